@@ -1,0 +1,45 @@
+"""Find out who holds each array buffer in a notebook, and get the memory back.
+
+In IPython: `%load_ext jupyter_arraymem`, then `%live_arrays`. The names here are the whole public
+API; every module below is private.
+"""
+
+from typing import Any as _Any
+
+from ._api import free, live_arrays, no_leaks, snapshot, why
+from ._libraries.adapter import Adapter, Allocation, Usage
+from ._libraries.catalog import register_adapter
+from ._model.diff import diff
+from ._model.snapshot import Snapshot
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Adapter",
+    "Allocation",
+    "Snapshot",
+    "Usage",
+    "diff",
+    "free",
+    "live_arrays",
+    "load_ipython_extension",
+    "no_leaks",
+    "register_adapter",
+    "snapshot",
+    "unload_ipython_extension",
+    "why",
+]
+
+
+def load_ipython_extension(ipython: _Any) -> None:
+    """Called by `%load_ext jupyter_arraymem`."""
+    from ._shell import extension
+
+    extension.load(ipython)
+
+
+def unload_ipython_extension(ipython: _Any) -> None:
+    """Called by `%unload_ext jupyter_arraymem`."""
+    from ._shell import extension
+
+    extension.unload(ipython)

@@ -1,0 +1,155 @@
+"""One analysis's view of the array libraries."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any, TypeVar
+
+from .._heap import cycles
+from .._heap.deadline import Deadline, OutOfTimeError
+from .._heap.graph import Graph
+from .._libraries import catalog
+from .._libraries.adapter import HOST, Adapter, Usage
+from .._model.snapshot import Snapshot
+from .blocks import Block, Claim
+from .ledger import Ledger
+from .listed import ListedArrays
+
+_T = TypeVar("_T")
+
+
+class Libraries:
+    """The adapters in use, for one analysis. A failing one is named, and the rest go on."""
+
+    def __init__(self, ledger: Ledger, deadline: Deadline) -> None:
+        self.ledger = ledger
+        self.adapters = {adapter.name: adapter for adapter in catalog.in_use()}
+        self.warnings = {warning: warning for warning in catalog.load_plugins()}
+        self.graph = Graph(self._kind_of, deadline, (Block, Claim))
+        self.cell: int | None = None
+        """The cell to which arrays that a walk meets for the first time are put down."""
+        self.saw_hidden_containers = False
+        self.uncountable: dict[int, object] = {}
+        """Wrappers that die as soon as they are let go. Kept, so that their ids stay theirs."""
+        self._kinds = {name: Kind(self, adapter) for name, adapter in self.adapters.items()}
+        ledger.met.begin()
+
+    def close(self) -> None:
+        """Undo the cycles among our own objects, so that they need no collection."""
+        self.uncountable.clear()
+        vars(self).clear()
+
+    def take_census(self, cell: int | None) -> None:
+        for adapter in self.adapters.values():
+            if self.ask(adapter, lambda a: self._refresh(a, cell), None) is None:
+                self.ledger.listed.pop(adapter.name, None)
+
+    def unlisted(self) -> list[Adapter]:
+        return [a for a in self.adapters.values() if a.name not in self.ledger.listed]
+
+    def device_names(self, snapshot: Snapshot) -> list[str]:
+        started = (self.ask(a, lambda a: list(a.devices()), []) for a in self.adapters.values())
+        return [*(device.name for device in snapshot.devices), *chain.from_iterable(started), HOST]
+
+    def usage(self) -> dict[str, Usage]:
+        return add_usage(self.ask(a, lambda a: a.usage(), {}) for a in self.adapters.values())
+
+    def ask(self, adapter: Adapter, question: Callable[[Adapter], _T], otherwise: _T) -> _T:
+        try:
+            return question(adapter)
+        except OutOfTimeError:
+            raise
+        except Exception as error:
+            self.warnings.setdefault(adapter.name, catalog.failure(adapter.name, error))
+            return otherwise
+
+    def _refresh(self, adapter: Adapter, cell: int | None) -> ListedArrays | None:
+        if (arrays := adapter.census()) is None:
+            return None
+        listed = self.ledger.listed.get(adapter.name)
+        if listed is None:
+            listed = self.ledger.listed[adapter.name] = ListedArrays(adapter)
+        self.ledger.changes += listed.refresh(arrays, cell, self.graph.deadline)
+        return listed
+
+    def _kind_of(self, cls: type) -> "Kind | None":
+        for name, adapter in self.adapters.items():
+            if self.ask(adapter, lambda a: a.handles(cls), False):
+                return self._kinds[name]
+        return None
+
+
+def add_usage(reports: Iterable[dict[str, Usage]]) -> dict[str, Usage]:
+    """Each library has an allocator of its own, and several may share a device."""
+    total: dict[str, Usage] = {}
+    for device, usage in chain.from_iterable(report.items() for report in reports):
+        other = total.get(device, Usage(0))
+        total[device] = Usage(
+            usage.in_use + other.in_use,
+            max(usage.limit or 0, other.limit or 0) or None,
+            (usage.reserved or 0) + (other.reserved or 0) or None,
+        )
+    return total
+
+
+class Kind:
+    """An adapter as the heap walk sees it."""
+
+    def __init__(self, libraries: Libraries, adapter: Adapter) -> None:
+        self._libraries = libraries
+        self._adapter = adapter
+        self._claims: dict[int, list[Claim]] = {}
+        self.counts_natively = adapter.counts_natively
+
+    def claims(self, arrays: list[Any]) -> list[Claim]:
+        if (listed := self._listed) is not None:
+            return listed.claims_of(arrays)
+        for array in arrays:
+            if id(array) not in self._claims:
+                self._claims[id(array)] = self._examine(array)
+        return list(chain.from_iterable(map(self._claims.__getitem__, map(id, arrays))))
+
+    def hidden_referents(self, arrays: list[Any]) -> list[object]:
+        libraries = self._libraries
+        children = libraries.ask(self._adapter, lambda a: a.hidden_referents(arrays), [])
+        if self._listed is not None:
+            return children + self._cached_inside(arrays)
+        if self.counts_natively:
+            libraries.uncountable.update((id(c), c) for c in children if self._is_uncountable(c))
+        if not libraries.saw_hidden_containers:
+            libraries.saw_hidden_containers = True  # Until shown otherwise: the check calls us.
+            libraries.saw_hidden_containers = cycles.may_close_a_cycle(libraries.graph, children)
+        return children
+
+    def hidden_edges(self, array: Any) -> list[tuple[str, object]]:
+        edges = self._libraries.ask(self._adapter, lambda a: list(a.hidden_edges(array)), [])
+        return edges + [(".<cached array>", child) for child in self._cached_inside([array])]
+
+    def references(self, array: Any, python_references: int) -> int | None:
+        # If the adapter fails, a count that can never add up keeps us from promising anything.
+        return self._libraries.ask(
+            self._adapter, lambda a: a.references(array, python_references), 1 << 60
+        )
+
+    @property
+    def _listed(self) -> ListedArrays | None:
+        return self._libraries.ledger.listed.get(self._adapter.name)
+
+    def _examine(self, array: Any) -> list[Claim]:
+        libraries, name = self._libraries, self._adapter.name
+        met = libraries.ledger.met
+        return libraries.ask(
+            self._adapter,
+            lambda a: [met.claim(name, found, libraries.cell) for found in a.allocations(array)],
+            [],
+        )
+
+    def _is_uncountable(self, child: object) -> bool:
+        return self._libraries.graph.kind(type(child)) is self and self.references(child, 0) is None
+
+    def _cached_inside(self, arrays: list[Any]) -> list[object]:
+        listed = self._listed
+        if listed is None or not listed.kept:
+            return []
+        parents = listed.kept.keys() & listed.claims_of(arrays)
+        children = (claim.ref() for parent in parents for claim in listed.kept[parent])
+        return [child for child in children if child is not None]

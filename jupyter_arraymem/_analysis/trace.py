@@ -1,0 +1,156 @@
+"""Labels every block with the roots that keep it alive. See docs/verdicts.md."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+from typing import Literal
+
+from .._heap import cycles
+from .._heap.census import arrays_in_heap
+from .._heap.deadline import Deadline, OutOfTimeError
+from .._heap.graph import are_atoms
+from .._heap.walk import Walk
+from .._heap.walls import Walls
+from .blocks import Block, Claim, blocks_of
+from .labels import NATIVE, OUTSIDE, Labels
+from .ledger import Ledger
+from .libraries import Libraries
+from .met import is_noise
+from .world import Source, World
+
+Reach = Literal["history", "notebook", "heap"]
+"""How far to look. Short of the heap, whatever something else holds too stays `unknown`."""
+
+
+class Trace:
+    """One analysis. It holds parts of the user's heap until it is closed."""
+
+    def __init__(self, world: World, ledger: Ledger, deadline: Deadline) -> None:
+        self.world = world
+        self.ledger = ledger
+        self.libraries = Libraries(ledger, deadline)
+        self.libraries.cell = world.walk_cell
+        self.graph = self.libraries.graph
+        self.walls = Walls(world.walls())
+        self.walk_walls = Walls(world.walls())
+        self.walk = Walk(self.graph, self.walk_walls)
+        self.labels = Labels()
+        self.sources: dict[int, Source] = {
+            self.labels.add(source.name, source.holder): source for source in world.sources
+        }
+        self.blocks: dict[Block, int] = {}
+        """The result: each block's label."""
+        self.library_paths: dict[Block, str] = {}
+        self.native_holders: list[int] = []
+        self.complete = True
+
+    def close(self) -> None:
+        self.walk.junctions.clear()
+        self.libraries.close()
+        vars(self).clear()
+
+    def run(self, reach: Reach) -> None:
+        try:
+            self.libraries.take_census(self.world.cell)
+            self._walk_roots(reach)
+            unmet = self._scan_heap() if reach == "heap" else []
+            self.walk.mark([key for key, _ in self.walk.held_from_outside()], OUTSIDE)
+            self.pin_uncollectable_cycles()
+        except OutOfTimeError:
+            self.complete = False
+        self.ledger.fuse()
+        self.blocks = self.walked_blocks()
+        if not self.complete:
+            self.add_label(blocks_of(self.ledger.listed_claims()) + list(self.blocks), OUTSIDE)
+        elif reach == "heap":
+            self.add_label(blocks_of(filter(self._matters, unmet)), OUTSIDE)
+            self.add_label(blocks_of(self.unmet_listed()), OUTSIDE)
+
+    def add_label(self, blocks: Iterable[Block], label: int) -> None:
+        _add_label(self.blocks, blocks, label)
+
+    def walked_blocks(self) -> dict[Block, int]:
+        blocks: dict[Block, int] = {}
+        for label, claims in self.walk.claims.items():
+            _add_label(blocks, blocks_of(claims), label)
+        for lender_id, block in self.lenders():
+            if block in blocks:
+                blocks[block] |= self.walk.label_of(lender_id) or 0
+        return blocks
+
+    def lenders(self) -> list[tuple[int, Block]]:
+        """Objects such as `bytes`, which are not arrays but own an array's memory, by id."""
+        claims = self.ledger.met.current.values()
+        return [(claim.lender_id, claim.blocks[0]) for claim in claims if claim.lender_id]
+
+    def unmet_listed(self) -> list[Claim]:
+        unmet = set(self.ledger.listed_claims()).difference(*self.walk.claims.values())
+        return [claim for claim in unmet if claim.ref() is not None]
+
+    def pin_uncollectable_cycles(self) -> None:
+        if self.libraries.saw_hidden_containers:
+            self._pin(cycles.through_hidden_edges)
+        if cycles.heap_is_frozen():
+            self._pin(cycles.frozen)
+
+    def _pin(self, find: cycles.Finder) -> None:
+        stuck = find(self.graph, self.walk_walls, self.walk.cycle_entries())
+        self.native_holders += map(id, stuck)
+        self.walk.enter(stuck, NATIVE | OUTSIDE, 0)
+        stuck.clear()
+        self.walk.run()
+
+    def _walk_roots(self, reach: Reach) -> None:
+        for bit, source in self.sources.items():
+            self._enter(source, bit, as_wall=reach == "history" and source.holder == "user")
+        self.walk.run()
+        if reach != "history":
+            self.ledger.met.end_walk()
+
+    def _enter(self, source: Source, bit: int, *, as_wall: bool) -> None:
+        for slot in source.slots:
+            value = [slot.value()]
+            if as_wall:
+                self.walk_walls.add(map(id, value))
+            elif not any(are_atoms(value)):
+                self.walk.enter(value, bit, slot.references)
+
+    def _scan_heap(self) -> list[Claim]:
+        """Look for unlisted libraries' arrays that neither a variable nor the history reaches."""
+        met, libraries = self.ledger.met, self.libraries
+        counts = {
+            adapter.name: libraries.ask(adapter, lambda a: a.count_owners(), None)
+            for adapter in libraries.unlisted()
+        }
+        walked = set(met.current.values())
+        owners = Counter(claim.library for claim in walked if claim.owns)
+        unmet = tuple(n - owners[name] for name, n in counts.items() if n is not None)
+        untracked = bool(unmet) and (
+            -1 in counts.values() or met.needs_scan(unmet, self.ledger.claims())
+        )
+        if not untracked and None not in counts.values():
+            return []
+        self._enter_unmet(untracked=untracked)
+        self.walk.run()
+        met.end_scan(unmet if untracked else None, walked)
+        return [claim for claim in met.current.values() if claim not in walked]
+
+    def _enter_unmet(self, *, untracked: bool) -> None:
+        for kind, group in chain.from_iterable(arrays_in_heap(self.graph, untracked=untracked)):
+            if kind.counts_natively:
+                # Walked too, since it may share an autograd graph with something of the user's.
+                unmet = [array for array in group if self.walk.label_of(id(array)) is None]
+                self.walk.enter(unmet, OUTSIDE, 0)
+            else:
+                kind.claims(group)
+
+    def _matters(self, claim: Claim) -> bool:
+        block = claim.blocks[0]
+        return claim.familiar or block in self.blocks or not is_noise(block)
+
+
+def _add_label(labels: dict[Block, int], blocks: Iterable[Block], label: int) -> None:
+    added = dict.fromkeys(blocks, label)
+    for block in added.keys() & labels.keys():
+        added[block] = label | labels[block]
+    labels.update(added)

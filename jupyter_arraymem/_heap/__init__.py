@@ -1,0 +1,1 @@
+"""Walks the object graph. Knows neither IPython nor any array library."""

@@ -1,0 +1,144 @@
+"""The edges between objects: those the collector knows, and those that array libraries add.
+
+Everything works on lists of objects, so that the loops run in C.
+"""
+
+import gc
+import types
+from collections.abc import Callable, Hashable, Iterable
+from itertools import compress
+from typing import Any, Protocol
+
+from . import static
+from .deadline import Deadline
+
+CHUNK = 2048
+"""Objects handled at once: few enough to stay in the CPU's cache and to meet a deadline."""
+
+_ATOMS = (
+    *(str, int, float, complex, bool, range, types.NoneType, types.EllipsisType, types.CodeType),
+    *(types.GetSetDescriptorType, types.MemberDescriptorType, types.MethodDescriptorType),
+    *(types.WrapperDescriptorType, types.ClassMethodDescriptorType),
+)
+_ATOM_IDS = frozenset(map(id, _ATOMS))
+# jax.numpy's scalar types compare like dtypes, and have no instances.
+_HARMLESS_METACLASS_MODULES = ("jax.",)
+
+
+class ArrayKind(Protocol):
+    """What a walk needs to know about one library's objects."""
+
+    @property
+    def counts_natively(self) -> bool:
+        """Whether references to these objects are also counted outside Python."""
+
+    def claims(self, arrays: list[Any]) -> list[Any]:
+        """Tokens for the memory that `arrays` keep alive."""
+
+    def hidden_referents(self, arrays: list[Any]) -> list[object]:
+        """One entry per strong reference that the collector cannot see."""
+
+    def hidden_edges(self, array: Any) -> list[tuple[str, object]]:
+        """The same for one array, each with its step of a path."""
+
+    def references(self, array: Any, python_references: int) -> int | None:
+        """How many references there are in all; None if that cannot be known."""
+
+
+Kinds = dict[ArrayKind, list[type]]
+Arrays = list[tuple[ArrayKind, list[Any]]]
+
+
+class Graph:
+    """Lives for one analysis. It keeps no reference to any object or class that it meets."""
+
+    def __init__(
+        self, kind_of: Callable[[type], ArrayKind | None], deadline: Deadline, ours: Iterable[type]
+    ) -> None:
+        """Instances of the classes in `ours` hold no array, and are passed over like numbers."""
+        self.deadline = deadline
+        self._kind_of = kind_of
+        self._atoms = _ATOM_IDS.union(map(id, ours))
+        self._kinds: dict[int, ArrayKind | None] = {}
+        self._hash_classes = _classes_hash_by_identity()
+
+    def kind(self, cls: type) -> ArrayKind | None:
+        key = id(cls)
+        if key not in self._kinds:
+            self._kinds[key] = self._kind_of(cls)
+        return self._kinds[key]
+
+    def classes(self, objects: list[Any]) -> Iterable[type]:
+        """The distinct classes of `objects`."""
+        if self._hash_classes:
+            return set(map(type, objects))
+        classes = list(map(type, objects))
+        return dict(zip(map(id, classes), classes, strict=True)).values()
+
+    def matches(self, objects: Iterable[Any], classes: Iterable[type]) -> Iterable[bool]:
+        """For each object, whether its class is exactly one of `classes`."""
+        wanted: set[Hashable]
+        if self._hash_classes:
+            wanted = set(classes)
+            return map(wanted.__contains__, map(type, objects))
+        wanted = set(map(id, classes))
+        return map(wanted.__contains__, map(id, map(type, objects)))
+
+    def select(self, objects: list[Any], classes: Iterable[type]) -> list[Any]:
+        return list(compress(objects, self.matches(objects, classes)))
+
+    def sift(self, objects: list[Any]) -> tuple[list[Any], Kinds]:
+        """Drop strings, numbers and the like, and say which arrays are among the rest."""
+        self.deadline.check()
+        classes = list(self.classes(objects))
+        kept = [cls for cls in classes if id(cls) not in self._atoms]
+        if not kept:
+            return [], {}
+        if len(kept) < len(classes):
+            objects = self.select(objects, kept)
+        return objects, self.kinds(kept)
+
+    def kinds(self, classes: Iterable[type]) -> Kinds:
+        """The array classes among `classes`, by library."""
+        kinds: Kinds = {}
+        for cls in classes:
+            if (kind := self.kind(cls)) is not None:
+                kinds.setdefault(kind, []).append(cls)
+        return kinds
+
+    def arrays(self, objects: list[Any], kinds: Kinds) -> Arrays:
+        return [(kind, self.select(objects, classes)) for kind, classes in kinds.items()]
+
+    def referents(self, objects: list[Any], arrays: Arrays) -> list[Any]:
+        """One entry per strong reference out of `objects`, of which `arrays` are the arrays."""
+        children = gc.get_referents(*objects)
+        for kind, group in arrays:
+            children += kind.hidden_referents(group)
+        return children
+
+    def hidden_edges(self, parent: object) -> list[tuple[str, object]]:
+        kind = self.kind(type(parent))
+        return [] if kind is None else kind.hidden_edges(parent)
+
+    def referents_of(self, parent: object) -> list[Any]:
+        kind = self.kind(type(parent))
+        return self.referents([parent], [] if kind is None else [(kind, [parent])])
+
+
+def are_atoms(values: Iterable[object]) -> Iterable[bool]:
+    """For each value, whether it is a string, a number or the like, which can hold nothing."""
+    return map(_ATOM_IDS.__contains__, map(id, map(type, values)))
+
+
+def _classes_hash_by_identity() -> bool:
+    """Whether putting classes in a set runs no user code. It is twice as fast as using ids."""
+    metaclasses: list[type] = [type]
+    for metaclass in metaclasses:
+        metaclasses += type.__subclasses__(metaclass)
+        if static.module_name(metaclass).startswith(_HARMLESS_METACLASS_MODULES):
+            continue
+        for base in static.bases(metaclass)[:-1]:
+            attributes = static.class_dict(base)
+            if "__hash__" in attributes or "__eq__" in attributes:
+                return False
+    return True

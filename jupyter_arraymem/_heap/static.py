@@ -1,0 +1,96 @@
+"""Reads objects and classes without running any of their code."""
+
+import ctypes
+from collections.abc import Iterator, Mapping
+from types import GetSetDescriptorType, MemberDescriptorType
+from typing import Any
+
+from .._model.errors import printable, shortened
+
+MISSING: Any = object()
+
+# Going through `type`'s own descriptors sidesteps a metaclass's `__getattribute__`.
+_TYPE = vars(type)
+_HEAP_TYPE = 1 << 9
+_generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
+    ("PyObject_GenericGetDict", ctypes.pythonapi)
+)
+
+
+def derives(cls: type, base: type) -> bool:
+    """`issubclass` without `__subclasscheck__`."""
+    return type.__subclasscheck__(base, cls)
+
+
+def is_a(value: object, base: type) -> bool:
+    """`isinstance` without `__instancecheck__` or `__class__`."""
+    return type.__subclasscheck__(base, type(value))
+
+
+def bases(cls: type) -> tuple[type, ...]:
+    return _TYPE["__mro__"].__get__(cls) or ()
+
+
+def class_dict(cls: type) -> Mapping[str, Any]:
+    return _TYPE["__dict__"].__get__(cls) or {}
+
+
+def class_attribute(cls: type, name: str) -> Any:
+    for base in bases(cls):
+        if name in (attributes := class_dict(base)):
+            return attributes[name]
+    return MISSING
+
+
+def is_builtin(cls: type) -> bool:
+    return not _TYPE["__flags__"].__get__(cls) & _HEAP_TYPE
+
+
+def qualified_name(cls: type) -> str:
+    return str.__str__(_TYPE["__qualname__"].__get__(cls))
+
+
+def module_name(cls: type) -> str:
+    try:
+        name = _TYPE["__module__"].__get__(cls)
+    except AttributeError:
+        return ""
+    return name if type(name) is str else ""
+
+
+def label(text: str) -> str:
+    """A name made fit to stand inside an angle-bracket step."""
+    return printable(shortened(text, 60)).replace("<", "").replace(">", "")
+
+
+def type_name(value: object) -> str:
+    return label(str.__str__(_TYPE["__name__"].__get__(type(value))))
+
+
+def instance_dict(value: object) -> dict[Any, Any] | None:
+    if is_a(value, type):
+        return None
+    cls = type(value)
+    descriptor = class_attribute(cls, "__dict__")
+    if descriptor is MISSING:
+        return None
+    try:
+        if type(descriptor) is MemberDescriptorType or (type(descriptor) is GetSetDescriptorType and is_builtin(cls)):
+            found = descriptor.__get__(value, cls)
+        else:  # Proxies answer `__dict__` with another object's, or with code.
+            found = _generic_dict(id(value), None)
+    except (AttributeError, TypeError):
+        return None
+    return found if is_a(found, dict) else None
+
+
+def members(value: object) -> Iterator[tuple[str, object]]:
+    """The attributes kept in `__slots__` or in the fields of a C struct."""
+    cls = type(value)
+    for base in bases(cls):
+        for name, descriptor in list(class_dict(base).items()):
+            if type(descriptor) is MemberDescriptorType and type(name) is str:
+                try:
+                    yield name, descriptor.__get__(value, cls)
+                except (AttributeError, TypeError):
+                    continue

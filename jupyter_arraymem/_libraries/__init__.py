@@ -1,0 +1,1 @@
+"""One adapter per array library, behind one interface."""

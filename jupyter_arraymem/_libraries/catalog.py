@@ -1,0 +1,60 @@
+"""The adapters that are known, and those whose library is in use."""
+
+import sys
+from functools import cache
+from importlib.metadata import entry_points
+from types import ModuleType
+
+from .._heap import static
+from .._model.errors import InputError, quoted
+from .adapter import Adapter
+from .cupy import CupyAdapter
+from .jax import JaxAdapter
+from .mxnet import MxnetAdapter
+from .numpy import NumpyAdapter
+from .torch import TorchAdapter
+
+ENTRY_POINT_GROUP = "jupyter_arraymem.adapters"
+
+_adapters: dict[str, Adapter] = {
+    adapter.name: adapter
+    for adapter in (JaxAdapter(), NumpyAdapter(), TorchAdapter(), CupyAdapter(), MxnetAdapter())
+}
+
+
+def register_adapter(adapter: Adapter) -> None:
+    """Add an array library to every report from now on. A name can be taken only once."""
+    if not isinstance(adapter, Adapter):
+        raise InputError("register_adapter takes an instance of a subclass of am.Adapter.")
+    if not all(isinstance(text, str) and text for text in (adapter.name, adapter.module)):
+        raise InputError("An adapter needs a `name` and a `module`, both non-empty strings.")
+    if adapter.name in _adapters:
+        raise InputError(f"The adapter name {quoted(adapter.name)} is taken. Choose another.")
+    _adapters[adapter.name] = adapter
+
+
+@cache
+def load_plugins() -> tuple[str, ...]:
+    """Register the installed plug-ins, once. Returns a warning for each that failed."""
+    warnings = []
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            register_adapter(entry.load()())
+        except Exception as error:
+            warnings.append(failure(entry.name, error))
+    return tuple(warnings)
+
+
+def failure(name: str, error: Exception) -> str:
+    cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+    return f"The {name} adapter failed, so its arrays may be missing ({cause})."
+
+
+def known_names() -> list[str]:
+    load_plugins()
+    return list(_adapters)
+
+
+def in_use() -> list[Adapter]:
+    load_plugins()
+    return [a for a in _adapters.values() if static.is_a(sys.modules.get(a.module), ModuleType)]

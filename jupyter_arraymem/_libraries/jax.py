@@ -1,0 +1,169 @@
+"""JAX: arrays come from each started backend's own list."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import filterfalse, repeat
+from operator import attrgetter, is_not
+from typing import Any, Literal, NamedTuple
+
+from . import jax_internals as internals
+from .adapter import Adapter, Allocation, Usage
+
+_PACKED = re.compile(r"(?:u?int|float)([1-7])(?:_\w+)?")
+_CACHES = (
+    "jax.clear_caches() would free it, but every jitted function is then traced again, and one "
+    "whose globals have changed or gone since may fail or silently give another result. It is "
+    "safer to delete the jitted function that uses it, and to pass large arrays as arguments."
+)
+
+
+class _Layout(NamedTuple):
+    """All that arrays of one shape, dtype and sharding have in common."""
+
+    devices: dict[Any, str]
+    nbytes: int
+    shape: tuple[int, ...]
+    dtype: str
+    whole_shape: tuple[int, ...] | None
+
+
+class JaxAdapter(Adapter):
+    name = "jax"
+    module = "jax"
+
+    def __init__(self) -> None:
+        self._layouts: dict[tuple[int, int], _Layout] = {}
+
+    def handles(self, cls: type) -> bool:
+        # Tracers, typed keys and refs are ordinary objects, which may hold one of these.
+        return cls is internals.array_class()
+
+    def census(self) -> Sequence[Any]:
+        self._layouts.clear()  # Its ids hold only while the arrays of one census are alive.
+        internals.finish_releases()
+        arrays: list[Any] = []
+        for client in internals.started_clients():
+            arrays += client.live_arrays()
+        arrays.reverse()
+        return arrays
+
+    def allocations(self, array: Any) -> Iterable[Allocation]:
+        # The order of these steps keeps the kernel alive: see docs/adapters.md.
+        alias = internals.private_alias(array)
+        if alias is None:
+            return ()
+        devices, nbytes, shape, dtype, whole_shape = self._layout(array)
+        try:
+            ready = alias.is_ready()
+            if ready:
+                alias.block_until_ready()  # Returns at once, or raises if the array failed.
+        except Exception:
+            return ()
+        addresses = _addresses(alias, devices) if ready else repeat(None)
+        return [
+            Allocation(
+                None, name, address, nbytes, shape, dtype, "unsure",
+                1.0, False, None, whole_shape, not ready,
+            )
+            for name, address in zip(devices.values(), addresses, strict=False)
+        ]  # fmt: skip
+
+    def hidden_edges(self, array: Any) -> Iterable[tuple[str, object]]:
+        return [(f".{internals.HOST_COPY}", copy) for copy in self.hidden_referents([array])]
+
+    def hidden_referents(self, arrays: list[Any]) -> list[object]:
+        if not hasattr(internals.array_class(), internals.HOST_COPY):
+            return []
+        return list(filter(partial(is_not, None), map(attrgetter(internals.HOST_COPY), arrays)))
+
+    def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:
+        made = younger.traceback
+        if made is None:
+            # Without tracebacks, nothing tells which of two arrays holds the other.
+            return "lends"
+        if made is older.traceback:
+            # Printing and `addressable_shards` cache arrays inside their parent, with its traceback.
+            return "keeps"
+        return "lends" if made.frames[0].file_name.endswith("dlpack.py") else None
+
+    def devices(self) -> Iterable[str]:
+        return map(_device_name, _local_devices())
+
+    def usage(self) -> dict[str, Usage]:
+        return {_device_name(d): usage for d in _local_devices() if (usage := _usage(d))}
+
+    def stack(self, array: Any) -> Iterable[tuple[str, int]]:
+        frames = () if array.traceback is None else array.traceback.frames
+        return [(frame.file_name, frame.line_num) for frame in frames]
+
+    def advice(self, paths: Sequence[str], *, native: bool) -> str | None:
+        if any(path.startswith("jax._src.") for path in paths):
+            return f"It is in JAX's compile caches. {_CACHES}"
+        if native:
+            return f"If a jitted function uses it, it is in JAX's compile caches. {_CACHES}"
+        return None
+
+    def delete(self, array: Any) -> None:
+        array.delete()
+
+    def _layout(self, array: Any) -> _Layout:
+        aval, sharding = array.aval, array.sharding
+        key = id(aval), id(sharding)
+        if key not in self._layouts:
+            shape = tuple(sharding.shard_shape(aval.shape))
+            devices = sorted(sharding.addressable_devices, key=attrgetter("id"))
+            self._layouts[key] = _Layout(
+                {device: _memory_name(device, sharding.memory_kind) for device in devices},
+                -(-math.prod(shape) * _bits(aval.dtype) // 8),
+                shape,
+                str(aval.dtype),
+                tuple(aval.shape) if len(sharding.device_set) > 1 else None,
+            )
+        return self._layouts[key]
+
+
+def _local_devices() -> list[Any]:
+    return [device for client in internals.started_clients() for device in client.local_devices()]
+
+
+def _addresses(alias: Any, devices: dict[Any, str]) -> Iterable[int | None]:
+    try:
+        if len(devices) == 1 == len(alias.sharding.device_set):
+            return [alias.unsafe_buffer_pointer()]
+        shards = filterfalse(type(alias).is_deleted, internals.shards(alias))
+        found = {next(iter(s.sharding.device_set)): s.unsafe_buffer_pointer() for s in shards}
+        return [found.get(device) for device in devices]
+    except (
+        Exception
+    ):  # Some backends give no pointers. The array then counts as a buffer by itself.
+        return repeat(None)
+
+
+def _bits(dtype: Any) -> int:
+    """`nbytes` counts a whole byte for each element of a packed dtype."""
+    packed = _PACKED.fullmatch(str(dtype))
+    return int(packed[1]) if packed else int(dtype.itemsize) * 8
+
+
+def _device_name(device: Any) -> str:
+    name = str(device)
+    return name if re.fullmatch(r"[a-z]+:\d+", name) else f"{device.platform}:{device.id}"
+
+
+def _memory_name(device: Any, kind: str | None) -> str:
+    if kind is None or kind == device.default_memory().kind:
+        return _device_name(device)
+    return f"{_device_name(device)}/{kind}"
+
+
+def _usage(device: Any) -> Usage | None:
+    try:
+        stats = device.memory_stats() or {}
+    except RuntimeError:
+        return None
+    known = {name: value for name, value in stats.items() if value is not None and value >= 0}
+    if "bytes_in_use" not in known:
+        return None
+    return Usage(known["bytes_in_use"], known.get("bytes_limit"), known.get("pool_bytes"))

@@ -1,0 +1,74 @@
+"""Every private name of JAX that we use, each once and with a fallback."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import filterfalse
+from typing import Any
+
+HOST_COPY = "_npy_value"
+"""Where an array keeps the NumPy copy that printing it made."""
+
+
+def _private(module: str, name: str) -> Any:
+    return getattr(sys.modules.get(f"jax._src.{module}"), name, None)
+
+
+def _client_library() -> Any:
+    return _private("lib", "xla_client")
+
+
+def array_class() -> Any:
+    return _private("array", "ArrayImpl") or _client_library().ArrayImpl
+
+
+def started_clients() -> list[Any]:
+    """`jax.live_arrays()` would start a backend, and covers only the default one."""
+    backends = _private("xla_bridge", "_backends")
+    if backends is None:
+        raise RuntimeError("this version of JAX keeps its backends somewhere new")
+    return list({id(client): client for client in list(backends.values())}.values())
+
+
+def finish_releases() -> None:
+    """JAX lets go of the NumPy arrays that it has finished with only at its next call."""
+    release = getattr(getattr(_client_library(), "_xla", None), "collect_garbage", None)
+    if release is not None:
+        release()
+
+
+def shards(alias: Any) -> Sequence[Any]:
+    return getattr(alias, "_arrays", None) or [shard.data for shard in alias.addressable_shards]
+
+
+def private_alias(array: Any) -> Any:
+    """A new array on the same buffers, or None if `array` is deleted.
+
+    Whatever JAX caches on the alias dies with it, and no other thread can delete it under us.
+    """
+    cls = type(array)
+    try:
+        # Checked and used in one C call: another thread's `delete()` in between would be a crash.
+        return _alias_maker(cls)(filterfalse(cls.is_deleted, (array,)), array)
+    except Exception:
+        return None if array.is_deleted() else array
+
+
+@cache
+def _alias_maker(cls: Any) -> Callable[[Any, Any], Any]:
+    rewrap = getattr(cls, "_rewrap_with_aval_and_sharding", None)
+    if rewrap is None:
+        return _alias_by_copy
+    return lambda alive, array: next(map(rewrap, alive, [array.aval], [array.sharding]), None)
+
+
+def _alias_by_copy(alive: Any, array: Any) -> Any:
+    """Old versions have no rewrap, but their copy to the same devices shares the buffers."""
+    sharding = array.sharding
+    if len(sharding.device_set) == 1:
+        arrays = map(list, zip(alive))
+        return next(map(type(array), [array.aval], [sharding], arrays, [True], [True]), None)
+    copy = _client_library().batched_copy_array_to_devices_with_sharding
+    devices = list(sharding._addressable_device_assignment)
+    copies = next(map(copy, map(list, zip(alive)), [[devices]], [[sharding]]), None)
+    return None if copies is None else copies[0]

@@ -1,0 +1,50 @@
+"""What changed between two snapshots."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import InputError
+from .records import Buffer
+from .snapshot import Snapshot, largest_first
+
+
+@dataclass(frozen=True)
+class Diff:
+    """Buffers that appeared, died, or went to another holder (shown with the new one)."""
+
+    new: tuple[Buffer, ...]
+    freed: tuple[Buffer, ...]
+    moved: tuple[Buffer, ...]
+    complete: bool = True
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "new": [buffer.to_dict() for buffer in self.new],
+            "freed": [buffer.to_dict() for buffer in self.freed],
+            "moved": [buffer.to_dict() for buffer in self.moved],
+        }
+
+
+def diff(before: Snapshot, after: Snapshot) -> Diff:
+    """Compare two snapshots of one process."""
+    if not isinstance(before, Snapshot) or not isinstance(after, Snapshot):
+        raise InputError("diff takes two snapshots, from am.snapshot() or am.Snapshot.load().")
+    earlier = {_identity(buffer): buffer for buffer in before.buffers}
+    new, moved = [], []
+    for buffer in after.buffers:
+        was = earlier.pop(_identity(buffer), None)
+        if was is None:
+            new.append(buffer)
+        elif was.holder != buffer.holder and "unknown" not in (was.holder, buffer.holder):
+            moved.append(buffer)
+    return Diff(
+        largest_first(new),
+        largest_first(earlier.values()),
+        largest_first(moved),
+        before.complete and after.complete,
+    )
+
+
+def _identity(buffer: Buffer) -> tuple[str, int]:
+    # Ids start again in each kernel; the size tells most of another kernel's buffers apart.
+    return buffer.id, buffer.nbytes

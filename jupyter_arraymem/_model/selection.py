@@ -1,0 +1,94 @@
+"""Narrows a snapshot, and arranges its buffers under their roots."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
+from operator import attrgetter
+
+from .records import Buffer, Holder, Root
+from .snapshot import Snapshot, bytes_of
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An empty field lets everything pass."""
+
+    holders: tuple[Holder, ...] = ()
+    libraries: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
+    min_size: int = 0
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        """Keep the matching buffers and their roots. Sums stay those of the whole notebook."""
+        if self == Filter():
+            return snapshot
+        kept = keep_buffers(snapshot, filter(self._passes, snapshot.buffers))
+        return replace(
+            kept,
+            roots=tuple(r for r in kept.roots if not self.holders or r.holder in self.holders),
+            devices=tuple(device for device in kept.devices if self._wants(device.name)),
+        )
+
+    def _passes(self, buffer: Buffer) -> bool:
+        return (
+            buffer.nbytes >= self.min_size
+            and (not self.holders or buffer.holder in self.holders)
+            and (not self.libraries or buffer.library in self.libraries)
+            and (not self.devices or any(map(self._wants, buffer.devices)))
+        )
+
+    def _wants(self, device: str) -> bool:
+        return not self.devices or any(names_device(word, device) for word in self.devices)
+
+
+def names_device(word: str, device: str) -> bool:
+    """`cuda` and `cuda:0` both name `cuda:0`, also as `e1:cuda:0` or `cuda:0/pinned_host`."""
+    return f":{word}:".replace("/", ":") in f":{device}:".replace("/", ":")
+
+
+def keep_buffers(snapshot: Snapshot, buffers: Iterable[Buffer]) -> Snapshot:
+    kept = tuple(buffers)
+    names = set(chain.from_iterable(roots for roots, _ in groupby(kept, attrgetter("roots"))))
+    roots = tuple(root for root in snapshot.roots if root.name in names)
+    return replace(snapshot, buffers=kept, roots=roots)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A root with the buffers whose verdict it accounts for."""
+
+    root: Root
+    count: int
+    largest: Buffer
+    runs: list[list[Buffer]]
+
+    def buffers(self) -> list[Buffer]:
+        return list(chain.from_iterable(self.runs))
+
+    @property
+    def nbytes(self) -> int:
+        return sum(map(bytes_of, self.runs))
+
+
+def rows(snapshot: Snapshot) -> list[Row]:
+    """In the snapshot's order. An output whose buffers a variable holds too gets no row."""
+    # Buffers with the same roots are handled as one run, so 500 names for a tree cost little.
+    runs: dict[tuple[tuple[str, ...], Holder], list[Buffer]] = defaultdict(list)
+    for key, run in groupby(snapshot.buffers, attrgetter("roots", "holder")):
+        runs[key].extend(run)
+    by_root: dict[tuple[str, Holder], list[tuple[list[Buffer], Buffer]]] = defaultdict(list)
+    for (names, holder), buffers in runs.items():
+        entry = buffers, max(buffers, key=attrgetter("nbytes"))
+        for name in names:
+            by_root[name, holder].append(entry)
+    return [
+        Row(
+            root,
+            count=sum(len(buffers) for buffers, _ in entries),
+            largest=max((largest for _, largest in entries), key=attrgetter("nbytes")),
+            runs=[buffers for buffers, _ in entries],
+        )
+        for root in snapshot.roots
+        if (entries := by_root.get((root.name, root.holder)))
+    ]

@@ -1,0 +1,1 @@
+"""Magics, history slots, tracking and comms: the only code that knows IPython."""

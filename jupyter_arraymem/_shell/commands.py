@@ -1,0 +1,194 @@
+"""What each command of the line magic does."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from .._analysis.inspector import Inspector
+from .._analysis.report import Report
+from .._libraries.adapter import HOST
+from .._model.diff import Diff, diff
+from .._model.errors import InputError, printable, quoted
+from .._model.records import unspelled_path
+from .._model.selection import Filter, names_device
+from .._model.sizes import format_size
+from .._model.snapshot import Snapshot, bytes_of, largest_first
+from .._views import answers, html, messages, text
+from .._views.overview import Overview, notes, summarise
+from . import engines
+from .arguments import Arguments
+from .notebook import Notebook
+from .output import say, say_json
+
+_SPELLED_FOR_DIFF = 200
+"""A report on at most this many buffers keeps all their paths, for a later `diff`."""
+
+
+class Commands:
+    def __init__(self, notebook: Notebook) -> None:
+        self._notebook = notebook
+        self._marks: dict[str, Snapshot] = {}
+        self._last_report: Snapshot | None = None
+
+    def run(self, arguments: Arguments) -> None:
+        getattr(self, f"_{arguments.command or 'report'}")(arguments)
+
+    @property
+    def _inspector(self) -> Inspector:
+        return self._notebook.inspector()
+
+    def _report(self, arguments: Arguments) -> None:
+        if arguments.engines is not None:
+            cluster = self._cluster(arguments)
+            free = f"%live_arrays free --engines {cluster.name}"
+            self._present(cluster.snapshot(), arguments, free)
+            return
+        with_widget = self._notebook.has_front_end and not arguments.text
+        query = messages.Query(arguments.filter, top=arguments.top or 0)
+
+        def answer(report: Report) -> tuple[Snapshot, Snapshot | Overview, dict[str, Any] | None]:
+            _check_devices(arguments.filter, report.trace.libraries.device_names(report.outline))
+            narrowed = arguments.filter.apply(report.outline)
+            if arguments.json:
+                full = report.snapshot(_top(narrowed, arguments.top))
+                is_whole = len(full.buffers) == len(report.outline.buffers)
+                return (
+                    replace(report.outline, buffers=full.buffers)
+                    if is_whole
+                    else _baseline(report),
+                    full,
+                    None,
+                )
+            overview = summarise(narrowed, report.paths, arguments.top)
+            return (
+                _baseline(report),
+                overview,
+                self._notebook.page(report, query) if with_widget else None,
+            )
+
+        self._last_report, shown, page = self._inspector.examine(answer)
+        self._notebook.tracker.note_report(self._last_report)
+        if isinstance(shown, Snapshot):
+            say_json(shown.to_dict())
+        elif page is None:
+            say(text.report(shown))
+        else:
+            self._notebook.widgets.show(shown, query, page)
+
+    def _why(self, arguments: Arguments) -> None:
+        if arguments.engines is not None:
+            explanation = self._cluster(arguments).why(arguments.words[0])
+        else:
+            explanation = self._inspector.why(arguments.words[0])
+        _answer(arguments, explanation.to_dict, lambda: answers.why(explanation))
+
+    def _free(self, arguments: Arguments) -> None:
+        options = {"dry_run": arguments.dry_run, "force": arguments.force}
+        if arguments.engines is not None:
+            cluster = self._cluster(arguments)
+            release = cluster.free([*cluster.stray_words, *arguments.words], **options)
+        else:
+            release = self._inspector.free(arguments.words, **options)
+        _answer(arguments, release.to_dict, lambda: answers.free(release))
+
+    def _mark(self, arguments: Arguments) -> None:
+        [name] = arguments.words
+        snapshot = self._marks[name] = self._inspector.snapshot()
+        _acknowledge(arguments, snapshot, "mark", f"Marked {quoted(name)}")
+
+    def _diff(self, arguments: Arguments) -> None:
+        before, since = self._earlier(arguments.words)
+
+        def compare(report: Report) -> Diff:
+            changes = diff(before, report.outline)
+            freed = (
+                b._replace(paths=b.paths or tuple(map(unspelled_path, b.roots[:1])))
+                for b in changes.freed
+            )
+            new, moved = report.with_paths(changes.new), report.with_paths(changes.moved)
+            return Diff(tuple(new), tuple(freed), tuple(moved), changes.complete)
+
+        changes = self._inspector.examine(compare)
+        _answer(arguments, changes.to_dict, lambda: answers.diff(changes, since))
+
+    def _history(self, arguments: Arguments) -> None:
+        record = self._notebook.tracker.record
+        history = self._inspector.examine(lambda report: record.history(report.outline))
+        _answer(arguments, history.to_dict, lambda: answers.history(history))
+
+    def _save(self, arguments: Arguments) -> None:
+        [path] = arguments.words
+        snapshot = self._inspector.snapshot()
+        snapshot.save(path)
+        _acknowledge(arguments, snapshot, "path", f"Saved {quoted(path)}")
+
+    def _show(self, arguments: Arguments) -> None:
+        self._present(Snapshot.load(arguments.words[0]), arguments, free=None)
+
+    def _present(self, snapshot: Snapshot, arguments: Arguments, free: str | None) -> None:
+        """Show a snapshot that is not of this kernel as it is now, so with no widget."""
+        _check_devices(arguments.filter, [HOST, *(device.name for device in snapshot.devices)])
+        narrowed = arguments.filter.apply(snapshot)
+        if arguments.json:
+            say_json(_top(narrowed, arguments.top).to_dict())
+            return
+        overview = summarise(narrowed, top=arguments.top, free=free)
+        if self._notebook.has_front_end and not arguments.text:
+            bundle = {"text/html": html.report(overview), "text/plain": text.report(overview)}
+            self._notebook.shell.display_pub.publish(bundle)
+        else:
+            say(text.report(overview))
+
+    def _cluster(self, arguments: Arguments) -> engines.Cluster:
+        notebook, strict = self._notebook, arguments.command != "free"
+        word, limit = arguments.engines or "", notebook.settings.time_limit
+        return engines.find_cluster(notebook.shell.user_ns, word, limit, strict=strict)
+
+    def _earlier(self, words: list[str]) -> tuple[Snapshot, str]:
+        if not words:
+            if self._last_report is None:
+                raise InputError(
+                    "There is no earlier report to compare with. "
+                    "Run %live_arrays or %live_arrays mark NAME first."
+                )
+            return self._last_report, "the last report"
+        [name] = words
+        if name in self._marks:
+            return self._marks[name], f"the mark {quoted(name)}"
+        if os.path.exists(os.path.expanduser(name)):
+            return Snapshot.load(name), quoted(name)
+        marks = f"The marks are {answers.names(self._marks)}" if self._marks else "No mark is set"
+        raise InputError(f"{quoted(name)} is neither a mark nor a file. {marks}.")
+
+
+def _baseline(report: Report) -> Snapshot:
+    outline = report.outline
+    return report.snapshot() if len(outline.buffers) <= _SPELLED_FOR_DIFF else outline
+
+
+def _top(snapshot: Snapshot, top: int | None) -> Snapshot:
+    return replace(
+        snapshot, buffers=largest_first(snapshot.buffers)[:top], roots=snapshot.roots[:top]
+    )
+
+
+def _check_devices(narrowing: Filter, devices: list[str]) -> None:
+    for word in narrowing.devices:
+        if not any(names_device(word, device) for device in devices):
+            choices = ", ".join(map(printable, dict.fromkeys(devices)))
+            raise InputError(f"{quoted(word)} is not a device in use. Choose from {choices}.")
+
+
+def _answer(arguments: Arguments, document: Callable[[], object], words: Callable[[], str]) -> None:
+    if arguments.json:
+        say_json(document())
+    else:
+        say(words())
+
+
+def _acknowledge(arguments: Arguments, snapshot: Snapshot, field: str, done: str) -> None:
+    nbytes = bytes_of(snapshot.buffers)
+    document = {field: arguments.words[0], "nbytes": nbytes, "complete": snapshot.complete}
+    lines = [f"{done}: {format_size(nbytes)} in arrays.", *notes(snapshot)]
+    _answer(arguments, lambda: document, lambda: "\n".join(lines))

@@ -1,0 +1,42 @@
+"""`%live_arrays` and `%%live_arrays`."""
+
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
+
+from .._model.errors import InputError
+from . import arguments
+from .commands import Commands
+from .notebook import Notebook
+from .output import say
+from .scope import run_in_scope
+
+MAGIC = "live_arrays"
+
+
+@magics_class
+class LiveArraysMagics(Magics):
+    def __init__(self, shell: Any, notebook: Notebook) -> None:
+        super().__init__(shell)
+        self._notebook = notebook
+        self._commands = Commands(notebook)
+
+    # Expanding `{...}` and `$name` would run the user's text as code.
+    @no_var_expand
+    @line_cell_magic
+    def live_arrays(self, line: str, cell: str | None = None) -> None:
+        if arguments.wants_help(line):
+            say(arguments.help_text())
+            return
+        try:
+            parsed = arguments.parse(line, is_cell=cell is not None)
+            self._notebook.tracker.printed_json |= parsed.json
+            if cell is None:
+                self._commands.run(parsed)
+            else:
+                run_in_scope(self._notebook, parsed, cell)
+        except InputError as error:
+            raise UsageError(str(error)) from None
+
+    live_arrays.__doc__ = arguments.help_text()

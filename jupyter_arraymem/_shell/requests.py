@@ -1,0 +1,88 @@
+"""Answers the widget's and the sidebar's requests. Each looks at the kernel as it is now."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from .._analysis import release
+from .._analysis.inspector import Inspector, preview
+from .._analysis.report import Report
+from .._model.errors import InputError, quoted
+from .._model.records import HISTORY
+from .._views import messages
+
+Message = dict[str, Any]
+
+
+class Requests:
+    def __init__(
+        self,
+        shell: Any,
+        inspector: Callable[[], Inspector],
+        page: Callable[[Report, messages.Query], Message],
+    ) -> None:
+        self._shell = shell
+        self._inspector = inspector
+        self._page = page
+        self._actions: dict[str, Callable[[Message], object]] = {
+            "ping": lambda _: True,
+            "page": self._send_page,
+            "why": self._why,
+            "free": self._free,
+        }
+
+    def handle(self, message: object, send: Callable[[Message], object]) -> None:
+        """Some front ends deliver on another thread, where an analysis would race the user's cell."""
+        loop = getattr(self._shell.kernel, "io_loop", None)
+        if loop is None or threading.current_thread() is threading.main_thread():
+            send(self.reply(message))
+        else:
+            loop.add_callback(lambda: send(self.reply(message)))
+
+    def reply(self, message: object) -> Message:
+        number = message.get("id") if isinstance(message, dict) else None
+        number = number if type(number) in (int, str) else None
+        try:
+            if not isinstance(message, dict):
+                raise InputError("A request should be an object.")
+            action = messages.read_field(message, "action", str, "")
+            if action not in self._actions:
+                raise InputError(f"{quoted(action)} is not one of {', '.join(self._actions)}.")
+            return {"id": number, "result": self._actions[action](message)}
+        except InputError as error:
+            return {"id": number, "error": str(error)}
+        except (Exception, KeyboardInterrupt) as error:
+            # Raised, it would be stored in place of the user's last error.
+            return {"id": number, "error": f"The analysis failed: {error!r}"}
+
+    def _send_page(self, message: Message) -> Message:
+        query, start = messages.read_query(message.get("query", {})), perf_counter()
+        page = self._inspector().examine(lambda report: self._page(report, query))
+        return page | {"seconds": perf_counter() - start}
+
+    def _why(self, message: Message) -> Message:
+        return messages.reason(
+            self._inspector().why(messages.read_field(message, "target", str, ""))
+        )
+
+    def _free(self, message: Message) -> Message:
+        """Without `confirmed`, or if more would go than was confirmed, only say what would go."""
+        targets = messages.read_texts(message, "targets")
+        confirmed = messages.read_texts(message, "confirmed") if "confirmed" in message else None
+        inspector = self._inspector()
+        plan = inspector.examine(partial(_plan, targets))
+        if confirmed is None or not {source.name for source in plan.sources} <= set(confirmed):
+            return messages.outcome(preview(plan))
+        return messages.outcome(inspector.carry_out(plan))
+
+
+def _plan(targets: tuple[str, ...], report: Report) -> release.Plan:
+    labels = report.labels
+    for name in targets:
+        if labels.holder(labels.by_name.get(name, 0)) not in HISTORY:
+            raise InputError(
+                f"{quoted(name)} is not in the history any more, so nothing was freed."
+            )
+    return release.plan(report, targets, force=False, gone=())

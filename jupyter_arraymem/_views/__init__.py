@@ -1,0 +1,1 @@
+"""Plain data in; text, HTML and front-end messages out."""

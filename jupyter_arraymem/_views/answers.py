@@ -1,0 +1,134 @@
+"""The answers of `why`, `free`, `diff`, `history` and `scope`, as text."""
+
+from collections.abc import Iterable, Sequence
+
+from .._model.diff import Diff
+from .._model.errors import printable
+from .._model.outcomes import Explanation, History, Release
+from .._model.records import Buffer
+from .._model.sizes import format_size
+from .._model.snapshot import bytes_of
+from .overview import TITLES, incomplete_note, short_path, type_of
+
+_MOST_BUFFERS = 10
+_MOST_CELLS = 20
+_CHART_WIDTH = 30
+
+
+def names(items: Iterable[str], most: int = 8) -> str:
+    listed = [short_path(name, 40) for name in items]
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def why(explanation: Explanation) -> str:
+    buffers = explanation.buffers
+    target = short_path(explanation.target)
+    if not buffers:
+        return _finish([f"{target} holds no buffer."], complete=explanation.complete)
+    lines = [f"{target}: {_amount(buffers)}"]
+    for buffer in buffers[:_MOST_BUFFERS]:
+        devices = ", ".join(map(printable, buffer.devices))
+        size = format_size(buffer.nbytes)
+        lines += ["", f"{buffer.id}   {buffer.library} {type_of(buffer)}   {size} on {devices}"]
+        lines.append(f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})")
+        if made := made_at(explanation, buffer):
+            lines.append(f"  made in {made}")
+        lines += [f"  held by {short_path(path, 400)}" for path in buffer.paths]
+        if len(buffer.roots) > len(buffer.paths):
+            lines.append(f"  and by {names(buffer.roots[len(buffer.paths) :])}")
+    if len(buffers) > _MOST_BUFFERS:
+        lines += ["", f"… and {len(buffers) - _MOST_BUFFERS:,} smaller (--json lists them all)"]
+    lines += ["", *map(printable, explanation.notes)]
+    if explanation.command:
+        lines.append(f"To free it: {printable(explanation.command)}")
+    return _finish(lines, complete=explanation.complete)
+
+
+def made_at(explanation: Explanation, buffer: Buffer) -> str | None:
+    cell = None if buffer.cell is None else f"cell {buffer.cell}"
+    line = explanation.made_at.get(buffer.id)
+    if cell and line and not line.startswith(f"In[{buffer.cell}]"):
+        return f"{cell}, at {line}"
+    return line or cell
+
+
+def free(release: Release) -> str:
+    verb, drop, stay = "Freed", "Dropped", "stayed"
+    if release.dry_run:
+        verb, drop, stay = "Would free", "Would drop", "would stay"
+    if not (release.nbytes or release.dropped or release.stayed or release.notes):
+        return _finish([f"{verb} 0 B: there is nothing to give back."], complete=release.complete)
+    lines = [f"{verb} {format_size(release.nbytes)} in {_count(len(release.freed))}."]
+    if release.dropped:
+        lines[0] += f" {drop} {names(release.dropped)}."
+    if release.stayed:
+        lines.append(f"{_amount(release.stayed)} {stay}:")
+        lines += _buffer_lines(release.stayed)
+        lines.append(f"For the way out: %live_arrays why {release.stayed[0].id}")
+    return _finish([*lines, *map(printable, release.notes)], complete=release.complete)
+
+
+def diff(changes: Diff, since: str) -> str:
+    lines = []
+    for title, buffers in (
+        ("New", changes.new),
+        ("Freed", changes.freed),
+        ("Moved", changes.moved),
+    ):
+        if buffers:
+            lines += [f"{title}: {_amount(buffers)}", *_buffer_lines(buffers)]
+    net = bytes_of(changes.new) - bytes_of(changes.freed)
+    head = f"Since {since}: {'+' * (net >= 0)}{format_size(net)}"
+    return _finish(
+        [head, *lines] if lines else [f"No change since {since}."], complete=changes.complete
+    )
+
+
+def history(record: History) -> str:
+    if not record.cells:
+        return "No cell has been recorded yet. Recording needs %config ArrayMem.track = True"
+    shown = record.cells[-_MOST_CELLS:]
+    peak = max(max(nbytes for _, nbytes in shown), 1)
+    earlier = len(record.cells) - len(shown)
+    lines = [
+        "Bytes in arrays after each cell" + f" ({earlier:,} earlier in --json)" * bool(earlier)
+    ]
+    for cell, nbytes in shown:
+        bar = "█" * round(nbytes / peak * _CHART_WIDTH)
+        lines.append(f"{f'In[{cell}]':>10} {format_size(nbytes):>10}  {bar}".rstrip())
+    lines += ["", "Growing from cell to cell:" if record.growing else "No root keeps growing."]
+    lines += [f"  {short_path(name, 40)}   {format_size(size)}" for name, size in record.growing]
+    return "\n".join(lines)
+
+
+def scope(freed: Sequence[Buffer], kept: Sequence[Buffer], escaped: Sequence[Buffer]) -> str:
+    lines = [f"The scope freed {_amount(freed)}" + f", and kept {_amount(kept)}" * bool(kept) + "."]
+    if escaped:
+        lines += [f"{_amount(escaped)} escaped:", *_buffer_lines(escaped)]
+    return "\n".join(lines)
+
+
+def leaks(buffers: Sequence[Buffer]) -> str:
+    return "\n".join([f"The block left {_amount(buffers)} alive:", *_buffer_lines(buffers)])
+
+
+def _buffer_lines(buffers: Sequence[Buffer]) -> list[str]:
+    lines = [
+        f"  {format_size(b.nbytes):>9}  {type_of(b)}  {b.holder}: "
+        + ", ".join(short_path(path, 100) for path in b.paths[:3])
+        for b in buffers[:_MOST_BUFFERS]
+    ]
+    return lines + [f"  … and {len(buffers) - len(lines):,} more"] * (len(buffers) > len(lines))
+
+
+def _count(buffers: int) -> str:
+    return f"{buffers:,} buffer{'s' * (buffers != 1)}"
+
+
+def _amount(buffers: Sequence[Buffer]) -> str:
+    return f"{format_size(bytes_of(buffers))} in {_count(len(buffers))}"
+
+
+def _finish(lines: list[str], *, complete: bool) -> str:
+    return "\n".join(lines if complete else [*lines, incomplete_note()]).rstrip()

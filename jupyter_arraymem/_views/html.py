@@ -1,0 +1,98 @@
+"""The report as static HTML, which a saved notebook shows with no kernel and no script."""
+
+from collections.abc import Mapping
+from html import escape
+
+from .._model.errors import printable
+from .._model.records import HOLDERS, Device, Holder
+from .._model.sizes import format_size
+from .overview import SHORT_NAMES, TITLES, Group, Overview, allocator_line
+
+# Styles are inline, since a notebook that is not trusted loses its style elements.
+_COLOURS: Mapping[Holder, str] = {
+    "user": "#3b82c4",
+    "library": "#8b6fc0",
+    "native": "#6b7f8c",
+    "traceback": "#d6584f",
+    "output": "#e39b2d",
+    "garbage": "#5aa469",
+    "unknown": "#a0a0a0",
+}
+_CELL = "padding:2px 0 2px 18px;text-align:right;white-space:nowrap;border:0"
+_LEFT = "padding:2px 0 2px 18px;text-align:left;border:0"
+_CODE = "font-family:monospace"
+
+
+def report(overview: Overview, token: str | None = None) -> str:
+    """With a `token`, the next output is the live widget that may stand in for this one."""
+    parts = [_device(device) for device in overview.devices]
+    if overview.groups:
+        heads = "".join(
+            f'<th style="{_CELL}">{word}</th>' for word in ("holds", "frees", "buffers")
+        )
+        parts.append(
+            '<table style="border-collapse:collapse;margin:8px 0;table-layout:auto">'
+            f"<thead><tr><th></th>{heads}<th></th></tr></thead>"
+            f"<tbody>{''.join(map(_group, overview.groups))}</tbody></table>"
+        )
+    parts += [f"<div><em>{_text(note)}</em></div>" for note in overview.notes]
+    command = f" Get it back: <code>{_text(overview.command)}</code>" if overview.command else ""
+    parts.append(f"<div><strong>{_text(overview.next_step)}</strong>{command}</div>")
+    # The two "ignore" classes keep MathJax from typesetting what stands between dollar signs.
+    classes = f"arraymem-static tex2jax_ignore mathjax_ignore {token or ''}".strip()
+    return f'<div class="{classes}">{"".join(parts)}{_hide_a_dead_widget(token)}</div>'
+
+
+def _hide_a_dead_widget(token: str | None) -> str:
+    """Without its kernel, a widget's place says "Loading widget" or shows an error."""
+    if token is None:
+        return ""
+    output = ".jp-OutputArea-child"
+    return (
+        f"<style>{output}:has(.{token})+{output}:not(:has(.arraymem-live)){{display:none}}</style>"
+    )
+
+
+def _text(text: str) -> str:
+    # JupyterLab looks for `$…$` across a whole output; an element's edge ends the match.
+    return escape(text).replace("$", "<span>$</span>")
+
+
+def _device(device: Device) -> str:
+    held = [(holder, size) for holder in HOLDERS if (size := device.totals.get(holder))]
+    scale = max(device.nbytes, device.bytes_limit or 0, 1)
+    bar = "".join(
+        f'<span style="display:inline-block;height:12px;vertical-align:top;'
+        f'width:{100 * size / scale - 0.01:.2f}%;background-color:{_COLOURS[holder]}"></span>'
+        for holder, size in held
+    )
+    legend = " · ".join(f"{_swatch(h)} {SHORT_NAMES[h]} {format_size(n)}" for h, n in held)
+    figures = " · ".join(
+        filter(None, [f"{format_size(device.nbytes)} in arrays", allocator_line(device)])
+    )
+    return (
+        f'<div style="margin:4px 0 8px"><strong>{_text(printable(device.name))}</strong> {figures}'
+        '<div style="max-width:520px;height:12px;margin:4px 0;white-space:nowrap;'
+        f'background-color:rgba(128,128,128,0.2)">{bar}</div>{legend}</div>'
+    )
+
+
+def _swatch(holder: Holder) -> str:
+    return f'<span style="color:{_COLOURS[holder]}">■</span>'
+
+
+def _group(group: Group) -> str:
+    title = (
+        f'<th style="{_LEFT};padding-left:0">{_swatch(group.holder)} {TITLES[group.holder]}</th>'
+    )
+    rows = [f'{title}<th style="{_CELL}">{format_size(group.nbytes)}</th><td colspan="3"></td>']
+    for line in group.lines:
+        figures = (line.holds, line.frees, f"{line.count:,}")
+        rows.append(
+            f'<td style="{_LEFT};{_CODE}">{_text(line.name)}</td>'
+            + "".join(f'<td style="{_CELL}">{figure}</td>' for figure in figures)
+            + f'<td style="{_LEFT}">{_text(line.detail)}</td>'
+        )
+    if group.more:
+        rows.append(f'<td colspan="5" style="{_LEFT}">… and {group.more:,} more</td>')
+    return "".join(f'<tr style="background-color:transparent">{row}</tr>' for row in rows)
