@@ -59,7 +59,7 @@ def _notes(report: Report, buffer: Buffer) -> Iterator[str]:
     if buffer.holder in RELEASABLE:
         return
     if label & report.labels.by_holder["library"]:
-        yield "A library holds it, so free cannot give it back: clear the object that its path names."
+        yield "A library holds it, so free cannot give it back: clear what its path names."
     elif label & NATIVE:
         yield (
             "Something that Python's object graph does not show holds it: compiled code, "
@@ -74,7 +74,7 @@ def _notes(report: Report, buffer: Buffer) -> Iterator[str]:
         )
         yield from filter(None, [advice])
         if type(adapter).delete is not Adapter.delete:
-            yield f"%live_arrays free {buffer.id} --force deletes it anyway, and breaks what uses it."
+            yield f"%live_arrays free {buffer.id} --force deletes it anyway, breaking its users."
 
 
 def _made_at(report: Report, buffer: Buffer) -> str | None:

@@ -60,7 +60,7 @@ class Labels:
         return dropped
 
     def roots(self, sizes: Mapping[int, int]) -> list[Root]:
-        """Every root that reaches a buffer, largest first. `sizes` is the bytes under each label."""
+        """Every root that reaches a buffer, largest first. `sizes` has each label's bytes."""
         under: dict[str, list[int]] = defaultdict(list)
         for label in sizes:
             for name in self.names(label):

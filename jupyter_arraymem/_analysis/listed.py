@@ -99,7 +99,7 @@ class ListedArrays:
 
     def _examine(self, claim: Claim, array: Any, cell: int | None) -> None:
         allocations = [] if array is None else list(self._adapter.allocations(array))
-        if any([allocation.pending for allocation in allocations]):
+        if allocations and allocations[0].pending:
             self._pending.add(claim)
         else:
             self._pending.discard(claim)

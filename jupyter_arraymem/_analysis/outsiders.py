@@ -66,7 +66,9 @@ def _walk_the_rest(trace: Trace, reached: set[int], doubtful: set[Block]) -> Non
     """Count the references from all the other objects. What is still held then is native."""
     walk = trace.walk
     trace.walk_walls.add(reached)
-    trace.walk_walls.add([id(walk.junctions), id(trace.libraries.uncountable)])
+    # Listed here, since a walk checks for a wall only where an object has two holders.
+    ours = [walk.junctions, trace.libraries.uncountable]
+    trace.walk_walls.add(map(id, ours))
     _enter_the_rest(trace, Search(trace.graph, walk.junctions, trace.walk_walls).exhaust())
     walk.run()
     held = _without_loans(trace, {k: n for k, n in walk.held_from_outside() if k not in reached})

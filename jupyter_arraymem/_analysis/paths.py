@@ -27,7 +27,7 @@ _PLUMBING = tuple(map(id, (dict, list, tuple, CellType)))
 def spell_paths(
     trace: Trace, wanted: Mapping[str, Mapping[str, list[Block]]]
 ) -> dict[tuple[str, str], str]:
-    """`wanted` gives, for each root, the blocks of each buffer. The result is by buffer and root."""
+    """`wanted` gives, for each root, the blocks of each buffer. Returns paths by both."""
     paths = {}
     for root, buffers in wanted.items():
         mask, found = trace.labels.by_name[root], {}

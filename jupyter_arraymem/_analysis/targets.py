@@ -135,7 +135,7 @@ def _item(parent: Any, key: Any) -> Any:
 
 
 def _delegated(parent: Any, step: Step) -> Any:
-    """`net.weight` or `frozen['w']`: code that we do not run would find it in an inner dictionary."""
+    """`net.weight` or `frozen['w']`: code that we never run finds it in an inner dictionary."""
     key = step.text[1:] if step.key is static.MISSING else step.key
     inner = [parent, *dict.values(static.instance_dict(parent) or {})]
     inner += [value for _, value in static.members(parent)]

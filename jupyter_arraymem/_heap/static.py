@@ -74,8 +74,9 @@ def instance_dict(value: object) -> dict[Any, Any] | None:
     descriptor = class_attribute(cls, "__dict__")
     if descriptor is MISSING:
         return None
+    kind = type(descriptor)
     try:
-        if type(descriptor) is MemberDescriptorType or (type(descriptor) is GetSetDescriptorType and is_builtin(cls)):
+        if kind is MemberDescriptorType or (kind is GetSetDescriptorType and is_builtin(cls)):
             found = descriptor.__get__(value, cls)
         else:  # Proxies answer `__dict__` with another object's, or with code.
             found = _generic_dict(id(value), None)

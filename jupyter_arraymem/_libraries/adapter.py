@@ -78,7 +78,7 @@ class Adapter:
         return python_references
 
     def census(self) -> Sequence[Any] | None:
-        """Every live array, oldest first, if the library keeps a list and allows weak references."""
+        """Every live array, oldest first, if the library lists them. Needs weak references."""
         return None
 
     def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:

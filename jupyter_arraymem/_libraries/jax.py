@@ -84,7 +84,7 @@ class JaxAdapter(Adapter):
             # Without tracebacks, nothing tells which of two arrays holds the other.
             return "lends"
         if made is older.traceback:
-            # Printing and `addressable_shards` cache arrays inside their parent, with its traceback.
+            # Printing and `addressable_shards` cache arrays in their parent, with its traceback.
             return "keeps"
         return "lends" if made.frames[0].file_name.endswith("dlpack.py") else None
 

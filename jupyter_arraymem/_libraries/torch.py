@@ -129,10 +129,10 @@ class TorchAdapter(Adapter):
             # Raises for mkldnn, batched and wrapper tensors, which have no memory that we can see.
             with suppress(RuntimeError):
                 storage = self._tensor.untyped_storage(part)
-                if storage.device.type != "meta" and storage.nbytes():
-                    # Unlike `data_ptr`, this leaves copy-on-write tensors sharing.
-                    if address := self.library._C._data_address(part):
-                        yield step, part, storage, address
+                is_real = storage.device.type != "meta" and storage.nbytes()
+                # Unlike `data_ptr`, this leaves copy-on-write tensors sharing.
+                if is_real and (address := self.library._C._data_address(part)):
+                    yield step, part, storage, address
 
     def _allocation(self, tensor: Any, storage: Any, address: int | None) -> Allocation:
         nbytes, device = storage.nbytes(), storage.device

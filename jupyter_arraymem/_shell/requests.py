@@ -34,7 +34,7 @@ class Requests:
         }
 
     def handle(self, message: object, send: Callable[[Message], object]) -> None:
-        """Some front ends deliver on another thread, where an analysis would race the user's cell."""
+        """Some front ends deliver on another thread, where an analysis would race the cell."""
         loop = getattr(self._shell.kernel, "io_loop", None)
         if loop is None or threading.current_thread() is threading.main_thread():
             send(self.reply(message))

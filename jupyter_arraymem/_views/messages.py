@@ -1,4 +1,4 @@
-"""The pages that the widget and the sidebar show. Their types are in labextension/src/protocol.ts."""
+"""The pages that the widget and the sidebar show, typed in labextension/src/protocol.ts."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -41,7 +41,7 @@ _ROW_ORDERS: Mapping[str, Callable[[Row], Any]] = {
 
 @dataclass(frozen=True)
 class Query:
-    filter: Filter = Filter()
+    filter: Filter = field(default_factory=Filter)
     search: str = ""
     sort: str = "holds"
     top: int = 0

@@ -1,4 +1,4 @@
-"""The report as it is shown, whatever shows it: devices, then roots by holder, then the next step."""
+"""The report as any view shows it: devices, then roots by holder, then the next step."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass

@@ -1,0 +1,116 @@
+"""A real kernel of this interpreter, with a profile and a directory of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+
+from jupyter_client import KernelManager
+
+# Ground truth that owes nothing to the product: `watch(name, array)` keeps a weak reference.
+WATCH = """
+import builtins, weakref
+builtins.watched = {}
+builtins.watch = lambda name, a, ref=weakref.ref: (watched.__setitem__(name, ref(a)), a)[1]
+del builtins, weakref
+"""
+FOUR_DEVICES = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4"}
+
+
+class Cells:
+    """What tests ask of a kernel and of an in-process shell alike."""
+
+    def run(self, code, *, raises=False):
+        raise NotImplementedError
+
+    def cells(self, *cells):
+        """A cell that ends in `# raises` must fail. Returns what the last one printed."""
+        for cell in cells:
+            printed = self.run(cell, raises=cell.rstrip().endswith("# raises"))
+        return printed
+
+    def json(self, line=""):
+        return json.loads(self.run(f"%live_arrays {line} --json"))
+
+    def buffers(self, *shape):
+        return [buffer for buffer in self.json()["buffers"] if buffer["shape"] == list(shape)]
+
+    def buffer(self, *shape):
+        [buffer] = self.buffers(*shape)
+        return buffer
+
+    def root(self, name):
+        [root] = [root for root in self.json()["roots"] if root["name"] == name]
+        return root
+
+    def value(self, expression):
+        return json.loads(self.run(f"print(__import__('json').dumps({expression}))"))
+
+    def alive(self):
+        return set(self.value("[name for name, ref in watched.items() if ref() is not None]"))
+
+
+class Kernel(Cells):
+    def __init__(self, env=None, *, load=True, config=""):
+        self._home = tempfile.TemporaryDirectory()
+        self.directory = Path(self._home.name)
+        profile = self.directory / "profile_default"
+        profile.mkdir()
+        (profile / "ipython_config.py").write_text(config)
+        self.manager = KernelManager()
+        self.manager.kernel_spec.argv[0] = sys.executable
+        self.manager.start_kernel(
+            cwd=self.directory,
+            env={**os.environ, "IPYTHONDIR": str(self.directory), **(env or {})},
+            extra_arguments=["--log-level=ERROR"],
+        )
+        self.client = self.manager.client()
+        self.client.start_channels()
+        self.client.wait_for_ready(120)
+        self.messages = []
+        self.run(WATCH + "%load_ext jupyter_arraymem" * load, silent=True)
+
+    def run(self, code, *, raises=False, silent=False):
+        """Run one cell and return what it printed. `messages` holds all that it sent."""
+        self.messages = []
+        self.reply = self.client.execute_interactive(
+            textwrap.dedent(code),
+            output_hook=self.messages.append,
+            timeout=300,
+            silent=silent,
+            stop_on_error=False,
+        )["content"]
+        failure = f"{self.reply.get('ename')}: {self.reply.get('evalue')}"
+        assert (self.reply["status"] == "error") == raises, f"{code[:80]!r} gave {failure}"
+        return self.stream("stdout")
+
+    def sent(self, kind):
+        return [message["content"] for message in self.messages if message["msg_type"] == kind]
+
+    def stream(self, name):
+        return "".join(part["text"] for part in self.sent("stream") if part["name"] == name)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.stop_channels()
+        self.manager.shutdown_kernel(now=True)
+        self._home.cleanup()
+
+
+def run_script(code, env=None, python=sys.executable, cwd=None):
+    """Run `code` in a process of its own, which must succeed. Returns what it printed."""
+    done = subprocess.run(
+        [python, "-c", textwrap.dedent(code)],
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
