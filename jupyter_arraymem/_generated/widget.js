@@ -1,1 +1,423 @@
-export default {}
+// Generated from labextension/src by make bundles. Do not edit.
+var h=class extends Error{},f=class{constructor(e){this.send=e;this.waiting=new Map;this.prefix=Math.random().toString(36).slice(2);this.count=0}request(e,r){let a=`${this.prefix}-${++this.count}`;return new Promise((s,i)=>{this.send({...r,id:a,action:e}),this.waiting.set(a,{resolve:s,reject:i})})}receive(e){let{id:r,result:a,error:s}=e??{},i=typeof r=="string"?this.waiting.get(r):void 0;this.waiting.delete(r),typeof s=="string"?i?.reject(new Error(s)):i?.resolve(a)}abandonRequests(){this.waiting.forEach(e=>e.reject(new h)),this.waiting.clear()}};function n(t,{onclick:e,...r},...a){let s=document.createElement(t);for(let[i,o]of Object.entries(r))(typeof o=="string"||o===!0)&&s.setAttribute(i,o===!0?"":o);return s.onclick=e??null,s.append(...R(a)),s}function d(t,...e){return n("button",{type:"button",...t},...e)}function g(t,...e){let r=R(e),a=[...t.childNodes],s=r.map(i=>{let o=a.findIndex(p=>k(p)===k(i)),[l]=o<0?[]:a.splice(o,1);return l?q(l,i):i});a.forEach(i=>i.remove()),s.forEach((i,o)=>{t.childNodes[o]!==i&&t.insertBefore(i,t.childNodes[o]??null)})}function R(t){return t.flat().filter(e=>!!e).map(e=>typeof e=="string"?document.createTextNode(e):e)}function k(t){return`${t.nodeName} ${t instanceof HTMLElement?t.dataset.key??"":""}`}function q(t,e){if(t instanceof HTMLElement&&e instanceof HTMLElement){for(let r of t.getAttributeNames().filter(a=>!e.hasAttribute(a)))t.removeAttribute(r);for(let{name:r,value:a}of e.attributes)t.getAttribute(r)!==a&&t.setAttribute(r,a);t.onclick=e.onclick,g(t,[...e.childNodes])}else t.nodeValue!==e.nodeValue&&(t.nodeValue=e.nodeValue);return t}function $(){return{holders:[],libraries:[],devices:[],minSize:0,search:"",sort:"holds",top:0,open:[],pages:[]}}function y(t){return n("span",{class:`am-swatch am-fill-${t}`,"aria-hidden":"true"})}function T(t){let e=a=>`width: ${100*a/(t.scale||1)}%`,r=t.parts.map(a=>`${a.label} ${a.size}`).join(", ");return n("section",{class:"am-device","data-key":`device ${t.name}`},n("div",{class:"am-spread"},n("strong",{},t.name),n("span",{},n("strong",{},t.size),n("span",{class:"am-muted"}," in arrays"))),n("div",{class:"am-bar",role:"img","aria-label":`${t.name}: ${r}`},t.parts.map(a=>n("span",{class:`am-fill-${a.holder}`,style:e(a.nbytes),title:`${a.label}: ${a.size}`})),t.unexplained>0&&n("span",{class:"am-fill-unknown",style:e(t.unexplained),title:"In use, but in no array"})),n("div",{class:"am-legend"},t.parts.map(a=>n("span",{},y(a.holder),n("span",{class:"am-muted"},a.label),a.size))),t.allocator&&n("div",{class:"am-muted"},t.allocator))}function E({cells:t,growing:e},r){let[a,s]=[t[0],t[t.length-1]];if(!a||!s||a===s)return null;let i=t.reduce((l,p)=>p.nbytes>l.nbytes?p:l),o=`From ${a.size} after cell ${a.cell} to ${s.size} after cell ${s.cell}`;return n("section",{class:"am-history","data-key":"history"},n("div",{class:"am-spread"},n("strong",{},"After each cell"),n("span",{class:"am-muted"},`peak ${i.size}`)),n("div",{class:"am-chart",role:"img","aria-label":o},t.map(({cell:l,nbytes:p,size:m})=>n("span",{title:`Cell ${l}: ${m}`,onclick:r&&(()=>r(l))},n("span",{style:`height: ${100*p/(i.nbytes||1)}%`})))),n("div",{class:"am-spread am-muted"},n("span",{},`cell ${a.cell}`),n("span",{},`cell ${s.cell}`)),e.length>0&&n("div",{class:"am-growing-list"},w(),n("code",{},e.join(", "))))}function w(){return n("span",{class:"am-badge",title:"Has grown in cell after cell"},"\u2197 growing")}var v=class{constructor(e,r){this.channel=e;this.host=r;this.result="";this.question=null}ask(e){this.result="",this.send({root:e,plan:null,changed:!1})}reset(){this.question=null,this.result=""}cancel(){if(this.question){let{root:e}=this.question;this.question=null,this.host.render(e===null?"free":`free ${e}`)}}confirmation(e){if(this.question?.root!==e)return null;let{plan:r,changed:a}=this.question,s=()=>{this.send({root:e,plan:null,changed:!0},r?.dropped)};return n("div",{class:"am-confirm","data-key":"question",role:"alertdialog","aria-label":"What goes"},r?S(r,a):n("div",{},"Waiting for the kernel\u2026"),n("div",{class:"am-buttons","data-key":"buttons"},r&&d({class:"am-primary","data-key":"confirm",onclick:s},"Confirm"),(r||!a)&&d({"data-key":"cancel",onclick:()=>this.cancel()},"Cancel")))}async send(e,r){this.question=e,this.host.render();try{let a=e.root===null?[]:[e.root],s=await this.channel.request("free",{targets:a,confirmed:r});if(this.question!==e)return;if(!s.done&&(s.nbytes>0||s.dropped.length>0)){e.plan=s,this.host.render("confirm");return}this.result=s.done?`Freed ${s.size}.`:"There is nothing to free any more."}catch(a){this.host.fail(a)}this.question=null,this.host.render("free"),this.host.refresh()}};function S(t,e){let r=t.droppedText?["This drops ",n("code",{},t.droppedText)," and gives back "]:["This collects the garbage and gives back "];return[...e?[n("div",{},n("strong",{},"The history has changed since you were asked."))]:[],n("div",{},r,n("strong",{},t.size),". Your variables stay."),...t.notes.map(a=>n("div",{},a))]}function M({holder:t,title:e,size:r,rows:a,paging:s},i){return n("section",{class:"am-group","data-key":`group ${t}`,"aria-label":e},n("div",{class:"am-group-title"},n("strong",{},y(t),e),n("strong",{},r)),n("ul",{},a.map(o=>N(o,i))),C(s,`roots of ${e}`,o=>i.turnRoots(t,o)))}function N(t,e){let r=e.isOpen(t.name),a=`${t.count.toLocaleString("en")} buffers, largest ${t.largest}`;return n("li",{"data-key":`root ${t.name}`,"data-root":t.name,"data-holder":t.holder},n("div",{class:"am-root",onclick:()=>e.toggleRoot(t.name)},H(r,`Buffers of ${t.label}`),n("span",{class:"am-name",title:t.label},n("code",{},L(t.label,t.cell,e.reveal)),t.growing&&w()),n("span",{class:"am-about am-muted"},t.count>1?a:t.largest),n("span",{class:"am-holds",title:"All that it reaches"},t.holds),n("span",{class:"am-frees am-muted",title:"What freeing it gives back"},`frees ${t.frees}`),t.freeable&&d({class:"am-small am-row-action","data-key":`free ${t.name}`,"aria-label":`${t.label}: Free`,onclick:P(()=>e.free(t.name))},"Free")),e.confirmation(t.name),r&&Q(t,e))}function Q({name:t,label:e,buffers:r,paging:a},s){return n("div",{class:"am-buffers","data-key":"buffers"},r?n("ul",{},r.map(i=>B(i,s))):z(),a&&C(a,`buffers of ${e}`,i=>s.turnBuffers(t,i)))}function B(t,e){let r=e.reason(t.id);return n("li",{"data-key":`buffer ${t.id}`,"data-buffer":t.id},n("div",{class:"am-buffer",onclick:()=>e.toggleReason(t.id)},H(r!==void 0,`Why ${t.path} is alive`),n("code",{},t.path),n("span",{class:"am-holds"},t.size),n("span",{class:"am-about am-muted"},`${t.library} ${t.type} \xB7 ${t.devices}`,t.cell!==null&&[" \xB7 ",L(`cell ${t.cell}`,t.cell,e.reveal)])),r!==void 0&&n("div",{class:"am-reason"},O(r)))}function O(t){if(t===null||typeof t=="string")return[t===null?z():n("div",{},t)];let e=(r,a)=>n("div",{},n("span",{class:"am-muted"},`${r} `),n("code",{},a));return[...t.paths.map(r=>e("Held by",r)),...t.made?[e("Made in",t.made)]:[],...t.notes.map(r=>n("div",{},r)),...t.command?[e("To free it",t.command)]:[]]}function H(t,e){return d({class:"am-disclosure","aria-expanded":String(t),"aria-label":e})}function L(t,e,r){if(e===null||!r)return t;let a=`Go to cell ${e}`;return d({class:"am-link",title:a,onclick:P(()=>r(e))},t)}function C(t,e,r){let{page:a,size:s,total:i}=t;if(i<=s)return null;let o=Math.min((a+1)*s,i),l=(p,m,u,c)=>d({class:"am-small","data-key":m,"aria-label":`${m} ${e}`,"aria-disabled":String(!c),onclick:()=>c&&r(u)},p);return n("div",{class:"am-pager am-muted","data-key":"pager"},l("\u2039","Previous",a-1,a>0),n("span",{},`${a*s+1}\u2013${o} of ${i.toLocaleString("en")}`),l("\u203A","Next",a+1,o<i))}function z(){return n("div",{class:"am-muted am-waiting"},"Waiting for the kernel\u2026")}function P(t){return e=>{e.stopPropagation(),t()}}var A=`.arraymem-view {
+  --am-text: var(--jp-ui-font-color1, currentColor);
+  --am-muted: var(--jp-ui-font-color2, #767676);
+  --am-surface: var(--jp-layout-color1, transparent);
+  --am-line: rgb(128 128 128 / 25%);
+  --am-tint: rgb(128 128 128 / 10%);
+  --am-accent: var(--jp-brand-color1, #1976d2);
+  --am-ink: rgb(255 255 255 / 55%);
+
+  container-type: inline-size;
+  color: var(--am-text);
+  font: var(--jp-ui-font-size1, 13px) / 1.4 var(--jp-ui-font-family, system-ui, sans-serif);
+  font-variant-numeric: tabular-nums;
+}
+
+.arraymem-live .arraymem-view {
+  max-width: 860px;
+  margin: 4px 0;
+  border: 1px solid var(--am-line);
+  border-radius: 6px;
+}
+
+.arraymem-live .am-body {
+  max-height: 520px;
+  overflow-y: auto;
+}
+
+.arraymem-view * {
+  box-sizing: border-box;
+}
+.arraymem-view ul {
+  margin: 0;
+  padding: 0;
+  list-style: none;
+}
+.arraymem-view strong {
+  font-weight: 600;
+}
+.arraymem-view .am-muted {
+  color: var(--am-muted);
+}
+.arraymem-view :focus-visible {
+  outline: 2px solid var(--am-accent);
+  outline-offset: 1px;
+}
+
+.arraymem-view code {
+  font: 12px / 1.5 var(--jp-code-font-family, monospace);
+  overflow-wrap: anywhere;
+}
+
+.am-spread,
+.am-group-title {
+  display: flex;
+  justify-content: space-between;
+  align-items: center;
+  gap: 8px;
+}
+
+.am-stale :is(.am-device, .am-body) {
+  opacity: 0.55;
+}
+
+/* Holders */
+
+.am-fill-user {
+  background: #3b82c4;
+}
+.am-fill-library {
+  background:
+    radial-gradient(var(--am-ink) 1px, transparent 1.5px) 0 0 / 4px 4px,
+    #8b6fc0;
+}
+.am-fill-native {
+  background: repeating-linear-gradient(90deg, var(--am-ink) 0 1px, transparent 1px 4px), #6b7f8c;
+}
+.am-fill-traceback {
+  background:
+    repeating-linear-gradient(45deg, var(--am-ink) 0 1px, transparent 1px 5px),
+    repeating-linear-gradient(-45deg, var(--am-ink) 0 1px, transparent 1px 5px), #d6584f;
+}
+.am-fill-output {
+  background: repeating-linear-gradient(-45deg, var(--am-ink) 0 2px, transparent 2px 6px), #e39b2d;
+}
+.am-fill-garbage {
+  background: repeating-linear-gradient(0deg, var(--am-ink) 0 1px, transparent 1px 4px), #5aa469;
+}
+.am-fill-unknown {
+  background: rgb(128 128 128 / 35%);
+  box-shadow: inset 0 0 0 1px #888;
+}
+
+.am-swatch {
+  display: inline-block;
+  width: 11px;
+  height: 11px;
+  margin-right: 6px;
+  border-radius: 2px;
+  vertical-align: -1px;
+}
+
+/* Controls */
+
+.arraymem-view :is(button, select, input) {
+  min-width: 0;
+  height: 26px;
+  border: 1px solid var(--jp-border-color1, var(--am-line));
+  border-radius: 4px;
+  background: var(--am-surface);
+  color: inherit;
+  font: inherit;
+}
+
+.arraymem-view button {
+  flex: none;
+  padding: 0 10px;
+  cursor: pointer;
+  white-space: nowrap;
+}
+.arraymem-view button:hover {
+  border-color: var(--am-accent);
+}
+.arraymem-view .am-small {
+  height: 22px;
+  padding: 0 7px;
+  font-size: 12px;
+}
+.arraymem-view button[aria-disabled='true'] {
+  opacity: 0.45;
+  cursor: default;
+}
+
+.arraymem-view .am-primary:not([aria-disabled='true']) {
+  border-color: transparent;
+  background: #1f6fbe;
+  color: #fff;
+  font-weight: 600;
+}
+
+.arraymem-view :is(.am-link, .am-disclosure) {
+  height: auto;
+  padding: 0;
+  border: 0;
+  background: none;
+}
+.arraymem-view .am-link {
+  color: var(--jp-content-link-color, var(--am-accent));
+}
+.arraymem-view .am-link:hover {
+  text-decoration: underline;
+}
+.arraymem-view .am-disclosure {
+  width: 16px;
+  height: 20px;
+  color: var(--am-muted);
+}
+
+.am-disclosure::before {
+  content: '';
+  display: block;
+  width: 5px;
+  height: 5px;
+  margin-left: 3px;
+  border: solid currentColor;
+  border-width: 0 1.5px 1.5px 0;
+  transform: rotate(-45deg);
+}
+
+.am-disclosure[aria-expanded='true']::before {
+  transform: rotate(45deg);
+}
+
+.am-badge {
+  padding: 0 6px;
+  border-radius: 8px;
+  background: rgb(214 88 79 / 22%);
+  font-size: 11px;
+  white-space: nowrap;
+}
+
+/* Head */
+
+.am-messages p {
+  margin: 0;
+  padding: 8px 12px;
+  background: var(--am-tint);
+  overflow-wrap: anywhere;
+}
+.am-messages .am-error {
+  background: rgb(214 88 79 / 18%);
+}
+.am-device {
+  padding: 10px 12px 0;
+}
+.am-action {
+  padding: 10px 12px;
+}
+
+.am-bar {
+  display: flex;
+  gap: 1px;
+  height: 16px;
+  margin: 5px 0;
+  overflow: hidden;
+  border-radius: 4px;
+  background: var(--am-tint);
+}
+
+.am-bar > span {
+  min-width: 3px;
+}
+.am-legend {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 1px 14px;
+  font-size: 12px;
+}
+.am-legend .am-muted {
+  margin-right: 4px;
+}
+
+.am-confirm {
+  display: grid;
+  gap: 6px;
+  margin-top: 8px;
+  padding: 8px 10px;
+  border-left: 3px solid #e39b2d;
+  border-radius: 4px;
+  background: rgb(227 155 45 / 14%);
+}
+
+li > .am-confirm {
+  margin: 2px 12px 8px;
+}
+.am-buttons {
+  display: flex;
+  gap: 6px;
+}
+
+.am-toolbar:not([hidden]) {
+  display: grid;
+  grid-template-columns: 1fr 1fr;
+  gap: 5px;
+  padding: 0 12px 10px;
+  font-size: 12px;
+}
+
+.am-search {
+  display: flex;
+  grid-column: 1 / -1;
+  gap: 5px;
+  min-width: 0;
+}
+.am-search input {
+  flex: 1;
+  padding: 0 7px;
+}
+.arraymem-view .am-search button {
+  height: 26px;
+  font-size: 14px;
+}
+
+/* Rows: two lines when narrow, one when wide */
+
+.am-group-title {
+  padding: 5px 12px;
+  border-top: 1px solid var(--am-line);
+  background: var(--am-tint);
+}
+.am-group-title > :last-child {
+  white-space: nowrap;
+}
+
+.am-root,
+.am-buffer {
+  display: grid;
+  align-items: baseline;
+  column-gap: 6px;
+  padding: 4px 12px 4px 8px;
+  cursor: pointer;
+}
+
+.am-root {
+  grid-template: 'open name action holds' 'open about frees frees' / 12px minmax(0, 1fr) auto auto;
+}
+.am-buffer {
+  grid-template: 'open name holds' 'open about about' / 12px minmax(0, 1fr) auto;
+}
+.am-root:hover,
+.am-buffer:hover {
+  background: var(--am-tint);
+}
+.am-disclosure {
+  grid-area: open;
+  align-self: start;
+}
+.am-name {
+  grid-area: name;
+  display: flex;
+  flex-wrap: wrap;
+  align-items: center;
+  gap: 0 6px;
+}
+.am-about {
+  grid-area: about;
+  font-size: 11px;
+}
+.am-root .am-about {
+  overflow: hidden;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+.am-holds {
+  grid-area: holds;
+  text-align: right;
+  white-space: nowrap;
+}
+.am-frees {
+  grid-area: frees;
+  font-size: 11px;
+  text-align: right;
+  white-space: nowrap;
+}
+.arraymem-view .am-row-action {
+  grid-area: action;
+  justify-self: end;
+  height: 20px;
+  font-size: 11px;
+}
+.am-buffers {
+  margin: 0 0 4px 14px;
+  border-left: 1px solid var(--am-line);
+}
+.am-waiting {
+  margin: 0;
+  padding: 6px 12px;
+}
+.am-pager {
+  display: flex;
+  justify-content: center;
+  align-items: center;
+  gap: 8px;
+  padding: 4px;
+  font-size: 12px;
+}
+
+.am-reason {
+  display: grid;
+  gap: 3px;
+  margin: 0 12px 6px 26px;
+  padding: 6px 8px;
+  border-radius: 4px;
+  background: var(--am-tint);
+  font-size: 12px;
+}
+
+/* History */
+
+.am-history {
+  padding: 10px 12px;
+  border-top: 1px solid var(--am-line);
+}
+.am-history .am-muted {
+  font-size: 11px;
+}
+.am-chart {
+  display: flex;
+  gap: 2px;
+  height: 52px;
+  margin: 6px 0 2px;
+  border-bottom: 1px solid var(--am-line);
+}
+.am-chart > span {
+  display: flex;
+  flex: 1;
+  align-items: end;
+}
+.am-chart > span > span {
+  flex: 1;
+  min-height: 1px;
+  border-radius: 2px 2px 0 0;
+  background: #7d93a8;
+}
+.am-chart > span:hover > span {
+  background: var(--am-accent);
+}
+.am-growing-list {
+  margin-top: 6px;
+}
+.am-growing-list code {
+  margin-left: 6px;
+}
+
+@container (min-width: 560px) {
+  .am-toolbar:not([hidden]) {
+    grid-template-columns: minmax(180px, 1fr) repeat(4, auto);
+  }
+  .am-search {
+    grid-column: auto;
+  }
+  .am-root {
+    grid-template: 'open name about action frees holds' / 12px minmax(0, 2fr) minmax(
+        0,
+        3fr
+      ) 44px 96px 68px;
+  }
+  .am-buffer {
+    grid-template: 'open name about holds' / 12px minmax(0, 1fr) minmax(0, 1fr) 68px;
+  }
+  .am-about,
+  .am-frees {
+    font-size: 12px;
+  }
+}
+
+@media (forced-colors: active) {
+  .arraymem-view [class*='am-fill-'],
+  .am-chart span {
+    forced-color-adjust: none;
+  }
+}
+`;var W=200,G=[["holds","Largest first"],["frees","Most freed first"],["newest","Newest first"],["name","By name"]],b=class{constructor(e){this.search=n("input",{type:"search",placeholder:"Search names, paths, dtypes","aria-label":"Search"});this.sort=n("select",{"aria-label":"Sort"});this.filters={holders:n("select",{"aria-label":"Holder"}),devices:n("select",{"aria-label":"Device"}),libraries:n("select",{"aria-label":"Library"})};let r=0;this.search.oninput=()=>{window.clearTimeout(r),r=window.setTimeout(()=>e({search:this.search.value}),W)},this.sort.onchange=()=>e({sort:this.sort.value});for(let[s,i]of Object.entries(this.filters))i.onchange=()=>e({[s]:i.value?i.value.split(","):[]});let a=d({class:"am-small",title:"Refresh","aria-label":"Refresh",onclick:()=>e({})},"\u21BB");this.node=n("div",{class:"am-toolbar"},n("div",{class:"am-search"},this.search,a),Object.values(this.filters),this.sort)}show(e,r){let a=i=>i.map(o=>[o,o]),s=(i,o,l)=>j(this.filters[i],[["",o],...l],r[i].join(","));s("holders","All holders",e.holders),s("devices","All devices",a(e.devices.map(i=>i.name))),s("libraries","All libraries",a(e.libraries)),j(this.sort,G,r.sort)}};function j(t,e,r){let s=e.some(([i])=>i===r)?e:[...e,[r,r]];g(t,s.map(([i,o])=>n("option",{value:i,"data-key":i},o))),t.value=r}var x=class{constructor(e,r){this.channel=e;this.options=r;this.head=n("div",{class:"am-head"});this.body=n("div",{class:"am-body"});this.toolbar=new b(e=>this.change({...e,pages:[]}));this.reasons=new Map;this.page=null;this.status=[];this.stale=!1;this.error="";this.asking=!1;this.askAgain=!1;this.query=r.query??$(),this.freeing=new v(e,{render:a=>this.render(a),refresh:()=>{this.refresh()},fail:a=>this.fail(a)}),this.node=n("div",{class:"arraymem-view tex2jax_ignore mathjax_ignore","data-lm-suppress-shortcuts":!0},n("style",{},A),this.head,this.toolbar.node,this.body),this.node.addEventListener("keydown",a=>{a.key==="Escape"&&this.freeing.cancel(),a.key!=="Tab"&&a.stopPropagation()}),this.render()}show(e){this.page=e,this.render()}clear(){this.page=null,this.error="",this.reasons.clear(),this.freeing.reset(),this.render()}setStatus(e,r){this.status=e,this.stale=r,r&&(this.error=this.freeing.result=""),this.render()}async refresh(){if(this.asking){this.askAgain=!0;return}this.asking=!0;try{let e=await this.channel.request("page",{query:this.query});this.show(e),this.options.onPage?.(e),this.refreshReasons(e)}catch(e){this.fail(e)}this.asking=!1,this.askAgain&&(this.askAgain=!1,await this.refresh())}change(e){this.query={...this.query,...e},this.error="",this.render(),this.refresh()}fail(e){e instanceof h||(this.error=e instanceof Error?e.message:String(e),this.render())}refreshReasons(e){let r=e.groups.flatMap(({rows:s})=>s),a=new Set(r.flatMap(s=>s.buffers??[]).map(s=>s.id));for(let s of[...this.reasons.keys()].filter(i=>a.has(i)))this.explain(s)}async explain(e){let r=await this.channel.request("why",{target:e}).catch(a=>a.message);this.reasons.has(e)&&(this.reasons.set(e,r),this.render())}controls(){let{open:e,pages:r}=this.query,a=(i,o)=>i.filter(([l])=>l!==o),s=i=>e.some(([o])=>o===i);return{isOpen:s,toggleRoot:i=>this.change({open:s(i)?a(e,i):[...e,[i,0]]}),turnBuffers:(i,o)=>this.change({open:[...a(e,i),[i,o]]}),turnRoots:(i,o)=>this.change({pages:[...a(r,i),[i,o]]}),reason:i=>this.reasons.get(i),toggleReason:i=>{this.reasons.delete(i)||(this.reasons.set(i,null),this.explain(i)),this.render()},free:i=>this.freeing.ask(i),confirmation:i=>this.freeing.confirmation(i),reveal:this.options.reveal}}render(e){let{page:r}=this,a=document.activeElement,s=this.node.contains(a);this.node.classList.toggle("am-stale",this.stale),this.toolbar.node.hidden=!r?.devices.length,g(this.head,this.messages(),r&&[...r.devices.map(T),this.action(r)]),g(this.body,r&&this.lists(r)),r&&this.toolbar.show(r,this.query);let i=[...this.node.querySelectorAll("button")].find(o=>o.dataset.key===e);e&&i&&(s||a===document.body)?i.focus():s&&a instanceof HTMLElement&&a!==document.activeElement&&a.focus({preventScroll:!0})}messages(){return n("div",{class:"am-messages","data-key":"messages",role:"status"},[...this.status,...this.page?.notes??[]].map(e=>n("p",{},e)),this.error&&n("p",{class:"am-error"},this.error))}action({summary:e,releasable:r}){let a=d({class:"am-primary","data-key":"free","aria-disabled":String(!r),onclick:()=>r&&this.freeing.ask(null)},r?`Free ${r}`:"Free");return n("section",{class:"am-action","data-key":"action"},n("div",{class:"am-spread"},n("span",{role:"status"},`${this.freeing.result} ${e}`),a),this.freeing.confirmation(null))}lists(e){let r=this.controls(),a=e.groups.length===0&&e.devices.length>0;return[...e.groups.map(s=>M(s,r)),a&&n("p",{class:"am-muted am-waiting"},"No buffer matches."),E(e,this.options.reveal)]}};function V({model:t,el:e}){let{token:r,query:a,page:s}=t.get("start"),i=new f(c=>t.send(c)),o=new x(i,{query:a}),l=`.${CSS.escape(r)}`,p=`${l}, .jp-OutputArea-child:has(${l}) { display: none !important; }`,m=n("div",{class:"arraymem-live"},n("style",{},p),o.node),u=()=>{i.abandonRequests(),m.remove()};return o.show(s),t.on("msg:custom",c=>i.receive(c)),t.on("comm_live_update",u),i.request("ping",{}).then(()=>e.append(m),u),u}var fe={render:V};export{fe as default};

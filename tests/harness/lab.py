@@ -1,0 +1,188 @@
+"""A real JupyterLab or Notebook 7 on loopback, driven through Chromium."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+RUN_IN_KERNEL = """async code => {
+    const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+    const request = {code: '', silent: true, user_expressions: {value: code}};
+    return (await kernel.requestExecute(request).done).content.user_expressions.value;
+}"""
+ADD_CELL = """source => {
+    const notebook = jupyterapp.shell.currentWidget.content;
+    notebook.model.sharedModel.addCell({cell_type: 'code', source, metadata: {trusted: true}});
+    notebook.deselectAll();
+    notebook.activeCellIndex = notebook.widgets.length - 1;
+}"""
+TIME_UNTIL_ROW = """name => {
+    const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+    let replied;
+    // The cell's last message is sent before the hooks that follow it, so they count too.
+    kernel.iopubMessage.connect((_, m) => {
+        if (m.header.msg_type === 'stream') replied ??= performance.now();
+    });
+    const sidebar = document.getElementById('arraymem-sidebar');
+    window.delay = new Promise(resolve => new MutationObserver(() => {
+        if (sidebar.querySelector(`[data-root="${name}"]`)) resolve(performance.now() - replied);
+    }).observe(sidebar, {childList: true, subtree: true}));
+}"""
+
+
+@dataclass
+class Server:
+    app: str
+    url: str
+    token: str
+    directory: Path
+
+    def call(self, path, method="GET"):
+        headers = {"Authorization": f"token {self.token}"}
+        request = urllib.request.Request(f"{self.url}/api/{path}", headers=headers, method=method)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+            return json.loads(reply.read() or "null")
+
+    def add_kernel(self, name, argv, language="python"):
+        folder = self.directory / ".data" / "kernels" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        spec = {"argv": argv, "display_name": name, "language": language}
+        (folder / "kernel.json").write_text(json.dumps(spec))
+
+
+@contextmanager
+def running(app, *options):
+    """`app` is "lab" or "notebook"."""
+    with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        server = Server(app, f"http://127.0.0.1:{port}", secrets.token_hex(8), Path(home))
+        folders = {"JUPYTER_CONFIG_DIR": ".config", "JUPYTER_DATA_DIR": ".data", "IPYTHONDIR": ".ip"}
+        settings = server.directory / ".config/lab/user-settings/@jupyterlab/apputils-extension"
+        settings.mkdir(parents=True)
+        quiet = {"fetchNews": "false", "checkForUpdates": False}
+        (settings / "notification.jupyterlab-settings").write_text(json.dumps(quiet))
+        module, name = {"lab": ("jupyterlab", "LabApp"), "notebook": ("notebook", "JupyterNotebookApp")}[app]
+        command = [
+            *(sys.executable, "-m", module, "--no-browser", "--allow-root", "--ip=127.0.0.1"),
+            *(f"--port={port}", f"--IdentityProvider.token={server.token}", "--log-level=ERROR"),
+            *(f"--{name}.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"),
+            *options,
+        ]
+        env = os.environ | {key: str(server.directory / path) for key, path in folders.items()}
+        process = subprocess.Popen(command, cwd=home, env=env)
+        try:
+            _wait_for(server, process)
+            yield server
+        finally:
+            process.terminate()
+            process.wait(60)
+
+
+def _wait_for(server, process):
+    for _ in range(600):
+        assert process.poll() is None, "the Jupyter server has exited"
+        try:
+            return server.call("status")
+        except OSError:
+            time.sleep(0.2)
+    raise TimeoutError("the Jupyter server did not start")
+
+
+@contextmanager
+def browser():
+    """Chromium from PATH, or else Playwright's own, which `make test` installs."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield chromium
+        chromium.close()
+
+
+class Page:
+    def __init__(self, chromium, server, **options):
+        self.server = server
+        self.page = chromium.new_page(**{"viewport": {"width": 1280, "height": 900}, **options})
+        self.page.set_default_timeout(60_000)
+        self.sidebar = self.page.locator("#arraymem-sidebar")
+        self.widget = self.page.locator(".arraymem-live")
+        self._workspace = secrets.token_hex(4)
+
+    def close(self):
+        self.page.close()
+        for kernel in self.server.call("sessions"):
+            self.server.call(f"sessions/{kernel['id']}", "DELETE")
+
+    def write(self, cells, kernel="python3", name=None):
+        name = name or f"notebook-{secrets.token_hex(3)}.ipynb"
+        notebook = nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_code_cell(cell) for cell in cells],
+            metadata={"kernelspec": {"name": kernel, "display_name": kernel}},
+        )
+        nbformat.write(notebook, self.server.directory / name)
+        return name
+
+    def open(self, cells, kernel="python3", name=None):
+        name = self.write(cells, kernel, name)
+        self.visit(name)
+        return name
+
+    def visit(self, name):
+        route = f"lab/workspaces/{self._workspace}/tree" if self.server.app == "lab" else "notebooks"
+        self.page.goto(f"{self.server.url}/{route}/{name}?token={self.server.token}")
+        self.wait_for_kernel()
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+        )
+        self.page.evaluate("jupyterapp.restored.then(() => null)")
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+    def command(self, name, arguments=None, *, wait=True):
+        run = "jupyterapp.commands.execute(name, args ?? {})"
+        body = f"{run}.then(() => null)" if wait else f"void {run}"
+        self.page.evaluate(f"([name, args]) => {body}", [name, arguments])
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+
+    def run(self, source, *, wait=True):
+        self.page.evaluate(ADD_CELL, source)
+        self.command("notebook:run-cell", wait=wait)
+
+    def value(self, expression):
+        """The repr of `expression` in the kernel, asked for with no trace in the history."""
+        answer = self.page.evaluate(RUN_IN_KERNEL, expression)
+        assert answer["status"] == "ok", answer
+        return answer["data"]["text/plain"]
+
+    def open_sidebar(self):
+        self.command("jupyter-arraymem:open")
+        expect(self.sidebar).to_be_visible()
+
+    def row(self, name, holder=None, within=None):
+        selector = f"[data-root={json.dumps(name)}]" + f"[data-holder={holder}]" * bool(holder)
+        return (within or self.sidebar).locator(selector)
+
+    def seconds_until_row(self, name, source):
+        self.page.evaluate(TIME_UNTIL_ROW, name)
+        self.run(f"{source}\nprint(flush=True)")
+        return self.page.evaluate("window.delay") / 1000

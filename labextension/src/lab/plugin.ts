@@ -1,0 +1,96 @@
+/** The prebuilt extension's entry point, for JupyterLab 4 and Notebook 7. */
+
+import {
+  ILayoutRestorer,
+  type JupyterFrontEnd,
+  type JupyterFrontEndPlugin
+} from '@jupyterlab/application';
+import { ICommandPalette } from '@jupyterlab/apputils';
+import { IConsoleTracker, type ConsolePanel } from '@jupyterlab/console';
+import { INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
+import { LabIcon } from '@jupyterlab/ui-components';
+import type { Widget } from '@lumino/widgets';
+
+import { Sidebar, type Subject } from './sidebar';
+
+const TITLE = 'Live arrays';
+const COMMAND = 'jupyter-arraymem:open';
+
+const icon = new LabIcon({
+  name: 'jupyter-arraymem:icon',
+  svgstr: `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" width="16">
+    <path class="jp-icon3" fill="#616161" fill-rule="evenodd"
+      d="M3 3h8v8H3zM13 3h8v8h-8zM3 13h8v8H3zM13 13h8v8h-8zM15 15v4h4v-4z"/></svg>`
+});
+
+function notebookSubject({ sessionContext, content }: NotebookPanel): Subject {
+  return {
+    context: sessionContext,
+    reveal: cell => {
+      const counts = content.widgets.map(({ model }) => model.toJSON().execution_count);
+      const index = counts.lastIndexOf(cell);
+      if (index >= 0) {
+        content.activeCellIndex = index;
+        void content.scrollToItem(index, 'center');
+      }
+    }
+  };
+}
+
+function consoleSubject(panel: ConsolePanel): Subject {
+  return {
+    context: panel.sessionContext,
+    reveal: cell =>
+      [...panel.console.cells]
+        .reverse()
+        .find(({ model }) => model.toJSON().execution_count === cell)
+        ?.node.scrollIntoView({ block: 'center' })
+  };
+}
+
+function activate(
+  app: JupyterFrontEnd,
+  notebooks: INotebookTracker | null,
+  consoles: IConsoleTracker | null,
+  palette: ICommandPalette | null,
+  restorer: ILayoutRestorer | null
+): void {
+  const sidebar = new Sidebar();
+  sidebar.title.icon = icon;
+  sidebar.title.caption = TITLE;
+  app.shell.add(sidebar, 'right', { rank: 500 });
+  restorer?.add(sidebar, sidebar.id);
+  app.commands.addCommand(COMMAND, {
+    label: `Show ${TITLE}`,
+    describedBy: { args: { type: 'object', properties: {} } },
+    execute: () => app.shell.activateById(sidebar.id)
+  });
+  palette?.addItem({ command: COMMAND, category: TITLE });
+
+  // While something else is active, such as a terminal, the last notebook or console stays.
+  let last: Widget | null | undefined;
+  const subjectOf = (widget?: Widget | null): Subject | null => {
+    const notebook = notebooks?.find(panel => panel === widget && !panel.isDisposed);
+    const console = consoles?.find(panel => panel === widget && !panel.isDisposed);
+    return notebook ? notebookSubject(notebook) : console ? consoleSubject(console) : null;
+  };
+  const follow = (): void => {
+    const others = [notebooks?.currentWidget, consoles?.currentWidget];
+    last = [app.shell.currentWidget, last, ...others].find(subjectOf);
+    sidebar.follow(subjectOf(last));
+  };
+  app.shell.currentChanged?.connect(follow);
+  notebooks?.currentChanged.connect(follow);
+  consoles?.currentChanged.connect(follow);
+  void app.restored.then(follow);
+}
+
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-arraymem:sidebar',
+  description: 'Shows who holds each array buffer in the active kernel.',
+  autoStart: true,
+  optional: [INotebookTracker, IConsoleTracker, ICommandPalette, ILayoutRestorer],
+  activate
+};
+
+export default plugin;

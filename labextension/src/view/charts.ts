@@ -1,0 +1,93 @@
+/** The bar of each device, and the chart of bytes by cell. */
+
+import type { Device, Page } from '../protocol';
+import { h } from './dom';
+
+export type Reveal = (cell: number) => void;
+
+/** Each holder has a pattern of its own as well as a colour. */
+export function swatch(holder: string): HTMLElement {
+  return h('span', { class: `am-swatch am-fill-${holder}`, 'aria-hidden': 'true' });
+}
+
+export function deviceBar(device: Device): HTMLElement {
+  const share = (nbytes: number): string => `width: ${(100 * nbytes) / (device.scale || 1)}%`;
+  const described = device.parts.map(part => `${part.label} ${part.size}`).join(', ');
+  return h(
+    'section',
+    { class: 'am-device', 'data-key': `device ${device.name}` },
+    h(
+      'div',
+      { class: 'am-spread' },
+      h('strong', {}, device.name),
+      h('span', {}, h('strong', {}, device.size), h('span', { class: 'am-muted' }, ' in arrays'))
+    ),
+    h(
+      'div',
+      { class: 'am-bar', role: 'img', 'aria-label': `${device.name}: ${described}` },
+      device.parts.map(part =>
+        h('span', {
+          class: `am-fill-${part.holder}`,
+          style: share(part.nbytes),
+          title: `${part.label}: ${part.size}`
+        })
+      ),
+      device.unexplained > 0 &&
+        h('span', {
+          class: 'am-fill-unknown',
+          style: share(device.unexplained),
+          title: 'In use, but in no array'
+        })
+    ),
+    h(
+      'div',
+      { class: 'am-legend' },
+      device.parts.map(part =>
+        h('span', {}, swatch(part.holder), h('span', { class: 'am-muted' }, part.label), part.size)
+      )
+    ),
+    device.allocator && h('div', { class: 'am-muted' }, device.allocator)
+  );
+}
+
+export function cellChart({ cells, growing }: Page, reveal?: Reveal): HTMLElement | null {
+  const [first, last] = [cells[0], cells[cells.length - 1]];
+  if (!first || !last || first === last) {
+    return null;
+  }
+  const peak = cells.reduce((most, cell) => (cell.nbytes > most.nbytes ? cell : most));
+  const label = `From ${first.size} after cell ${first.cell} to ${last.size} after cell ${last.cell}`;
+  return h(
+    'section',
+    { class: 'am-history', 'data-key': 'history' },
+    h(
+      'div',
+      { class: 'am-spread' },
+      h('strong', {}, 'After each cell'),
+      h('span', { class: 'am-muted' }, `peak ${peak.size}`)
+    ),
+    h(
+      'div',
+      { class: 'am-chart', role: 'img', 'aria-label': label },
+      cells.map(({ cell, nbytes, size }) =>
+        h(
+          'span',
+          { title: `Cell ${cell}: ${size}`, onclick: reveal && (() => reveal(cell)) },
+          h('span', { style: `height: ${(100 * nbytes) / (peak.nbytes || 1)}%` })
+        )
+      )
+    ),
+    h(
+      'div',
+      { class: 'am-spread am-muted' },
+      h('span', {}, `cell ${first.cell}`),
+      h('span', {}, `cell ${last.cell}`)
+    ),
+    growing.length > 0 &&
+      h('div', { class: 'am-growing-list' }, growingBadge(), h('code', {}, growing.join(', ')))
+  );
+}
+
+export function growingBadge(): HTMLElement {
+  return h('span', { class: 'am-badge', title: 'Has grown in cell after cell' }, '↗ growing');
+}
