@@ -100,7 +100,9 @@ def tracking() -> None:
         for number in range(5_000):
             b.run(f"x = params['block0']['layer0']['w{number % 10}'] + 1")
         own = b.value("bench.own_memory()")
-        print(f"{'own memory after 5,000 cells, 10,000 arrays':<46}{own / 1e6:>9.1f} MB, at most 20")
+        print(
+            f"{'own memory after 5,000 cells, 10,000 arrays':<46}{own / 1e6:>9.1f} MB, at most 20"
+        )
 
 
 def why() -> None:

@@ -28,7 +28,9 @@ def source_hash() -> str:
 
 def build() -> None:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    subprocess.run(["npm", "run", "build"], cwd=SOURCES, env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        ["npm", "run", "build"], cwd=SOURCES, env=os.environ | {"PATH": path}, check=True
+    )
     STAMP.write_text(source_hash())
 
 

@@ -2,11 +2,11 @@
 
 import linecache
 import os
-import sysconfig
 from collections.abc import Iterator
 from functools import partial, reduce
 from operator import or_
 
+from .._heap.walls import is_installed
 from .._libraries.adapter import Adapter
 from .._model.errors import printable, shortened
 from .._model.outcomes import Explanation
@@ -19,7 +19,6 @@ from .targets import Target
 
 _DETAILED_BUFFERS = 20
 _MOST_PATHS = 100
-_INSTALLED = tuple({sysconfig.get_path(n) for n in ("stdlib", "purelib", "platlib")})
 
 
 def explain(report: Report, target: Target) -> Explanation:
@@ -87,7 +86,7 @@ def _made_at(report: Report, buffer: Buffer) -> str | None:
     adapter = trace.libraries.adapters[buffer.library]
     for file, line in trace.libraries.ask(adapter, partial(_stack, array), []):
         cell = trace.world.name_file(file)
-        if cell or not file.startswith((*_INSTALLED, "<frozen")):
+        if cell or not is_installed(file):
             source = shortened(linecache.getline(file, line).strip(), 100)
             where = f"{cell or os.path.basename(file)}, line {line}"
             return printable(f"{where}: {source}" if source else where)

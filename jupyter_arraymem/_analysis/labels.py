@@ -9,6 +9,8 @@ OUTSIDE = 1
 """Held by something that is not a root of the notebook, and not yet identified."""
 NATIVE = 2
 GARBAGE = 4
+ELSEWHERE = 8
+"""For a walk's own use: still held from outside after some garbage was discounted."""
 
 NATIVE_ROOT = "<native>"
 GARBAGE_ROOT = "<garbage>"
@@ -30,6 +32,7 @@ class Labels:
         self._next = NATIVE
         self.add(NATIVE_ROOT, "native")
         self.add(GARBAGE_ROOT, "garbage")
+        self._next = ELSEWHERE << 1
 
     @property
     def history(self) -> int:

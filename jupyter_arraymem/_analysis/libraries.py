@@ -1,7 +1,8 @@
 """One analysis's view of the array libraries."""
 
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, compress
+from operator import not_
 from typing import Any, TypeVar
 
 from .._heap import cycles
@@ -28,14 +29,16 @@ class Libraries:
         self.cell: int | None = None
         """The cell to which arrays that a walk meets for the first time are put down."""
         self.saw_hidden_containers = False
-        self.uncountable: dict[int, object] = {}
+        self.wrappers: dict[int, object] = {}
         """Wrappers that die as soon as they are let go. Kept, so that their ids stay theirs."""
+        self.examined: dict[int, list[Claim]] = {}
+        """The claims of each unlisted array met so far, by its id."""
         self._kinds = {name: Kind(self, adapter) for name, adapter in self.adapters.items()}
         ledger.met.begin()
 
     def close(self) -> None:
         """Undo the cycles among our own objects, so that they need no collection."""
-        self.uncountable.clear()
+        self.wrappers.clear()
         vars(self).clear()
 
     def take_census(self, cell: int | None) -> None:
@@ -45,6 +48,14 @@ class Libraries:
 
     def unlisted(self) -> list[Adapter]:
         return [a for a in self.adapters.values() if a.name not in self.ledger.listed]
+
+    def unexamined(self, arrays: list[Any]) -> list[Any]:
+        return list(compress(arrays, map(not_, map(self.examined.__contains__, map(id, arrays)))))
+
+    def is_sought(self, cls: type) -> bool:
+        """Whether a pass over the heap should pick out the instances of `cls`."""
+        kind = self.graph.kind(cls)
+        return type(kind) is Kind and not self.ask(kind.adapter, lambda a: a.is_part(cls), False)
 
     def device_names(self, snapshot: Snapshot) -> list[str]:
         started = (self.ask(a, lambda a: list(a.devices()), []) for a in self.adapters.values())
@@ -96,52 +107,58 @@ class Kind:
 
     def __init__(self, libraries: Libraries, adapter: Adapter) -> None:
         self._libraries = libraries
-        self._adapter = adapter
-        self._claims: dict[int, list[Claim]] = {}
+        self.adapter = adapter
         self.counts_natively = adapter.counts_natively
 
     def claims(self, arrays: list[Any]) -> list[Claim]:
         if (listed := self._listed) is not None:
             return listed.claims_of(arrays)
-        for array in arrays:
-            if id(array) not in self._claims:
-                self._claims[id(array)] = self._examine(array)
-        return list(chain.from_iterable(map(self._claims.__getitem__, map(id, arrays))))
+        examined = self._libraries.examined
+        if new := self._libraries.unexamined(arrays):
+            examined.update(zip(map(id, new), self._examine(new), strict=True))
+        return list(chain.from_iterable(map(examined.__getitem__, map(id, arrays))))
 
     def hidden_referents(self, arrays: list[Any]) -> list[object]:
         libraries = self._libraries
-        children = libraries.ask(self._adapter, lambda a: a.hidden_referents(arrays), [])
+        children = libraries.ask(self.adapter, lambda a: a.hidden_referents(arrays), [])
         if self._listed is not None:
             return children + self._cached_inside(arrays)
         if self.counts_natively:
-            libraries.uncountable.update((id(c), c) for c in children if self._is_uncountable(c))
-        if not libraries.saw_hidden_containers:
+            libraries.wrappers.update((id(c), c) for c in children if self._is_uncountable(c))
+        if children and not libraries.saw_hidden_containers:
             libraries.saw_hidden_containers = True  # Until shown otherwise: the check calls us.
             libraries.saw_hidden_containers = cycles.may_close_a_cycle(libraries.graph, children)
         return children
 
+    def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
+        return self._libraries.ask(self.adapter, lambda a: list(a.natively_held(arrays)), arrays)
+
     def hidden_edges(self, array: Any) -> list[tuple[str, object]]:
-        edges = self._libraries.ask(self._adapter, lambda a: list(a.hidden_edges(array)), [])
+        edges = self._libraries.ask(self.adapter, lambda a: list(a.hidden_edges(array)), [])
         return edges + [(".<cached array>", child) for child in self._cached_inside([array])]
 
     def references(self, array: Any, python_references: int) -> int | None:
         # If the adapter fails, a count that can never add up keeps us from promising anything.
         return self._libraries.ask(
-            self._adapter, lambda a: a.references(array, python_references), 1 << 60
+            self.adapter, lambda a: a.references(array, python_references), 1 << 60
         )
 
     @property
     def _listed(self) -> ListedArrays | None:
-        return self._libraries.ledger.listed.get(self._adapter.name)
+        return self._libraries.ledger.listed.get(self.adapter.name)
 
-    def _examine(self, array: Any) -> list[Claim]:
-        libraries, name = self._libraries, self._adapter.name
-        met = libraries.ledger.met
-        return libraries.ask(
-            self._adapter,
-            lambda a: [met.claim(name, found, libraries.cell) for found in a.allocations(array)],
-            [],
-        )
+    def _examine(self, arrays: list[Any]) -> list[list[Claim]]:
+        libraries, name, cell = self._libraries, self.adapter.name, self._libraries.cell
+        claim = libraries.ledger.met.claim
+
+        def examine(adapter: Adapter) -> list[list[Claim]]:
+            each = adapter.allocations_of(arrays)
+            return [[claim(name, found, cell) for found in allocations] for allocations in each]
+
+        claims = libraries.ask(self.adapter, examine, None)
+        if claims is None and len(arrays) > 1:  # One bad array must not hide the others.
+            return [self._examine([array])[0] for array in arrays]
+        return claims or [[] for _ in arrays]
 
     def _is_uncountable(self, child: object) -> bool:
         return self._libraries.graph.kind(type(child)) is self and self.references(child, 0) is None

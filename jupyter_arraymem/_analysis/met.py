@@ -33,7 +33,7 @@ class MetArrays:
         self._previous: dict[_Key, Claim] = {}
         self._missing: dict[_Key, Claim] = {}
         self._elsewhere: dict[_Key, Claim] = {}
-        self._last_scan: tuple[tuple[int, ...], float] | None = None
+        self._last_scan: tuple[tuple[int | None, ...], float] | None = None
         self._walk_is_over = False
 
     def begin(self) -> None:
@@ -69,7 +69,7 @@ class MetArrays:
             self._elsewhere.pop(key, None)
         self._walk_is_over = True
 
-    def needs_scan(self, unmet_owners: tuple[int, ...], live: Iterable[Claim]) -> bool:
+    def needs_scan(self, unmet_owners: tuple[int | None, ...], live: Iterable[Claim]) -> bool:
         """False if the last scan found only noise, and no array has come or gone since."""
         if self._last_scan is None or self._missing or self._last_scan[0] != unmet_owners:
             return True
@@ -80,7 +80,7 @@ class MetArrays:
             or _touch(blocks_of(claims), blocks_of(live))
         )
 
-    def end_scan(self, unmet_owners: tuple[int, ...] | None, walked: set[Claim]) -> None:
+    def end_scan(self, unmet_owners: tuple[int | None, ...] | None, walked: set[Claim]) -> None:
         """`unmet_owners` is None if untracked arrays were not looked for."""
         found = {key: claim for key, claim in self.current.items() if claim not in walked}
         if unmet_owners is None:

@@ -2,37 +2,55 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterable
 from itertools import compress
 from operator import not_
 from typing import Any
 
-from .._heap import static, steps
-from .._heap.census import tracked_objects
+from .._heap import census, garbage, static, steps
 from .._heap.deadline import OutOfTimeError
-from .._heap.graph import CHUNK
 from .._heap.search import Search
 from .._heap.walls import loaded_modules
 from .._model.errors import printable
 from .blocks import Block, blocks_of
-from .labels import GARBAGE, NATIVE, OUTSIDE
+from .labels import ELSEWHERE, GARBAGE, NATIVE, OUTSIDE
 from .locate import locate
+from .met import is_noise
 from .trace import Trace
 
+_CONTAINERS = (dict, list, tuple, set)
 _END_OF_START = "\0"
 _FIRST_ATTRIBUTE = re.compile(r"\.\w+|")
 
 
 def settle(trace: Trace) -> None:
     """Passes over the whole heap, so it runs only if a doubt is left, and stops when none is."""
-    doubtful = set(compress(trace.blocks, map(OUTSIDE.__and__, trace.blocks.values())))
-    if not doubtful or not trace.complete:
+    if not trace.complete or not (doubtful := _doubtful(trace)):
         return
     try:
-        reached = _search_libraries(trace, doubtful)
-        if left := doubtful - trace.library_paths.keys():
-            _walk_the_rest(trace, reached, left)
+        in_error = trace.labels.by_holder["traceback"]
+        if trace.world.litter and any(trace.blocks[block] & in_error for block in doubtful):
+            _discount_litter(trace, doubtful)
+        doubtful = {block for block in _doubtful(trace) if not _is_trifle(trace, block)}
+        reached = _search_libraries(trace, doubtful) if doubtful else set()
+        if doubtful := doubtful & _doubtful(trace):
+            _weigh_the_rest(trace, reached, doubtful)
     except OutOfTimeError:
         trace.complete = False
+
+
+def _doubtful(trace: Trace) -> set[Block]:
+    return set(compress(trace.blocks, map(OUTSIDE.__and__, trace.blocks.values())))
+
+
+def _is_trifle(trace: Trace, block: Block) -> bool:
+    """Libraries' own small arrays, which any traceback or device mesh leads to: not worth a search."""
+    only_in_error = trace.blocks[block] & ~trace.labels.by_holder["traceback"] == OUTSIDE
+    return (
+        is_noise(block)
+        and trace.blocks[block] != OUTSIDE
+        and (only_in_error or block.dtype == "object")
+    )
 
 
 def library_search(trace: Trace) -> tuple[Search, dict[int, str]]:
@@ -62,35 +80,50 @@ def _search_libraries(trace: Trace, doubtful: set[Block]) -> set[int]:
     return search.seen
 
 
-def _walk_the_rest(trace: Trace, reached: set[int], doubtful: set[Block]) -> None:
-    """Count the references from all the other objects. What is still held then is native."""
-    walk = trace.walk
+def _discount_litter(trace: Trace, doubtful: set[Block]) -> None:
+    """Printing a traceback leaves garbage that holds its frames. That is quickly shown."""
+    modules = trace.world.litter
+    litter = census.instances(trace.graph, lambda cls: static.module_name(cls).startswith(modules))
+    _count_the_dead(trace, litter, _CONTAINERS, set())
+    _decide(trace, doubtful, dict(trace.walk.held_from_outside()), ELSEWHERE)
+
+
+def _weigh_the_rest(trace: Trace, reached: set[int], doubtful: set[Block]) -> None:
+    """Discount the garbage among what no library reaches. What is still held then is native."""
+    objects = census.tracked_objects(trace.graph)
+    objects[:] = compress(objects, map(not_, map(reached.__contains__, map(id, objects))))
+    held_ids = _count_the_dead(trace, objects, [tuple], reached)
+    unmet = [c for c in trace.unmet_listed() if not doubtful.isdisjoint(c.blocks)]
+    trace.walk.enter([claim.ref() for claim in unmet], GARBAGE, 0)
+    trace.walk.run()
+    held = {key: count for key, count in trace.walk.held_from_outside() if key not in reached}
+    _decide(trace, doubtful, _without_loans(trace, held), NATIVE)
     trace.walk_walls.add(reached)
-    # Listed here, since a walk checks for a wall only where an object has two holders.
-    ours = [walk.junctions, trace.libraries.uncountable]
-    trace.walk_walls.add(map(id, ours))
-    _enter_the_rest(trace, Search(trace.graph, walk.junctions, trace.walk_walls).exhaust())
-    walk.run()
-    held = _without_loans(trace, {k: n for k, n in walk.held_from_outside() if k not in reached})
-    trace.native_holders += held
-    walk.mark(held, NATIVE)
-    trace.pin_uncollectable_cycles()
-    labels, never_met = trace.walked_blocks(), set(blocks_of(trace.unmet_listed()))
+    trace.native_holders |= held_ids
+
+
+def _count_the_dead(
+    trace: Trace, candidates: list[Any], admit: Collection[type], alive: set[int]
+) -> set[int]:
+    """Returns the ids of the candidates that are held from outside them."""
+    dead, held = garbage.split(trace.graph, candidates, admit, alive)
+    trace.walk.enter_dead(dead, GARBAGE)
+    held_ids = set(map(id, held))
+    del dead, held
+    trace.walk.run()
+    return held_ids
+
+
+def _decide(trace: Trace, doubtful: set[Block], held: Iterable[int], mark: int) -> None:
+    """Lift the doubt from what `held` does not reach. With NATIVE, that is the rest's verdict."""
+    trace.walk.mark(held, mark)
+    labels = trace.walked_blocks()
+    never_met = set(blocks_of(set(trace.unmet).difference(*trace.walk.claims.values())))
     for block in doubtful:
-        found = NATIVE if block in never_met else labels.get(block, NATIVE)
-        label = trace.blocks[block] & ~OUTSIDE | found & NATIVE
-        trace.blocks[block] = label or GARBAGE
-
-
-def _enter_the_rest(trace: Trace, walked: set[int]) -> None:
-    objects = tracked_objects()
-    try:
-        for start in range(0, len(objects), CHUNK):
-            chunk, _ = trace.graph.sift(objects[start : start + CHUNK])
-            fresh = compress(chunk, map(not_, map(walked.__contains__, map(id, chunk))))
-            trace.walk.enter(list(fresh), GARBAGE, 0)
-    finally:
-        objects.clear()
+        if block not in never_met and not labels.get(block, mark) & (mark | NATIVE):
+            trace.blocks[block] = trace.blocks[block] & ~OUTSIDE or GARBAGE
+        elif mark == NATIVE:
+            trace.blocks[block] = trace.blocks[block] & ~OUTSIDE | NATIVE
 
 
 def _without_loans(trace: Trace, unexplained: dict[int, int]) -> list[int]:

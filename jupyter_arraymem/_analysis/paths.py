@@ -6,7 +6,7 @@ from contextlib import suppress
 from types import CellType
 from typing import Any
 
-from .._heap import static
+from .._heap import census, static
 from .._heap.deadline import OutOfTimeError
 from .._heap.search import Search
 from .._heap.walls import Walls
@@ -54,7 +54,9 @@ def _from_root(trace: Trace, root: str, blocks: set[Block]) -> Mapping[Block, st
     if mask & trace.labels.by_holder["library"]:
         return trace.library_paths
     if root == NATIVE_ROOT:
-        holders = [trace.walk.junction(key) for key in trace.native_holders]
+        trace.walk_walls.add([id(trace), id(trace.walk), id(trace.libraries), id(trace.graph)])
+        holders = census.tracked_objects(trace.graph)
+        holders[:] = [value for value in holders if id(value) in trace.native_holders]
         return dict.fromkeys(blocks, root) | _from_unnamed(trace, root, holders, blocks)
     if root == GARBAGE_ROOT:
         dead = [v for v in trace.walk.junctions if trace.walk.label_of(id(v)) == GARBAGE]

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Literal
 
-from .._heap import cycles
-from .._heap.census import arrays_in_heap
+from .._heap import census, cycles
 from .._heap.deadline import Deadline, OutOfTimeError
 from .._heap.graph import are_atoms
 from .._heap.walk import Walk
@@ -41,7 +40,9 @@ class Trace:
         self.blocks: dict[Block, int] = {}
         """The result: each block's label."""
         self.library_paths: dict[Block, str] = {}
-        self.native_holders: list[int] = []
+        self.unmet: list[Claim] = []
+        """The arrays that are known to exist, and that no variable or history reaches."""
+        self.native_holders: set[int] = set()
         self.complete = True
 
     def close(self) -> None:
@@ -55,18 +56,18 @@ class Trace:
             self._walk_roots(reach)
             unmet = self._scan_heap() if reach == "heap" else []
             self.walk.mark([key for key, _ in self.walk.held_from_outside()], OUTSIDE)
-            self.pin_uncollectable_cycles()
+            self._pin_uncollectable_cycles()
         except OutOfTimeError:
             self.complete = False
         self.ledger.fuse()
         self.blocks = self.walked_blocks()
         if not self.complete:
-            self.add_label(blocks_of(self.ledger.listed_claims()) + list(self.blocks), OUTSIDE)
+            self._mark(blocks_of(self.ledger.listed_claims()) + list(self.blocks), OUTSIDE)
         elif reach == "heap":
-            self.add_label(blocks_of(filter(self._matters, unmet)), OUTSIDE)
-            self.add_label(blocks_of(self.unmet_listed()), OUTSIDE)
+            self.unmet = [*filter(self._matters, unmet), *self.unmet_listed()]
+            self._mark(blocks_of(self.unmet), OUTSIDE)
 
-    def add_label(self, blocks: Iterable[Block], label: int) -> None:
+    def _mark(self, blocks: Iterable[Block], label: int) -> None:
         _add_label(self.blocks, blocks, label)
 
     def walked_blocks(self) -> dict[Block, int]:
@@ -87,7 +88,7 @@ class Trace:
         unmet = set(self.ledger.listed_claims()).difference(*self.walk.claims.values())
         return [claim for claim in unmet if claim.ref() is not None]
 
-    def pin_uncollectable_cycles(self) -> None:
+    def _pin_uncollectable_cycles(self) -> None:
         if self.libraries.saw_hidden_containers:
             self._pin(cycles.through_hidden_edges)
         if cycles.heap_is_frozen():
@@ -95,7 +96,7 @@ class Trace:
 
     def _pin(self, find: cycles.Finder) -> None:
         stuck = find(self.graph, self.walk_walls, self.walk.cycle_entries())
-        self.native_holders += map(id, stuck)
+        self.native_holders.update(map(id, stuck))
         self.walk.enter(stuck, NATIVE | OUTSIDE, 0)
         stuck.clear()
         self.walk.run()
@@ -118,29 +119,29 @@ class Trace:
     def _scan_heap(self) -> list[Claim]:
         """Look for unlisted libraries' arrays that neither a variable nor the history reaches."""
         met, libraries = self.ledger.met, self.libraries
-        counts = {
-            adapter.name: libraries.ask(adapter, lambda a: a.count_owners(), None)
-            for adapter in libraries.unlisted()
+        found = {
+            a.name: libraries.ask(a, lambda a: a.untracked(), None) for a in libraries.unlisted()
         }
+        untracked = {name: arrays for name, arrays in found.items() if arrays is not None}
         walked = set(met.current.values())
-        owners = Counter(claim.library for claim in walked if claim.owns)
-        unmet = tuple(n - owners[name] for name, n in counts.items() if n is not None)
-        untracked = bool(unmet) and (
-            -1 in counts.values() or met.needs_scan(unmet, self.ledger.claims())
+        owners = (
+            Counter(claim.library for claim in walked if claim.owns) if untracked else Counter()
         )
-        if not untracked and None not in counts.values():
+        unmet = tuple(None if n is None else n - owners[k] for k, (_, n) in untracked.items())
+        is_due = bool(unmet) and (None in unmet or met.needs_scan(unmet, self.ledger.claims()))
+        if not is_due and len(untracked) == len(found):
             return []
-        self._enter_unmet(untracked=untracked)
+        self._enter_unmet([cls for cls, _ in untracked.values()] if is_due else [])
         self.walk.run()
-        met.end_scan(unmet if untracked else None, walked)
+        met.end_scan(unmet if is_due else None, walked)
         return [claim for claim in met.current.values() if claim not in walked]
 
-    def _enter_unmet(self, *, untracked: bool) -> None:
-        for kind, group in chain.from_iterable(arrays_in_heap(self.graph, untracked=untracked)):
+    def _enter_unmet(self, untracked: list[type]) -> None:
+        found = census.all_arrays(self.graph, self.libraries.is_sought, untracked)
+        for kind, group in chain.from_iterable(found):
             if kind.counts_natively:
                 # Walked too, since it may share an autograd graph with something of the user's.
-                unmet = [array for array in group if self.walk.label_of(id(array)) is None]
-                self.walk.enter(unmet, OUTSIDE, 0)
+                self.walk.enter(self.libraries.unexamined(group), OUTSIDE, 0)
             else:
                 kind.claims(group)
 

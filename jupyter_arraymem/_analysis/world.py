@@ -70,6 +70,8 @@ class World:
     """The host's own objects, by path. Like modules, they end a walk and count as a library."""
     reserved: frozenset[str] = frozenset()
     """Names in the namespace that are the host's."""
+    litter: tuple[str, ...] = ()
+    """The modules whose objects are left as garbage when the host prints an error."""
     cell: int | None = None
     """The running cell, if every listed array was seen at the end of the one before."""
     walk_cell: int | None = None

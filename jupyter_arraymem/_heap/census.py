@@ -1,76 +1,132 @@
-"""Looks through the whole heap for objects that no walk has met."""
+"""Looks through the whole heap for objects that no walk has met.
+
+The collector's list includes any tuple that another thread is still filling, and that thread fails
+if anyone else holds the tuple. So we let go of the tuples within one C call, which keeps the GIL.
+"""
 
 import gc
+import types
+import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, compress, repeat
-from operator import call, is_not
+from itertools import chain, compress, filterfalse, repeat, starmap
+from operator import attrgetter, call, is_not, not_
 from typing import Any
 
 from .graph import CHUNK, Arrays, Graph
 
+# Half of the heap. They hold no array, except in a function's attributes.
+_BARREN = (
+    *(types.FunctionType, types.BuiltinFunctionType, weakref.ReferenceType, property, type),
+    *(types.GetSetDescriptorType, types.MethodDescriptorType, types.WrapperDescriptorType),
+    *(types.MemberDescriptorType, types.MethodType, set, frozenset),
+)
+_CONTAINERS = (dict, list, types.CellType)
 
-def tracked_objects() -> list[Any]:
-    """What the collector tracks, but for tuples, which are found through their holders.
 
-    The collector also lists a tuple that another thread is still filling, and that thread fails
-    if anyone else holds the tuple. So they are dropped within one C call, which keeps the GIL.
-    """
+def tracked_objects(graph: Graph, leave_out: Iterable[type] = ()) -> list[Any]:
+    """What the collector tracks, but for tuples. The list is its own item: clear it after use."""
     everything: list[Any] = []
     kept: list[Any] = []
-    is_wanted = map(is_not, map(type, everything), repeat(tuple))
-    actions = (
-        partial(everything.extend, chain.from_iterable(map(call, [gc.get_objects]))),
-        partial(kept.extend, compress(everything, is_wanted)),
-        everything.clear,
-    )
-    deque(map(call, actions), maxlen=0)
+    is_wanted = map(not_, graph.matches(everything, [tuple, *leave_out]))
+    _with_every_object(everything, partial(kept.extend, compress(everything, is_wanted)))
     return kept
 
 
-def arrays_in_heap(graph: Graph, *, untracked: bool) -> Iterator[Arrays]:
-    """Every array that the collector tracks; with `untracked`, also those that it does not.
+def instances(graph: Graph, is_wanted: Callable[[type], bool]) -> list[Any]:
+    """The tracked objects of the wanted classes, none of which may be built in."""
+    objects = tracked_objects(graph, [*_BARREN, *_CONTAINERS, *graph.ours])
+    try:
+        return _of_wanted_classes(graph, objects, is_wanted)
+    finally:
+        objects.clear()
 
-    The second kind is found among what tracked objects refer to, which takes far longer.
+
+def all_arrays(
+    graph: Graph, is_wanted: Callable[[type], bool], untracked: list[type]
+) -> Iterator[Arrays]:
+    """The tracked arrays of the wanted classes, and those of the `untracked` classes.
+
+    The second kind is found among what every tracked object refers to, which takes far longer.
     """
-    objects = tracked_objects()
+    if not untracked:
+        yield _by_kind(graph, instances(graph, is_wanted))
+        return
+    holders, loose = _holders_and_loose_children(graph)
     seen: set[int] = set()
     try:
-        for start in range(0, len(objects), CHUNK):
-            chunk, kinds = graph.sift(objects[start : start + CHUNK])
-            arrays = graph.arrays(chunk, kinds)
+        yield from _untracked_among(graph, loose, untracked, seen)
+        loose.clear()  # Our own two lists are among the holders.
+        while chunk := holders[-CHUNK:]:
+            del holders[-CHUNK:]
+            chunk = list(compress(chunk, map(is_not, chunk, repeat(holders))))
+            arrays = _by_kind(graph, _of_wanted_classes(graph, chunk, is_wanted))
             yield arrays
-            if untracked:
-                plain = [(kind, group) for kind, group in arrays if not kind.counts_natively]
-                yield from _arrays_below(graph, graph.referents(chunk, plain), seen)
+            plain = [(kind, group) for kind, group in arrays if not kind.counts_natively]
+            yield from _untracked_among(graph, graph.referents(chunk, plain), untracked, seen)
     finally:
-        objects.clear()  # It is among its own items, and must not wait for the collector.
+        holders.clear()
 
 
-def _arrays_below(graph: Graph, children: list[Any], seen: set[int]) -> Iterator[Arrays]:
-    """Go through the containers that `tracked_objects` leaves out."""
-    stack = [children]
-    while stack:
-        graph.deadline.check()
-        chunk = stack[-1][-CHUNK:]
-        del stack[-1][-CHUNK:]
-        if not stack[-1]:
-            stack.pop()
-        classes = list(graph.classes(chunk))
-        kinds = graph.kinds(classes)
-        unlisted = [cls for cls in classes if cls is tuple or cls is dict]
-        if not unlisted and not kinds:
-            continue
-        chunk = graph.select(chunk, chain(unlisted, *kinds.values()))
-        found = {
-            id(value): value
-            for value in chunk
-            if (type(value) is tuple or not gc.is_tracked(value)) and id(value) not in seen
-        }
-        seen.update(found)
-        chunk = list(found.values())
-        arrays = graph.arrays(chunk, kinds)
-        yield arrays
-        if below := graph.referents(chunk, arrays):
-            stack.append(below)
+def _with_every_object(everything: list[Any], *uses: Callable[[], object]) -> None:
+    """Fill `everything`, call `uses`, which must be written in C, and empty it again."""
+    fill = partial(everything.extend, chain.from_iterable(map(call, [gc.get_objects])))
+    try:
+        deque(map(call, (fill, *uses, everything.clear)), maxlen=0)
+    finally:
+        everything.clear()
+
+
+def _holders_and_loose_children(graph: Graph) -> tuple[list[Any], list[Any]]:
+    """The objects that could hold an array, and what tuples and default arguments hold."""
+    everything: list[Any] = []
+    classes: list[type] = []
+    holders: list[Any] = []
+    loose: list[Any] = []
+
+    def of_class(cls: type) -> Iterable[Any]:
+        return compress(everything, graph.among(classes, [cls]))
+
+    is_holder = map(not_, graph.among(classes, [tuple, *_BARREN, *graph.ours]))
+    defaults = filter(None, map(attrgetter("__defaults__"), of_class(types.FunctionType)))
+    in_tuples = chain.from_iterable(starmap(gc.get_referents, [of_class(tuple)]))
+    _with_every_object(
+        everything,
+        partial(classes.extend, map(type, everything)),
+        partial(holders.extend, compress(everything, is_holder)),
+        partial(loose.extend, chain(defaults, in_tuples)),
+        classes.clear,
+    )
+    return holders, loose
+
+
+def _untracked_among(
+    graph: Graph, children: list[Any], classes: list[type], seen: set[int]
+) -> Iterator[Arrays]:
+    """Goes down through the dictionaries and tuples that the collector does not track either."""
+    while children:
+        below: list[Any] = []
+        for start in range(0, len(children), 8 * CHUNK):
+            graph.deadline.check()
+            chunk = graph.select(children[start : start + 8 * CHUNK], [dict, tuple, *classes])
+            chunk = list(filterfalse(gc.is_tracked, chunk))
+            fresh = dict(zip(map(id, chunk), chunk, strict=True))
+            keys = set(fresh).difference(seen)
+            seen |= keys
+            chunk = list(map(fresh.__getitem__, keys))
+            arrays = graph.arrays(chunk, graph.kinds(classes))
+            yield arrays
+            below += graph.referents(chunk, arrays)
+        children = below
+
+
+def _of_wanted_classes(
+    graph: Graph, objects: list[Any], is_wanted: Callable[[type], bool]
+) -> list[Any]:
+    classes = list(filter(is_wanted, graph.classes(objects)))
+    return graph.select(objects, classes) if classes else []
+
+
+def _by_kind(graph: Graph, arrays: list[Any]) -> Arrays:
+    return graph.arrays(arrays, graph.kinds(graph.classes(arrays)))

@@ -4,13 +4,15 @@ Everything works on lists of objects, so that the loops run in C.
 """
 
 import gc
+import sys
 import types
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from itertools import compress
 from typing import Any, Protocol
 
 from . import static
 from .deadline import Deadline
+from .walls import is_installed, module_dict
 
 CHUNK = 2048
 """Objects handled at once: few enough to stay in the CPU's cache and to meet a deadline."""
@@ -21,8 +23,6 @@ _ATOMS = (
     *(types.WrapperDescriptorType, types.ClassMethodDescriptorType),
 )
 _ATOM_IDS = frozenset(map(id, _ATOMS))
-# jax.numpy's scalar types compare like dtypes, and have no instances.
-_HARMLESS_METACLASS_MODULES = ("jax.",)
 
 
 class ArrayKind(Protocol):
@@ -41,6 +41,9 @@ class ArrayKind(Protocol):
     def hidden_edges(self, array: Any) -> list[tuple[str, object]]:
         """The same for one array, each with its step of a path."""
 
+    def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
+        """Those of `arrays` whose Python reference count does not tell the whole story."""
+
     def references(self, array: Any, python_references: int) -> int | None:
         """How many references there are in all; None if that cannot be known."""
 
@@ -57,8 +60,9 @@ class Graph:
     ) -> None:
         """Instances of the classes in `ours` hold no array, and are passed over like numbers."""
         self.deadline = deadline
+        self.ours = tuple(ours)
         self._kind_of = kind_of
-        self._atoms = _ATOM_IDS.union(map(id, ours))
+        self._atoms = _ATOM_IDS.union(map(id, self.ours))
         self._kinds: dict[int, ArrayKind | None] = {}
         self._hash_classes = _classes_hash_by_identity()
 
@@ -77,12 +81,12 @@ class Graph:
 
     def matches(self, objects: Iterable[Any], classes: Iterable[type]) -> Iterable[bool]:
         """For each object, whether its class is exactly one of `classes`."""
-        wanted: set[Hashable]
+        return self.among(map(type, objects), classes)
+
+    def among(self, classes: Iterable[type], wanted: Iterable[type]) -> Iterable[bool]:
         if self._hash_classes:
-            wanted = set(classes)
-            return map(wanted.__contains__, map(type, objects))
-        wanted = set(map(id, classes))
-        return map(wanted.__contains__, map(id, map(type, objects)))
+            return map(set(wanted).__contains__, classes)
+        return map(set(map(id, wanted)).__contains__, map(id, classes))
 
     def select(self, objects: list[Any], classes: Iterable[type]) -> list[Any]:
         return list(compress(objects, self.matches(objects, classes)))
@@ -130,15 +134,21 @@ def are_atoms(values: Iterable[object]) -> Iterable[bool]:
     return map(_ATOM_IDS.__contains__, map(id, map(type, values)))
 
 
+def _is_installed(cls: type) -> bool:
+    file = module_dict(sys.modules.get(static.module_name(cls))).get("__file__")
+    return type(file) is str and is_installed(file)
+
+
 def _classes_hash_by_identity() -> bool:
     """Whether putting classes in a set runs no user code. It is twice as fast as using ids."""
     metaclasses: list[type] = [type]
     for metaclass in metaclasses:
         metaclasses += type.__subclasses__(metaclass)
-        if static.module_name(metaclass).startswith(_HARMLESS_METACLASS_MODULES):
-            continue
         for base in static.bases(metaclass)[:-1]:
             attributes = static.class_dict(base)
-            if "__hash__" in attributes or "__eq__" in attributes:
+            if attributes.get("__hash__", static.MISSING) is None:
+                return False
+            # Libraries have a few, such as jax.numpy's scalar types, whose classes have no instances.
+            if ("__hash__" in attributes or "__eq__" in attributes) and not _is_installed(base):
                 return False
     return True

@@ -6,6 +6,7 @@ other object is a *junction*, whose references we count against those that we ha
 the collector's trial deletion: a junction with references left over is held from outside.
 """
 
+import gc
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,12 +20,12 @@ from .walls import Walls
 _NEVER = -1
 
 
-def _reference_counts(objects: Iterable[object]) -> list[int]:
+def reference_counts(objects: Iterable[object]) -> list[int]:
     return list(map(sys.getrefcount, objects))
 
 
 # What an object that only one list holds reads as. Measured, since it depends on the interpreter.
-_LISTED = _reference_counts([object()])[0]
+LISTED = reference_counts([object()])[0]
 
 
 class Walk:
@@ -44,10 +45,17 @@ class Walk:
         self._counted = 0
         self._changed: set[int] = set()
         self._forced: list[int] = []
+        self._fence: set[int] | None = None
 
     def enter(self, objects: list[Any], label: int, references: int) -> None:
         """Start from `objects`, each of which the root `label` holds `references` times."""
         self._meet(objects, label, references)
+
+    def enter_dead(self, objects: list[Any], label: int) -> None:
+        """Count the references out of garbage. From now on, no walk enters a live container."""
+        self._fence = set(map(id, objects))
+        for start in range(0, len(objects), CHUNK):
+            self._meet(self._graph.sift(objects[start : start + CHUNK])[0], label, 0)
 
     def run(self) -> None:
         waiting: set[int] = set()
@@ -128,12 +136,17 @@ class Walk:
 
     def _shared(self, chunk: list[Any], kinds: Kinds) -> list[bool] | None:
         """Which objects of `chunk` have a holder besides their parent; None if none has."""
-        counts = _reference_counts(chunk)
-        native = [cls for kind in kinds if kind.counts_natively for cls in kinds[kind]]
-        if not native and max(counts) <= _LISTED + 1:
+        counts = reference_counts(chunk)
+        native: set[int] = set()
+        for kind, classes in kinds.items():
+            if kind.counts_natively:
+                native.update(map(id, kind.natively_held(self._graph.select(chunk, classes))))
+        if not native and max(counts) <= LISTED + 1:
             return None
-        shared = map(gt, counts, repeat(_LISTED + 1))
-        return list(map(or_, shared, self._graph.matches(chunk, native)) if native else shared)
+        shared = map(gt, counts, repeat(LISTED + 1))
+        return list(
+            map(or_, shared, map(native.__contains__, map(id, chunk))) if native else shared
+        )
 
     def _expand(self, chunk: list[Any], kinds: Kinds, label: int) -> list[Any]:
         arrays = self._graph.arrays(chunk, kinds)
@@ -150,6 +163,8 @@ class Walk:
         for key, junction in distinct.items():
             position = self._position.get(key)
             if position is None:
+                if self._fence is not None and self._is_fenced_off(junction):
+                    continue
                 position = self._position[key] = len(self.junctions)
                 self.junctions.append(junction)
                 self._labels.append(0)
@@ -160,18 +175,22 @@ class Walk:
             if self._labels[position] != self._walked_with[position]:
                 self._changed.add(position)
 
+    def _is_fenced_off(self, value: object) -> bool:
+        is_container = gc.is_tracked(value) and self._graph.kind(type(value)) is None
+        return is_container and id(value) not in (self._fence or ())
+
     def _count_references(self) -> None:
         """Read the new junctions' counts, now that no list of a descent holds them."""
         positions = range(self._counted, len(self.junctions))
-        counts = _reference_counts(map(self.junctions.__getitem__, positions))
+        counts = reference_counts(map(self.junctions.__getitem__, positions))
         kind_of = self._graph.kind
         for position, count in zip(positions, counts, strict=True):
             if not position % CHUNK:
                 self._graph.deadline.check()
-            total: int | None = count - _LISTED
+            total: int | None = count - LISTED
             kind = kind_of(type(self.junctions[position]))
             if kind is not None and kind.counts_natively:
-                total = kind.references(self.junctions[position], count - _LISTED)
+                total = kind.references(self.junctions[position], count - LISTED)
             if total is None:
                 self._uncountable.add(position)
             else:

@@ -1,17 +1,26 @@
 """Where a walk from the user's variables stops. Without these, any function reaches everything."""
 
+import os
 import sys
 from collections.abc import Iterable
+from itertools import compress
 from types import ModuleType
 from typing import Any
 
 from . import static
 
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_is_metaclass = vars(type)["__subclasscheck__"].__get__(type)
 _module_dict = vars(ModuleType)["__dict__"].__get__
 
 
 def module_dict(module: object) -> dict[str, Any]:
     return _module_dict(module) if static.is_a(module, ModuleType) else {}
+
+
+def is_installed(file: str) -> bool:
+    """Whether `file` is Python's own or a library's, rather than the user's."""
+    return file.startswith((_STANDARD_LIBRARY, "<frozen")) or "-packages" + os.sep in file
 
 
 def loaded_modules() -> dict[str, object]:
@@ -50,14 +59,12 @@ class Walls:
         """Take the walls out of a dictionary of objects by id."""
         for key in (*self._modules.intersection(objects), *self._others.intersection(objects)):
             objects.pop(key, None)
-        for value in list(filter(_is_class, objects.values())):
+        for value in list(
+            compress(objects.values(), map(_is_metaclass, map(type, objects.values())))
+        ):
             if _is_library_class(value):
                 self._others.add(id(value))
                 del objects[id(value)]
-
-
-def _is_class(value: object) -> bool:
-    return issubclass(type(value), type)
 
 
 def _is_library_class(cls: type) -> bool:

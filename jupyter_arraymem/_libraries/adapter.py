@@ -65,6 +65,10 @@ class Adapter:
         """The memory that `array` keeps alive, apart from what it reaches through its edges."""
         raise NotImplementedError
 
+    def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
+        """The allocations of each of many arrays. Override it only for speed."""
+        return map(self.allocations, arrays)
+
     def hidden_edges(self, array: Any) -> Iterable[tuple[str, object]]:
         """Each strong reference that `gc.get_referents` does not show, with its step of a path."""
         return ()
@@ -72,6 +76,10 @@ class Adapter:
     def hidden_referents(self, arrays: list[Any]) -> list[object]:
         """Where the hidden edges of many arrays lead. Override it only for speed."""
         return [child for array in arrays for _, child in self.hidden_edges(array)]
+
+    def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
+        """With `counts_natively`: those that `references` must be asked about. For speed only."""
+        return arrays
 
     def references(self, array: Any, python_references: int) -> int | None:
         """With `counts_natively`: how many references there are in all, or None if unknown."""
@@ -85,9 +93,16 @@ class Adapter:
         """For two listed arrays on one buffer: `older` keeps `younger` alive, or the reverse."""
         return None
 
-    def count_owners(self) -> int | None:
-        """If the collector does not track the arrays: how many own memory, or -1 if unknown."""
+    def untracked(self) -> tuple[type, int | None] | None:
+        """If the collector does not track the arrays: their class, and how many own memory.
+
+        Finding such arrays in the heap is slow. The count, if known, tells when there is no need.
+        """
         return None
+
+    def is_part(self, cls: type) -> bool:
+        """Whether a handled class is only the inside of an array, not worth seeking by itself."""
+        return False
 
     def devices(self) -> Iterable[str]:
         """The devices that have been started, also those with no array on them."""

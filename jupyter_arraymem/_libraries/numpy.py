@@ -53,10 +53,10 @@ class NumpyAdapter(Adapter):
                 children += compress(items, _are_objects(items))
         return children
 
-    def count_owners(self) -> int:
+    def untracked(self) -> tuple[type, int | None]:
         # Each array that owns its memory holds a reference to the handler that allocated it.
         handler = _memory_handler()
-        return -1 if handler is None else sys.getrefcount(handler)
+        return self.library.ndarray, None if handler is None else sys.getrefcount(handler)
 
     def _borrowed(self, view: Allocation, base: Any) -> Allocation:
         lender = base

@@ -30,6 +30,7 @@ def shell_world(shell: Any) -> World:
     namespace, hidden = shell.user_ns, shell.user_ns_hidden
     results = _results(shell)
     world = World(namespace, machinery=_machinery(shell), name_file=_cell_namer(shell))
+    world.litter = ("stack_data.", "executing.", "IPython.core.tbtools", "IPython.core.ultratb")
     world.owners = [shell.displayhook, shell.InteractiveTB, *results]
     world.containers = [hidden, _out(shell), vars(sys), *map(vars, world.owners)]
     world.reserved = frozenset(name for name in _OWN_NAMES if _is_own(shell, name))

@@ -73,12 +73,19 @@ def running(app, *options):
         port = probe.getsockname()[1]
         probe.close()
         server = Server(app, f"http://127.0.0.1:{port}", secrets.token_hex(8), Path(home))
-        folders = {"JUPYTER_CONFIG_DIR": ".config", "JUPYTER_DATA_DIR": ".data", "IPYTHONDIR": ".ip"}
+        folders = {
+            "JUPYTER_CONFIG_DIR": ".config",
+            "JUPYTER_DATA_DIR": ".data",
+            "IPYTHONDIR": ".ip",
+        }
         settings = server.directory / ".config/lab/user-settings/@jupyterlab/apputils-extension"
         settings.mkdir(parents=True)
         quiet = {"fetchNews": "false", "checkForUpdates": False}
         (settings / "notification.jupyterlab-settings").write_text(json.dumps(quiet))
-        module, name = {"lab": ("jupyterlab", "LabApp"), "notebook": ("notebook", "JupyterNotebookApp")}[app]
+        module, name = {
+            "lab": ("jupyterlab", "LabApp"),
+            "notebook": ("notebook", "JupyterNotebookApp"),
+        }[app]
         command = [
             *(sys.executable, "-m", module, "--no-browser", "--allow-root", "--ip=127.0.0.1"),
             *(f"--port={port}", f"--IdentityProvider.token={server.token}", "--log-level=ERROR"),
@@ -145,7 +152,9 @@ class Page:
         return name
 
     def visit(self, name):
-        route = f"lab/workspaces/{self._workspace}/tree" if self.server.app == "lab" else "notebooks"
+        route = (
+            f"lab/workspaces/{self._workspace}/tree" if self.server.app == "lab" else "notebooks"
+        )
         self.page.goto(f"{self.server.url}/{route}/{name}?token={self.server.token}")
         self.wait_for_kernel()
 

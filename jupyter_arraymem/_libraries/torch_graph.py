@@ -1,0 +1,43 @@
+"""The nodes of PyTorch's autograd graph, and what they have saved."""
+
+import types
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from .._heap import static
+
+
+def _class_in_c(cls: type) -> type | None:
+    """Nodes share no base class. Reading through this one runs no override of the user's."""
+    for base in static.bases(cls):
+        if type(static.class_dict(base).get("next_functions")) is types.GetSetDescriptorType:
+            return base
+    return None
+
+
+def is_node(cls: type) -> bool:
+    return _class_in_c(cls) is not None
+
+
+def edges(node: Any) -> Iterator[tuple[str, object]]:
+    for name, descriptor in static.class_dict(_class_in_c(type(node)) or object).items():
+        # Reading `_saved_*` instead would run checkpointed code again.
+        if name in ("variable", "next_functions") or name.startswith("_raw_saved_"):
+            with suppress(RuntimeError):  # Freed by `backward`.
+                found = _field_edges(name, descriptor.__get__(node))
+                yield from ((step, child) for step, child in found if child is not None)
+
+
+def _field_edges(name: str, value: Any) -> list[tuple[str, object]]:
+    if name == "variable":
+        return [(".variable", value)]
+    if name == "next_functions":
+        return [(f".next_functions[{i}][0]", node) for i, (node, _) in enumerate(value)]
+    if type(value) is not tuple:
+        return _saved(f".{name}", value)
+    return [edge for i, saved in enumerate(value) for edge in _saved(f".{name}[{i}]", saved)]
+
+
+def _saved(step: str, saved: Any) -> list[tuple[str, object]]:
+    return [(f"{step}.{field}", getattr(saved, field, None)) for field in ("data", "unpack_hook")]
