@@ -1,5 +1,6 @@
 """Settles the blocks that something outside the notebook holds: library, native or garbage."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -19,6 +20,7 @@ from .met import is_noise
 from .trace import Trace
 
 _CONTAINERS = (dict, list, tuple, set)
+_MOST_LIKELY_GARBAGE = 20_000
 _END_OF_START = "\0"
 _FIRST_ATTRIBUTE = re.compile(r"\.\w+|")
 
@@ -28,9 +30,7 @@ def settle(trace: Trace) -> None:
     if not trace.complete or not (doubtful := _doubtful(trace)):
         return
     try:
-        in_error = trace.labels.by_holder["traceback"]
-        if trace.world.litter and any(trace.blocks[block] & in_error for block in doubtful):
-            _discount_litter(trace, doubtful)
+        _discount_likely_garbage(trace, doubtful)
         doubtful = {block for block in _doubtful(trace) if not _is_trifle(trace, block)}
         reached = _search_libraries(trace, doubtful) if doubtful else set()
         if doubtful := doubtful & _doubtful(trace):
@@ -44,7 +44,7 @@ def _doubtful(trace: Trace) -> set[Block]:
 
 
 def _is_trifle(trace: Trace, block: Block) -> bool:
-    """Libraries' own small arrays, which any traceback or device mesh leads to: not worth a search."""
+    """Any traceback or device mesh leads to small arrays of libraries: not worth a search."""
     only_in_error = trace.blocks[block] & ~trace.labels.by_holder["traceback"] == OUTSIDE
     return (
         is_noise(block)
@@ -80,11 +80,16 @@ def _search_libraries(trace: Trace, doubtful: set[Block]) -> set[int]:
     return search.seen
 
 
-def _discount_litter(trace: Trace, doubtful: set[Block]) -> None:
-    """Printing a traceback leaves garbage that holds its frames. That is quickly shown."""
-    modules = trace.world.litter
-    litter = census.instances(trace.graph, lambda cls: static.module_name(cls).startswith(modules))
-    _count_the_dead(trace, litter, _CONTAINERS, set())
+def _discount_likely_garbage(trace: Trace, doubtful: set[Block]) -> None:
+    """Most garbage is young, or was left by printing a traceback. That much is quickly shown."""
+    candidates = census.youngest(trace.graph)
+    modules, in_error = trace.world.litter, trace.labels.by_holder["traceback"]
+    if modules and any(trace.blocks[block] & in_error for block in doubtful):
+        candidates += census.instances(
+            trace.graph, lambda cls: static.module_name(cls).startswith(modules)
+        )
+        candidates = list({id(value): value for value in candidates}.values())
+    _count_the_dead(trace, candidates, _CONTAINERS, set(), most=_MOST_LIKELY_GARBAGE)
     _decide(trace, doubtful, dict(trace.walk.held_from_outside()), ELSEWHERE)
 
 
@@ -103,10 +108,14 @@ def _weigh_the_rest(trace: Trace, reached: set[int], doubtful: set[Block]) -> No
 
 
 def _count_the_dead(
-    trace: Trace, candidates: list[Any], admit: Collection[type], alive: set[int]
+    trace: Trace,
+    candidates: list[Any],
+    admit: Collection[type],
+    alive: set[int],
+    most: float = math.inf,
 ) -> set[int]:
     """Returns the ids of the candidates that are held from outside them."""
-    dead, held = garbage.split(trace.graph, candidates, admit, alive)
+    dead, held = garbage.split(trace.graph, candidates, admit, alive, most)
     trace.walk.enter_dead(dead, GARBAGE)
     held_ids = set(map(id, held))
     del dead, held

@@ -55,8 +55,7 @@ def _from_root(trace: Trace, root: str, blocks: set[Block]) -> Mapping[Block, st
         return trace.library_paths
     if root == NATIVE_ROOT:
         trace.walk_walls.add([id(trace), id(trace.walk), id(trace.libraries), id(trace.graph)])
-        holders = census.tracked_objects(trace.graph)
-        holders[:] = [value for value in holders if id(value) in trace.native_holders]
+        holders = [v for v in census.tracked_objects(trace.graph) if id(v) in trace.native_holders]
         return dict.fromkeys(blocks, root) | _from_unnamed(trace, root, holders, blocks)
     if root == GARBAGE_ROOT:
         dead = [v for v in trace.walk.junctions if trace.walk.label_of(id(v)) == GARBAGE]

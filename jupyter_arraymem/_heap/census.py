@@ -10,8 +10,8 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, compress, filterfalse, repeat, starmap
-from operator import attrgetter, call, is_not, not_
+from itertools import chain, compress, filterfalse, islice, starmap
+from operator import attrgetter, call, not_
 from typing import Any
 
 from .graph import CHUNK, Arrays, Graph
@@ -23,24 +23,32 @@ _BARREN = (
     *(types.MemberDescriptorType, types.MethodType, set, frozenset),
 )
 _CONTAINERS = (dict, list, types.CellType)
+_YOUNGEST = 15_000
 
 
 def tracked_objects(graph: Graph, leave_out: Iterable[type] = ()) -> list[Any]:
-    """What the collector tracks, but for tuples. The list is its own item: clear it after use."""
+    """What the collector tracks, but for tuples."""
     everything: list[Any] = []
     kept: list[Any] = []
     is_wanted = map(not_, graph.matches(everything, [tuple, *leave_out]))
     _with_every_object(everything, partial(kept.extend, compress(everything, is_wanted)))
-    return kept
+    return _moved(kept)
+
+
+def youngest(graph: Graph) -> list[Any]:
+    """The objects of the young generations but for tuples, up to a few thousand."""
+    everything: list[Any] = []
+    kept: list[Any] = []
+    is_wanted = map(not_, graph.matches(everything, [tuple, *graph.ours]))
+    keep = partial(kept.extend, islice(compress(everything, is_wanted), _YOUNGEST))
+    _with_every_object(everything, keep, generations=(0, 1))
+    return _moved(kept)
 
 
 def instances(graph: Graph, is_wanted: Callable[[type], bool]) -> list[Any]:
     """The tracked objects of the wanted classes, none of which may be built in."""
     objects = tracked_objects(graph, [*_BARREN, *_CONTAINERS, *graph.ours])
-    try:
-        return _of_wanted_classes(graph, objects, is_wanted)
-    finally:
-        objects.clear()
+    return _of_wanted_classes(graph, objects, is_wanted)
 
 
 def all_arrays(
@@ -55,23 +63,28 @@ def all_arrays(
         return
     holders, loose = _holders_and_loose_children(graph)
     seen: set[int] = set()
+    yield from _untracked_among(graph, loose, untracked, seen)
+    for start in range(0, len(holders), CHUNK):
+        chunk = holders[start : start + CHUNK]
+        arrays = _by_kind(graph, _of_wanted_classes(graph, chunk, is_wanted))
+        yield arrays
+        plain = [(kind, group) for kind, group in arrays if not kind.counts_natively]
+        yield from _untracked_among(graph, graph.referents(chunk, plain), untracked, seen)
+
+
+def _moved(objects: list[Any]) -> list[Any]:
+    """A list that was made before the collector was asked is in its answer, so must be emptied."""
     try:
-        yield from _untracked_among(graph, loose, untracked, seen)
-        loose.clear()  # Our own two lists are among the holders.
-        while chunk := holders[-CHUNK:]:
-            del holders[-CHUNK:]
-            chunk = list(compress(chunk, map(is_not, chunk, repeat(holders))))
-            arrays = _by_kind(graph, _of_wanted_classes(graph, chunk, is_wanted))
-            yield arrays
-            plain = [(kind, group) for kind, group in arrays if not kind.counts_natively]
-            yield from _untracked_among(graph, graph.referents(chunk, plain), untracked, seen)
+        return objects.copy()
     finally:
-        holders.clear()
+        objects.clear()
 
 
-def _with_every_object(everything: list[Any], *uses: Callable[[], object]) -> None:
+def _with_every_object(
+    everything: list[Any], *uses: Callable[[], object], generations: Iterable[int | None] = (None,)
+) -> None:
     """Fill `everything`, call `uses`, which must be written in C, and empty it again."""
-    fill = partial(everything.extend, chain.from_iterable(map(call, [gc.get_objects])))
+    fill = partial(everything.extend, chain.from_iterable(map(gc.get_objects, generations)))
     try:
         deque(map(call, (fill, *uses, everything.clear)), maxlen=0)
     finally:
@@ -98,7 +111,7 @@ def _holders_and_loose_children(graph: Graph) -> tuple[list[Any], list[Any]]:
         partial(loose.extend, chain(defaults, in_tuples)),
         classes.clear,
     )
-    return holders, loose
+    return _moved(holders), _moved(loose)
 
 
 def _untracked_among(

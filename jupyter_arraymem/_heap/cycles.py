@@ -52,9 +52,7 @@ def may_close_a_cycle(graph: Graph, children: list[Any]) -> bool:
 def frozen(graph: Graph, walls: Walls, entries: list[Any]) -> list[Any]:
     """Objects on a cycle that `gc.freeze()` has put out of the collector's reach."""
     cyclic = _on_cycles(graph, walls, entries)
-    objects = tracked_objects(graph)
-    collectable = set(map(id, objects))
-    objects.clear()
+    collectable = set(map(id, tracked_objects(graph)))
     listable = [v for v in cyclic.values() if type(v) is not tuple and gc.is_tracked(v)]
     return [value for value in listable if id(value) not in collectable]
 

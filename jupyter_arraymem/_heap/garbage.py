@@ -12,16 +12,16 @@ from .walk import LISTED, reference_counts
 
 
 def split(
-    graph: Graph, candidates: list[Any], admit: Collection[type], alive: set[int]
+    graph: Graph, candidates: list[Any], admit: Collection[type], alive: set[int], most: float
 ) -> tuple[list[Any], list[Any]]:
     """The dead among `candidates`, and those that something other than a candidate holds.
 
     Any set of candidates gives a sound answer; a larger one finds more. Containers of the classes
-    in `admit` that a candidate holds become candidates too, unless they are known to be `alive`.
-    The list must be the caller's only reference to its items, and is emptied.
+    in `admit` that a candidate holds become candidates too, unless known to be `alive`, up to
+    about `most` candidates. The list must be the caller's only reference to its items, and is emptied.
     """
     try:
-        inner = _count_inner_references(graph, candidates, admit, alive)
+        inner = _count_inner_references(graph, candidates, admit, alive, most)
         ids = list(map(id, candidates))
         counts = map(sub, reference_counts(candidates), repeat(LISTED))
         held = list(compress(candidates, map(ne, counts, map(inner.get, ids, repeat(0)))))
@@ -38,14 +38,14 @@ def split(
 
 
 def _count_inner_references(
-    graph: Graph, candidates: list[Any], admit: Collection[type], alive: set[int]
+    graph: Graph, candidates: list[Any], admit: Collection[type], alive: set[int], most: float
 ) -> Counter[int]:
     known, inner, done = set(map(id, candidates)), Counter[int](), 0
     while chunk := candidates[done : done + CHUNK]:
         graph.deadline.check()
         done += len(chunk)
         children = list(filter(gc.is_tracked, gc.get_referents(*chunk)))
-        containers = graph.select(children, admit)
+        containers = graph.select(children, admit) if len(candidates) < most else []
         by_id = dict(zip(map(id, containers), containers, strict=True))
         new = set(by_id).difference(known).difference(alive)
         known |= new

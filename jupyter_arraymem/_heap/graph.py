@@ -148,7 +148,7 @@ def _classes_hash_by_identity() -> bool:
             attributes = static.class_dict(base)
             if attributes.get("__hash__", static.MISSING) is None:
                 return False
-            # Libraries have a few, such as jax.numpy's scalar types, whose classes have no instances.
+            # Libraries have a few, such as jax.numpy's scalar types, that are harmless.
             if ("__hash__" in attributes or "__eq__" in attributes) and not _is_installed(base):
                 return False
     return True

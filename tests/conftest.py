@@ -1,0 +1,38 @@
+import gc
+import os
+import sys
+import types
+
+import pytest
+from harness import FOUR_DEVICES, Kernel, Shell
+from hypothesis import settings
+
+os.environ.update(FOUR_DEVICES)
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+IMPORTS = "import gc, sys, jax, jax.numpy as jnp, numpy as np, jupyter_arraymem as am"
+
+
+@pytest.fixture
+def library():
+    """An imported module, `somelib`, for tests to hide arrays in."""
+    module = sys.modules["somelib"] = types.ModuleType("somelib")
+    yield module
+    vars(module).clear()
+    del sys.modules["somelib"]
+    gc.collect()
+
+
+@pytest.fixture
+def shell(library):
+    with Shell() as shell:
+        shell.run(f"{IMPORTS}, somelib")
+        yield shell
+
+
+@pytest.fixture
+def kernel():
+    with Kernel() as kernel:
+        kernel.run(IMPORTS)
+        yield kernel
