@@ -42,6 +42,10 @@ class Block:
         *("serial", "id", "cell", "library", "shape", "dtype", "device", "nbytes"),
         *("start", "end", "rank", "whole"),
     )  # fmt: skip
+    shape: tuple[int, ...]
+    dtype: str
+    device: str
+    rank: tuple[int, int, float]
 
     def __init__(self, library: str, allocation: Allocation, cell: int | None) -> None:
         self.serial = next(_serials)

@@ -15,6 +15,8 @@ class Ledger:
         self.met = MetArrays()
         self.changes = 0
         """Goes up whenever a listed array comes or goes."""
+        self.holding_modules: set[str] = set()
+        """The modules in which a buffer has been found, to be looked in first next time."""
         self._fused: tuple[int, int] = (-1, -1)
 
     def listed_claims(self) -> list[Claim]:

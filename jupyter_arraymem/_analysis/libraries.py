@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import chain, compress
 from operator import not_
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from .._heap import cycles
 from .._heap.deadline import Deadline, OutOfTimeError
@@ -64,14 +64,14 @@ class Libraries:
     def usage(self) -> dict[str, Usage]:
         return add_usage(self.ask(a, lambda a: a.usage(), {}) for a in self.adapters.values())
 
-    def ask(self, adapter: Adapter, question: Callable[[Adapter], _T], otherwise: _T) -> _T:
+    def ask(self, adapter: Adapter, question: Callable[[Adapter], _T], otherwise: Any) -> _T:
         try:
             return question(adapter)
         except OutOfTimeError:
             raise
         except Exception as error:
             self.warnings.setdefault(adapter.name, catalog.failure(adapter.name, error))
-            return otherwise
+            return cast(_T, otherwise)
 
     def _refresh(self, adapter: Adapter, cell: int | None) -> ListedArrays | None:
         if (arrays := adapter.census()) is None:

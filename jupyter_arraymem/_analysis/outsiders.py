@@ -1,28 +1,22 @@
 """Settles the blocks that something outside the notebook holds: library, native or garbage."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import compress
 from operator import not_
 from typing import Any
 
-from .._heap import census, garbage, static, steps
+from .._heap import census, garbage, static
 from .._heap.deadline import OutOfTimeError
-from .._heap.search import Search
-from .._heap.walls import loaded_modules
-from .._model.errors import printable
+from . import in_libraries
 from .blocks import Block, blocks_of
 from .labels import ELSEWHERE, GARBAGE, NATIVE, OUTSIDE
-from .locate import locate
 from .met import is_noise
 from .trace import Trace
 
 _CONTAINERS = (dict, list, tuple, set)
 _MOST_LIKELY_GARBAGE = 20_000
-_END_OF_START = "\0"
-_FIRST_ATTRIBUTE = re.compile(r"\.\w+|")
 
 
 def settle(trace: Trace) -> None:
@@ -32,7 +26,7 @@ def settle(trace: Trace) -> None:
     try:
         _discount_likely_garbage(trace, doubtful)
         doubtful = {block for block in _doubtful(trace) if not _is_trifle(trace, block)}
-        reached = _search_libraries(trace, doubtful) if doubtful else set()
+        reached = in_libraries.label(trace, doubtful)
         if doubtful := doubtful & _doubtful(trace):
             _weigh_the_rest(trace, reached, doubtful)
     except OutOfTimeError:
@@ -51,33 +45,6 @@ def _is_trifle(trace: Trace, block: Block) -> bool:
         and trace.blocks[block] != OUTSIDE
         and (only_in_error or block.dtype == "object")
     )
-
-
-def library_search(trace: Trace) -> tuple[Search, dict[int, str]]:
-    """A search from every module that skips the notebook's own slots, and its starts' names."""
-    named = [*trace.world.machinery.items(), *loaded_modules().items()]
-    names = {id(start): printable(name) for name, start in reversed(named)}
-    for name, value in list(dict.items(trace.world.namespace)):
-        if id(value) in names and steps.is_name(name) and static.type_name(value) == "module":
-            # The user's alias evaluates in the notebook, where the full name may not.
-            names[id(value)] = name
-    return Search(trace.graph, [start for _, start in named], None, trace.world.cuts()), names
-
-
-def _search_libraries(trace: Trace, doubtful: set[Block]) -> set[int]:
-    """Label what a library reaches. Returns the ids of all the objects met on the way."""
-    search, names = library_search(trace)
-    places = locate(trace, search, doubtful)
-    paths = search.spell(places.values(), lambda start: names[id(start)] + _END_OF_START)
-    for block, place in places.items():
-        start, _, rest = paths.get(place, f"<library>{_END_OF_START}").partition(_END_OF_START)
-        name = start + _FIRST_ATTRIBUTE.findall(rest)[0]
-        bit = trace.labels.by_name.get(name) or trace.labels.add(name, "library")
-        trace.blocks[block] = trace.blocks[block] & ~OUTSIDE | bit
-        trace.library_paths[block] = start + rest
-    for claim in trace.ledger.met.current.values():
-        claim.familiar &= claim.blocks[0] not in places
-    return search.seen
 
 
 def _discount_likely_garbage(trace: Trace, doubtful: set[Block]) -> None:

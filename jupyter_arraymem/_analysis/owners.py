@@ -4,9 +4,9 @@ from typing import Any
 
 from .._heap.search import Search
 from .._model.records import RELEASABLE
-from .blocks import Block
+from . import in_libraries
+from .blocks import Block, Claim
 from .locate import locate
-from .outsiders import library_search
 from .paths import start_names
 from .report import Report
 from .trace import Trace
@@ -23,14 +23,14 @@ def owning_arrays(report: Report) -> list[Any]:
         starts, _ = start_names(trace, variables)
         arrays |= _found(trace, Search(trace.graph, starts, trace.walls), left)
     if left := (wanted - arrays.keys()) & trace.library_paths.keys():
-        arrays |= _found(trace, library_search(trace)[0], left)
+        arrays |= _found(trace, in_libraries.everywhere(trace), left)
     chosen = (next((arrays[b] for b in group if b in arrays), None) for group in blocks)
     return list({id(array): array for array in chosen if array is not None}.values())
 
 
 def _listed(trace: Trace, wanted: set[Block], history: int) -> dict[Block, Any]:
     """The oldest array of each block, preferring one that outlives the history."""
-    in_history, in_variables = set(), set()
+    in_history, in_variables = set[Claim](), set[Claim]()
     for label, claims in trace.walk.claims.items():
         (in_history if not label & ~history else in_variables).update(claims)
     doomed = in_history - in_variables

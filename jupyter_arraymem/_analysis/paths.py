@@ -30,7 +30,8 @@ def spell_paths(
     """`wanted` gives, for each root, the blocks of each buffer. Returns paths by both."""
     paths = {}
     for root, buffers in wanted.items():
-        mask, found = trace.labels.by_name[root], {}
+        mask = trace.labels.by_name[root]
+        found: Mapping[Block, str] = {}
         blocks = {b for group in buffers.values() for b in group if trace.blocks[b] & mask}
         with suppress(OutOfTimeError):
             found = _from_root(trace, root, blocks)

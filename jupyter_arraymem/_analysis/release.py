@@ -1,11 +1,10 @@
 """`free`: works out which slots to empty, and empties them."""
 
-from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from operator import call
 from typing import Any
 
+from .._heap import static
 from .._libraries.adapter import Adapter
 from .._model.errors import InputError, quoted
 from .._model.records import RELEASABLE, Buffer, Holder
@@ -38,7 +37,7 @@ class Plan:
         # cannot land between two copies of `_`, which would stop IPython updating it for good.
         values: list[Any] = [slot.value() for slot in slots]
         try:
-            deque(map(call, [slot.clearing() for slot in slots]), maxlen=0)
+            static.call_together([slot.clearing() for slot in slots])
         finally:
             values.clear()
         for adapter, claim in self.deletions:

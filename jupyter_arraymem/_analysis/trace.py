@@ -56,7 +56,8 @@ class Trace:
             self._walk_roots(reach)
             unmet = self._scan_heap() if reach == "heap" else []
             self.walk.mark([key for key, _ in self.walk.held_from_outside()], OUTSIDE)
-            self._pin_uncollectable_cycles()
+            if reach == "heap":
+                self._pin_uncollectable_cycles()
         except OutOfTimeError:
             self.complete = False
         self.ledger.fuse()
@@ -91,7 +92,7 @@ class Trace:
     def _pin_uncollectable_cycles(self) -> None:
         if self.libraries.saw_hidden_containers:
             self._pin(cycles.through_hidden_edges)
-        if cycles.heap_is_frozen():
+        if self.walk.cycle_entries() and cycles.heap_is_frozen():
             self._pin(cycles.frozen)
 
     def _pin(self, find: cycles.Finder) -> None:

@@ -7,13 +7,13 @@ if anyone else holds the tuple. So we let go of the tuples within one C call, wh
 import gc
 import types
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, compress, filterfalse, islice, starmap
-from operator import attrgetter, call, not_
+from operator import attrgetter, not_
 from typing import Any
 
+from . import static
 from .graph import CHUNK, Arrays, Graph
 
 # Half of the heap. They hold no array, except in a function's attributes.
@@ -86,7 +86,7 @@ def _with_every_object(
     """Fill `everything`, call `uses`, which must be written in C, and empty it again."""
     fill = partial(everything.extend, chain.from_iterable(map(gc.get_objects, generations)))
     try:
-        deque(map(call, (fill, *uses, everything.clear)), maxlen=0)
+        static.call_together([fill, *uses, everything.clear])
     finally:
         everything.clear()
 

@@ -16,9 +16,9 @@ def split(
 ) -> tuple[list[Any], list[Any]]:
     """The dead among `candidates`, and those that something other than a candidate holds.
 
-    Any set of candidates gives a sound answer; a larger one finds more. Containers of the classes
-    in `admit` that a candidate holds become candidates too, unless known to be `alive`, up to
-    about `most` candidates. The list must be the caller's only reference to its items, and is emptied.
+    Any set of candidates gives a sound answer; a larger one finds more. Until there are `most`,
+    the containers of the classes in `admit` that they hold join them, unless known to be `alive`.
+    The list must be the caller's only reference to its items, and is emptied.
     """
     try:
         inner = _count_inner_references(graph, candidates, admit, alive, most)

@@ -1,7 +1,9 @@
-"""Reads objects and classes without running any of their code."""
+"""Reads and changes objects and classes without running any Python code."""
 
 import ctypes
+from collections import deque
 from collections.abc import Iterator, Mapping
+from operator import methodcaller
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
@@ -15,6 +17,11 @@ _HEAP_TYPE = 1 << 9
 _generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
     ("PyObject_GenericGetDict", ctypes.pythonapi)
 )
+
+
+def call_together(calls: list[Any]) -> None:
+    """If `calls` are written in C, neither a thread nor an interrupt can come between them."""
+    deque(map(methodcaller("__call__"), calls), maxlen=0)
 
 
 def derives(cls: type, base: type) -> bool:

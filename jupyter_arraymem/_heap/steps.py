@@ -121,7 +121,7 @@ def _edges(graph: Graph, parent: Any, wanted: Container[int]) -> Edges:
         yield from _fields(parent)
     for sequence in (list, tuple, deque):
         if static.derives(cls, sequence):
-            items = list(sequence.__iter__(parent))  # type: ignore[attr-defined]
+            items = list(sequence.__iter__(parent))
             for index in compress(count(), map(wanted.__contains__, map(id, items))):
                 yield f"[{index}]", items[index]
     yield from graph.hidden_edges(parent)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import compress
 from types import ModuleType
 from typing import Any
@@ -48,8 +48,9 @@ _module_ids = _ModuleIds()
 class Walls:
     """Modules, their dictionaries, their classes, and the objects given."""
 
-    def __init__(self, objects: Iterable[object]) -> None:
-        self._modules = _module_ids.current()
+    def __init__(self, objects: Iterable[object], doors: Collection[int] = ()) -> None:
+        """`doors` are the ids of modules and their dictionaries that may be entered after all."""
+        self._modules = _module_ids.current().difference(doors) if doors else _module_ids.current()
         self._others = set(map(id, objects))
 
     def add(self, ids: Iterable[int]) -> None:

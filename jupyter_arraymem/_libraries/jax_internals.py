@@ -46,7 +46,7 @@ def private_alias(array: Any) -> Any:
 
     Whatever JAX caches on the alias dies with it, and no other thread can delete it under us.
     """
-    cls = type(array)
+    cls: Any = type(array)
     try:
         # Checked and used in one C call: another thread's `delete()` in between would be a crash.
         return _alias_maker(cls)(filterfalse(cls.is_deleted, (array,)), array)

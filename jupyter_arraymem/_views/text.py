@@ -31,8 +31,8 @@ def report(overview: Overview) -> str:
 
 def _device(device: Device, width: int) -> list[str]:
     held = [(holder, size) for holder in HOLDERS if (size := device.totals.get(holder))]
-    size = f"{format_size(device.nbytes):>9} in arrays"
-    line = f"{printable(device.name):<{width}} {size}   {_bar(held)}   {allocator_line(device)}"
+    total = f"{format_size(device.nbytes):>9} in arrays"
+    line = f"{printable(device.name):<{width}} {total}   {_bar(held)}   {allocator_line(device)}"
     legend = "   ".join(f"{_FILL[h]} {SHORT_NAMES[h]} {format_size(n)}" for h, n in held)
     return [line.rstrip(), *([f"{'':<{width}}   {legend}"] if len(held) > 1 else [])]
 
