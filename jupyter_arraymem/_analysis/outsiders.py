@@ -67,10 +67,13 @@ def _weigh_the_rest(trace: Trace, reached: set[int], doubtful: set[Block]) -> No
     held_ids = _count_the_dead(trace, objects, [tuple], reached)
     unmet = [c for c in trace.unmet_listed() if not doubtful.isdisjoint(c.blocks)]
     trace.walk.enter([claim.ref() for claim in unmet], GARBAGE, 0)
+    # The collector's sums miss what garbage holds through an array's hidden edges.
+    trace.walk.lift_fence(keep_out=reached)
     trace.walk.run()
     held = {key: count for key, count in trace.walk.held_from_outside() if key not in reached}
-    _decide(trace, doubtful, _without_loans(trace, held), NATIVE)
-    trace.walk_walls.add(reached)
+    outsiders = _without_loans(trace, held)
+    trace.pin_uncollectable_cycles()
+    _decide(trace, doubtful, outsiders, NATIVE)
     trace.native_holders |= held_ids
 
 

@@ -57,7 +57,7 @@ class Trace:
             unmet = self._scan_heap() if reach == "heap" else []
             self.walk.mark([key for key, _ in self.walk.held_from_outside()], OUTSIDE)
             if reach == "heap":
-                self._pin_uncollectable_cycles()
+                self.pin_uncollectable_cycles()
         except OutOfTimeError:
             self.complete = False
         self.ledger.fuse()
@@ -89,7 +89,7 @@ class Trace:
         unmet = set(self.ledger.listed_claims()).difference(*self.walk.claims.values())
         return [claim for claim in unmet if claim.ref() is not None]
 
-    def _pin_uncollectable_cycles(self) -> None:
+    def pin_uncollectable_cycles(self) -> None:
         if self.libraries.saw_hidden_containers:
             self._pin(cycles.through_hidden_edges)
         if self.walk.cycle_entries() and cycles.heap_is_frozen():

@@ -34,6 +34,10 @@ _GETTERS: tuple[tuple[type, tuple[str, ...]], ...] = (
     (types.BuiltinFunctionType, ("__self__",)),
     (memoryview, ("obj",)),
 )
+_CYTHON_FIELDS = {
+    "pandas._libs.internals": ("blocks", "axes", "values"),
+    "pandas._libs.arrays": ("_ndarray",),
+}
 
 
 class _Everything:
@@ -197,6 +201,11 @@ def _special(parent: Any) -> Edges:
     for base, names in _GETTERS:
         if static.derives(cls, base):
             yield from _getters(parent, base, names)
+    for base in static.bases(cls):
+        if names := _CYTHON_FIELDS.get(static.module_name(base), ()):
+            fields = static.class_dict(base)
+            getters = [n for n in names if type(fields.get(n)) is types.GetSetDescriptorType]
+            yield from _getters(parent, base, getters)
 
 
 def _getters(parent: Any, base: type, names: Iterable[str]) -> Edges:

@@ -46,16 +46,25 @@ class Walk:
         self._changed: set[int] = set()
         self._forced: list[int] = []
         self._fence: set[int] | None = None
+        self._dormant: set[int] = set()
 
     def enter(self, objects: list[Any], label: int, references: int) -> None:
         """Start from `objects`, each of which the root `label` holds `references` times."""
         self._meet(objects, label, references)
 
     def enter_dead(self, objects: list[Any], label: int) -> None:
-        """Count the references out of garbage. From now on, no walk enters a live container."""
+        """Count the references out of garbage. Other containers met wait for `lift_fence`."""
         self._fence = set(map(id, objects))
         for start in range(0, len(objects), CHUNK):
             self._meet(self._graph.sift(objects[start : start + CHUNK])[0], label, 0)
+
+    def lift_fence(self, keep_out: set[int]) -> None:
+        """Walk on into the containers that were met beyond the garbage, except these ids."""
+        self._fence = None
+        self._walls.add(keep_out)
+        woken = {p for p in self._dormant if id(self.junctions[p]) not in keep_out}
+        self._dormant -= woken
+        self._changed |= woken
 
     def run(self) -> None:
         waiting: set[int] = set()
@@ -79,7 +88,7 @@ class Walk:
     def held_from_outside(self) -> Iterator[tuple[int, int]]:
         """The ids of the junctions whose references do not add up, with the difference."""
         for position in compress(range(self._counted), self._unexplained):
-            if position not in self._uncountable:
+            if position not in self._uncountable and position not in self._dormant:
                 yield id(self.junctions[position]), self._unexplained[position]
 
     def mark(self, ids: Iterable[int], label: int) -> None:
@@ -163,16 +172,17 @@ class Walk:
         for key, junction in distinct.items():
             position = self._position.get(key)
             if position is None:
-                if self._fence is not None and self._is_fenced_off(junction):
-                    continue
                 position = self._position[key] = len(self.junctions)
+                if self._fence is not None and self._is_fenced_off(junction):
+                    self._dormant.add(position)
                 self.junctions.append(junction)
                 self._labels.append(0)
                 self._walked_with.append(_NEVER)
                 self._unexplained.append(0)
             self._unexplained[position] -= references * times[key] if times else references
             self._labels[position] |= label
-            if self._labels[position] != self._walked_with[position]:
+            is_news = self._labels[position] != self._walked_with[position]
+            if is_news and position not in self._dormant:
                 self._changed.add(position)
 
     def _is_fenced_off(self, value: object) -> bool:

@@ -1,5 +1,6 @@
 """Checks a JSON document against the snapshot schema and builds its rows."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ from .records import HOLDERS, Buffer, Device, Holder, Root
 
 VERSION = 1
 _LARGEST_NUMBER = 2**80
+_STEP = re.compile(r"[.\[]|$")
 
 _T = TypeVar("_T")
 _Reader = Callable[[object, str], _T]
@@ -33,9 +35,11 @@ def read_fields(document: object, source: str) -> dict[str, Any]:
         if document["schema"] < 1:
             raise _MismatchError("schema should be 1 or more")
         field = _fields(document, "")
+        roots = field("roots", _list(read_root))
+        names = {root.name for root in roots}
         return {
-            "buffers": field("buffers", _list(read_buffer)),
-            "roots": field("roots", _list(read_root)),
+            "buffers": tuple(_with_roots(b, names) for b in field("buffers", _list(read_buffer))),
+            "roots": roots,
             "devices": field("devices", _list(_device)),
             "totals": dict.fromkeys(HOLDERS, 0) | field("totals", _totals),
             "complete": field("complete", _flag),
@@ -45,6 +49,15 @@ def read_fields(document: object, source: str) -> dict[str, Any]:
         raise InputError(
             f"{quoted(source)} is not a valid snapshot: {mismatch}. Save it again."
         ) from None
+
+
+def _with_roots(buffer: Buffer, names: set[str]) -> Buffer:
+    """`roots` is optional in a file, since each path starts with its root."""
+    if buffer.roots:
+        return buffer
+    starts = ([path[: end.start()] for end in _STEP.finditer(path[:300])] for path in buffer.paths)
+    roots = (max(names.intersection(found), key=len, default="") for found in starts)
+    return buffer._replace(roots=tuple(roots))
 
 
 def _fields(value: object, where: str) -> Callable[[str, _Reader[Any]], Any]:

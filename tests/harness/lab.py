@@ -58,6 +58,10 @@ class Server:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
             return json.loads(reply.read() or "null")
 
+    def end_kernels(self):
+        for document in self.call("sessions"):
+            self.call(f"sessions/{document['id']}", "DELETE")
+
     def add_kernel(self, name, argv, language="python"):
         folder = self.directory / ".data" / "kernels" / name
         folder.mkdir(parents=True, exist_ok=True)
@@ -66,8 +70,8 @@ class Server:
 
 
 @contextmanager
-def running(app, *options):
-    """`app` is "lab" or "notebook"."""
+def running(app, disabled=None):
+    """`app` is "lab" or "notebook"; `disabled` names a front-end extension to leave out."""
     with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -82,6 +86,9 @@ def running(app, *options):
         settings.mkdir(parents=True)
         quiet = {"fetchNews": "false", "checkForUpdates": False}
         (settings / "notification.jupyterlab-settings").write_text(json.dumps(quiet))
+        (labconfig := server.directory / ".config" / "labconfig").mkdir()
+        page_config = {"disabledExtensions": {disabled: True} if disabled else {}}
+        (labconfig / "page_config.json").write_text(json.dumps(page_config))
         module, name = {
             "lab": ("jupyterlab", "LabApp"),
             "notebook": ("notebook", "JupyterNotebookApp"),
@@ -90,7 +97,6 @@ def running(app, *options):
             *(sys.executable, "-m", module, "--no-browser", "--allow-root", "--ip=127.0.0.1"),
             *(f"--port={port}", f"--IdentityProvider.token={server.token}", "--log-level=ERROR"),
             *(f"--{name}.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"),
-            *options,
         ]
         env = os.environ | {key: str(server.directory / path) for key, path in folders.items()}
         process = subprocess.Popen(command, cwd=home, env=env)
@@ -134,8 +140,7 @@ class Page:
 
     def close(self):
         self.page.close()
-        for kernel in self.server.call("sessions"):
-            self.server.call(f"sessions/{kernel['id']}", "DELETE")
+        self.server.end_kernels()
 
     def write(self, cells, kernel="python3", name=None):
         name = name or f"notebook-{secrets.token_hex(3)}.ipynb"
@@ -177,6 +182,11 @@ class Page:
     def run(self, source, *, wait=True):
         self.page.evaluate(ADD_CELL, source)
         self.command("notebook:run-cell", wait=wait)
+
+    def run_elsewhere(self, code):
+        """As another client would, so that the focus stays where it is."""
+        kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        self.page.evaluate(f"code => {kernel}.requestExecute({{code}}).done.then(() => 0)", code)
 
     def value(self, expression):
         """The repr of `expression` in the kernel, asked for with no trace in the history."""

@@ -1,0 +1,64 @@
+"""Runs tests against other versions, each set in an environment of its own.
+
+python scripts/environments.py [oldest] [ipython8] [newest] [mxnet]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+UV = [sys.executable, "-m", "uv", "--native-tls", "--quiet"]
+NEWEST_PYTHON = "3.15"
+
+CORE = ["--editable", ".", "--group", "core-test"]
+# Name: Python, what to install, what to test.
+ENVIRONMENTS = {
+    "oldest": (
+        "3.11",
+        [*CORE, "ipython==7.34.0", "ipykernel==6.*", "jax==0.4.30", "jaxlib==0.4.30", "numpy<2"],
+        "tests/core",
+    ),
+    "ipython8": ("3.11", [*CORE, "ipython==8.*"], "tests/core"),
+    "newest": (NEWEST_PYTHON, [*CORE, "--upgrade"], "tests/core"),
+    "mxnet": ("3.11", [*CORE, "mxnet==1.9.1", "numpy==1.23.5"], "tests/mxnet"),
+}
+
+
+def find_python(version: str) -> str:
+    """This Python, or conda-forge's. Given a bare version instead, uv finds or fetches it."""
+    if version == "{}.{}".format(*sys.version_info):
+        return sys.executable
+    if not shutil.which("micromamba"):
+        return version
+    prefix = ROOT / f".venv-python{version}"
+    if not (prefix / "bin" / "python").exists():
+        create = ["micromamba", "create", "-qy", "-p", str(prefix), "-c", "conda-forge"]
+        subprocess.run([*create, f"python={version}"], check=True)
+    return str(prefix / "bin" / "python")
+
+
+def test(name: str) -> bool:
+    version, packages, tests = ENVIRONMENTS[name]
+    python = ROOT / f".venv-{name}" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([*UV, "venv", "-p", find_python(version), python.parents[1]], check=True)
+    subprocess.run([*UV, "pip", "install", "-p", python, *packages], cwd=ROOT, check=True)
+    done = subprocess.run(
+        [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests],
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    print(f"--- {name}\n{done.stdout}", flush=True)
+    return done.returncode == 0
+
+
+if __name__ == "__main__":
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        passed = list(pool.map(test, sys.argv[1:] or ENVIRONMENTS))
+    sys.exit(not all(passed))

@@ -1,0 +1,43 @@
+"""The sidebar's comm, spoken by hand."""
+
+import json
+
+
+def ask(kernel, data, kind="comm_msg", comm="c", **more):
+    client = kernel.client
+    client.shell_channel.send(client.session.msg(kind, {"comm_id": comm, "data": data, **more}))
+    while kind == "comm_msg":
+        message = client.get_iopub_msg(timeout=60)
+        if message["msg_type"] == "comm_msg":
+            return message["content"]["data"]
+    return None
+
+
+def test_a_malformed_message_gets_an_error_and_changes_nothing(kernel):
+    kernel.cells("x = watch('x', jnp.ones(3))", "watch('o', jnp.ones(4))", "1 / 0  # raises")
+    ask(kernel, {}, "comm_open", target_name="jupyter_arraymem")
+    for message in [
+        [],
+        {},
+        {"action": ["free"]},
+        {"action": "eval"},
+        {"action": "free", "targets": "Out[3]", "confirmed": ["Out[3]"]},
+        {"action": "free", "confirmed": True},
+        {"action": "free", "targets": ["x"], "confirmed": ["x"]},
+        {"action": "why", "target": "watched.clear()"},
+        {"action": "page", "query": {"open": [["x", -1]]}},
+        {"action": "page", "query": {"sort": "up"}},
+    ]:
+        assert "failed" not in ask(kernel, message)["error"]
+    assert kernel.alive() == {"x", "o"}
+    assert kernel.value("type(sys.last_value).__name__") == "ZeroDivisionError"
+
+
+def test_a_page_stays_small_and_old_comms_are_closed(kernel):
+    kernel.run("many = [np.ones(1) for _ in range(20_000)]\n%config ArrayMem.time_limit = 100")
+    for number in range(12):
+        ask(kernel, {}, "comm_open", f"c{number}", target_name="jupyter_arraymem")
+    reply = ask(kernel, {"id": 1, "action": "page", "query": {"open": [["many", 3]]}}, comm="c11")
+    assert reply["result"]["groups"][0]["rows"][0]["paging"]["total"] == 20_000
+    assert len(json.dumps(reply)) < 10_000
+    assert kernel.value("len(get_ipython().kernel.comm_manager.comms)") == 8

@@ -1,0 +1,76 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "big[:1, :2]",
+        "np.broadcast_to(big, (10**6, 30, 1000))",
+        "np.lib.stride_tricks.as_strided(big, (2, 2), (8, 8))",
+        "np.ma.masked_array(big)[3]",
+        "np.frombuffer(memoryview(big))[::-2]",
+    ],
+)
+def test_a_view_holds_its_base_and_adds_nothing(shell, view):
+    shell.cells(
+        "big = watch('big', np.ones((30, 1000)))", f"len(v := {view}) and [v][0:]; v", "del big, v"
+    )
+    large = [b for b in shell.json()["buffers"] if b["nbytes"] > 1000]
+    assert [(b["shape"], b["nbytes"], b["holder"]) for b in large] == [
+        ([30, 1000], 240_000, "output")
+    ]
+    shell.run("%live_arrays free")
+    assert not shell.alive()
+
+
+def test_pandas_objects(shell):
+    shell.run("import pandas as pd; frame = pd.DataFrame(np.ones((1000, 4))); head = frame[:2]")
+    [buffer] = [b for b in shell.json()["buffers"] if b["nbytes"] == 32_000]
+    assert buffer["roots"] == ["frame", "head"]
+    assert shell.value(f"{buffer['paths'][0]}.nbytes") == 32_000
+
+
+def test_a_mapped_file_is_not_memory(shell, tmp_path):
+    shell.run(f"m = np.memmap({str(tmp_path / 'm')!r}, 'f8', 'w+', shape=10**5); part = m[5:]")
+    assert shell.json()["buffers"] == []
+
+
+def test_bytes_that_a_variable_holds_are_not_promised(shell):
+    shell.cells("raw = bytes(bytearray(80_000))", "np.frombuffer(raw, count=10)")
+    buffer = shell.buffer(10)
+    assert (buffer["holder"], buffer["nbytes"], buffer["paths"][0]) == ("user", 80_000, "raw")
+    shell.run("del raw")
+    assert shell.buffer(10)["holder"] == "output"
+
+
+def test_an_array_can_still_be_resized(shell):
+    shell.cells("growing = np.ones(1000)", "%live_arrays", "growing.resize(2000)")
+    assert shell.buffer(2000)["nbytes"] == 16_000
+
+
+def test_only_small_arrays_of_libraries_are_left_out(shell):
+    shell.cells("%live_arrays", "somelib.cache = {'small': np.ones(9), 'large': (np.ones(9000),)}")
+    assert [b["paths"] for b in shell.json()["buffers"]] == [["somelib.cache['large'][0]"]]
+
+
+def test_a_small_array_that_was_a_variable_is_reported_as_garbage(shell):
+    shell.cells("gc.disable(); loop = [watch('a', np.ones(9))]; loop.append(loop)")
+    shell.cells("%live_arrays", "del loop")
+    assert shell.buffer(9)["holder"] == shell.buffer(9)["holder"] == "garbage"
+
+
+def test_memory_that_jax_borrows_is_one_buffer(shell):
+    shell.run("""
+        def aligned():
+            base = np.ones(100_016, 'f4'); start = -base.ctypes.data % 64 // 4
+            return watch('base', base)[start : start + 100_000]
+        somelib.host = aligned(); x = jax.device_put(somelib.host).block_until_ready()
+    """)
+    if not shell.value("np.shares_memory(np.asarray(x), somelib.host)"):
+        pytest.skip("this JAX copies")
+    shell.cells("x", "del x")
+    assert [(b["library"], b["holder"]) for b in shell.json()["buffers"]] == [("numpy", "library")]
+    shell.run("del somelib.host")
+    assert shell.buffer(100_016)["holder"] == "output"
+    shell.run("%live_arrays free")
+    assert not shell.alive()

@@ -1,0 +1,80 @@
+import json
+import os
+
+import jax.numpy as jnp
+import pytest
+from harness import ROOT
+
+import jupyter_arraymem as am
+
+FIXTURE = ROOT / "tests" / "fixtures" / "schema-1.json"
+TEXT = FIXTURE.read_text()
+
+
+def test_the_schema_1_fixture_opens_whole(shell):
+    """Never regenerate the fixture: it stands for the files that users have saved."""
+    assert am.Snapshot.load(FIXTURE).to_dict() == json.loads(TEXT)
+    assert "params['w'] float32[3, 4]" in shell.run(f"%live_arrays show {FIXTURE}")
+
+
+def test_a_file_with_only_the_first_fields_opens_and_shows(shell, tmp_path):
+    document = json.loads(TEXT)
+    del document["warnings"]
+    for buffer in document["buffers"]:
+        del buffer["roots"]
+    (tmp_path / "s.json").write_text(json.dumps(document))
+    assert "params['w'] float32[3, 4]" in shell.run(f"%live_arrays show {tmp_path / 's.json'}")
+
+
+def test_a_round_trip(tmp_path):
+    tree = {"ключ\ud800": jnp.ones(3)}
+    snapshot = am.snapshot()
+    snapshot.save(tmp_path / "s.json")
+    assert am.Snapshot.load(tmp_path / "s.json") == snapshot
+    assert snapshot.buffers[0].paths == (f"tree[{next(iter(tree))!r}]",)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_saved_again_by_an_editor(tmp_path, encoding):
+    text = json.dumps(json.loads(TEXT), indent="\t", ensure_ascii=False).replace("\n", "\r\n")
+    (tmp_path / "s.json").write_bytes(text.encode(encoding))
+    assert am.Snapshot.load(tmp_path / "s.json") == am.Snapshot.load(FIXTURE)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        (TEXT[: len(TEXT) // 2], "cut off"),
+        ("hello", "not JSON"),
+        ('{"cells": []}', "not a jupyter-arraymem snapshot"),
+        ('{"schema": 2}', "newer"),
+        ("[" * 10**6, "depth"),
+        (TEXT.replace('"nbytes": 48', '"nbytes": "48"'), r"nbytes should be a whole number"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_gets_its_cause(tmp_path, text, cause):
+    (tmp_path / "s.json").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        am.Snapshot.load(tmp_path / "s.json")
+
+
+def test_a_huge_or_missing_file(tmp_path):
+    with pytest.raises(ValueError, match="No such file"):
+        am.Snapshot.load(tmp_path / "s.json")
+    with (tmp_path / "s.json").open("wb") as file:
+        file.truncate(2**30)
+    with pytest.raises(ValueError, match="256 MiB"):
+        am.Snapshot.load(tmp_path / "s.json")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def disk_is_full(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "s.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", disk_is_full)
+    with pytest.raises(ValueError, match="No space left"):
+        am.snapshot().save(tmp_path / "s.json")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -1,0 +1,68 @@
+"""One contract over all adapters, and adapters from elsewhere."""
+
+import sys
+
+import pytest
+from harness import run_script
+from harness.contract import MAKERS, check_contract
+
+import jupyter_arraymem as am
+from jupyter_arraymem._libraries import catalog
+
+PLUGIN = """
+import jupyter_arraymem as am
+class Grid:
+    def __init__(self, size): self.size = size
+class GridAdapter(am.Adapter):
+    name = module = 'grids'
+    def handles(self, cls): return cls is Grid
+    def allocations(self, grid):
+        return [am.Allocation(id(grid), 'fpga:0', None, grid.size, (grid.size,), 'uint8')]
+    def usage(self): return {'fpga:0': am.Usage(3 * 2**20, 2**30)}
+class Broken(GridAdapter):
+    name = 'broken'
+    def handles(self, cls): raise RuntimeError('no driver')
+"""
+
+
+def test_every_adapter_is_under_contract():
+    assert set(MAKERS) == set(catalog.known_names())
+
+
+# MXNet needs an old NumPy, and meets the contract in an environment of its own.
+@pytest.mark.parametrize("library", [name for name in MAKERS if name != "mxnet"])
+def test_the_contract(library):
+    if library == "cupy" and sys.platform != "linux":
+        pytest.skip("CuPy has wheels only for Linux and Windows")
+    check_contract(library)
+
+
+def test_a_name_cannot_be_taken_twice():
+    class Second(am.Adapter):
+        name = module = "jax"
+
+    with pytest.raises(ValueError, match="'jax' is taken"):
+        am.register_adapter(Second())
+
+
+def test_plugins_come_from_entry_points_and_a_failing_one_is_named(tmp_path):
+    (tmp_path / "grids.py").write_text(PLUGIN)
+    (info := tmp_path / "grids-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: grids\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(
+        "[jupyter_arraymem.adapters]\ngrids = grids:GridAdapter\nbroken = grids:Broken\n"
+        "missing = nowhere:Adapter\n"
+    )
+    code = "import grids, numpy; g, a = grids.Grid(2**20), numpy.ones(3)\n%live_arrays"
+    printed = run_script(
+        f"""
+        from IPython.core.interactiveshell import InteractiveShell
+        assert InteractiveShell.instance().run_cell('%load_ext jupyter_arraymem\\n' + {code!r}).success
+        """,  # noqa: E501
+        env={"PYTHONPATH": str(tmp_path)},
+    )
+    assert "allocator: 3.0 MiB of 1.0 GiB, 2.0 MiB in no array" in printed
+    assert "uint8[1048576]" in printed
+    assert "float64[3]" in printed
+    assert "The broken adapter failed" in printed
+    assert "The missing adapter failed" in printed

@@ -1,0 +1,132 @@
+import pytest
+from harness import notebooks
+
+
+@pytest.fixture
+def shell(shell):
+    shell.run("import torch\ndef kept(name, t): watch(name, t.untyped_storage()); return t")
+    return shell
+
+
+def test_a_displayed_slice_keeps_its_storage(shell):
+    shell.cells("big = kept('big', torch.ones(51, 1000))", "big[:1, :2]", "del big")
+    [buffer] = shell.json()["buffers"]
+    assert (buffer["shape"], buffer["nbytes"], buffer["holder"]) == ([51, 1000], 204_000, "output")
+    shell.run("%live_arrays free")
+    assert not shell.alive()
+
+
+def test_tied_weights_gradients_and_optimiser_state(shell):
+    shell.run("""
+        net = torch.nn.Sequential(*(torch.nn.Linear(9, 9, bias=False) for _ in range(2)))
+        net[1].weight = net[0].weight
+        opt = torch.optim.Adam(net.parameters())
+        net(torch.ones(2, 9)).sum().backward(); opt.step()
+    """)
+    assert (shell.root("net")["nbytes"], shell.root("opt")["nbytes"]) == (2 * 324, 4 * 324 + 4)
+    assert shell.root("opt")["frees"] == 2 * 324 + 4
+    assert len(shell.json("why net._modules['0'].weight")["buffers"]) == 2
+
+
+def test_a_displayed_loss_holds_its_activations(shell):
+    shell.cells("net = torch.nn.Linear(7, 53)", "kept('h', net(torch.ones(530, 7)).relu()).mean()")
+    buffer = shell.buffer(530, 53)
+    assert buffer["holder"] == "output"
+    assert shell.value(f"{buffer['paths'][0]}.shape") == [530, 53]
+    shell.run("%live_arrays free")
+    assert not shell.alive()
+
+
+def test_a_graph_that_a_library_shares_is_not_promised(shell):
+    shell.run("""
+        w = torch.ones(40, requires_grad=True)
+        shared = kept('h', (w * 2).exp()).sum(); somelib.logged = shared + 1
+        shown = shared * 2; del shared; shown
+    """)
+    shell.run("del shown")
+    assert {buffer["holder"] for buffer in shell.buffers(40)} == {"user", "library"}
+    shell.run("%live_arrays free")
+    assert shell.alive() == {"h"}
+
+
+def test_an_owner_in_cpp_counts_in_the_proof(shell):
+    shell.cells("t = kept('t', torch.ones(41)); capsule = torch.to_dlpack(t[1:])", "t", "del t")
+    assert shell.buffer(41)["holder"] == "native"
+    shell.run("del capsule")
+    assert shell.buffer(41)["holder"] == "output"
+
+
+def test_custom_functions_and_checkpoints_run_no_code(shell):
+    shell.run("""
+        from torch.utils.checkpoint import checkpoint
+        calls = []
+        class Double(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, x): ctx.save_for_backward(torch.ones(42)); return x * 2
+        class Loud(torch.Tensor):
+            @classmethod
+            def __torch_function__(cls, *args, **kwargs): calls.append('hook')
+        w = torch.ones(3, requires_grad=True); loud = torch.ones(43).as_subclass(Loud)
+        loss = checkpoint(lambda x: calls.append('run') or x.exp(), Double.apply(w), use_reentrant=False)
+        calls.clear()
+    """)  # noqa: E501
+    assert (shell.buffer(42)["roots"][0], shell.buffer(43)["roots"][0]) == ("loss", "loud")
+    assert shell.value("calls") == []
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_tensors_without_ordinary_storage(shell):
+    shell.run("""
+        from torch._subclasses.fake_tensor import FakeTensorMode
+        meta, lazy = torch.ones(56, 3, device='meta'), torch.nn.LazyLinear(3)
+        with FakeTensorMode(): fake = torch.ones(57)
+        coo, csr, packed = torch.eye(10).to_sparse(), torch.eye(10).to_sparse_csr(), torch.ones(2).to_mkldnn()
+    """)  # noqa: E501
+    report = shell.json()
+    truth = shell.value(
+        "[sum(p.untyped_storage().nbytes() for p in parts) for parts in ("
+        "(coo._values(), coo._indices()), (csr.values(), csr.crow_indices(), csr.col_indices()))]"
+    )
+    assert {root["name"]: root["frees"] for root in report["roots"]} == dict(
+        zip(("coo", "csr"), truth, strict=True)
+    )
+    assert report["warnings"] == []
+
+
+def test_looking_leaves_tensors_swappable_resizable_and_shared(shell):
+    shell.cells("a, b = torch.ones(58), torch.ones(59); lazy = a._lazy_clone()", "%live_arrays")
+    assert shell.value("[torch._C._is_cow_tensor(lazy), b.untyped_storage().resizable()]") == [1, 1]
+    assert shell.buffer(58)["roots"] == ["a", "lazy"]
+    shell.run("lazy += 1; torch.utils.swap_tensors(a, b)")
+    assert sorted(buffer["roots"] for buffer in shell.buffers(58)) == [["b"], ["lazy"]]
+
+
+@pytest.mark.parametrize(
+    ("owner", "borrow", "library"),
+    [
+        ("watch('o', np.ones(20_000, 'f4'))", "torch.from_numpy(owner[64:])", "numpy"),
+        ("kept('o', torch.ones(20_000))", "owner.numpy()[64:]", "torch"),
+        ("kept('o', torch.ones(20_000))", "jnp.from_dlpack(owner)", "torch"),
+        (
+            "watch('o', (jnp.ones(20_000) * 2).block_until_ready())",
+            "torch.from_dlpack(owner)",
+            "jax",
+        ),
+    ],
+)
+def test_memory_shared_between_libraries_is_one_buffer(shell, owner, borrow, library):
+    shell.cells(f"owner = {owner}", "owner", f"borrower = {borrow}; del owner")
+    [buffer] = shell.json()["buffers"]
+    assert (buffer["library"], buffer["nbytes"], buffer["holder"]) == (library, 80_000, "user")
+    assert shell.root("borrower")["frees"] == 80_000
+    assert shell.json("free borrower")["nbytes"] == 80_000
+    assert not shell.alive()
+
+
+def test_out_of_memory_help(shell):
+    assert "while asking for 512 TiB" in shell.cells("torch.ones(2**47)  # raises")
+
+
+@pytest.mark.parametrize("seed", range(100, 108))
+def test_random_notebooks_with_tensors(seed):
+    notebooks.check(seed, ["jax", "numpy", "torch", "lent"])

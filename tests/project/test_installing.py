@@ -1,0 +1,44 @@
+"""Installs the package into fresh environments outside the checkout."""
+
+import subprocess
+import sys
+
+import pytest
+from harness import ROOT, run_script
+
+USE_IT = """
+import sys, pathlib, jupyter_arraymem
+from IPython.core.interactiveshell import InteractiveShell
+assert jupyter_arraymem.__file__.startswith(sys.prefix)
+assert pathlib.Path(jupyter_arraymem.__file__).with_name('_generated').joinpath('widget.js').exists()
+assert pathlib.Path(sys.prefix, 'share/jupyter/labextensions/jupyter-arraymem/package.json').exists()
+shell = InteractiveShell.instance()
+for cell in ('%load_ext jupyter_arraymem', 'import jax.numpy as jnp; jnp.ones(256)', '%live_arrays free'):
+    assert shell.run_cell(cell, store_history=True).success
+"""  # noqa: E501
+
+
+def run(*command, **options):
+    subprocess.run(command, check=True, capture_output=True, **options)
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    """A repository of the working tree, which may be ahead of its own."""
+    git = ["git", f"--git-dir={folder / '.git'}", f"--work-tree={ROOT}"]
+    run("git", "init", folder)
+    run(*git, "add", "--all", cwd=ROOT)
+    run(*git, "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "test")
+    return f"git+file://{folder}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_it_runs_when_installed(tmp_path, source):
+    python, uv = tmp_path / "venv" / "bin" / "python", [sys.executable, "-m", "uv", "--native-tls"]
+    run(*uv, "venv", "--python", sys.executable, tmp_path / "venv")
+    run(*uv, "pip", "install", "--python", python, source(tmp_path / "source"))
+    assert "Freed 1.0 KiB" in run_script(USE_IT, {"IPYTHONDIR": str(tmp_path)}, python, tmp_path)

@@ -1,0 +1,56 @@
+import re
+import subprocess
+import sys
+
+import pytest
+from harness import ROOT, Kernel
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def printed_by(name):
+    command = [sys.executable, ROOT / "scripts" / "run_notebook.py", ROOT / "notebooks" / name]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_each_notebook_has_a_test():
+    names = {file.stem.replace("-", "_") for file in (ROOT / "notebooks").glob("*.ipynb")}
+    assert all(f"test_{name}" in globals() for name in names)
+
+
+def test_quickstart():
+    printed = printed_by("quickstart.ipynb")
+    assert "traceback.<evaluate: hidden>" in printed
+    assert "Freed 48.0 MiB" in printed
+    first, second = map(float, re.findall(r"^loss (\S+)", printed, re.M))
+    assert second < first
+    assert printed.rstrip().endswith("Nothing is held by history alone.")
+
+
+def test_finding_a_leak():
+    printed = printed_by("finding-a-leak.ipynb")
+    assert re.findall(r"cell to cell:\n((?:  .*\n)*)", printed) == ["  log   30.0 MiB\n"]
+    assert printed.rstrip().endswith("No root keeps growing.")
+
+
+def test_pytorch():
+    printed = printed_by("pytorch.ipynb")
+    assert "the report matches" in printed
+    assert "held by Out[4].grad_fn" in printed
+    [figures] = re.findall(r"promised (\d+) MiB; resident memory fell by (\d+) MiB", printed)
+    promised, fell = map(int, figures)
+    assert promised > 200
+    assert fell == pytest.approx(promised, rel=0.2)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_the_links_lead_somewhere(page):
+    """A page's `python` blocks are the cells of one notebook."""
+    text = page.read_text()
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    if cells := re.findall(r"```python\n(.*?)```", text, re.S):
+        with Kernel() as kernel:
+            kernel.cells(*cells)
