@@ -197,7 +197,7 @@ def _special(parent: Any) -> Edges:
         yield from _locals(parent)
     for base, attribute in _FRAME_OF:
         if cls is base and (frame := getattr(parent, attribute)) is not None:
-            yield from _locals(frame)
+            yield from _locals(frame, parent)
     for base, names in _GETTERS:
         if static.derives(cls, base):
             yield from _getters(parent, base, names)
@@ -216,8 +216,8 @@ def _getters(parent: Any, base: type, names: Iterable[str]) -> Edges:
             continue
 
 
-def _locals(frame: types.FrameType) -> Edges:
+def _locals(frame: types.FrameType, generator: object = None) -> Edges:
     if has_own_locals(frame):
         function = static.label(frame.f_code.co_name)
-        for name, value in read_locals(frame)[0].items():
+        for name, value in read_locals(frame, generator)[0].items():
             yield f".<{function}: {static.label(name)}>", value
