@@ -98,8 +98,7 @@ def find_cluster(
     namespace: dict[Any, Any], word: str, time_limit: float, *, strict: bool
 ) -> Cluster:
     """Unless `strict`, a `word` that names no cluster is taken as a target."""
-    module = sys.modules.get("ipyparallel")
-    kinds = (module.Client, module.View, module.Cluster) if module else ()
+    kinds = _classes() if "ipyparallel" in sys.modules else ()
     items = [(name, value) for name, value in list(namespace.items()) if type(name) is str]
     by_kind = [{n: v for n, v in items if static.is_a(v, kind)} for kind in kinds]
     for found in by_kind:
@@ -123,14 +122,20 @@ def find_cluster(
     return Cluster(name, source, time_limit, [word] if word else [])
 
 
+def _classes() -> tuple[type, type, type]:
+    """Client, View and Cluster, from the ipyparallel that the user has imported."""
+    module = sys.modules["ipyparallel"]
+    return module.Client, module.client.view.View, module.Cluster
+
+
 def _connect(source: Any) -> tuple[Any, bool]:
     """A client, and whether we opened it."""
-    module = sys.modules["ipyparallel"]
-    if static.is_a(source, module.Cluster):
+    _, view, cluster = _classes()
+    if static.is_a(source, cluster):
         if source.controller is None:
             raise InputError("The cluster is not running. Start it with start_and_connect_sync().")
         return source.connect_client_sync(), True
-    client = source.client if static.is_a(source, module.View) else source
+    client = source.client if static.is_a(source, view) else source
     if getattr(client, "_closed", False):
         raise InputError("The ipyparallel client is closed. Connect a new one.")
     return client, False

@@ -19,8 +19,8 @@ class GridAdapter(am.Adapter):
     def allocations(self, grid):
         return [am.Allocation(id(grid), 'fpga:0', None, grid.size, (grid.size,), 'uint8')]
     def usage(self): return {'fpga:0': am.Usage(3 * 2**20, 2**30)}
-class Broken(GridAdapter):
-    name = 'broken'
+class Broken(am.Adapter):
+    name, module = 'broken', 'grids'
     def handles(self, cls): raise RuntimeError('no driver')
 """
 

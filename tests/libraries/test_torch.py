@@ -102,7 +102,7 @@ def test_looking_leaves_tensors_swappable_resizable_and_shared(shell):
 
 
 @pytest.mark.parametrize(
-    ("owner", "borrow", "library"),
+    ("owner", "borrow", "maker"),
     [
         ("watch('o', np.ones(20_000, 'f4'))", "torch.from_numpy(owner[64:])", "numpy"),
         ("kept('o', torch.ones(20_000))", "owner.numpy()[64:]", "torch"),
@@ -114,10 +114,10 @@ def test_looking_leaves_tensors_swappable_resizable_and_shared(shell):
         ),
     ],
 )
-def test_memory_shared_between_libraries_is_one_buffer(shell, owner, borrow, library):
+def test_memory_shared_between_libraries_is_one_buffer(shell, owner, borrow, maker):
     shell.cells(f"owner = {owner}", "owner", f"borrower = {borrow}; del owner")
     [buffer] = shell.json()["buffers"]
-    assert (buffer["library"], buffer["nbytes"], buffer["holder"]) == (library, 80_000, "user")
+    assert (buffer["library"], buffer["nbytes"], buffer["holder"]) == (maker, 80_000, "user")
     assert shell.root("borrower")["frees"] == 80_000
     assert shell.json("free borrower")["nbytes"] == 80_000
     assert not shell.alive()
