@@ -1,5 +1,6 @@
 """Runs analyses so that they disturb nothing, and offers what can be asked of one."""
 
+import ctypes
 import gc
 import threading
 import traceback
@@ -115,9 +116,7 @@ class Inspector:
             alive, after = self.examine(partial(_survivors, plan, before))
             if not after.totals["garbage"]:
                 break
-        for adapter in catalog.in_use():
-            with suppress(Exception):
-                adapter.release_cache()
+        _hand_back_spare_memory()
         # A look that was cut short cannot tell a dead buffer from one that it did not come to.
         return _outcome(plan, (before if after.complete else plan.promised) - alive, after)
 
@@ -157,6 +156,15 @@ def _undisturbed(job: Callable[[], _T]) -> _T:
         finally:
             if was_enabled:
                 gc.enable()
+
+
+def _hand_back_spare_memory() -> None:
+    """Allocators keep what is freed for later, where no other library or process can use it."""
+    for adapter in catalog.in_use():
+        with suppress(Exception):
+            adapter.release_cache()
+    with suppress(AttributeError, OSError, TypeError):  # Only glibc has it.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _survivors(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._heap import static
+from .._heap import frames, static
 from .._libraries.adapter import Adapter
 from .._model.errors import InputError, quoted
 from .._model.records import RELEASABLE, Buffer, Holder
@@ -70,7 +70,14 @@ def plan(report: Report, texts: Sequence[str], *, force: bool, gone: Collection[
             _add_deletion(report, target, result)
         else:
             dropped |= _bits_to_drop(report, target)
-    return finish(report, result, dropped)
+    finish(report, result, dropped)
+    for source in result.sources:
+        if source.slots[0].frame is not None and not frames.CAN_CLEAR_LOCALS:
+            raise InputError(
+                f"{quoted(source.name)} is a running function's variable, which this Python lets "
+                f"only that function release. Use: del {source.name}"
+            )
+    return result
 
 
 def finish(report: Report, result: Plan, dropped: int) -> Plan:

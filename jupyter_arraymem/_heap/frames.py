@@ -8,6 +8,8 @@ from types import FrameType
 from typing import Any
 
 _KEEPS_A_COPY = sys.version_info < (3, 13)
+CAN_CLEAR_LOCALS = sys.version_info < (3, 14)
+"""From 3.14 on, a frame keeps the old value of any variable that is set from outside."""
 
 
 def has_own_locals(frame: FrameType) -> bool:

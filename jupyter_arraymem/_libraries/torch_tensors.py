@@ -17,7 +17,7 @@ _SPARSE_PARTS = {
     "sparse_csc": ("values", "ccol_indices", "row_indices"),
     "sparse_bsc": ("values", "ccol_indices", "row_indices"),
 }
-_IS_BASE = 1e-9
+_IS_A_VIEW = 1e-9
 """Breaks the tie between a tensor and its reshaped or transposed view."""
 
 
@@ -86,8 +86,8 @@ class Tensors:
             shape = (nbytes // itemsize,)
         shown = math.prod(shape) * itemsize
         fit = shown / nbytes if shown <= nbytes else nbytes / shown
-        if self._base(tensor) is None:
-            fit += _IS_BASE
+        if self._base(tensor) is not None:
+            fit -= _IS_A_VIEW
         if device == HOST and self._cuda_started and self.tensor_class.is_pinned(tensor):
             device = f"{HOST}/pinned_host"
         if storage.resizable():

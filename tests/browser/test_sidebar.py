@@ -40,7 +40,7 @@ def test_it_survives_a_restart_a_crash_and_a_reload(page):
     )
     expect(page.sidebar).to_contain_text("No arrays are alive")
     page.run("import os; os._exit(1)", wait=False)
-    page.page.get_by_role("button", name="Ok").click()
+    page.page.get_by_role("button", name="Ok", exact=True).click()
     page.wait_for_kernel()
     page.run("import numpy as np; second = np.ones(3)")
     expect(page.row("second")).to_be_visible()

@@ -1,5 +1,6 @@
 """The Python API, outside IPython unless a test has a shell."""
 
+import sys
 import weakref
 
 import jax
@@ -19,9 +20,13 @@ def test_the_callers_locals_are_the_variables():
     [buffer] = am.snapshot().buffers
     assert (buffer.holder, buffer.paths) == ("user", ("state['w']",))
     assert am.why("state").command == "%live_arrays free state"
-    assert am.free("state", dry_run=True).nbytes == 52
-    assert ref() is not None
-    assert am.free("state").nbytes == 52
+    assert am.snapshot().roots[0].frees == 52
+    if sys.version_info < (3, 14):
+        assert am.free("state").nbytes == 52
+    else:
+        with pytest.raises(ValueError, match="del state"):
+            am.free("state")
+        del state
     assert ref() is None
 
 
