@@ -4,7 +4,6 @@ import ctypes
 import gc
 import threading
 import traceback
-from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -37,7 +36,6 @@ _T = TypeVar("_T")
 # One per process, so that a buffer has one id whoever asks.
 _ledger = Ledger()
 _lock = threading.RLock()
-_freed_targets: deque[str] = deque(maxlen=1000)
 
 
 class Inspector:
@@ -97,10 +95,10 @@ class Inspector:
         )
 
     def free(self, texts: Sequence[str], *, dry_run: bool = False, force: bool = False) -> Release:
-        plan = self.examine(lambda r: release.plan(r, texts, force=force, gone=_freed_targets))
+        plan = self.examine(lambda report: release.plan(report, texts, force=force))
         if dry_run:
             return preview(plan)
-        _freed_targets.extend([*texts, *(source.name for source in plan.sources)])
+        plan.gone.extend(texts)
         return self.carry_out(plan)
 
     def carry_out(self, plan: release.Plan) -> Release:
@@ -109,6 +107,7 @@ class Inspector:
             plan.carry_out()
         finally:
             plan.forget_slots()
+        plan.gone.extend(source.name for source in plan.sources)
         before = {block for _, blocks in plan.buffers for block in blocks}
         for _ in range(_MOST_COLLECTIONS):
             # A cycle behind an array's hidden edge becomes garbage only once that array has died.

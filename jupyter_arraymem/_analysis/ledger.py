@@ -17,6 +17,8 @@ class Ledger:
         """Goes up whenever a listed array comes or goes."""
         self.holding_modules: set[str] = set()
         """The modules in which a buffer has been found, to be looked in first next time."""
+        self.quiet: list[int | None] | None = []
+        """The unmet populations at the last scan, if it found no tracked array outside."""
         self._fused: tuple[int, int] = (-1, -1)
 
     def listed_claims(self) -> list[Claim]:

@@ -52,6 +52,10 @@ class Libraries:
     def unexamined(self, arrays: list[Any]) -> list[Any]:
         return list(compress(arrays, map(not_, map(self.examined.__contains__, map(id, arrays)))))
 
+    def unmet_population(self, adapter: Adapter) -> int | None:
+        population = self.ask(adapter, lambda a: a.population(), None)
+        return None if population is None else population - self._kinds[adapter.name].examined
+
     def is_sought(self, cls: type) -> bool:
         """Whether a pass over the heap should pick out the instances of `cls`."""
         kind = self.graph.kind(cls)
@@ -108,6 +112,7 @@ class Kind:
     def __init__(self, libraries: Libraries, adapter: Adapter) -> None:
         self._libraries = libraries
         self.adapter = adapter
+        self.examined = 0
         self.counts_natively = adapter.counts_natively
 
     def claims(self, arrays: list[Any]) -> list[Claim]:
@@ -115,6 +120,7 @@ class Kind:
             return listed.claims_of(arrays)
         examined = self._libraries.examined
         if new := self._libraries.unexamined(arrays):
+            self.examined += len(new)
             examined.update(zip(map(id, new), self._examine(new), strict=True))
         return list(chain.from_iterable(map(examined.__getitem__, map(id, arrays))))
 

@@ -1,7 +1,7 @@
 """Remembers the allocations of libraries that keep no list, which are only ever met on a walk."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable
 from operator import attrgetter
 from time import monotonic
 
@@ -34,6 +34,8 @@ class MetArrays:
         self._missing: dict[_Key, Claim] = {}
         self._elsewhere: dict[_Key, Claim] = {}
         self._last_scan: tuple[tuple[int | None, ...], float] | None = None
+        self._touches = (-1, -1), False
+        """Whether noise shares memory with a live block, as of these counts of changes."""
         self._walk_is_over = False
 
     def begin(self) -> None:
@@ -69,15 +71,19 @@ class MetArrays:
             self._elsewhere.pop(key, None)
         self._walk_is_over = True
 
-    def needs_scan(self, unmet_owners: tuple[int | None, ...], live: Iterable[Claim]) -> bool:
+    def needs_scan(
+        self, unmet_owners: tuple[int | None, ...], live: Callable[[], list[Claim]], changes: int
+    ) -> bool:
         """False if the last scan found only noise, and no array has come or gone since."""
         if self._last_scan is None or self._missing or self._last_scan[0] != unmet_owners:
             return True
         claims = [claim for claim in self._elsewhere.values() if claim.library == NOISE_LIBRARY]
+        if self._touches[0] != (state := (changes, self.made)):
+            self._touches = state, _touch(blocks_of(claims), blocks_of(live()))
         return (
             monotonic() - self._last_scan[1] > _SCAN_LASTS_SECONDS
             or any(claim.familiar or not is_noise(claim.blocks[0]) for claim in claims)
-            or _touch(blocks_of(claims), blocks_of(live))
+            or self._touches[1]
         )
 
     def end_scan(self, unmet_owners: tuple[int | None, ...] | None, walked: set[Claim]) -> None:

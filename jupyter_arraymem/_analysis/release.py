@@ -1,6 +1,7 @@
 """`free`: works out which slots to empty, and empties them."""
 
-from collections.abc import Collection, Sequence
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +31,7 @@ class Plan:
     """All that there was before, with paths for what is promised or targeted."""
     notes: list[str] = field(default_factory=list)
     complete: bool = True
+    gone: deque[str] = field(default_factory=deque)
 
     def carry_out(self) -> None:
         slots = [slot for source in self.sources for slot in source.slots]
@@ -50,9 +52,8 @@ class Plan:
             source.slots.clear()
 
 
-def plan(report: Report, texts: Sequence[str], *, force: bool, gone: Collection[str]) -> Plan:
-    """`gone` are the targets freed earlier: naming one again is no error."""
-    result = Plan(complete=report.trace.complete)
+def plan(report: Report, texts: Sequence[str], *, force: bool) -> Plan:
+    result = Plan()
     if force and not texts:
         raise InputError("--force needs the id of a buffer, which %live_arrays why shows.")
     dropped, targets = 0, []
@@ -60,7 +61,7 @@ def plan(report: Report, texts: Sequence[str], *, force: bool, gone: Collection[
         if type(text) is str and text in KEYWORDS and not force:
             dropped |= _history_bits(report, KEYWORDS[text], narrowed=bool(texts))
             result.notes += _keyword_notes(report, text) if texts else ()
-        elif (target := _resolve_again(report, text, gone)) is not None:
+        elif (target := _resolve_again(report, text)) is not None:
             targets.append(target)
         else:
             result.notes.append(f"{quoted(text)} was freed already.")
@@ -83,6 +84,7 @@ def plan(report: Report, texts: Sequence[str], *, force: bool, gone: Collection[
 def finish(report: Report, result: Plan, dropped: int) -> Plan:
     """Complete a plan that drops the roots in `dropped`."""
     labels, sources = report.labels, report.trace.sources
+    result.complete, result.gone = report.trace.complete, report.trace.world.gone
     dropped |= labels.with_history(dropped & labels.by_holder["user"], report.groups)
     result.sources = [sources[bit] for bit in bits(dropped) if bit in sources]
     result.notes += dict.fromkeys(s.farewell for s in result.sources if s.farewell)
@@ -96,11 +98,11 @@ def finish(report: Report, result: Plan, dropped: int) -> Plan:
     return result
 
 
-def _resolve_again(report: Report, text: str, gone: Collection[str]) -> Target | None:
+def _resolve_again(report: Report, text: str) -> Target | None:
     try:
         return resolve(report, text)
     except UnknownTargetError:
-        if text in gone:
+        if text in report.trace.world.gone:
             return None
         raise
 

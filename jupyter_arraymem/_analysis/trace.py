@@ -1,15 +1,14 @@
 """Labels every block with the roots that keep it alive. See docs/verdicts.md."""
 
-from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
 from typing import Literal
 
-from .._heap import census, cycles
+from .._heap import cycles
 from .._heap.deadline import Deadline, OutOfTimeError
 from .._heap.graph import are_atoms
 from .._heap.walk import Walk
 from .._heap.walls import Walls
+from . import scan
 from .blocks import Block, Claim, blocks_of
 from .labels import NATIVE, OUTSIDE, Labels
 from .ledger import Ledger
@@ -54,7 +53,7 @@ class Trace:
         try:
             self.libraries.take_census(self.world.cell)
             self._walk_roots(reach)
-            unmet = self._scan_heap() if reach == "heap" else []
+            unmet = scan.find_unmet(self.libraries, self.walk) if reach == "heap" else []
             self.walk.mark([key for key, _ in self.walk.held_from_outside()], OUTSIDE)
             if reach == "heap":
                 self.pin_uncollectable_cycles()
@@ -65,8 +64,12 @@ class Trace:
         if not self.complete:
             self._mark(blocks_of(self.ledger.listed_claims()) + list(self.blocks), OUTSIDE)
         elif reach == "heap":
-            self.unmet = [*filter(self._matters, unmet), *self.unmet_listed()]
+            self.unmet = [c for c in unmet if c.familiar or self._matters(c.blocks[0])]
+            self.unmet += self.unmet_listed()
             self._mark(blocks_of(self.unmet), OUTSIDE)
+
+    def _matters(self, block: Block) -> bool:
+        return block in self.blocks or not is_noise(block)
 
     def _mark(self, blocks: Iterable[Block], label: int) -> None:
         _add_label(self.blocks, blocks, label)
@@ -116,39 +119,6 @@ class Trace:
                 self.walk_walls.add(map(id, value))
             elif not any(are_atoms(value)):
                 self.walk.enter(value, bit, slot.references)
-
-    def _scan_heap(self) -> list[Claim]:
-        """Look for unlisted libraries' arrays that neither a variable nor the history reaches."""
-        met, libraries = self.ledger.met, self.libraries
-        found = {
-            a.name: libraries.ask(a, lambda a: a.untracked(), None) for a in libraries.unlisted()
-        }
-        untracked = {name: arrays for name, arrays in found.items() if arrays is not None}
-        walked = set(met.current.values())
-        owners = (
-            Counter(claim.library for claim in walked if claim.owns) if untracked else Counter()
-        )
-        unmet = tuple(None if n is None else n - owners[k] for k, (_, n) in untracked.items())
-        is_due = bool(unmet) and (None in unmet or met.needs_scan(unmet, self.ledger.claims()))
-        if not is_due and len(untracked) == len(found):
-            return []
-        self._enter_unmet([cls for cls, _ in untracked.values()] if is_due else [])
-        self.walk.run()
-        met.end_scan(unmet if is_due else None, walked)
-        return [claim for claim in met.current.values() if claim not in walked]
-
-    def _enter_unmet(self, untracked: list[type]) -> None:
-        found = census.all_arrays(self.graph, self.libraries.is_sought, untracked)
-        for kind, group in chain.from_iterable(found):
-            if kind.counts_natively:
-                # Walked too, since it may share an autograd graph with something of the user's.
-                self.walk.enter(self.libraries.unexamined(group), OUTSIDE, 0)
-            else:
-                kind.claims(group)
-
-    def _matters(self, claim: Claim) -> bool:
-        block = claim.blocks[0]
-        return claim.familiar or block in self.blocks or not is_noise(block)
 
 
 def _add_label(labels: dict[Block, int], blocks: Iterable[Block], label: int) -> None:

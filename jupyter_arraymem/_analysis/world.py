@@ -1,6 +1,7 @@
 """Where an analysis starts: the places that hold the user's variables and the history."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +17,9 @@ from .._model.records import Holder
 
 TRACEBACK = "traceback"
 DELETE: Any = object()
+MOST_GONE = 1000
+
+_gone_outside_ipython: deque[str] = deque(maxlen=MOST_GONE)
 
 
 @dataclass(slots=True)
@@ -70,6 +74,8 @@ class World:
     """The host's own objects, by path. Like modules, they end a walk and count as a library."""
     reserved: frozenset[str] = frozenset()
     """Names in the namespace that are the host's."""
+    gone: deque[str] = field(default_factory=lambda: _gone_outside_ipython)
+    """The targets freed earlier: naming one again is no error."""
     litter: tuple[str, ...] = ()
     """The modules whose objects are left as garbage when the host prints an error."""
     cell: int | None = None

@@ -14,12 +14,13 @@ _TAIL_STEPS = 8
 
 Place = tuple[int, int]
 """Where an object was met: its batch, and its id."""
+Found = tuple[int, list[Any], Arrays]
 
 
 class _Batch(NamedTuple):
     parent: int
     objects: list[Any]
-    kinds: Kinds
+    arrays: Arrays
 
 
 class _Path(NamedTuple):
@@ -58,14 +59,13 @@ class Search:
         self._cuts = cuts or {}
         self._batches: list[_Batch] = []
         self.seen: set[int] = set()
-        self._add(_START, starts)
+        self._starts = starts
 
-    def __iter__(self) -> Iterator[tuple[int, list[Any], Arrays]]:
-        """Batches of new objects, nearest first, each with its number and its arrays."""
+    def __iter__(self) -> Iterator[Found]:
+        """Batches of new objects, nearest first, each with its number and its arrays. Once only."""
+        yield from self._add(_START, self._starts)
         for number, batch in enumerate(self._batches):
-            arrays = self._graph.arrays(batch.objects, batch.kinds)
-            yield number, batch.objects, arrays
-            self._add(number, self._children(batch.objects, arrays))
+            yield from self._add(number, self._children(batch.objects, batch.arrays))
 
     def exhaust(self) -> set[int]:
         for _ in self:
@@ -103,7 +103,7 @@ class Search:
             children += self._cuts[key]()
         return children
 
-    def _add(self, parent: int, candidates: list[Any]) -> None:
+    def _add(self, parent: int, candidates: list[Any]) -> Iterator[Found]:
         fresh: dict[int, Any] = {}
         kinds: Kinds = {}
         for start in range(0, len(candidates), CHUNK):
@@ -118,10 +118,15 @@ class Search:
             for kind, classes in found.items():
                 kinds.setdefault(kind, []).extend(classes)
             if len(fresh) >= CHUNK:
-                self._batches.append(_Batch(parent, list(fresh.values()), kinds))
+                yield self._new_batch(parent, list(fresh.values()), kinds)
                 fresh, kinds = {}, {}
         if fresh:
-            self._batches.append(_Batch(parent, list(fresh.values()), kinds))
+            yield self._new_batch(parent, list(fresh.values()), kinds)
+
+    def _new_batch(self, parent: int, objects: list[Any], kinds: Kinds) -> Found:
+        arrays = self._graph.arrays(objects, kinds)
+        self._batches.append(_Batch(parent, objects, arrays))
+        return len(self._batches) - 1, objects, arrays
 
     def _trace_back(self, wanted: dict[int, set[int]]) -> dict[int, list[tuple[Any, set[int]]]]:
         """Add the ancestors to `wanted`. Returns, per batch, each parent with its children."""

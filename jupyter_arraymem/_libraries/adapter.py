@@ -100,6 +100,10 @@ class Adapter:
         """
         return None
 
+    def population(self) -> int | None:
+        """For tracked arrays: a number that moves with their count, to spare heap passes."""
+        return None
+
     def is_part(self, cls: type) -> bool:
         """Whether a handled class is only the inside of an array, not worth seeking by itself."""
         return False

@@ -4,6 +4,7 @@ C++ holds references that Python cannot see. Tensors and storages say how many t
 take part in the proof that `free` frees them. Graph nodes do not.
 """
 
+import sys
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -29,6 +30,12 @@ class TorchAdapter(Adapter):
 
     def is_part(self, cls: type) -> bool:
         return static.derives(cls, self._tensors.storage_class)
+
+    def population(self) -> int:
+        classes: list[type] = [self.library.Tensor]
+        for cls in classes:
+            classes += type.__subclasses__(cls)
+        return sum(map(sys.getrefcount, classes))  # Each instance holds its class.
 
     def allocations(self, array: Any) -> Iterable[Allocation]:
         return next(iter(self.allocations_of([array])))

@@ -79,7 +79,7 @@ def rows(snapshot: Snapshot) -> list[Row]:
         runs[key].extend(run)
     by_root: dict[tuple[str, Holder], list[tuple[list[Buffer], Buffer]]] = defaultdict(list)
     for (names, holder), buffers in runs.items():
-        entry = buffers, max(buffers, key=attrgetter("nbytes"))
+        entry = buffers, max(reversed(buffers), key=attrgetter("nbytes"))
         for name in names:
             by_root[name, holder].append(entry)
     return [

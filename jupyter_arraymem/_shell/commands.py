@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from .._analysis.inspector import Inspector
 from .._analysis.report import Report
@@ -15,7 +15,7 @@ from .._model.selection import Filter, names_device
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot, bytes_of, largest_first
 from .._views import answers, html, messages, text
-from .._views.overview import Overview, notes, summarise
+from .._views.overview import notes, summarise
 from . import engines
 from .arguments import Arguments
 from .notebook import Notebook
@@ -44,37 +44,28 @@ class Commands:
             free = f"%live_arrays free --engines {cluster.name}"
             self._present(cluster.snapshot(), arguments, free)
             return
-        with_widget = self._notebook.has_front_end and not arguments.text
         query = messages.Query(arguments.filter, top=arguments.top or 0)
+        self._inspector.examine(partial(self._prepare_report, arguments, query))()
 
-        def answer(report: Report) -> tuple[Snapshot, Snapshot | Overview, dict[str, Any] | None]:
-            _check_devices(arguments.filter, report.trace.libraries.device_names(report.outline))
-            narrowed = arguments.filter.apply(report.outline)
-            if arguments.json:
-                full = report.snapshot(_top(narrowed, arguments.top))
-                is_whole = len(full.buffers) == len(report.outline.buffers)
-                return (
-                    replace(report.outline, buffers=full.buffers)
-                    if is_whole
-                    else _baseline(report),
-                    full,
-                    None,
-                )
-            overview = summarise(narrowed, report.paths, arguments.top)
-            return (
-                _baseline(report),
-                overview,
-                self._notebook.page(report, query) if with_widget else None,
-            )
-
-        self._last_report, shown, page = self._inspector.examine(answer)
-        self._notebook.tracker.note_report(self._last_report)
-        if isinstance(shown, Snapshot):
-            say_json(shown.to_dict())
-        elif page is None:
-            say(text.report(shown))
-        else:
-            self._notebook.widgets.show(shown, query, page)
+    def _prepare_report(
+        self, arguments: Arguments, query: messages.Query, report: Report
+    ) -> Callable[[], None]:
+        """Returns what shows it, to be called once the analysis has let go of the heap."""
+        notebook, outline = self._notebook, report.outline
+        _check_devices(arguments.filter, report.trace.libraries.device_names(outline))
+        narrowed = arguments.filter.apply(outline)
+        notebook.tracker.note_report(outline)
+        is_small = len(outline.buffers) <= _SPELLED_FOR_DIFF
+        if arguments.json:
+            shown = report.snapshot(_top(narrowed, arguments.top))
+            is_whole = len(shown.buffers) == len(outline.buffers)
+            self._last_report = shown if is_whole else report.snapshot() if is_small else outline
+            return partial(say_json, shown.to_dict())
+        overview = summarise(narrowed, report.paths, arguments.top)
+        self._last_report = report.snapshot() if is_small else outline
+        if arguments.text or not notebook.has_front_end:
+            return partial(say, text.report(overview))
+        return partial(notebook.widgets.show, overview, query, notebook.page(report, query))
 
     def _why(self, arguments: Arguments) -> None:
         if arguments.engines is not None:
@@ -160,11 +151,6 @@ class Commands:
             return Snapshot.load(name), quoted(name)
         marks = f"The marks are {answers.names(self._marks)}" if self._marks else "No mark is set"
         raise InputError(f"{quoted(name)} is neither a mark nor a file. {marks}.")
-
-
-def _baseline(report: Report) -> Snapshot:
-    outline = report.outline
-    return report.snapshot() if len(outline.buffers) <= _SPELLED_FOR_DIFF else outline
 
 
 def _top(snapshot: Snapshot, top: int | None) -> Snapshot:

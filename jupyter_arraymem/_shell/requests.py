@@ -85,4 +85,4 @@ def _plan(targets: tuple[str, ...], report: Report) -> release.Plan:
             raise InputError(
                 f"{quoted(name)} is not in the history any more, so nothing was freed."
             )
-    return release.plan(report, targets, force=False, gone=())
+    return release.plan(report, targets, force=False)

@@ -5,10 +5,12 @@ Both the verdicts and `free` read it, so what is promised is what is dropped.
 
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
 from .._analysis.world import (
+    MOST_GONE,
     TRACEBACK,
     Slot,
     Source,
@@ -31,6 +33,7 @@ def shell_world(shell: Any) -> World:
     results = _results(shell)
     world = World(namespace, machinery=_machinery(shell), name_file=_cell_namer(shell))
     world.litter = ("stack_data.", "executing.", "IPython.core.tbtools", "IPython.core.ultratb")
+    world.gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=MOST_GONE))
     world.owners = [shell.displayhook, shell.InteractiveTB, *results]
     world.containers = [hidden, _out(shell), vars(sys), *map(vars, world.owners)]
     world.reserved = frozenset(name for name in _OWN_NAMES if _is_own(shell, name))
