@@ -107,8 +107,8 @@ class JaxAdapter(Adapter):
 
     def delete(self, array: Any) -> None:
         array.delete()
-        if hasattr(array, internals.HOST_COPY):  # On a CPU it may be a view of the same memory.
-            setattr(array, internals.HOST_COPY, None)
+        if self.hidden_referents([array]):  # On a CPU the copy may be a view of the same memory.
+            setattr(array, internals.HOST_COPY, ())  # Its setter refuses None.
 
     def _layout(self, array: Any) -> _Layout:
         aval, sharding = array.aval, array.sharding

@@ -58,17 +58,14 @@ def private_alias(array: Any) -> Any:
 def _alias_maker(cls: Any) -> Callable[[Any, Any], Any]:
     rewrap = getattr(cls, "_rewrap_with_aval_and_sharding", None)
     if rewrap is None:
-        return _alias_by_copy
+        return _alias_by_constructor
     return lambda alive, array: next(map(rewrap, alive, [array.aval], [array.sharding]), None)
 
 
-def _alias_by_copy(alive: Any, array: Any) -> Any:
-    """Old versions have no rewrap, but their copy to the same devices shares the buffers."""
+def _alias_by_constructor(alive: Any, array: Any) -> Any:
+    """Old versions can alias only a single-device array. Any other gets its shards cached."""
     sharding = array.sharding
-    if len(sharding.device_set) == 1:
-        arrays = map(list, zip(alive))
-        return next(map(type(array), [array.aval], [sharding], arrays, [True], [True]), None)
-    copy = _client_library().batched_copy_array_to_devices_with_sharding
-    devices = list(sharding._addressable_device_assignment)
-    copies = next(map(copy, map(list, zip(alive)), [[devices]], [[sharding]]), None)
-    return None if copies is None else copies[0]
+    if len(sharding.device_set) > 1:
+        return next(alive, None)
+    arrays = map(list, zip(alive))
+    return next(map(type(array), [array.aval], [sharding], arrays, [True], [True]), None)

@@ -77,6 +77,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> _Parser:
     parser = _Parser(usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
+    vars(parser)["color"] = False  # From Python 3.14 on, its help would have colour codes.
     add = parser.add_argument
     add("words", nargs="*", help=argparse.SUPPRESS)
     add("--holder", action="append", metavar="H", help=f"only these: {', '.join(HOLDERS)}")
@@ -153,7 +154,9 @@ def _unquoted(word: str) -> str:
 
 def _options(words: list[str]) -> argparse.Namespace:
     parser = _parser()
-    flags = re.findall(r"^  (--[\w-]+)", parser.format_help(), re.MULTILINE)
+    flags = [
+        f"--{name.replace('_', '-')}" for name in vars(parser.parse_args([])) if name != "words"
+    ]
     for word in words:
         if word.startswith("-") and word.partition("=")[0] not in flags:
             if re.match(r"-[0-9.]", word):

@@ -23,6 +23,8 @@ from .record import Record
 from .settings import ArrayMem, size_in_bytes
 from .slots import shell_world
 
+_SECONDS_AT_LOAD = 1.0
+
 
 class _Glance(NamedTuple):
     """The result of a walk that leaves the heap alone. It only says when to look properly."""
@@ -63,6 +65,8 @@ class Tracker:
     def start(self) -> None:
         """Take note of the arrays that there are already, so that no cell is blamed for them."""
         self._guarded(partial(self._track, 0.0, None))
+        if self._settings.track:
+            self._guarded(lambda: self._inspector(_SECONDS_AT_LOAD).examine(lambda _: None))
 
     def note_report(self, snapshot: Snapshot) -> None:
         """The user has seen these figures, and needs no notice of them."""

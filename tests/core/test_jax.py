@@ -48,6 +48,8 @@ def test_shards_and_replicas_count_per_device(shell):
 
 def test_printing_a_sharded_array_leaves_a_host_copy(shell):
     shell.cells(MESH, "watch('a', on_mesh(8, 'd'))")
+    if shell.value("getattr(Out[3], '_npy_value', None) is None"):
+        pytest.skip("this JAX keeps no host copy")
     buffers = {buffer["library"]: buffer for buffer in shell.buffers(8, 3)}
     assert buffers["numpy"]["paths"] == ["Out[3]._npy_value"]
     assert shell.json("free")["nbytes"] == 2 * 96
@@ -137,13 +139,16 @@ class TestCallsThatKillAKernel:
 
     def test_a_computation_queued_behind_a_callback(self):
         """The callback returns only after the snapshot has: any wait would never end."""
-        run_script("""
+        printed = run_script("""
             import threading, jax, jax.numpy as jnp, jupyter_arraymem as am
-            go = threading.Event(); go.set()
-            def slow(a): return jax.pure_callback(lambda x: (go.wait(60), x)[1], a, a @ a)
+            go, patience, gave_up = threading.Event(), [2], []
+            def wait(x): gave_up.append(not go.wait(patience[0])); return x
+            def slow(a): return jax.pure_callback(wait, a, a @ a)
             slow, a = jax.jit(slow), jnp.ones((1500, 1500))
-            (slow(a) + 1).block_until_ready()
-            go.clear()
+            go.set(); (slow(a) + 1).block_until_ready(); go.clear()
+            probe = slow(a @ a) + 1
+            if any(gave_up): print('synchronous'); raise SystemExit
+            go.set(); probe.block_until_ready(); go.clear(); patience[0] = 60
             first = a @ a
             queued = slow(first) + 1
             [before] = [b for b in am.snapshot().buffers if b.paths == ('queued',)]
@@ -151,3 +156,5 @@ class TestCallsThatKillAKernel:
             go.set(); queued.block_until_ready()
             assert am.why('queued').buffers[0].id == before.id
         """)
+        if "synchronous" in printed:
+            pytest.skip("this JAX waits for a callback when it dispatches one")

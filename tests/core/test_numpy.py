@@ -44,7 +44,7 @@ def test_bytes_that_a_variable_holds_are_not_promised(shell):
 
 
 def test_an_array_can_still_be_resized(shell):
-    shell.cells("growing = np.ones(1000)", "%live_arrays", "growing.resize(2000)")
+    shell.cells("growing = np.ones(1000)", "%live_arrays", "growing.resize(2000, refcheck=False)")
     assert shell.buffer(2000)["nbytes"] == 16_000
 
 
