@@ -3,10 +3,12 @@
 import contextlib
 import gc
 import io
+import sys
 import tracemalloc
 from collections.abc import Callable
 from statistics import median
 from time import perf_counter
+from types import FunctionType, ModuleType
 from typing import Any
 
 import jax
@@ -86,8 +88,18 @@ def memory_of_a_report() -> list[int]:
 
 
 def own_memory() -> int:
-    ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*_arraymem*")])
-    return sum(trace.size for trace in ours.traces)
+    """The size of all that the extension's state reaches, short of code and of IPython itself."""
+    from jupyter_arraymem._analysis.inspector import _ledger
+
+    seen, size = {id(shell), id(shell.config)}, 0
+    pending = [_ledger, shell.magics_manager.registry["LiveArraysMagics"]]
+    while pending:
+        value = pending.pop()
+        if id(value) not in seen and not isinstance(value, type | ModuleType | FunctionType):
+            seen.add(id(value))
+            size += sys.getsizeof(value)
+            pending += gc.get_referents(value)
+    return size
 
 
 def _one_array() -> Any:

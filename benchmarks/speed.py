@@ -95,10 +95,13 @@ def tracking() -> None:
         row("tracking an empty cell, 10,000 arrays", plain, base, "sum", 0.5, 0.1)
         b.run("records = bench.records(1_000_000)")
         row("  with a million records too", b.added_to_a_cell(), plain, "the above", 2)
-    with notebook(0, "import tracemalloc; tracemalloc.start(1)") as b:
-        b.run("params = bench.nested_arrays(10_000)")
+
+
+def own_memory() -> None:
+    with notebook(10_000) as b:
         for number in range(5_000):
             b.run(f"x = params['block0']['layer0']['w{number % 10}'] + 1")
+        b.time(REPORT, 1)
         own = b.value("bench.own_memory()")
         print(
             f"{'own memory after 5,000 cells, 10,000 arrays':<46}{own / 1e6:>9.1f} MB, at most 20"
@@ -131,7 +134,15 @@ def sidebar() -> None:
         peer("slowest of 9", max(delays))
 
 
-PARTS: list[Callable[[], None]] = [reports, crowded_heaps, tracking, why, tensors, sidebar]
+PARTS: list[Callable[[], None]] = [
+    reports,
+    crowded_heaps,
+    tracking,
+    own_memory,
+    why,
+    tensors,
+    sidebar,
+]
 
 if __name__ == "__main__":
     libraries = ", ".join(f"{name} {version(name)}" for name in ("ipython", "jax", "torch"))
