@@ -48,6 +48,7 @@ def main(folder: Path | None) -> None:
             page.run(cell)
         set_sidebar_width(page, 340)
         page.row("Out[4]").get_by_role("button", name="Buffers of").click()
+        page.sidebar.locator("[data-buffer]").wait_for()
         photograph(page, ROOT / "docs" / "screenshot.png")
         if folder is None:
             return

@@ -21,7 +21,7 @@ class _MismatchError(Exception):
 
 def read_fields(document: object, source: str) -> dict[str, Any]:
     """The arguments of a `Snapshot`. Fields that we do not know are ignored."""
-    if not isinstance(document, dict) or type(document.get("schema")) is not int:
+    if not isinstance(document, dict) or type(document.get("schema")) not in (int, float):
         raise InputError(
             f"{quoted(source)} is not a jupyter-arraymem snapshot: it has no schema number. "
             "Make one with %live_arrays save FILE."
@@ -32,8 +32,8 @@ def read_fields(document: object, source: str) -> dict[str, Any]:
             f"{VERSION} that this version reads. Upgrade jupyter-arraymem."
         )
     try:
-        if document["schema"] < 1:
-            raise _MismatchError("schema should be 1 or more")
+        if document["schema"] != VERSION:
+            raise _MismatchError(f"schema should be {VERSION}")
         field = _fields(document, "")
         roots = field("roots", _list(read_root))
         names = {root.name for root in roots}

@@ -41,6 +41,11 @@ def test_a_file_saved_again_by_an_editor(tmp_path, encoding):
     assert am.Snapshot.load(tmp_path / "s.json") == am.Snapshot.load(FIXTURE)
 
 
+def test_whole_numbers_written_back_as_floats(tmp_path):
+    (tmp_path / "s.json").write_text(json.dumps(json.loads(TEXT, parse_int=float)))
+    assert am.Snapshot.load(tmp_path / "s.json") == am.Snapshot.load(FIXTURE)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
