@@ -29,7 +29,7 @@ class MetArrays:
         self.current: dict[_Key, Claim] = {}
         """Met so far in this analysis."""
         self.made = 0
-        """Goes up whenever a block gets an address."""
+        """Goes up whenever a block gets an address, or comes back into view."""
         self._previous: dict[_Key, Claim] = {}
         self._missing: dict[_Key, Claim] = {}
         self._elsewhere: dict[_Key, Claim] = {}
@@ -45,9 +45,12 @@ class MetArrays:
 
     def claim(self, library: str, allocation: Allocation, cell: int | None) -> Claim:
         key, address = (library, allocation.key), allocation.address
-        claim = self.current.get(key) or self._previous.get(key) or self._elsewhere.get(key)
-        if claim is None and self._walk_is_over:
-            claim, cell = self._missing.get(key), None
+        claim = self.current.get(key) or self._previous.get(key)
+        if claim is None:
+            claim = self._elsewhere.get(key)
+            if claim is None and self._walk_is_over:
+                claim, cell = self._missing.get(key), None
+            self.made += claim is not None  # It was not there when blocks were last fused.
         if claim is None or (address and claim.address and address != claim.address):
             claim = Claim(library, (Block(library, allocation, cell),))
         else:

@@ -400,10 +400,9 @@ li > .am-confirm {
     grid-column: auto;
   }
   .am-root {
-    grid-template: 'open name about action frees holds' / 12px minmax(0, 2fr) minmax(
-        0,
-        3fr
-      ) 44px 96px 68px;
+    grid-template:
+      'open name about action frees holds' / 12px minmax(0, 2fr) minmax(0, 3fr)
+      44px 96px 68px;
   }
   .am-buffer {
     grid-template: 'open name about holds' / 12px minmax(0, 1fr) minmax(0, 1fr) 68px;
