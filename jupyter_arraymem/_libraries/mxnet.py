@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -29,7 +30,7 @@ class MxnetAdapter(Adapter):
         if rank < 0 or min(shape, default=1) <= 0:
             return ()
         [code] = self._ask("MXNDArrayGetDType", handle, ctypes.c_int)
-        dtype = self.library.numpy.dtype(self.library.nd.ndarray._DTYPE_MX_TO_NP[code])
+        dtype = sys.modules["numpy"].dtype(self.library.nd.ndarray._DTYPE_MX_TO_NP[code])
         kind, index = self._ask("MXNDArrayGetContext", handle, ctypes.c_int, ctypes.c_int)
         on_gpu = self.library.Context.devtype2str[kind] == "gpu"
         [address] = self._ask("MXNDArrayGetData", handle, ctypes.c_void_p)
