@@ -52,7 +52,7 @@ CASES = {
     "a class attribute": ([f"class C: table = {A}"], "user", "C.table"),
     "a default argument": ([f"def f(w={A}): ..."], "user", "f.__defaults__[0]"),
     "a cycle through an object array": (
-        ["a = np.empty(2, object); a[0] = [a]", f"a[1] = {A}", "[a]", "somelib.r = None; del a"],
+        ["a = watch('loop', np.empty(2, object)); a[0] = [a]", f"a[1] = {A}", "[a]", "del a"],
         "native",
         "",
     ),
@@ -68,7 +68,7 @@ def test_the_verdict_is_what_free_does(shell, cells, holder, path):
     shell.run("%live_arrays free")
     assert ("a" in shell.alive()) == (holder in ("user", "library", "native"))
     # The leaks made on purpose must not reach the next test.
-    shell.run("__import__('re').purge(); a = watched['a'](); a is None or a.delete()")
+    shell.run("__import__('re').purge(); 'loop' in watched and watched['loop']().fill(None)")
 
 
 @pytest.mark.parametrize("reset", ["%reset -f out", "%reset -f"])
