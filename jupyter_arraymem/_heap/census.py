@@ -7,6 +7,7 @@ if anyone else holds the tuple. So we let go of the tuples within one C call, wh
 import gc
 import types
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, compress, filterfalse, islice, starmap
@@ -31,8 +32,8 @@ def tracked_objects(graph: Graph, leave_out: Iterable[type] = ()) -> list[Any]:
     everything: list[Any] = []
     kept: list[Any] = []
     is_wanted = map(not_, graph.matches(everything, [tuple, *leave_out]))
-    _with_every_object(everything, partial(kept.extend, compress(everything, is_wanted)))
-    return _moved(kept)
+    keep = partial(kept.extend, compress(everything, is_wanted))
+    return _with_every_object(everything, [kept], keep)[0]
 
 
 def youngest(graph: Graph) -> list[Any]:
@@ -41,8 +42,7 @@ def youngest(graph: Graph) -> list[Any]:
     kept: list[Any] = []
     is_wanted = map(not_, graph.matches(everything, [tuple, *graph.ours]))
     keep = partial(kept.extend, islice(compress(everything, is_wanted), _YOUNGEST))
-    _with_every_object(everything, keep, generations=(0, 1))
-    return _moved(kept)
+    return _with_every_object(everything, [kept], keep, generations=(0, 1))[0]
 
 
 def instances(graph: Graph, is_wanted: Callable[[type], bool]) -> list[Any]:
@@ -72,23 +72,23 @@ def all_arrays(
         yield from _untracked_among(graph, graph.referents(chunk, plain), untracked, seen)
 
 
-def _moved(objects: list[Any]) -> list[Any]:
-    """A list that was made before the collector was asked is in its answer, so must be emptied."""
-    try:
-        return objects.copy()
-    finally:
-        objects.clear()
-
-
 def _with_every_object(
-    everything: list[Any], *uses: Callable[[], object], generations: Iterable[int | None] = (None,)
-) -> None:
-    """Fill `everything`, call `uses`, which must be written in C, and empty it again."""
+    everything: list[Any],
+    results: list[list[Any]],
+    *uses: Callable[[], object],
+    generations: Iterable[int | None] = (None,),
+) -> list[list[Any]]:
+    """Fill `everything`, call `uses`, which must be written in C, and return what they filled.
+
+    The lists in `results` are in the heap too, and so come to hold themselves. They are copied and
+    emptied here, since after an interrupt such a cycle would keep every object alive.
+    """
     fill = partial(everything.extend, chain.from_iterable(map(gc.get_objects, generations)))
     try:
         static.call_together([fill, *uses, everything.clear])
+        return list(map(list.copy, results))
     finally:
-        everything.clear()
+        deque(map(list.clear, [everything, *results]), maxlen=0)
 
 
 def _holders_and_loose_children(graph: Graph) -> tuple[list[Any], list[Any]]:
@@ -104,14 +104,15 @@ def _holders_and_loose_children(graph: Graph) -> tuple[list[Any], list[Any]]:
     is_holder = map(not_, graph.among(classes, [tuple, *_BARREN, *graph.ours]))
     defaults = filter(None, map(attrgetter("__defaults__"), of_class(types.FunctionType)))
     in_tuples = chain.from_iterable(starmap(gc.get_referents, [of_class(tuple)]))
-    _with_every_object(
+    found = _with_every_object(
         everything,
+        [holders, loose],
         partial(classes.extend, map(type, everything)),
         partial(holders.extend, compress(everything, is_holder)),
         partial(loose.extend, chain(defaults, in_tuples)),
         classes.clear,
     )
-    return _moved(holders), _moved(loose)
+    return found[0], found[1]
 
 
 def _untracked_among(
