@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import filterfalse, repeat
+from itertools import compress, filterfalse, repeat
 from operator import attrgetter, is_not
 from typing import Any, Literal, NamedTuple
 
@@ -76,7 +75,14 @@ class JaxAdapter(Adapter):
     def hidden_referents(self, arrays: list[Any]) -> list[object]:
         if not hasattr(internals.array_class(), internals.HOST_COPY):
             return []
-        return list(filter(partial(is_not, None), map(attrgetter(internals.HOST_COPY), arrays)))
+        copy_of = attrgetter(internals.HOST_COPY)
+        printed = compress(arrays, map(is_not, map(copy_of, arrays), repeat(None)))
+        return [
+            copy_of(array)
+            for array in printed
+            if type(copy_of(array)) is not tuple  # What `delete` leaves.
+            for _ in range(internals.host_copy_references(array))
+        ]
 
     def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:
         made = younger.traceback

@@ -6,6 +6,8 @@ from functools import cache
 from itertools import filterfalse
 from typing import Any
 
+from .._heap.walk import LISTED, reference_counts
+
 HOST_COPY = "_npy_value"
 """Where an array keeps the NumPy copy that printing it made."""
 
@@ -35,6 +37,18 @@ def finish_releases() -> None:
     release = getattr(getattr(_client_library(), "_xla", None), "collect_garbage", None)
     if release is not None:
         release()
+
+
+def host_copy_references(array: Any) -> int:
+    """How many references to its host copy die with `array`. Compiled code may keep a second."""
+    if hasattr(type(array), "_to_np_array_did_copy"):
+        return 2
+    # In older versions the second belongs to a cached shard, which the user may have named.
+    copy = getattr(array, HOST_COPY)
+    if not (array.is_fully_replicated and copy.flags.owndata) or array.is_deleted():
+        return 1
+    find_shard = getattr(type(array), "_fully_replicated_shard", None)
+    return 2 if find_shard and reference_counts([find_shard(array)]) == [LISTED + 1] else 1
 
 
 def shards(alias: Any) -> Sequence[Any]:

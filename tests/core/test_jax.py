@@ -56,6 +56,17 @@ def test_printing_a_sharded_array_leaves_a_host_copy(shell):
     assert not shell.alive()
 
 
+@pytest.mark.parametrize("name_the_shard", [False, True])
+def test_a_host_copy_that_compiled_code_keeps_too(shell, name_the_shard):
+    # On a CPU only a packed dtype is copied for printing. On a GPU every array is.
+    shell.cells("x = jnp.asarray(np.ones(70_000, jnp.int4)); watch('copy', x._value)", "iter([x])")
+    shell.cells("shard = x.addressable_data(0)" * name_the_shard + "\ndel x")
+    [copy] = [buffer for buffer in shell.buffers(70_000) if buffer["library"] == "numpy"]
+    shell.run("%live_arrays free")
+    assert (copy["holder"] == "output") == (not shell.alive())
+    assert name_the_shard or not shell.alive()
+
+
 def test_a_named_shard_holds_only_its_own_part(shell):
     shell.cells(MESH, "[on_mesh(8, 'd')]; part = on_mesh(4, 'd').addressable_data(0)")
     assert [(b["shape"], b["nbytes"]) for b in jax_buffers(shell)] == [([1, 3], 12)]
