@@ -61,11 +61,14 @@ def all_arrays(
     if not untracked:
         yield _by_kind(graph, instances(graph, is_wanted))
         return
-    holders, loose = _holders_and_loose_children(graph)
+    containers, others, loose = _sorted_heap(graph)
     seen: set[int] = set()
     yield from _untracked_among(graph, loose, untracked, seen)
-    for start in range(0, len(holders), CHUNK):
-        chunk = holders[start : start + CHUNK]
+    for start in range(0, len(containers), CHUNK):
+        children = gc.get_referents(*containers[start : start + CHUNK])
+        yield from _untracked_among(graph, children, untracked, seen)
+    for start in range(0, len(others), CHUNK):
+        chunk = others[start : start + CHUNK]
         arrays = _by_kind(graph, _of_wanted_classes(graph, chunk, is_wanted))
         yield arrays
         plain = [(kind, group) for kind, group in arrays if not kind.counts_natively]
@@ -91,34 +94,37 @@ def _with_every_object(
         deque(map(list.clear, [everything, *results]), maxlen=0)
 
 
-def _holders_and_loose_children(graph: Graph) -> tuple[list[Any], list[Any]]:
-    """The objects that could hold an array, and what tuples and default arguments hold."""
+def _sorted_heap(graph: Graph) -> list[list[Any]]:
+    """Containers, other objects that could hold an array, and what tuples and defaults hold."""
     everything: list[Any] = []
-    classes: list[type] = []
-    holders: list[Any] = []
-    loose: list[Any] = []
+    results: list[list[Any]] = [[], [], []]
+    container, other, in_tuple, function, barren = range(5)
+    sorts = dict.fromkeys([*_BARREN, *graph.ours], barren) | dict.fromkeys(_CONTAINERS, container)
+    sorts |= {tuple: in_tuple, types.FunctionType: function}
+    # One byte for each object: reading every class a second time would cost as much again.
+    codes = bytearray()
 
-    def of_class(cls: type) -> Iterable[Any]:
-        return compress(everything, graph.among(classes, [cls]))
+    def of_sort(sort: int) -> Iterable[Any]:
+        mask = map(codes.translate, [bytes(code == sort for code in range(256))])
+        return compress(everything, chain.from_iterable(mask))
 
-    is_holder = map(not_, graph.among(classes, [tuple, *_BARREN, *graph.ours]))
-    defaults = filter(None, map(attrgetter("__defaults__"), of_class(types.FunctionType)))
-    in_tuples = chain.from_iterable(starmap(gc.get_referents, [of_class(tuple)]))
-    found = _with_every_object(
+    defaults = filter(None, map(attrgetter("__defaults__"), of_sort(function)))
+    in_tuples = chain.from_iterable(starmap(gc.get_referents, [of_sort(in_tuple)]))
+    return _with_every_object(
         everything,
-        [holders, loose],
-        partial(classes.extend, map(type, everything)),
-        partial(holders.extend, compress(everything, is_holder)),
-        partial(loose.extend, chain(defaults, in_tuples)),
-        classes.clear,
+        results,
+        partial(codes.extend, graph.look_up(everything, sorts, other)),
+        partial(results[0].extend, of_sort(container)),
+        partial(results[1].extend, of_sort(other)),
+        partial(results[2].extend, chain(defaults, in_tuples)),
     )
-    return found[0], found[1]
 
 
 def _untracked_among(
     graph: Graph, children: list[Any], classes: list[type], seen: set[int]
 ) -> Iterator[Arrays]:
     """Goes down through the dictionaries and tuples that the collector does not track either."""
+    kinds = graph.kinds(classes)
     while children:
         below: list[Any] = []
         for start in range(0, len(children), 8 * CHUNK):
@@ -126,10 +132,10 @@ def _untracked_among(
             chunk = graph.select(children[start : start + 8 * CHUNK], [dict, tuple, *classes])
             chunk = list(filterfalse(gc.is_tracked, chunk))
             fresh = dict(zip(map(id, chunk), chunk, strict=True))
-            keys = set(fresh).difference(seen)
-            seen |= keys
-            chunk = list(map(fresh.__getitem__, keys))
-            arrays = graph.arrays(chunk, graph.kinds(classes))
+            deque(map(fresh.pop, seen.intersection(fresh)), maxlen=0)
+            seen.update(fresh)
+            chunk = list(fresh.values())
+            arrays = graph.arrays(chunk, kinds)
             yield arrays
             below += graph.referents(chunk, arrays)
         children = below

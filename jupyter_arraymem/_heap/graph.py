@@ -7,7 +7,7 @@ import gc
 import sys
 import types
 from collections.abc import Callable, Iterable
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, Protocol
 
 from . import static
@@ -81,12 +81,15 @@ class Graph:
 
     def matches(self, objects: Iterable[Any], classes: Iterable[type]) -> Iterable[bool]:
         """For each object, whether its class is exactly one of `classes`."""
-        return self.among(map(type, objects), classes)
+        return map(set(self._keys(classes)).__contains__, self._keys(map(type, objects)))
 
-    def among(self, classes: Iterable[type], wanted: Iterable[type]) -> Iterable[bool]:
-        if self._hash_classes:
-            return map(set(wanted).__contains__, classes)
-        return map(set(map(id, wanted)).__contains__, map(id, classes))
+    def look_up(self, objects: list[Any], table: dict[type, int], default: int) -> Iterable[int]:
+        """For each object, what `table` says of its exact class."""
+        by_key = dict(zip(self._keys(table), table.values(), strict=True))
+        return map(by_key.get, self._keys(map(type, objects)), repeat(default))
+
+    def _keys(self, classes: Iterable[type]) -> Iterable[object]:
+        return classes if self._hash_classes else map(id, classes)
 
     def select(self, objects: list[Any], classes: Iterable[type]) -> list[Any]:
         return list(compress(objects, self.matches(objects, classes)))
