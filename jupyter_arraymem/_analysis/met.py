@@ -74,11 +74,16 @@ class MetArrays:
             self._elsewhere.pop(key, None)
         self._walk_is_over = True
 
+    def compare_with_scan(self, unmet_owners: tuple[int | None, ...]) -> None:
+        if self._last_scan is not None and self._last_scan[0] != unmet_owners:
+            self._last_scan = None
+
     def needs_scan(
         self, unmet_owners: tuple[int | None, ...], live: Callable[[], list[Claim]], changes: int
     ) -> bool:
         """False if the last scan found only noise, and no array has come or gone since."""
-        if self._last_scan is None or self._missing or self._last_scan[0] != unmet_owners:
+        self.compare_with_scan(unmet_owners)
+        if self._last_scan is None or self._missing:
             return True
         claims = [claim for claim in self._elsewhere.values() if claim.library == NOISE_LIBRARY]
         if self._touches[0] != (state := (changes, self.made)):

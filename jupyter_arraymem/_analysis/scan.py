@@ -12,18 +12,18 @@ from .blocks import Claim
 from .labels import OUTSIDE
 from .libraries import Libraries
 
+_Untracked = dict[str, tuple[type, int | None]]
+
 
 def find_unmet(libraries: Libraries, walk: Walk) -> list[Claim]:
-    ledger, adapters = libraries.ledger, libraries.unlisted()
+    ledger = libraries.ledger
     walked = set(ledger.met.current.values())
-    answers = {a.name: libraries.ask(a, lambda a: a.untracked(), None) for a in adapters}
-    untracked = {name: answer for name, answer in answers.items() if answer is not None}
-    owners = Counter([claim.library for claim in walked if claim.owns])
-    unmet_owners = tuple(None if n is None else n - owners[k] for k, (_, n) in untracked.items())
+    untracked = _untracked(libraries)
+    unmet_owners = _unmet_owners(libraries, untracked)
     untracked_due = bool(untracked) and (
         None in unmet_owners or ledger.met.needs_scan(unmet_owners, ledger.claims, ledger.changes)
     )
-    unmet_tracked = [libraries.unmet_population(a) for a in adapters if a.name not in untracked]
+    unmet_tracked = _unmet_tracked(libraries, untracked)
     # Where there is a graph, a missed array could mean a wrong promise, so no count is trusted.
     tracked_due = None in unmet_tracked or unmet_tracked != ledger.quiet or bool(libraries.wrappers)
     if not untracked_due and not tracked_due:
@@ -34,6 +34,29 @@ def find_unmet(libraries: Libraries, walk: Walk) -> list[Claim]:
     found = [claim for claim in ledger.met.current.values() if claim not in walked]
     ledger.quiet = unmet_tracked if all(claim.library in untracked for claim in found) else None
     return found
+
+
+def note_counts(libraries: Libraries) -> None:
+    """Between passes. An array that goes and one that comes later would cancel out otherwise."""
+    ledger, untracked = libraries.ledger, _untracked(libraries)
+    ledger.met.compare_with_scan(_unmet_owners(libraries, untracked))
+    if _unmet_tracked(libraries, untracked) != ledger.quiet:
+        ledger.quiet = None
+
+
+def _untracked(libraries: Libraries) -> _Untracked:
+    adapters = libraries.unlisted()
+    answers = {a.name: libraries.ask(a, lambda a: a.untracked(), None) for a in adapters}
+    return {name: answer for name, answer in answers.items() if answer is not None}
+
+
+def _unmet_owners(libraries: Libraries, untracked: _Untracked) -> tuple[int | None, ...]:
+    met = Counter([c.library for c in set(libraries.ledger.met.current.values()) if c.owns])
+    return tuple(None if n is None else n - met[name] for name, (_, n) in untracked.items())
+
+
+def _unmet_tracked(libraries: Libraries, untracked: _Untracked) -> list[int | None]:
+    return [libraries.unmet_population(a) for a in libraries.unlisted() if a.name not in untracked]
 
 
 def _enter(libraries: Libraries, walk: Walk, untracked: list[type]) -> None:

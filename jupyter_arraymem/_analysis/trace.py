@@ -53,6 +53,8 @@ class Trace:
         try:
             self.libraries.take_census(self.world.cell)
             self._walk_roots(reach)
+            if reach == "notebook":
+                scan.note_counts(self.libraries)
             unmet = scan.find_unmet(self.libraries, self.walk) if reach == "heap" else []
             self.walk.mark([key for key, _ in self.walk.held_from_outside()], OUTSIDE)
             if reach == "heap":

@@ -74,3 +74,15 @@ def test_memory_that_jax_borrows_is_one_buffer(shell):
     assert shell.buffer(100_016)["holder"] == "output"
     shell.run("%live_arrays free")
     assert not shell.alive()
+
+
+def test_a_library_that_drops_one_array_and_later_makes_another(shell):
+    shell.cells("somelib.small = np.ones(3)", "%live_arrays", "del somelib.small")
+    shell.run("somelib.large = np.ones(20_000)")
+    assert shell.buffer(20_000)["paths"] == ["somelib.large"]
+
+
+def test_an_owner_that_was_out_of_sight_when_its_borrower_came_counts_once(shell):
+    shell.cells("somelib.owner = np.ones(20_000)", "%live_arrays")
+    shell.run("borrower = np.from_dlpack(somelib.owner)")
+    assert [buffer["nbytes"] for buffer in shell.buffers(20_000)] == [160_000]
