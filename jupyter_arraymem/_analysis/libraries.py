@@ -129,6 +129,7 @@ class Kind:
         children = libraries.ask(self.adapter, lambda a: a.hidden_referents(arrays), [])
         if self._listed is not None:
             return children + self._cached_inside(arrays)
+        children = libraries.graph.without_atoms(children)
         if self.counts_natively:
             libraries.wrappers.update((id(c), c) for c in children if self._is_uncountable(c))
         if children and not libraries.saw_hidden_containers:

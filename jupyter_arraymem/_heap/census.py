@@ -30,19 +30,17 @@ _YOUNGEST = 15_000
 def tracked_objects(graph: Graph, leave_out: Iterable[type] = ()) -> list[Any]:
     """What the collector tracks, but for tuples."""
     everything: list[Any] = []
-    kept: list[Any] = []
     is_wanted = map(not_, graph.matches(everything, [tuple, *leave_out]))
-    keep = partial(kept.extend, compress(everything, is_wanted))
-    return _with_every_object(everything, [kept], keep)[0]
+    wanted = compress(everything, graph.deadline.cut_short(is_wanted))
+    return _with_every_object(graph, everything, [wanted])[0]
 
 
 def youngest(graph: Graph) -> list[Any]:
     """The objects of the young generations but for tuples, up to a few thousand."""
     everything: list[Any] = []
-    kept: list[Any] = []
     is_wanted = map(not_, graph.matches(everything, [tuple, *graph.ours]))
-    keep = partial(kept.extend, islice(compress(everything, is_wanted), _YOUNGEST))
-    return _with_every_object(everything, [kept], keep, generations=(0, 1))[0]
+    wanted = islice(compress(everything, is_wanted), _YOUNGEST)
+    return _with_every_object(graph, everything, [wanted], generations=(0, 1))[0]
 
 
 def instances(graph: Graph, is_wanted: Callable[[type], bool]) -> list[Any]:
@@ -76,48 +74,43 @@ def all_arrays(
 
 
 def _with_every_object(
+    graph: Graph,
     everything: list[Any],
-    results: list[list[Any]],
-    *uses: Callable[[], object],
+    selections: list[Iterable[Any]],
     generations: Iterable[int | None] = (None,),
 ) -> list[list[Any]]:
-    """Fill `everything`, call `uses`, which must be written in C, and return what they filled.
-
-    The lists in `results` are in the heap too, and so come to hold themselves. They are copied and
-    emptied here, since after an interrupt such a cycle would keep every object alive.
-    """
+    """Fill `everything`, list each of `selections`, which must be written in C, and empty it."""
     fill = partial(everything.extend, chain.from_iterable(map(gc.get_objects, generations)))
+    results: list[list[Any]] = []
+    select = partial(results.extend, map(list, selections))
     try:
-        static.call_together([fill, *uses, everything.clear])
-        return list(map(list.copy, results))
+        static.call_together([fill, select, everything.clear])
+        graph.deadline.check()
+        return results.copy()
     finally:
-        deque(map(list.clear, [everything, *results]), maxlen=0)
+        # Both are in the heap, so they hold themselves, and after an interrupt would pin it all.
+        deque(map(list.clear, [everything, results]), maxlen=0)
 
 
 def _sorted_heap(graph: Graph) -> list[list[Any]]:
     """Containers, other objects that could hold an array, and what tuples and defaults hold."""
     everything: list[Any] = []
-    results: list[list[Any]] = [[], [], []]
     container, other, in_tuple, function, barren = range(5)
     sorts = dict.fromkeys([*_BARREN, *graph.ours], barren) | dict.fromkeys(_CONTAINERS, container)
     sorts |= {tuple: in_tuple, types.FunctionType: function}
     # One byte for each object: reading every class a second time would cost as much again.
     codes = bytearray()
+    coding = map(codes.extend, [graph.deadline.cut_short(graph.look_up(everything, sorts, other))])
 
     def of_sort(sort: int) -> Iterable[Any]:
         mask = map(codes.translate, [bytes(code == sort for code in range(256))])
-        return compress(everything, chain.from_iterable(mask))
+        return graph.deadline.cut_short(compress(everything, chain.from_iterable(mask)))
 
     defaults = filter(None, map(attrgetter("__defaults__"), of_sort(function)))
     in_tuples = chain.from_iterable(starmap(gc.get_referents, [of_sort(in_tuple)]))
-    return _with_every_object(
-        everything,
-        results,
-        partial(codes.extend, graph.look_up(everything, sorts, other)),
-        partial(results[0].extend, of_sort(container)),
-        partial(results[1].extend, of_sort(other)),
-        partial(results[2].extend, chain(defaults, in_tuples)),
-    )
+    selections = [coding, of_sort(container), of_sort(other), chain(defaults, in_tuples)]
+    _, *found = _with_every_object(graph, everything, selections)
+    return found
 
 
 def _untracked_among(

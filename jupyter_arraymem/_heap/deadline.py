@@ -1,6 +1,13 @@
 """The time limit of one analysis."""
 
+from collections.abc import Iterable
+from itertools import chain, compress, repeat, takewhile
 from time import perf_counter
+from typing import TypeVar
+
+_BETWEEN_CHECKS = 16_384
+
+_T = TypeVar("_T")
 
 
 class OutOfTimeError(Exception):
@@ -20,3 +27,8 @@ class Deadline:
     def check(self) -> None:
         if perf_counter() > self._end:
             raise OutOfTimeError
+
+    def cut_short(self, items: Iterable[_T]) -> Iterable[_T]:
+        """`items` until time is up, for a loop that must stay in C. Call `check` after it."""
+        ticks = takewhile(self._end.__ge__, iter(perf_counter, None))
+        return compress(items, chain.from_iterable(map(repeat, ticks, repeat(_BETWEEN_CHECKS))))

@@ -105,6 +105,10 @@ class Graph:
             objects = self.select(objects, kept)
         return objects, self.kinds(kept)
 
+    def without_atoms(self, objects: list[Any]) -> list[Any]:
+        chunks = (objects[start : start + CHUNK] for start in range(0, len(objects), CHUNK))
+        return [value for chunk in chunks for value in self.sift(chunk)[0]]
+
     def kinds(self, classes: Iterable[type]) -> Kinds:
         """The array classes among `classes`, by library."""
         kinds: Kinds = {}

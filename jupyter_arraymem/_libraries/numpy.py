@@ -41,7 +41,7 @@ class NumpyAdapter(Adapter):
             yield ".base", base
         for field, objects in self._object_fields(array):
             items = objects.ravel().tolist()
-            for index in compress(count(), _are_objects(items)):
+            for index in compress(count(), map(not_, are_atoms(items))):
                 place = ", ".join(map(str, self.library.unravel_index(index, objects.shape)))
                 yield f"{field}[{place or '()'}]", items[index]
 
@@ -49,8 +49,7 @@ class NumpyAdapter(Adapter):
         children = [base for base in map(self._base, arrays) if base is not None]
         for array in arrays:
             for _, objects in self._object_fields(array):
-                items = objects.ravel("K").tolist()
-                children += compress(items, _are_objects(items))
+                children += objects.ravel("K").tolist()
         return children
 
     def untracked(self) -> tuple[type, int | None]:
@@ -91,10 +90,6 @@ class NumpyAdapter(Adapter):
     def _plain(self, array: Any) -> Any:
         ndarray = self.library.ndarray
         return array if type(array) is ndarray else ndarray.view(array, type=ndarray)
-
-
-def _are_objects(items: list[object]) -> Iterable[bool]:
-    return map(not_, are_atoms(items))
 
 
 def _object_fields(step: str, array: Any) -> Iterator[tuple[str, Any]]:
