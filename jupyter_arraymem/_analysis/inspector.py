@@ -2,8 +2,6 @@
 
 import ctypes
 import gc
-import threading
-import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -19,6 +17,7 @@ from .._model.snapshot import Snapshot, largest_first
 from . import outsiders, release, targets
 from .blocks import Block, Claim
 from .explain import explain
+from .guards import undisturbed, without_our_frames
 from .ledger import Ledger
 from .libraries import Libraries
 from .owners import owning_arrays
@@ -35,7 +34,6 @@ _T = TypeVar("_T")
 
 # One per process, so that a buffer has one id whoever asks.
 _ledger = Ledger()
-_lock = threading.RLock()
 
 
 class Inspector:
@@ -54,7 +52,7 @@ class Inspector:
             trace.graph.deadline.allow(_SHARE_WITH_PATHS)
             return question(Report(trace))
 
-        return _undisturbed(partial(self._with_trace, job))
+        return undisturbed(partial(self._with_trace, job))
 
     def snapshot(self) -> Snapshot:
         return self.examine(Report.snapshot)
@@ -74,7 +72,7 @@ class Inspector:
             finally:
                 libraries.close()
 
-        return _undisturbed(job)
+        return undisturbed(job)
 
     def why(self, target: str) -> Explanation:
         return self.examine(lambda report: explain(report, targets.resolve(report, target)))
@@ -87,7 +85,7 @@ class Inspector:
             return targets.claims_below(trace, box)
 
         try:
-            claims = _undisturbed(partial(self._with_trace, claims_below))
+            claims = undisturbed(partial(self._with_trace, claims_below))
         finally:
             box.clear()
         return self.examine(
@@ -95,11 +93,14 @@ class Inspector:
         )
 
     def free(self, texts: Sequence[str], *, dry_run: bool = False, force: bool = False) -> Release:
-        plan = self.examine(lambda report: release.plan(report, texts, force=force))
-        if dry_run:
-            return preview(plan)
-        plan.gone.extend(texts)
-        return self.carry_out(plan)
+        def job() -> Release:
+            plan = self.examine(lambda report: release.plan(report, texts, force=force))
+            if dry_run:
+                return preview(plan)
+            plan.gone.extend(texts)
+            return self.carry_out(plan)
+
+        return without_our_frames(job)
 
     def carry_out(self, plan: release.Plan) -> Release:
         """Empty the slots, collect, and look again to measure what died."""
@@ -136,25 +137,6 @@ class Inspector:
 def preview(plan: release.Plan) -> Release:
     """What carrying out `plan` would give back."""
     return _outcome(plan, plan.promised, None)
-
-
-def _undisturbed(job: Callable[[], _T]) -> _T:
-    """Run with the collector off, and let no error carry our frames, which hold the user's heap."""
-    with _lock:
-        was_enabled = gc.isenabled()
-        try:
-            gc.disable()
-            return job()
-        except BaseException as error:
-            if not isinstance(error, InputError | KeyboardInterrupt):
-                error.add_note("".join(traceback.format_tb(error.__traceback__)))
-            error.__context__ = error.__cause__ = None
-            if isinstance(error, AttributeError):
-                error.obj = None
-            raise error.with_traceback(None)  # noqa: B904
-        finally:
-            if was_enabled:
-                gc.enable()
 
 
 def _hand_back_spare_memory() -> None:

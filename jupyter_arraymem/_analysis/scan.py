@@ -4,9 +4,10 @@ That takes a pass over the whole heap, so it is skipped while counts show that n
 """
 
 from collections import Counter
-from itertools import chain
+from functools import partial
 
 from .._heap import census
+from .._heap.graph import Arrays
 from .._heap.walk import Walk
 from .blocks import Claim
 from .labels import OUTSIDE
@@ -28,7 +29,9 @@ def find_unmet(libraries: Libraries, walk: Walk) -> list[Claim]:
     tracked_due = None in unmet_tracked or unmet_tracked != ledger.quiet or bool(libraries.wrappers)
     if not untracked_due and not tracked_due:
         return []
-    _enter(libraries, walk, [cls for cls, _ in untracked.values()] if untracked_due else [])
+    classes = [cls for cls, _ in untracked.values()] if untracked_due else []
+    enter = partial(_enter, libraries, walk)
+    census.visit_arrays(libraries.graph, libraries.is_sought, classes, enter)
     walk.run()
     ledger.met.end_scan(unmet_owners if untracked_due else None, walked)
     found = [claim for claim in ledger.met.current.values() if claim not in walked]
@@ -59,9 +62,8 @@ def _unmet_tracked(libraries: Libraries, untracked: _Untracked) -> list[int | No
     return [libraries.unmet_population(a) for a in libraries.unlisted() if a.name not in untracked]
 
 
-def _enter(libraries: Libraries, walk: Walk, untracked: list[type]) -> None:
-    found = census.all_arrays(libraries.graph, libraries.is_sought, untracked)
-    for kind, group in chain.from_iterable(found):
+def _enter(libraries: Libraries, walk: Walk, arrays: Arrays) -> None:
+    for kind, group in arrays:
         if kind.counts_natively:
             # Walked too, since it may share an autograd graph with something of the user's.
             walk.enter(libraries.unexamined(group), OUTSIDE, 0)

@@ -8,7 +8,7 @@ import gc
 import types
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain, compress, filterfalse, islice, starmap
 from operator import attrgetter, not_
@@ -25,6 +25,8 @@ _BARREN = (
 )
 _CONTAINERS = (dict, list, types.CellType)
 _YOUNGEST = 15_000
+
+_Visit = Callable[[Arrays], None]
 
 
 def tracked_objects(graph: Graph, leave_out: Iterable[type] = ()) -> list[Any]:
@@ -49,28 +51,29 @@ def instances(graph: Graph, is_wanted: Callable[[type], bool]) -> list[Any]:
     return _of_wanted_classes(graph, objects, is_wanted)
 
 
-def all_arrays(
-    graph: Graph, is_wanted: Callable[[type], bool], untracked: list[type]
-) -> Iterator[Arrays]:
-    """The tracked arrays of the wanted classes, and those of the `untracked` classes.
+def visit_arrays(
+    graph: Graph, is_wanted: Callable[[type], bool], untracked: list[type], visit: _Visit
+) -> None:
+    """Visit the tracked arrays of the wanted classes, and those of the `untracked` classes.
 
     The second kind is found among what every tracked object refers to, which takes far longer.
+    A generator would be in its own list of the heap, and pin it all if left unfinished.
     """
     if not untracked:
-        yield _by_kind(graph, instances(graph, is_wanted))
+        visit(_by_kind(graph, instances(graph, is_wanted)))
         return
     containers, others, loose = _sorted_heap(graph)
-    seen: set[int] = set()
-    yield from _untracked_among(graph, loose, untracked, seen)
+    go_down = partial(_visit_untracked, graph, untracked, set(), visit)
+    go_down(loose)
     for start in range(0, len(containers), CHUNK):
-        children = gc.get_referents(*containers[start : start + CHUNK])
-        yield from _untracked_among(graph, children, untracked, seen)
+        go_down(gc.get_referents(*containers[start : start + CHUNK]))
     for start in range(0, len(others), CHUNK):
         chunk = others[start : start + CHUNK]
         arrays = _by_kind(graph, _of_wanted_classes(graph, chunk, is_wanted))
-        yield arrays
-        plain = [(kind, group) for kind, group in arrays if not kind.counts_natively]
-        yield from _untracked_among(graph, graph.referents(chunk, plain), untracked, seen)
+        visit(arrays)
+        go_down(
+            graph.referents(chunk, [(k, group) for k, group in arrays if not k.counts_natively])
+        )
 
 
 def _with_every_object(
@@ -113,9 +116,9 @@ def _sorted_heap(graph: Graph) -> list[list[Any]]:
     return found
 
 
-def _untracked_among(
-    graph: Graph, children: list[Any], classes: list[type], seen: set[int]
-) -> Iterator[Arrays]:
+def _visit_untracked(
+    graph: Graph, classes: list[type], seen: set[int], visit: _Visit, children: list[Any]
+) -> None:
     """Goes down through the dictionaries and tuples that the collector does not track either."""
     kinds = graph.kinds(classes)
     while children:
@@ -129,7 +132,7 @@ def _untracked_among(
             seen.update(fresh)
             chunk = list(fresh.values())
             arrays = graph.arrays(chunk, kinds)
-            yield arrays
+            visit(arrays)
             below += graph.referents(chunk, arrays)
         children = below
 

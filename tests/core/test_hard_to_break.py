@@ -1,5 +1,4 @@
 import gc
-import inspect
 import itertools
 import sys
 
@@ -103,46 +102,40 @@ def test_a_busy_thread_is_not_harmed():
     """)  # noqa: E501
 
 
-class InterruptAt:
-    """Raises KeyboardInterrupt at the nth call of a function of ours, as a signal would."""
+def interrupt_at(place):
+    """A tracer that raises KeyboardInterrupt, as a signal would, at a call of caller>function."""
 
-    def __init__(self, n):
-        self.left = n
+    def tracer(frame, event, argument):
+        if f"{frame.f_back.f_code.co_name}>{frame.f_code.co_name}" == place:
+            raise KeyboardInterrupt
 
-    def __call__(self, frame, event, argument):
-        # A generator may be entered only to be closed, where Python swallows any exception.
-        is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
-        if frame.f_globals.get("__name__", "").startswith("jupyter_arraymem.") and not is_generator:
-            self.left -= 1
-            if self.left == 0:
-                raise KeyboardInterrupt
+    return tracer
 
 
-@pytest.mark.parametrize("share", [0.001, 0.01, 0.05, 0.2, 0.4, 0.6, 0.8, 0.999])
-def test_an_interrupt_pins_nothing_and_leaves_the_history_whole(shell, share):
-    def free_with(tracer):
-        shell.cells(
-            "x = [watch('x', jnp.ones(3))]; somelib.w = jnp.ones(4)", "watch('o', jnp.ones(5))"
-        )
-        sys.settrace(tracer)
-        try:
+@pytest.mark.parametrize(
+    "place",
+    [
+        *("refresh>_examine", "_descend>_expand", "_with_every_object>check", "_enter>claims"),
+        *("_label_found>locate", "job>carry_out", "carry_out>call_together", "job>_survivors"),
+    ],
+)
+def test_an_interrupt_pins_nothing_and_leaves_the_history_whole(shell, place):
+    shell.cells(
+        "x = [watch('x', jnp.ones(3))]; watch('o', jnp.ones(5))",
+        "%config ArrayMem.track = False\nsomelib.w = [jnp.ones(4), np.ones(20_000)]",
+    )
+    sys.settrace(interrupt_at(place))
+    try:
+        with pytest.raises(KeyboardInterrupt) as interrupt:
             am.free()
-        except KeyboardInterrupt as interrupt:
-            return interrupt
-        finally:
-            sys.settrace(None)
-
-    counters = InterruptAt(-1), InterruptAt(-1)
-    for counter in counters:
-        free_with(counter)
-    interrupt = free_with(InterruptAt(max(int(-counters[1].left * share * 0.9), 1)))
-    assert interrupt is not None
+    finally:
+        sys.settrace(None)
     assert gc.isenabled()
     shell.cells("del x", "41", "42")
     assert "x" not in shell.alive()
     assert shell.value("[_, __]") == [42, 41]
     shell.run("%live_arrays free")
-    assert not shell.alive()
+    assert not shell.alive(), interrupt.traceback
 
 
 def test_past_the_time_limit_nothing_is_promised(shell):
