@@ -3,11 +3,9 @@
 python scripts/environments.py [oldest] [ipython8] [newest] [mxnet]
 """
 
-import os
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -47,18 +45,11 @@ def test(name: str) -> bool:
     if not python.exists():
         subprocess.run([*UV, "venv", "-p", find_python(version), python.parents[1]], check=True)
     subprocess.run([*UV, "pip", "install", "-p", python, *packages], cwd=ROOT, check=True)
-    done = subprocess.run(
-        [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests],
-        cwd=ROOT,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    print(f"--- {name}\n{done.stdout}", flush=True)
-    return done.returncode == 0
+    print(f"--- {name}", flush=True)
+    options = ["-q", "-n", "2", "--dist", "loadfile", "-p", "no:cacheprovider"]
+    return subprocess.run([python, "-m", "pytest", *options, tests], cwd=ROOT).returncode == 0
 
 
 if __name__ == "__main__":
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        passed = list(pool.map(test, sys.argv[1:] or ENVIRONMENTS))
+    passed = [test(name) for name in sys.argv[1:] or ENVIRONMENTS]
     sys.exit(not all(passed))

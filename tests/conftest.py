@@ -1,4 +1,3 @@
-import gc
 import os
 import sys
 import types
@@ -21,7 +20,6 @@ def library():
     yield module
     vars(module).clear()
     del sys.modules["somelib"]
-    gc.collect()
 
 
 @pytest.fixture
@@ -29,6 +27,7 @@ def shell(library):
     with Shell() as shell:
         shell.run(f"{IMPORTS}, somelib")
         yield shell
+        vars(library).clear()  # Before the shell's last collection.
 
 
 @pytest.fixture
