@@ -1,7 +1,7 @@
 """Spells the way from a root to its buffers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from types import CellType
 from typing import Any
@@ -66,7 +66,7 @@ def _from_root(trace: Trace, root: str, blocks: set[Block]) -> Mapping[Block, st
         left = _from_unnamed(trace, root, dead, blocks - found.keys())
         return dict.fromkeys(blocks, root) | left | found
     starts, names = start_names(trace, mask)
-    paths = _search(trace, trace.walls, starts, names, blocks)
+    paths = _search(trace, trace.walls, starts, lambda start: names[id(start)], blocks)
     if root == TRACEBACK:
         return {block: _WAY_TO_A_FRAME.sub(TRACEBACK, path) for block, path in paths.items()}
     return paths
@@ -75,15 +75,17 @@ def _from_root(trace: Trace, root: str, blocks: set[Block]) -> Mapping[Block, st
 def _from_unnamed(
     trace: Trace, root: str, holders: list[Any], blocks: set[Block]
 ) -> dict[Block, str]:
+    def name(start: object) -> str:
+        return f"{root}.<{static.type_name(start)}>"
+
     starts = [value for value in holders if trace.graph.kind(type(value)) is None]
-    names = {id(value): f"{root}.<{static.type_name(value)}>" for value in starts}
-    return _search(trace, trace.walk_walls, starts, names, blocks)
+    return _search(trace, trace.walk_walls, starts, name, blocks)
 
 
 def _search(
-    trace: Trace, walls: Walls, starts: list[Any], names: dict[int, str], blocks: set[Block]
+    trace: Trace, walls: Walls, starts: list[Any], name: Callable[[Any], str], blocks: set[Block]
 ) -> dict[Block, str]:
     search = Search(trace.graph, starts, walls)
     places = locate(trace, search, blocks)
-    paths = search.spell(places.values(), lambda start: names[id(start)])
+    paths = search.spell(places.values(), name)
     return {block: paths[place] for block, place in places.items() if place in paths}

@@ -21,9 +21,15 @@ class NumpyAdapter(Adapter):
     module = "numpy"
 
     def handles(self, cls: type) -> bool:
-        return static.derives(cls, self.library.ndarray)
+        return static.derives(cls, self.library.ndarray) or self.is_part(cls)
+
+    def is_part(self, cls: type) -> bool:
+        """A row of a structured array, and `a.flat`, hold their array as a view does."""
+        return cls is self.library.flatiter or static.derives(cls, self.library.void)
 
     def allocations(self, array: Any) -> Iterable[Allocation]:
+        if not self._is_array(array):
+            return ()
         base = self._base(array)
         if self.handles(type(base)) and not self._field(array, "flags").owndata:
             return ()  # A view: its edge leads to the memory.
@@ -77,11 +83,19 @@ class NumpyAdapter(Adapter):
 
     def _object_fields(self, array: Any) -> Iterator[tuple[str, Any]]:
         """The parts of `array` that own references to Python objects."""
+        if not self._is_array(array):
+            return
         if self._field(array, "dtype").hasobject and self._field(array, "flags").owndata:
             yield from _object_fields("", self._plain(array))
 
-    def _base(self, array: Any) -> Any:
-        return self._field(array, "base")
+    def _is_array(self, value: Any) -> bool:
+        return static.is_a(value, self.library.ndarray)
+
+    def _base(self, value: Any) -> Any:
+        if self._is_array(value):
+            return self._field(value, "base")
+        is_row = static.is_a(value, self.library.void)
+        return self.library.void.base.__get__(value) if is_row else value.base
 
     def _field(self, array: Any, name: str) -> Any:
         """Read past whatever a subclass has put in the attribute's place."""

@@ -9,12 +9,13 @@ import pytest
         "np.lib.stride_tricks.as_strided(big, (2, 2), (8, 8))",
         "np.ma.masked_array(big)[3]",
         "np.frombuffer(memoryview(big))[::-2]",
+        "big.view('f8, f8')[0, 0]",
+        "big.view('f8, f8').view(np.recarray)[0, 0]",
+        "big.flat",
     ],
 )
 def test_a_view_holds_its_base_and_adds_nothing(shell, view):
-    shell.cells(
-        "big = watch('big', np.ones((30, 1000)))", f"len(v := {view}) and [v][0:]; v", "del big, v"
-    )
+    shell.cells("big = watch('big', np.ones((30, 1000)))", f"v = {view}; v", "del big, v")
     large = [b for b in shell.json()["buffers"] if b["nbytes"] > 1000]
     assert [(b["shape"], b["nbytes"], b["holder"]) for b in large] == [
         ([30, 1000], 240_000, "output")
