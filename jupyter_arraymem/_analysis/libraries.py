@@ -144,7 +144,14 @@ class Kind:
         edges = self._libraries.ask(self.adapter, lambda a: list(a.hidden_edges(array)), [])
         return edges + [(".<cached array>", child) for child in self._cached_inside([array])]
 
-    def references(self, array: Any, python_references: int) -> int | None:
+    def references(self, array: Any, python_references: int) -> int:
+        total = self._references(array, python_references)
+        return python_references - self.has_uncounted_owners(array) if total is None else total
+
+    def has_uncounted_owners(self, value: Any) -> bool:
+        return id(value) in self._libraries.wrappers
+
+    def _references(self, array: Any, python_references: int) -> int | None:
         # If the adapter fails, a count that can never add up keeps us from promising anything.
         return self._libraries.ask(
             self.adapter, lambda a: a.references(array, python_references), 1 << 60
@@ -168,7 +175,9 @@ class Kind:
         return claims or [[] for _ in arrays]
 
     def _is_uncountable(self, child: object) -> bool:
-        return self._libraries.graph.kind(type(child)) is self and self.references(child, 0) is None
+        return (
+            self._libraries.graph.kind(type(child)) is self and self._references(child, 0) is None
+        )
 
     def _cached_inside(self, arrays: list[Any]) -> list[object]:
         listed = self._listed

@@ -44,8 +44,11 @@ class ArrayKind(Protocol):
     def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
         """Those of `arrays` whose Python reference count does not tell the whole story."""
 
-    def references(self, array: Any, python_references: int) -> int | None:
-        """How many references there are in all; None if that cannot be known."""
+    def references(self, array: Any, python_references: int) -> int:
+        """How many references there are in all, as far as they can be counted."""
+
+    def has_uncounted_owners(self, value: Any) -> bool:
+        """For the end of a hidden edge: whether `references` leaves its native owners out."""
 
 
 Kinds = dict[ArrayKind, list[type]]

@@ -14,7 +14,7 @@ from itertools import compress, repeat
 from operator import gt, not_, or_
 from typing import Any
 
-from .graph import CHUNK, Graph, Kinds
+from .graph import CHUNK, ArrayKind, Graph, Kinds
 from .walls import Walls
 
 _NEVER = -1
@@ -41,7 +41,8 @@ class Walk:
         self._labels: list[int] = []
         self._walked_with: list[int] = []
         self._unexplained: list[int] = []
-        self._uncountable: set[int] = set()
+        self._pinned: set[int] = set()
+        """The junctions, by id, whose uncounted owners have been allowed for."""
         self._counted = 0
         self._changed: set[int] = set()
         self._forced: list[int] = []
@@ -88,8 +89,10 @@ class Walk:
     def held_from_outside(self) -> Iterator[tuple[int, int]]:
         """The ids of the junctions whose references do not add up, with the difference."""
         for position in compress(range(self._counted), self._unexplained):
-            if position not in self._uncountable and position not in self._dormant:
-                yield id(self.junctions[position]), self._unexplained[position]
+            key, left = id(self.junctions[position]), self._unexplained[position]
+            # In some versions of a library, uncounted owners take no reference at all.
+            if position not in self._dormant and (left > 0 or key not in self._pinned):
+                yield key, left
 
     def mark(self, ids: Iterable[int], label: int) -> None:
         """Give `label` to these junctions and to everything below them."""
@@ -158,10 +161,28 @@ class Walk:
         )
 
     def _expand(self, chunk: list[Any], kinds: Kinds, label: int) -> list[Any]:
-        arrays = self._graph.arrays(chunk, kinds)
-        for kind, group in arrays:
+        hidden: list[Any] = []
+        for kind, group in self._graph.arrays(chunk, kinds):
             self.claims[label] += kind.claims(group)
-        return self._graph.referents(chunk, arrays)
+            hidden += self._hidden_children(kind, group, label)
+        children = gc.get_referents(*chunk)  # Last: reading a hidden edge can make it visible.
+        children += hidden
+        return children
+
+    def _hidden_children(self, kind: ArrayKind, arrays: list[Any], label: int) -> list[Any]:
+        """Those with uncounted owners are met here: all their owners share one reference."""
+        hidden = kind.hidden_referents(arrays)
+        if not kind.counts_natively or not any(
+            flags := list(map(kind.has_uncounted_owners, hidden))
+        ):
+            return hidden
+        met = {id(value): value for value in compress(hidden, flags)}
+        # The collector shows that reference where there is only one owner.
+        self._pinned.update(met.keys() & map(id, gc.get_referents(*arrays)))
+        self._meet([met[key] for key in met if key not in self._pinned], label, 1)
+        self._meet(list(met.values()), label, 0)
+        self._pinned.update(met)
+        return list(compress(hidden, map(not_, flags)))
 
     def _meet(self, objects: list[Any], label: int, references: int) -> None:
         ids = list(map(id, objects))
@@ -197,12 +218,9 @@ class Walk:
         for position, count in zip(positions, counts, strict=True):
             if not position % CHUNK:
                 self._graph.deadline.check()
-            total: int | None = count - LISTED
+            total = count - LISTED
             kind = kind_of(type(self.junctions[position]))
             if kind is not None and kind.counts_natively:
-                total = kind.references(self.junctions[position], count - LISTED)
-            if total is None:
-                self._uncountable.add(position)
-            else:
-                self._unexplained[position] += total
+                total = kind.references(self.junctions[position], total)
+            self._unexplained[position] += total
         self._counted = len(self.junctions)

@@ -82,7 +82,7 @@ class Adapter:
         return arrays
 
     def references(self, array: Any, python_references: int) -> int | None:
-        """With `counts_natively`: how many references there are in all, or None if unknown."""
+        """With `counts_natively`: all its references, or None if only Python's can be counted."""
         return python_references
 
     def census(self) -> Sequence[Any] | None:

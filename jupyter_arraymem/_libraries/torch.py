@@ -1,7 +1,7 @@
 """PyTorch: tensors, their storages, and the autograd graphs that keep activations alive.
 
 C++ holds references that Python cannot see. Tensors and storages say how many they have, so they
-take part in the proof that `free` frees them. Graph nodes do not.
+take part in the proof that `free` frees them. Graph nodes show only their Python references.
 """
 
 import sys

@@ -38,6 +38,8 @@ def fail_twice(item):
 def track(n, array):
     'A buffer lives for as long as any array that was tracked under its number.'
     somelib.refs.setdefault(n, []).append(weakref.ref(array)); return array
+def as_gradient(t):
+    leaf = torch.empty_strided(t.shape, (0,), requires_grad=True); leaf.grad = t; return leaf
 def tensor(n, t): track(n, t.untyped_storage()); return t
 """
 WRAPPERS = [
@@ -45,6 +47,7 @@ WRAPPERS = [
     *("Pair({0}, {1})", "closure({0})", "generator({0})", "collections.deque([{0}])"),
     *("functools.partial(print, {0})", "in_objects({0})", "iter([{0}])", "{{Box({0}): {1}}}"),
 ]
+LOSS = "({0} * torch.ones(1, requires_grad=True)).sum()"
 # Each source makes buffer number n, whose length tells it apart; with each go its kinds of view.
 SOURCES = {
     "jax": (
@@ -54,8 +57,12 @@ SOURCES = {
     "numpy": ("track({n}, np.ones({length}, 'f4'))", ["{0}[1:3]", "{0}.T", "memoryview({0})"]),
     "torch": (
         "tensor({n}, torch.ones({length}))",
-        ["{0}[1:3]", "{0}.detach()", "{0}.view(1, -1)", "{0}.numpy()", "{0}[:0]"],
+        [
+            *("{0}[1:3]", "{0}.detach()", "{0}.view(1, -1)", "{0}.numpy()", "{0}[:0]"),
+            *("torch.nn.Parameter({0})", "as_gradient({0})", LOSS, LOSS),
+        ],
     ),
+    "loss": (None, ["({0} + 1)", "({0} + 1).grad_fn", "{0}.detach()", "{0}.view(1)"]),
     "lent": (
         "track({n}, np.ones({length}, 'f4'))",
         ["torch.from_numpy({0})", "torch.from_numpy({0})[2:]"],
@@ -111,7 +118,8 @@ class Author:
             code = SOURCES[plain[1]][0].format(n=self.made, length=SHORTEST + self.made)
             self.made += 1
         if plain and self.random.random() < 0.3:
-            return self.random.choice(SOURCES[plain[1]][1]).format(code, n=plain[0]), None
+            view = self.random.choice(SOURCES[plain[1]][1])
+            return view.format(code, n=plain[0]), (plain[0], "loss") if view == LOSS else None
         return code, plain
 
 

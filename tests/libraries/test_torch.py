@@ -49,6 +49,18 @@ def test_a_graph_that_a_library_shares_is_not_promised(shell):
     assert shell.alive() == {"h"}
 
 
+@pytest.mark.parametrize("shown", ["loss", "loss + 1", "loss.grad_fn"])
+@pytest.mark.parametrize("node", ["loss.grad_fn", "loss.grad_fn.next_functions[0][0]"])
+def test_a_graph_node_that_a_library_holds_is_not_promised(shell, shown, node):
+    shell.run("loss = (kept('t', torch.ones(44)) * torch.ones(1, requires_grad=True)).sum()")
+    shell.cells(f"somelib.node = {node}; {shown}", "del loss")
+    assert (shell.buffer(44)["holder"], shell.root("Out[4]")["frees"] < 176) == ("library", True)
+    shell.run("del somelib.node")
+    assert shell.buffer(44)["holder"] == "output"
+    shell.run("%live_arrays free")
+    assert not shell.alive()
+
+
 def test_an_owner_in_cpp_counts_in_the_proof(shell):
     shell.cells("t = kept('t', torch.ones(41)); capsule = torch.to_dlpack(t[1:])", "t", "del t")
     assert shell.buffer(41)["holder"] == "native"
