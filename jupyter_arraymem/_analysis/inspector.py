@@ -13,6 +13,7 @@ from .._model.errors import InputError
 from .._model.outcomes import Explanation, Release
 from .._model.records import Buffer
 from .._model.selection import keep_buffers
+from .._model.sizes import format_size
 from .._model.snapshot import Snapshot, largest_first
 from . import outsiders, release, targets
 from .blocks import Block, Claim
@@ -118,7 +119,13 @@ class Inspector:
                 break
         _hand_back_spare_memory()
         # A look that was cut short cannot tell a dead buffer from one that it did not come to.
-        return _outcome(plan, (before if after.complete else plan.promised) - alive, after)
+        missing = (before if after.complete else plan.promised) - alive
+        if hidden := missing & plan.may_hide & plan.targeted:
+            plan.notes.append(
+                f"{format_size(sum(block.nbytes for block in hidden))} is not counted as freed: "
+                "something else held it too, and it is now out of our sight."
+            )
+        return _outcome(plan, missing - plan.may_hide, after)
 
     def _with_trace(self, job: Callable[[Trace], _T]) -> _T:
         deadline = Deadline(self.time_limit)

@@ -19,6 +19,8 @@ class Ledger:
         """The modules in which a buffer has been found, to be looked in first next time."""
         self.quiet: list[int | None] | None = []
         """The unmet populations at the last scan, if it found no tracked array outside."""
+        self.strays: set[Claim] = set()
+        """The listed arrays that no variable or history reached in the last full analysis."""
         self._fused: tuple[int, int] = (-1, -1)
 
     def listed_claims(self) -> list[Claim]:

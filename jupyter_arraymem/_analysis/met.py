@@ -76,7 +76,10 @@ class MetArrays:
 
     def compare_with_scan(self, unmet_owners: tuple[int | None, ...]) -> None:
         if self._last_scan is not None and self._last_scan[0] != unmet_owners:
-            self._last_scan = None
+            self.forget_scan()
+
+    def forget_scan(self) -> None:
+        self._last_scan = None
 
     def needs_scan(
         self, unmet_owners: tuple[int | None, ...], live: Callable[[], list[Claim]], changes: int

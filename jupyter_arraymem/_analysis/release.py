@@ -10,7 +10,7 @@ from .._libraries.adapter import Adapter
 from .._model.errors import InputError, quoted
 from .._model.records import RELEASABLE, Buffer, Holder
 from .._model.snapshot import largest_first
-from .blocks import Block, Claim
+from .blocks import Block, Claim, blocks_of
 from .labels import GARBAGE, bits
 from .report import Report
 from .targets import BUFFER_ID, Target, UnknownTargetError, resolve
@@ -27,6 +27,8 @@ class Plan:
     deletions: list[tuple[Adapter, Claim]] = field(default_factory=list)
     promised: set[Block] = field(default_factory=set)
     targeted: set[Block] = field(default_factory=set)
+    may_hide: set[Block] = field(default_factory=set)
+    """Held from outside, and on no library's list: going out of sight is no proof of death."""
     buffers: list[tuple[Buffer, list[Block]]] = field(default_factory=list)
     """All that there was before, with paths for what is promised or targeted."""
     notes: list[str] = field(default_factory=list)
@@ -92,6 +94,7 @@ def finish(report: Report, result: Plan, dropped: int) -> Plan:
     for label, blocks in report.groups.items():
         if not label & ~freeable:
             result.promised.update(blocks)
+    result.may_hide = set(blocks_of(report.trace.ledger.met.current.values())) - result.promised
     shown = report.with_paths(largest_first(report.buffers_of(result.promised | result.targeted)))
     buffers = {buffer.id: buffer for buffer in (*report.outline.buffers, *shown)}
     result.buffers = [(buffer, report.blocks_of(key)) for key, buffer in buffers.items()]

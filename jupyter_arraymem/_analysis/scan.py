@@ -4,6 +4,7 @@ That takes a pass over the whole heap, so it is skipped while counts show that n
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 from .._heap import census
@@ -13,14 +14,18 @@ from .blocks import Claim
 from .labels import OUTSIDE
 from .libraries import Libraries
 
-_Untracked = dict[str, tuple[type, int | None]]
+_Untracked = dict[str, tuple[Sequence[type], int | None]]
 
 
-def find_unmet(libraries: Libraries, walk: Walk) -> list[Claim]:
+def find_unmet(libraries: Libraries, walk: Walk, unmet_listed: list[Claim]) -> list[Claim]:
+    """A listed array that is newly out of reach may be lent to a view, which no count shows."""
     ledger = libraries.ledger
     walked = set(ledger.met.current.values())
     untracked = _untracked(libraries)
     unmet_owners = _unmet_owners(libraries, untracked)
+    strays, ledger.strays = ledger.strays, set(unmet_listed)
+    if not ledger.strays <= strays:
+        ledger.met.forget_scan()
     untracked_due = bool(untracked) and (
         None in unmet_owners or ledger.met.needs_scan(unmet_owners, ledger.claims, ledger.changes)
     )
@@ -29,7 +34,7 @@ def find_unmet(libraries: Libraries, walk: Walk) -> list[Claim]:
     tracked_due = None in unmet_tracked or unmet_tracked != ledger.quiet or bool(libraries.wrappers)
     if not untracked_due and not tracked_due:
         return []
-    classes = [cls for cls, _ in untracked.values()] if untracked_due else []
+    classes = [cls for group, _ in untracked.values() for cls in group] if untracked_due else []
     enter = partial(_enter, libraries, walk)
     census.visit_arrays(libraries.graph, libraries.is_sought, classes, enter)
     walk.run()

@@ -50,12 +50,16 @@ class Trace:
         vars(self).clear()
 
     def run(self, reach: Reach) -> None:
+        strays: list[Claim] = []
+        unmet: list[Claim] = []
         try:
             self.libraries.take_census(self.world.cell)
             self._walk_roots(reach)
             if reach == "notebook":
                 scan.note_counts(self.libraries)
-            unmet = scan.find_unmet(self.libraries, self.walk) if reach == "heap" else []
+            if reach == "heap":
+                strays = self.unmet_listed()
+                unmet = scan.find_unmet(self.libraries, self.walk, strays)
             self.walk.mark([key for key, _ in self.walk.held_from_outside()], OUTSIDE)
             if reach == "heap":
                 self.pin_uncollectable_cycles()
@@ -67,7 +71,7 @@ class Trace:
             self._mark(blocks_of(self.ledger.listed_claims()) + list(self.blocks), OUTSIDE)
         elif reach == "heap":
             self.unmet = [c for c in unmet if c.familiar or self._matters(c.blocks[0])]
-            self.unmet += self.unmet_listed()
+            self.unmet += self.unmet_listed() if strays else []
             self._mark(blocks_of(self.unmet), OUTSIDE)
 
     def _matters(self, block: Block) -> bool:

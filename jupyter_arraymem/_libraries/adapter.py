@@ -93,8 +93,8 @@ class Adapter:
         """For two listed arrays on one buffer: `older` keeps `younger` alive, or the reverse."""
         return None
 
-    def untracked(self) -> tuple[type, int | None] | None:
-        """If the collector does not track the arrays: their class, and how many own memory.
+    def untracked(self) -> tuple[Sequence[type], int | None] | None:
+        """If the collector does not track the arrays: their classes, and how many own memory.
 
         Finding such arrays in the heap is slow. The count, if known, tells when there is no need.
         """

@@ -58,10 +58,14 @@ class NumpyAdapter(Adapter):
                 children += objects.ravel("K").tolist()
         return children
 
-    def untracked(self) -> tuple[type, int | None]:
+    def untracked(self) -> tuple[list[type], int | None]:
         # Each array that owns its memory holds a reference to the handler that allocated it.
-        handler = _memory_handler()
-        return self.library.ndarray, None if handler is None else sys.getrefcount(handler)
+        numpy, handler = self.library, _memory_handler()
+        return [
+            numpy.ndarray,
+            numpy.void,
+            numpy.flatiter,
+        ], None if handler is None else sys.getrefcount(handler)
 
     def _borrowed(self, view: Allocation, base: Any) -> Allocation:
         lender = base

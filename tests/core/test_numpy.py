@@ -87,3 +87,18 @@ def test_an_owner_that_was_out_of_sight_when_its_borrower_came_counts_once(shell
     shell.cells("somelib.owner = np.ones(20_000)", "%live_arrays")
     shell.run("borrower = np.from_dlpack(somelib.owner)")
     assert [buffer["nbytes"] for buffer in shell.buffers(20_000)] == [160_000]
+
+
+def test_an_array_that_only_goes_out_of_sight_is_not_counted_as_freed(shell):
+    shell.run("a = watch('a', np.ones(20_000)); steps = np.nditer(a)")
+    assert shell.root("a")["frees"] == 0
+    answer = shell.run("%live_arrays free a")
+    assert shell.alive() == {"a"}
+    assert "Freed 0 B" in answer
+    assert "156 KiB is not counted as freed" in answer
+
+
+@pytest.mark.parametrize("held", ["np.ones(20_000).flat", "np.from_dlpack(jnp.ones(20_000) * 2)"])
+def test_a_library_that_holds_only_a_view_is_named(shell, held):
+    shell.cells("%live_arrays", f"somelib.view = {held}")
+    assert shell.buffer(20_000)["paths"][0].startswith("somelib.view")

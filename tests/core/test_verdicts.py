@@ -37,6 +37,15 @@ CASES = {
         "garbage",
         "<garbage>.<Box>.w",
     ),
+    "garbage behind an object array": (
+        [
+            f"gc.disable()\n{CYCLE}",
+            f"o = np.empty(1, object); o[0] = [{A}]; t = Box(o); u = [o[0]]; u.append(u)",
+            "del o, t, u",
+        ],
+        "garbage",
+        "<garbage>",
+    ),
     "an output that garbage holds": (
         ["gc.disable()", CYCLE, A, "Box(_) and None"],
         "output",

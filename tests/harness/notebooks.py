@@ -14,7 +14,7 @@ import jupyter_arraymem as am
 from .shell import Shell
 
 PRELUDE = """
-import collections, functools, weakref, jax, jax.numpy as jnp, numpy as np, somelib
+import collections, gc, functools, types, weakref, jax, jax.numpy as jnp, numpy as np, somelib
 class Box:
     def __init__(self, item): self.item = item
     def method(self): ...
@@ -31,6 +31,12 @@ def generator(item):
     started = run(item); next(started); return started
 def in_objects(item):
     array = np.empty(1, object); array[0] = Box(item); return array
+def caught(item):
+    def run():  # A generator's frame has no way back to the cell's result, so no cycle forms.
+        try: fail(item)
+        except ValueError as error: yield error
+    return list(run())[0]
+def with_default(item): return lambda held=item: None
 def fail(item): raise ValueError('no')
 def fail_twice(item):
     try: fail(item)
@@ -38,28 +44,46 @@ def fail_twice(item):
 def track(n, array):
     'A buffer lives for as long as any array that was tracked under its number.'
     somelib.refs.setdefault(n, []).append(weakref.ref(array)); return array
+def tensor(n, t): track(n, t.untyped_storage()); return t
+"""
+TORCH_PRELUDE = """
+import torch
+class Saving(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, leaf, t: ctx.save_for_backward(t) or leaf + 1)
+def saved_by_hand(t): return Saving.apply(torch.ones(1, requires_grad=True), t)
 def as_gradient(t):
     leaf = torch.empty_strided(t.shape, (0,), requires_grad=True); leaf.grad = t; return leaf
-def tensor(n, t): track(n, t.untyped_storage()); return t
 """
 WRAPPERS = [
     *("[{0}, {1}]", "({0},)", "{{'k': {0}, 7: {1}}}", "Box({0})", "Slotted({0})", "cyclic({0})"),
     *("Pair({0}, {1})", "closure({0})", "generator({0})", "collections.deque([{0}])"),
     *("functools.partial(print, {0})", "in_objects({0})", "iter([{0}])", "{{Box({0}): {1}}}"),
+    *("caught({0})", "with_default({0})", "Box({0}).method", "{{Box({0})}}", "{{0: {0}}}.values()"),
+    *("collections.OrderedDict(k={0})", "types.SimpleNamespace(k={0})", "slice({0}, {1})"),
 ]
-LOSS = "({0} * torch.ones(1, requires_grad=True)).sum()"
+LOSSES = ["({0} * torch.ones(1, requires_grad=True)).sum()", "saved_by_hand({0})"]
 # Each source makes buffer number n, whose length tells it apart; with each go its kinds of view.
 SOURCES = {
     "jax": (
         "track({n}, jnp.zeros({length}, 'f4').block_until_ready())",
-        ["np.asarray({0})", "np.asarray({0})[1:]", "track({n}, jax.device_put({0}))"],
+        [
+            *("np.asarray({0})", "np.asarray({0})[1:]", "track({n}, jax.device_put({0}))"),
+            "track({n}, np.from_dlpack({0}))",
+            *("track({n}, jnp.from_dlpack({0}))", "track({n}, {0}.addressable_data(0))"),
+        ],
     ),
-    "numpy": ("track({n}, np.ones({length}, 'f4'))", ["{0}[1:3]", "{0}.T", "memoryview({0})"]),
+    "numpy": (
+        "track({n}, np.ones({length}, 'f4'))",
+        [
+            *("{0}[1:3]", "{0}.T", "{0}.flat", "memoryview({0})"),
+            *("np.from_dlpack({0})", "np.frombuffer({0}, 'u1')"),
+        ],
+    ),
     "torch": (
         "tensor({n}, torch.ones({length}))",
         [
             *("{0}[1:3]", "{0}.detach()", "{0}.view(1, -1)", "{0}.numpy()", "{0}[:0]"),
-            *("torch.nn.Parameter({0})", "as_gradient({0})", LOSS, LOSS),
+            *("torch.nn.Parameter({0})", "as_gradient({0})", *LOSSES),
         ],
     ),
     "loss": (None, ["({0} + 1)", "({0} + 1).grad_fn", "{0}.detach()", "{0}.view(1)"]),
@@ -68,6 +92,7 @@ SOURCES = {
         ["torch.from_numpy({0})", "torch.from_numpy({0})[2:]"],
     ),
 }
+UPSETS = ["somelib.stash.clear()", "gc.collect() and None", "%live_arrays --text"]
 SHORTEST = 16_400
 """Long enough that NumPy arrays are not left out as noise."""
 MOST_BUFFERS = 8
@@ -91,6 +116,8 @@ class Author:
         if pick < 0.18 and name in self.known:
             del self.known[name]
             return f"del {name}"
+        if pick > 0.96:
+            return self.random.choice(UPSETS)
         code, plain = self.expression(depth=2)
         if pick < 0.55:
             self.known[name] = plain
@@ -117,9 +144,9 @@ class Author:
             plain = self.made, self.random.choice(self.libraries)
             code = SOURCES[plain[1]][0].format(n=self.made, length=SHORTEST + self.made)
             self.made += 1
-        if plain and self.random.random() < 0.3:
+        if plain and self.random.random() < 0.5:
             view = self.random.choice(SOURCES[plain[1]][1])
-            return view.format(code, n=plain[0]), (plain[0], "loss") if view == LOSS else None
+            return view.format(code, n=plain[0]), (plain[0], "loss") if view in LOSSES else None
         return code, plain
 
 
@@ -131,7 +158,7 @@ def check(seed, libraries):
     try:
         with Shell(xmode="Context" if seed % 21 == 0 else "Minimal") as shell:
             gc.disable()
-            shell.cells(PRELUDE + "import torch" * ("torch" in libraries), *cells)
+            shell.cells(PRELUDE + TORCH_PRELUDE * ("torch" in libraries), *cells)
             (_check_frees if seed % 2 else _check_holders)(shell, library, random.Random(seed))
     except AssertionError as error:
         raise AssertionError(f"seed {seed}: {error}\n" + "\n".join(cells)) from None
