@@ -20,10 +20,10 @@ IN_KERNEL = Path(__file__).with_name("in_kernel.py").read_text()
 REPORT = "bench.report"
 
 
-def row(work: str, ours: float, base: float, unit: str, at_most: float, aim: float = 0) -> None:
+def row(work: str, ours: float, base: float, unit: str, at_most: float = 0, aim: float = 0) -> None:
     ratio = ours / base
-    verdict = "ok" if ratio <= at_most else "MISSED"
-    goal = f"at most {at_most:g}" + f", aim {aim:g}" * bool(aim)
+    verdict = ("ok" if ratio <= at_most else "MISSED") * bool(at_most)
+    goal = f"at most {at_most:g}" * bool(at_most) + f", aim {aim:g}" * bool(aim)
     print(f"{work:<46}{ours * 1e3:>9.1f} ms {ratio:>7.2f} x {unit:<13}{goal:<22}{verdict}")
 
 
@@ -42,17 +42,19 @@ class Bench:
     def time(self, function: str, repeats: int = 7) -> float:
         return self.value(f"bench.median_time({function}, {repeats})")
 
-    def added_to_a_cell(self) -> float:
-        """The mean over 200 empty cells of the time in the hooks, so that rare work counts too."""
+    def added_to_a_cell(self, cell: str = "pass") -> float:
+        """The mean over 200 cells of the time in the hooks, so that rare work counts too."""
         self.run("bench.time_hooks()")
         for _ in range(200):
-            self.run("pass")
+            self.run(cell)
         return self.value("bench.hook_seconds()") / 200
 
 
 @contextmanager
-def notebook(arrays: int, imports: str = "import flax, optax, pandas") -> Iterator[Bench]:
-    with Kernel() as kernel:
+def notebook(
+    arrays: int, imports: str = "import flax, optax, pandas", *, load: bool = True
+) -> Iterator[Bench]:
+    with Kernel(load=load) as kernel:
         kernel.run(
             "import sys, types\nbench = sys.modules['bench'] = types.ModuleType('bench')\n"
             f"exec({IN_KERNEL!r}, vars(bench))\n{imports}"
@@ -76,12 +78,26 @@ def reports() -> None:
         row("report, 100,000 arrays", b.time(REPORT, 5), b.time("bench.total", 5), "sum", 5, 2)
 
 
+def loading_late() -> None:
+    with notebook(10_000, load=False) as b:
+        load = b.time("lambda: get_ipython().run_line_magic('load_ext', 'jupyter_arraymem')", 1)
+        first, base = b.time(REPORT, 1), b.time("bench.total")
+        row("report, first time, loaded after the arrays", first, base, "sum", 10)
+        peer("that %load_ext", load)
+
+
 def crowded_heaps() -> None:
     with notebook(10_000) as b:
+        one = b.time(REPORT)
+        b.run("globals().update({f'name{i}': params for i in range(500)})")
+        row("report, 500 names for the tree", b.time(REPORT), one, "one name")
+        b.run("for i in range(500): del globals()[f'name{i}']")
         b.run("import json, jax.numpy as jnp\njson.stash = jnp.ones(7)")
         collect = b.time("bench.collect")
         row("report, one array only a module holds", b.time(REPORT), collect, "gc.collect", 5, 1)
-        b.run("del json.stash\nrecords = bench.records(1_000_000)")
+        b.run("capsule = json.stash.__dlpack__()\ndel json.stash")
+        row("report, one array only native code holds", b.time(REPORT, 3), collect, "gc.collect")
+        b.run("del capsule\nrecords = bench.records(1_000_000)")
         collect = b.time("bench.collect")
         row("report, a million small dicts", b.time(REPORT, 5), collect, "gc.collect", 5, 2)
         peak, left = json.loads(b.run("print(bench.memory_of_a_report())"))
@@ -89,12 +105,23 @@ def crowded_heaps() -> None:
         print(f"{'  still held after it, beyond the report before':<46}{left / 1e3:>8.1f} kB")
 
 
+def time_limit() -> None:
+    with notebook(1_000) as b:
+        b.run("import json, jax.numpy as jnp\n%config ArrayMem.time_limit = 1")
+        b.run("json.stash = [[[]] for _ in range(6_000_000)] + [[[jnp.ones(7)]]]")
+        row("report, 12 million lists in a module", b.time(REPORT, 3), 1, "time_limit", 1)
+        b.run("lists = json.stash\ndel json.stash")
+        row("report, 12 million lists in a variable", b.time(REPORT, 3), 1, "time_limit", 1)
+
+
 def tracking() -> None:
     with notebook(10_000) as b:
         base, plain = b.time("bench.total"), b.added_to_a_cell()
         row("tracking an empty cell, 10,000 arrays", plain, base, "sum", 0.5, 0.1)
+        making = b.added_to_a_cell("x = params['block0']['layer0']['w0'] + 1")
+        row("  a cell that replaces an array", making, base, "sum")
         b.run("records = bench.records(1_000_000)")
-        row("  with a million records too", b.added_to_a_cell(), plain, "the above", 2)
+        row("  an empty one with a million records too", b.added_to_a_cell(), plain, "the first", 2)
 
 
 def own_memory() -> None:
@@ -136,7 +163,9 @@ def sidebar() -> None:
 
 PARTS: list[Callable[[], None]] = [
     reports,
+    loading_late,
     crowded_heaps,
+    time_limit,
     tracking,
     own_memory,
     why,
