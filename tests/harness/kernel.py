@@ -11,6 +11,8 @@ from pathlib import Path
 from jupyter_client import KernelManager
 
 # Ground truth that owes nothing to the product: `watch(name, array)` keeps a weak reference.
+PATIENT = "c.ArrayMem.time_limit = 600\n"
+"""A slow machine must not change a verdict."""
 WATCH = """
 import builtins, weakref
 builtins.watched = {}
@@ -59,7 +61,7 @@ class Kernel(Cells):
         self.directory = Path(self._home.name)
         profile = self.directory / "profile_default"
         profile.mkdir()
-        (profile / "ipython_config.py").write_text(config)
+        (profile / "ipython_config.py").write_text(PATIENT + config)
         self.manager = KernelManager()
         self.manager.kernel_spec.argv[0] = sys.executable
         self.manager.start_kernel(

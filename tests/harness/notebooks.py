@@ -213,6 +213,7 @@ def _check_frees(shell, library, chance):
     done = set()
     while True:
         snapshot = am.snapshot()
+        assert snapshot.complete
         roots = [root for root in snapshot.roots if root.name not in done]
         if not roots:
             return

@@ -21,6 +21,7 @@ class Shell(Cells):
         self._saved = sys.modules["__main__"], sys.excepthook, gc.isenabled()
         _forget_the_last_error()
         config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": settings})
+        config.ArrayMem.time_limit = 600  # A slow machine must not change a verdict.
         self.ipython = InteractiveShell.instance(config=config)
         self.ipython.run_cell(WATCH + "%load_ext jupyter_arraymem" * load, silent=True)
 
