@@ -94,7 +94,9 @@ def finish(report: Report, result: Plan, dropped: int) -> Plan:
     for label, blocks in report.groups.items():
         if not label & ~freeable:
             result.promised.update(blocks)
-    result.may_hide = set(blocks_of(report.trace.ledger.met.current.values())) - result.promised
+    outside = ~(labels.by_holder["user"] | labels.history | GARBAGE)
+    unlisted = blocks_of(report.trace.ledger.met.current.values())
+    result.may_hide = {b for b in unlisted if report.trace.blocks.get(b, 0) & outside}
     shown = report.with_paths(largest_first(report.buffers_of(result.promised | result.targeted)))
     buffers = {buffer.id: buffer for buffer in (*report.outline.buffers, *shown)}
     result.buffers = [(buffer, report.blocks_of(key)) for key, buffer in buffers.items()]
