@@ -172,9 +172,8 @@ class Walk:
     def _hidden_children(self, kind: ArrayKind, arrays: list[Any], label: int) -> list[Any]:
         """Those with uncounted owners are met here: all their owners share one reference."""
         hidden = kind.hidden_referents(arrays)
-        if not kind.counts_natively or not any(
-            flags := list(map(kind.has_uncounted_owners, hidden))
-        ):
+        flags = list(map(kind.has_uncounted_owners, hidden)) if kind.counts_natively else []
+        if not any(flags):
             return hidden
         met = {id(value): value for value in compress(hidden, flags)}
         # The collector shows that reference where there is only one owner.

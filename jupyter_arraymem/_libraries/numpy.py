@@ -61,11 +61,8 @@ class NumpyAdapter(Adapter):
     def untracked(self) -> tuple[list[type], int | None]:
         # Each array that owns its memory holds a reference to the handler that allocated it.
         numpy, handler = self.library, _memory_handler()
-        return [
-            numpy.ndarray,
-            numpy.void,
-            numpy.flatiter,
-        ], None if handler is None else sys.getrefcount(handler)
+        owners = None if handler is None else sys.getrefcount(handler)
+        return [numpy.ndarray, numpy.void, numpy.flatiter], owners
 
     def _borrowed(self, view: Allocation, base: Any) -> Allocation:
         lender = base
