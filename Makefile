@@ -1,6 +1,8 @@
 # Every target sets up what it needs, in .venv. It takes Python 3.11 or newer.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+CAPTURE := jupyter_arraymem/_heap/_compiled.c
+SIDEBAR := .venv/share/jupyter/labextensions/jupyter-arraymem
 export PATH := $(BIN):$(PATH)
 
 .PHONY: help demo lab test lint bench bundles screenshot browser
@@ -42,10 +44,13 @@ browser: .venv/has-test
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-# One dependency group of pyproject.toml. Installing also copies the sidebar to where Jupyter looks.
-.venv/has-%: pyproject.toml jupyter_arraymem/_generated/sources.sha256 | $(BIN)/pip
+# One dependency group of pyproject.toml. Installing also compiles the capture. An editable install
+# leaves the sidebar out, so it is copied to where Jupyter looks.
+.venv/has-%: pyproject.toml $(CAPTURE) jupyter_arraymem/_generated/sources.sha256 | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet 'pip>=25.1'
 	$(BIN)/python -m pip install --quiet --editable . --group $*
+	rm -rf $(SIDEBAR) && mkdir -p $(dir $(SIDEBAR))
+	cp -R jupyter_arraymem/_generated/labextension $(SIDEBAR)
 	touch $@
 
 labextension/node_modules: labextension/package-lock.json | $(BIN)/pip

@@ -7,12 +7,12 @@ API; every module below is private.
 from typing import Any as _Any
 
 from ._api import free, live_arrays, no_leaks, snapshot, why
-from ._libraries.adapter import Adapter, Allocation, Usage
+from ._libraries.adapter import Adapter
 from ._libraries.catalog import register_adapter
+from ._model import __version__ as __version__
+from ._model.block import Allocation, Usage
 from ._model.diff import diff
 from ._model.snapshot import Snapshot
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Adapter",
@@ -33,13 +33,13 @@ __all__ = [
 
 def load_ipython_extension(ipython: _Any) -> None:
     """Called by `%load_ext jupyter_arraymem`."""
-    from ._shell import extension
+    from ._frontends import extension
 
     extension.load(ipython)
 
 
 def unload_ipython_extension(ipython: _Any) -> None:
     """Called by `%unload_ext jupyter_arraymem`."""
-    from ._shell import extension
+    from ._frontends import extension
 
     extension.unload(ipython)

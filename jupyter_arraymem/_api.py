@@ -5,15 +5,20 @@ from collections.abc import Callable
 from types import FrameType, TracebackType
 from typing import Any
 
-from ._analysis.inspector import Inspector
-from ._analysis.report import Report
-from ._analysis.world import World, add_locals, is_dunder, keys_of_objects, plain_world
+from ._hosts import running
+from ._hosts.host import Host
+from ._hosts.script import script_host
 from ._model import outcomes
-from ._model.diff import diff
+from ._model.block import Block
 from ._model.records import Buffer
-from ._model.snapshot import Snapshot
+from ._model.snapshot import Snapshot, largest_first
+from ._questions import live_arrays as _live_arrays
+from ._questions import why as _why
+from ._questions.inspector import Inspector
+from ._questions.look import Look
+from ._release import free as _free
 from ._views import answers
-from ._views.overview import incomplete_note
+from ._views.words import INCOMPLETE
 
 
 class Explanation(outcomes.Explanation):
@@ -28,7 +33,7 @@ class Release(outcomes.Release):
 
 def live_arrays() -> list[Any]:
     """One array per buffer, without those that only history or garbage holds."""
-    return _inspector(sys._getframe(1)).live_arrays()
+    return _live_arrays.live_arrays(_inspector(sys._getframe(1)))
 
 
 def snapshot() -> Snapshot:
@@ -40,15 +45,15 @@ def why(target: object) -> Explanation:
     """Who holds `target`: a root, a path or a buffer id as text, or an array itself."""
     inspector = _inspector(sys._getframe(1))
     if type(target) is str:
-        return Explanation(**vars(inspector.why(target)))
+        return Explanation(**vars(_why.why(inspector, target)))
     box = [target]
     del target
-    return Explanation(**vars(inspector.why_object(box)))
+    return Explanation(**vars(_why.why_object(inspector, box)))
 
 
 def free(*targets: str, dry_run: bool = False, force: bool = False) -> Release:
     """Give back what only history and garbage hold, or the targets. See `%live_arrays free`."""
-    release = _inspector(sys._getframe(1)).free(targets, dry_run=dry_run, force=force)
+    release = _free.free(_inspector(sys._getframe(1)), targets, dry_run=dry_run, force=force)
     return Release(**vars(release))
 
 
@@ -56,7 +61,7 @@ class no_leaks:  # noqa: N801
     """A `with` block that raises AssertionError, with paths, if it leaves new buffers alive."""
 
     def __enter__(self) -> None:
-        self._before = _inspector(sys._getframe(1), whole_frame=True).examine(lambda r: r.outline)
+        self._before = _inspector(sys._getframe(1), whole_frame=True).ask(_sizes)
 
     def __exit__(
         self,
@@ -66,15 +71,25 @@ class no_leaks:  # noqa: N801
     ) -> None:
         if kind is not None:
             return
-        leaked, complete = _inspector(sys._getframe(1), whole_frame=True).examine(self._leaks)
-        if not complete:
-            raise AssertionError(f"no_leaks cannot tell. {incomplete_note()}")
+        leaked = _inspector(sys._getframe(1), whole_frame=True).ask(self._leaks)
+        if leaked is None:
+            raise AssertionError(f"no_leaks cannot tell. {INCOMPLETE}")
         if leaked:
             raise AssertionError(answers.leaks(leaked))
 
-    def _leaks(self, report: Report) -> tuple[list[Buffer], bool]:
-        changes = diff(self._before, report.outline)
-        return report.with_paths(b for b in changes.new if b.holder != "garbage"), changes.complete
+    def _leaks(self, look: Look) -> tuple[Buffer, ...] | None:
+        if self._before is None or not look.complete:
+            return None
+        alive = (
+            blocks for label, blocks in look.verdicts.groups.items() if label.holder != "garbage"
+        )
+        new = [b for blocks in alive for b in blocks if self._before.get(b) != b.nbytes]
+        return largest_first(look.with_paths(look.buffers_of(new)))
+
+
+def _sizes(look: Look) -> dict[Block, int] | None:
+    """Noise too, so that old arrays do not look new once their holder has grown large."""
+    return {block: block.nbytes for block in look.verdicts.labels} if look.complete else None
 
 
 def _inspector(caller: FrameType, *, whole_frame: bool = False) -> Inspector:
@@ -82,24 +97,24 @@ def _inspector(caller: FrameType, *, whole_frame: bool = False) -> Inspector:
     ipython = sys.modules.get("IPython")
     shell = None if ipython is None else ipython.get_ipython()
     if shell is None:
-        inspector = Inspector(plain_world)
+        inspector = Inspector(script_host)
     else:
-        from ._shell.extension import inspector_for
+        from ._frontends.extension import inspector_for
 
         inspector = inspector_for(shell)
     if shell is None or whole_frame:
-        inspector.world = _with_caller(inspector.world, caller, with_globals=whole_frame)
+        inspector.host = _with_caller(inspector.host, caller, with_globals=whole_frame)
     return inspector
 
 
 def _with_caller(
-    make_world: Callable[[], World], caller: FrameType, *, with_globals: bool
-) -> Callable[[], World]:
-    def make() -> World:
-        world, shared = make_world(), caller.f_globals
-        if with_globals and not any(shared is known for known in world.containers):
-            world.add_variables(shared, [k for k in keys_of_objects(shared) if not is_dunder(k)])
-        add_locals(world, caller)
-        return world
+    make_host: Callable[[], Host], caller: FrameType, *, with_globals: bool
+) -> Callable[[], Host]:
+    def make() -> Host:
+        host = make_host()
+        if with_globals:
+            running.add_globals(host, caller)
+        running.add_locals(host, caller)
+        return host
 
     return make

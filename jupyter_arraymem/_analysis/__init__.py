@@ -1,1 +1,1 @@
-"""Joins the heap walk and the adapters into verdicts, and acts on them. Knows no IPython."""
+"""Integers in; verdicts, promises and routes out. It never touches an object of the user's."""

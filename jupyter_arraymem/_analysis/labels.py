@@ -1,83 +1,75 @@
-"""Gives each root a bit, and reads verdicts and promises off the sets of bits."""
+"""Roots as numbers, and labels: the sets of roots that keep something alive."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Collection, Iterable
 
-from .._model.records import HOLDERS, Holder, Root
+from .._model.records import Holder
 
-OUTSIDE = 1
-"""Held by something that is not a root of the notebook, and not yet identified."""
-NATIVE = 2
-GARBAGE = 4
-ELSEWHERE = 8
-"""For a walk's own use: still held from outside after some garbage was discounted."""
-
-NATIVE_ROOT = "<native>"
-GARBAGE_ROOT = "<garbage>"
+LADDER: tuple[Holder, ...] = (
+    *("user", "library", "native", "unknown", "traceback", "output", "garbage"),
+)
+_SERIALS = 2**32
 
 
-def bits(label: int) -> Iterator[int]:
-    while label:
-        lowest = label & -label
-        yield lowest
-        label ^= lowest
+def root_number(holder: Holder, serial: int = 0) -> int:
+    """Numbers sort by the ladder, strongest first."""
+    return LADDER.index(holder) * _SERIALS + serial
+
+
+def holder_of(root: int) -> Holder:
+    return LADDER[root // _SERIALS]
+
+
+def serial_of(root: int) -> int:
+    return root % _SERIALS
+
+
+NATIVE, UNKNOWN, GARBAGE = root_number("native"), root_number("unknown"), root_number("garbage")
+FIRST_LIBRARY, FIRST_HISTORY = root_number("library"), root_number("traceback")
+
+
+class Label:
+    """There is one for each set of roots, so labels are compared and hashed by identity."""
+
+    __slots__ = ("holder", "roots")
+
+    def __init__(self, roots: tuple[int, ...]) -> None:
+        self.roots = roots
+        """Sorted."""
+        self.holder = holder_of(roots[0])
+
+    def __contains__(self, root: int) -> bool:
+        return bool(self.between(root, root + 1))
+
+    def between(self, first: int, end: int) -> tuple[int, ...]:
+        return self.roots[bisect_left(self.roots, first) : bisect_left(self.roots, end)]
+
+    @property
+    def variables(self) -> tuple[int, ...]:
+        return self.between(0, FIRST_LIBRARY)
+
+    @property
+    def outsiders(self) -> tuple[int, ...]:
+        """The roots that `free` cannot drop."""
+        return self.between(FIRST_LIBRARY, FIRST_HISTORY)
+
+    @property
+    def history(self) -> tuple[int, ...]:
+        return self.between(FIRST_HISTORY, GARBAGE)
 
 
 class Labels:
     def __init__(self) -> None:
-        self.by_holder = dict.fromkeys(HOLDERS, 0)
-        self.by_name: dict[str, int] = defaultdict(int)
-        self._roots: dict[int, tuple[int, str]] = {}
-        self.by_holder["unknown"] = OUTSIDE
-        self._next = NATIVE
-        self.add(NATIVE_ROOT, "native")
-        self.add(GARBAGE_ROOT, "garbage")
-        self._next = ELSEWHERE << 1
+        self.garbage = Label((GARBAGE,))
+        """Stands for no root at all."""
+        self._known: dict[tuple[int, ...], Label] = {(): self.garbage}
 
-    @property
-    def history(self) -> int:
-        return self.by_holder["traceback"] | self.by_holder["output"]
+    def of(self, roots: Iterable[int]) -> Label:
+        key = tuple(sorted(roots))
+        return self._known.get(key) or self._known.setdefault(key, Label(key))
 
-    def add(self, name: str, holder: Holder) -> int:
-        bit, self._next = self._next, self._next << 1
-        self.by_holder[holder] |= bit
-        self.by_name[name] |= bit
-        self._roots[bit] = HOLDERS.index(holder), name
-        return bit
-
-    def holder(self, label: int) -> Holder:
-        ladder: tuple[Holder, ...] = ("user", "library", "native", "unknown", "traceback", "output")
-        return next((holder for holder in ladder if label & self.by_holder[holder]), "garbage")
-
-    def names(self, label: int) -> tuple[str, ...]:
-        """The roots in `label`, strongest holder first."""
-        found = sorted(map(self._roots.__getitem__, bits(label & ~OUTSIDE)), key=lambda r: r[0])
-        return tuple(dict.fromkeys(name for _, name in found))
-
-    def with_history(self, variables: int, labels: Mapping[int, object] | list[int]) -> int:
-        """`variables`, and the history that would keep their buffers alive without them."""
-        history, dropped = self.history, variables
-        for label in labels:
-            if label & variables and not label & ~history & ~variables:
-                dropped |= label
-        return dropped
-
-    def roots(self, sizes: Mapping[int, int]) -> list[Root]:
-        """Every root that reaches a buffer, largest first. `sizes` has each label's bytes."""
-        under: dict[str, list[int]] = defaultdict(list)
-        for label in sizes:
-            for name in self.names(label):
-                under[name].append(label)
-        history_alone = [label for label in sizes if not label & ~self.history]
-        found = []
-        for name, labels in under.items():
-            mask = self.by_name[name]
-            holder, dropped = self.holder(mask), mask
-            if holder == "user":
-                dropped = self.with_history(mask, labels)
-            elif holder in ("library", "native"):
-                dropped = 0
-            candidates = labels + history_alone if holder == "user" and dropped != mask else labels
-            frees = sum(sizes[label] for label in candidates if not label & ~dropped)
-            found.append(Root(name, holder, sum(map(sizes.__getitem__, labels)), frees))
-        return sorted(found, key=lambda root: (-root.nbytes, HOLDERS.index(root.holder)))
+    def join(self, labels: set[Label], more: Collection[int] = ()) -> Label:
+        labels.discard(self.garbage)
+        if len(labels) == 1 and not more:
+            return next(iter(labels))
+        return self.of(set(more).union(*[label.roots for label in labels]))

@@ -1,1 +1,1 @@
-"""Walks the object graph. Knows neither IPython nor any array library."""
+"""Captures the heap as integers, and spells paths through it. Knows no library and no host."""

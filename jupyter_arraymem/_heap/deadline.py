@@ -1,34 +1,43 @@
-"""The time limit of one analysis."""
+"""The time limit of one analysis, in this thread's CPU time: a busy machine changes no answer."""
 
-from collections.abc import Iterable
-from itertools import chain, compress, repeat, takewhile
-from time import perf_counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from time import thread_time
 from typing import TypeVar
-
-_BETWEEN_CHECKS = 16_384
 
 _T = TypeVar("_T")
 
 
-class OutOfTimeError(Exception):
-    """Stops a walk. Whoever started it keeps what was found so far."""
-
-
 class Deadline:
+    """Past it, work stops with a TimeoutError."""
+
     def __init__(self, seconds: float) -> None:
-        self._start = perf_counter()
+        self._start = thread_time()
         self._seconds = seconds
         self.allow(1.0)
 
     def allow(self, share: float) -> None:
         """Let the work from here on run until `share` of the time is used."""
-        self._end = self._start + self._seconds * share
+        end = self._start + self._seconds * share
+        self.in_time: Callable[[], bool] = map(end.__gt__, iter(thread_time, None)).__next__
+        """Runs no bytecode, so the capture can ask it without letting another thread in."""
+
+    @property
+    def spent(self) -> float:
+        return thread_time() - self._start
 
     def check(self) -> None:
-        if perf_counter() > self._end:
-            raise OutOfTimeError
+        if not self.in_time():
+            raise TimeoutError
 
-    def cut_short(self, items: Iterable[_T]) -> Iterable[_T]:
-        """`items` until time is up, for a loop that must stay in C. Call `check` after it."""
-        ticks = takewhile(self._end.__ge__, iter(perf_counter, None))
-        return compress(items, chain.from_iterable(map(repeat, ticks, repeat(_BETWEEN_CHECKS))))
+    def batches(self, items: Iterable[_T], size: int = 1024) -> Iterator[list[_T]]:
+        """`items` a few at a time, with a check after each full batch."""
+        remaining = iter(items)
+        while batch := list(islice(remaining, size)):
+            yield batch
+            if len(batch) == size:
+                self.check()
+
+    def each(self, items: Iterable[_T], between_checks: int = 256) -> Iterator[_T]:
+        for batch in self.batches(items, between_checks):
+            yield from batch

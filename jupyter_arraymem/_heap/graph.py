@@ -1,164 +1,112 @@
-"""The edges between objects: those the collector knows, and those that array libraries add.
+"""The heap as integers. A node is a position in each column; node 0 stands for nothing."""
 
-Everything works on lists of objects, so that the loops run in C.
-"""
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
 
-import gc
-import sys
-import types
-from collections.abc import Callable, Iterable
-from itertools import compress, repeat
-from typing import Any, Protocol
-
-from . import static
 from .deadline import Deadline
-from .walls import is_installed, module_dict
 
-CHUNK = 2048
-"""Objects handled at once: few enough to stay in the CPU's cache and to meet a deadline."""
+if TYPE_CHECKING:
+    Ints = array[int]
+else:  # It takes no subscript before Python 3.12.
+    Ints = array
 
-_ATOMS = (
-    *(str, int, float, complex, bool, range, types.NoneType, types.EllipsisType, types.CodeType),
-    *(types.GetSetDescriptorType, types.MemberDescriptorType, types.MethodDescriptorType),
-    *(types.WrapperDescriptorType, types.ClassMethodDescriptorType),
-)
-_ATOM_IDS = frozenset(map(id, _ATOMS))
+CLOSED = -1
+"""The parent of a node that a search may not enter. An unseen node's is 0, a start's itself."""
 
 
-class ArrayKind(Protocol):
-    """What a walk needs to know about one library's objects."""
-
-    @property
-    def counts_natively(self) -> bool:
-        """Whether references to these objects are also counted outside Python."""
-
-    def claims(self, arrays: list[Any]) -> list[Any]:
-        """Tokens for the memory that `arrays` keep alive."""
-
-    def hidden_referents(self, arrays: list[Any]) -> list[object]:
-        """One entry per strong reference that the collector cannot see."""
-
-    def hidden_edges(self, array: Any) -> list[tuple[str, object]]:
-        """The same for one array, each with its step of a path."""
-
-    def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
-        """Those of `arrays` whose Python reference count does not tell the whole story."""
-
-    def references(self, array: Any, python_references: int) -> int:
-        """How many references there are in all, as far as they can be counted."""
-
-    def has_uncounted_owners(self, value: Any) -> bool:
-        """For the end of a hidden edge: whether `references` leaves its native owners out."""
+def zeros(length: int) -> Ints:
+    return array("i", [0]) * length
 
 
-Kinds = dict[ArrayKind, list[type]]
-Arrays = list[tuple[ArrayKind, list[Any]]]
+class Loops(Protocol):
+    """The loops over every integer, compiled or not. Each fills the last of its arrays."""
+
+    def subtract(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+    def search(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+    def unseen(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+    def reverse(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+    def chains(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
 
 
-class Graph:
-    """Lives for one analysis. It keeps no reference to any object or class that it meets."""
+@dataclass
+class Edges:
+    """A node's edges lead to `targets[begins[node] : ends[node]]`."""
 
-    def __init__(
-        self, kind_of: Callable[[type], ArrayKind | None], deadline: Deadline, ours: Iterable[type]
-    ) -> None:
-        """Instances of the classes in `ours` hold no array, and are passed over like numbers."""
-        self.deadline = deadline
-        self.ours = tuple(ours)
-        self._kind_of = kind_of
-        self._atoms = _ATOM_IDS.union(map(id, self.ours))
-        self._kinds: dict[int, ArrayKind | None] = {}
-        self._hash_classes = _classes_hash_by_identity()
+    loops: Loops
+    deadline: Deadline
+    begins: Ints
+    ends: Ints
+    targets: Ints
 
-    def kind(self, cls: type) -> ArrayKind | None:
-        key = id(cls)
-        if key not in self._kinds:
-            self._kinds[key] = self._kind_of(cls)
-        return self._kinds[key]
+    def __len__(self) -> int:
+        return len(self.begins)
 
-    def classes(self, objects: list[Any]) -> Iterable[type]:
-        """The distinct classes of `objects`."""
-        if self._hash_classes:
-            return set(map(type, objects))
-        classes = list(map(type, objects))
-        return dict(zip(map(id, classes), classes, strict=True)).values()
+    def row(self, node: int) -> Ints:
+        return self.targets[self.begins[node] : self.ends[node]]
 
-    def matches(self, objects: Iterable[Any], classes: Iterable[type]) -> Iterable[bool]:
-        """For each object, whether its class is exactly one of `classes`."""
-        return map(set(self._keys(classes)).__contains__, self._keys(map(type, objects)))
+    def unsearched(self, closed: Iterable[int] = ()) -> Ints:
+        """The parents before any search."""
+        parents = zeros(len(self))
+        for node in (0, *closed):
+            parents[node] = CLOSED
+        return parents
 
-    def look_up(self, objects: list[Any], table: dict[type, int], default: int) -> Iterable[int]:
-        """For each object, what `table` says of its exact class."""
-        by_key = dict(zip(self._keys(table), table.values(), strict=True))
-        return map(by_key.get, self._keys(map(type, objects)), repeat(default))
+    def search(self, starts: Iterable[int], parents: Ints) -> Ints:
+        """Go breadth first through unseen nodes, noting their parents. Returns them in order."""
+        order = zeros(len(self))
+        del order[self._run(self.loops.search, array("i", starts), parents, order) :]
+        return order
 
-    def _keys(self, classes: Iterable[type]) -> Iterable[object]:
-        return classes if self._hash_classes else map(id, classes)
+    def unseen(self, first: Ints, second: Ints) -> Ints:
+        """The nodes that have no parent in either search."""
+        nodes = zeros(len(self))
+        del nodes[self.loops.unseen(self.deadline.in_time, first, second, nodes) :]
+        return nodes
 
-    def select(self, objects: list[Any], classes: Iterable[type]) -> list[Any]:
-        return list(compress(objects, self.matches(objects, classes)))
+    def reverse(self, sources: Ints) -> "Edges":
+        """The edges out of `sources`, which are distinct, turned round: each node's retainers."""
+        offsets, turned = zeros(len(self) + 1), zeros(len(self.targets))
+        del turned[self._run(self.loops.reverse, sources, offsets, turned) :]
+        return Edges(self.loops, self.deadline, offsets[:-1], offsets[1:], turned)
 
-    def sift(self, objects: list[Any]) -> tuple[list[Any], Kinds]:
-        """Drop strings, numbers and the like, and say which arrays are among the rest."""
+    def chains(self, nodes: Ints, stops: Ints) -> Ints:
+        """Where following sole edges from each of `nodes` ends: at a fork, a stop or in a ring."""
+        heads = zeros(len(self))
+        self._run(self.loops.chains, nodes, stops, heads)
+        return heads
+
+    def _run(self, loop: Callable[..., int], *arrays: Ints) -> int:
         self.deadline.check()
-        classes = list(self.classes(objects))
-        kept = [cls for cls in classes if id(cls) not in self._atoms]
-        if not kept:
-            return [], {}
-        if len(kept) < len(classes):
-            objects = self.select(objects, kept)
-        return objects, self.kinds(kept)
-
-    def without_atoms(self, objects: list[Any]) -> list[Any]:
-        chunks = (objects[start : start + CHUNK] for start in range(0, len(objects), CHUNK))
-        return [value for chunk in chunks for value in self.sift(chunk)[0]]
-
-    def kinds(self, classes: Iterable[type]) -> Kinds:
-        """The array classes among `classes`, by library."""
-        kinds: Kinds = {}
-        for cls in classes:
-            if (kind := self.kind(cls)) is not None:
-                kinds.setdefault(kind, []).append(cls)
-        return kinds
-
-    def arrays(self, objects: list[Any], kinds: Kinds) -> Arrays:
-        return [(kind, self.select(objects, classes)) for kind, classes in kinds.items()]
-
-    def referents(self, objects: list[Any], arrays: Arrays) -> list[Any]:
-        """One entry per strong reference out of `objects`, of which `arrays` are the arrays."""
-        children = gc.get_referents(*objects)
-        for kind, group in arrays:
-            children += kind.hidden_referents(group)
-        return children
-
-    def hidden_edges(self, parent: object) -> list[tuple[str, object]]:
-        kind = self.kind(type(parent))
-        return [] if kind is None else kind.hidden_edges(parent)
-
-    def referents_of(self, parent: object) -> list[Any]:
-        kind = self.kind(type(parent))
-        return self.referents([parent], [] if kind is None else [(kind, [parent])])
+        return loop(self.deadline.in_time, self.begins, self.ends, self.targets, *arrays)
 
 
-def are_atoms(values: Iterable[object]) -> Iterable[bool]:
-    """For each value, whether it is a string, a number or the like, which can hold nothing."""
-    return map(_ATOM_IDS.__contains__, map(id, map(type, values)))
+@dataclass
+class Graph(Edges):
+    surplus: Ints
+    """Each node's references beyond the edges into it. Unless 0, something unseen holds it."""
+    collectable: range
+    """The nodes that the collector listed. It cannot break a cycle through any other."""
+    addresses: Sequence[int] = ()
+    classes: Sequence[int] = ()
+    hidden: dict[int, Sequence[int]] = field(default_factory=dict)
+    """The edges that the collector cannot see, by the node that they leave."""
 
+    def link(self, node: int, targets: Sequence[int]) -> None:
+        """Add edges, each of which explains one reference."""
+        row = self.row(node)
+        self.begins[node] = len(self.targets)
+        self.targets += row
+        self.targets.extend(targets)
+        self.ends[node] = len(self.targets)
+        for target in targets:
+            self.surplus[target] -= 1
 
-def _is_installed(cls: type) -> bool:
-    file = module_dict(sys.modules.get(static.module_name(cls))).get("__file__")
-    return type(file) is str and is_installed(file)
-
-
-def _classes_hash_by_identity() -> bool:
-    """Whether putting classes in a set runs no user code. It is twice as fast as using ids."""
-    metaclasses: list[type] = [type]
-    for metaclass in metaclasses:
-        metaclasses += type.__subclasses__(metaclass)
-        for base in static.bases(metaclass)[:-1]:
-            attributes = static.class_dict(base)
-            if attributes.get("__hash__", static.MISSING) is None:
-                return False
-            # Libraries have a few, such as jax.numpy's scalar types, that are harmless.
-            if ("__hash__" in attributes or "__eq__" in attributes) and not _is_installed(base):
-                return False
-    return True
+    def cut(self, node: int, wanted: dict[int, int]) -> None:
+        """Take out up to `wanted[target]` edges to each target, and count `wanted` down."""
+        for position in range(self.begins[node], self.ends[node]):
+            if wanted.get(target := self.targets[position]):
+                wanted[target] -= 1
+                self.surplus[target] += 1
+                self.targets[position] = 0

@@ -1,9 +1,7 @@
-"""Reads and changes objects and classes without running any Python code."""
+"""Reads objects and classes without running any Python code."""
 
 import ctypes
-from collections import deque
 from collections.abc import Iterator, Mapping
-from operator import methodcaller
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
@@ -19,11 +17,6 @@ _generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_vo
 )
 
 
-def call_together(calls: list[Any]) -> None:
-    """If `calls` are written in C, neither a thread nor an interrupt can come between them."""
-    deque(map(methodcaller("__call__"), calls), maxlen=0)
-
-
 def derives(cls: type, base: type) -> bool:
     """`issubclass` without `__subclasscheck__`."""
     return type.__subclasscheck__(base, cls)
@@ -36,6 +29,18 @@ def is_a(value: object, base: type) -> bool:
 
 def bases(cls: type) -> tuple[type, ...]:
     return _TYPE["__mro__"].__get__(cls) or ()
+
+
+def subclasses(base: type) -> list[type]:
+    """`base` and all that derives from it."""
+    found = {id(base): base}
+    pending = [base]
+    while pending:
+        direct: list[type] = type.__subclasses__(pending.pop())
+        new = [cls for cls in direct if id(cls) not in found]
+        found.update(zip(map(id, new), new, strict=True))
+        pending += new
+    return list(found.values())
 
 
 def class_dict(cls: type) -> Mapping[str, Any]:

@@ -1,31 +1,33 @@
-"""Spells one step of a path: as Python where there is a spelling, else in angle brackets."""
+"""The steps that lead out of an object: as Python where there is a spelling, else in brackets.
+
+One listing of them serves both to spell a path and to follow a typed one.
+"""
 
 import gc
-import keyword
-import math
 import types
-import unicodedata
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import suppress
 from itertools import compress, count
-from typing import Any
+from typing import Any, NamedTuple
 
+from .._model.path import NO_KEY, Step, is_name, literal
 from . import static
 from .frames import has_own_locals, read_locals
-from .graph import Graph
+
+Edges = Iterator[tuple[str, object]]
+LibrarySteps = Callable[[Any], Iterable[tuple[str, object]]]
+"""The steps out of an object that only its library can spell."""
 
 _OWN_DICT = ".__dict__"
 _CLOSURE = ".__closure__"
-_LONGEST_KEY = 200
-
-Edges = Iterator[tuple[str, object]]
+_STEPS_IN_AN_EDGE = 4
 
 _FRAME_OF: tuple[tuple[type, str], ...] = (
     (types.GeneratorType, "gi_frame"),
     (types.CoroutineType, "cr_frame"),
     (types.AsyncGeneratorType, "ag_frame"),
 )
-# Attributes computed in C that only hand out a stored reference.
 _GETTERS: tuple[tuple[type, tuple[str, ...]], ...] = (
     (BaseException, ("args", "__cause__", "__context__", "__traceback__")),
     (types.TracebackType, ("tb_next",)),
@@ -34,10 +36,13 @@ _GETTERS: tuple[tuple[type, tuple[str, ...]], ...] = (
     (types.BuiltinFunctionType, ("__self__",)),
     (memoryview, ("obj",)),
 )
-_CYTHON_FIELDS = {
-    "pandas._libs.internals": ("blocks", "axes", "values"),
-    "pandas._libs.arrays": ("_ndarray",),
-}
+
+
+class Spelled(NamedTuple):
+    step: str
+    child: object
+    owner: object
+    """A `__dict__` or a closure has no step: what is in it reads as part of this object."""
 
 
 class _Everything:
@@ -46,32 +51,80 @@ class _Everything:
 
 
 def spell(
-    graph: Graph, parent: Any, children: set[int], owner: object
-) -> dict[int, tuple[str, object]]:
-    """The step from `parent` to each of `children`, and the child's owner.
-
-    A `__dict__` or a closure has no step of its own: what is in it reads as part of its *owner*.
-    """
-    spelled: dict[int, tuple[str, object]] = {}
-    edges = _edges(graph, parent, children) if owner is None else _parts(owner, parent)
-    for step, child in edges:
-        if id(child) in children and id(child) not in spelled:
-            if step in (_OWN_DICT, _CLOSURE):
-                spelled[id(child)] = "", parent
-            else:
-                is_variable = type(child) is types.CellType and step.startswith(".<")
-                spelled[id(child)] = step, parent if is_variable else None
-            if len(spelled) == len(children):
-                break
+    parent: Any, owner: object, children: set[int], library_steps: LibrarySteps
+) -> dict[int, Spelled]:
+    """The step to each of `children`, by address. One that is no longer there is left out."""
+    spelled: dict[int, Spelled] = {}
+    with suppress(Exception):  # A running frame may change under us, for one.
+        edges = _edges(parent, children, library_steps) if owner is None else _parts(owner, parent)
+        for step, child in edges:
+            if id(child) in children and id(child) not in spelled:
+                if step in (_OWN_DICT, _CLOSURE):
+                    spelled[id(child)] = Spelled("", child, parent)
+                else:
+                    is_variable = type(child) is types.CellType and step.startswith(".<")
+                    spelled[id(child)] = Spelled(step, child, parent if is_variable else None)
+                if len(spelled) == len(children):
+                    return spelled
+    for step, child in _unnamed([c for c in gc.get_referents(parent) if id(c) in children]):
+        spelled.setdefault(id(child), Spelled(step, child, None))
     return spelled
 
 
-def all_steps(graph: Graph, parent: Any) -> Edges:
-    """Every step that a path could take from `parent`, with where it leads."""
+def follow(value: Any, path: list[Step], library_steps: LibrarySteps) -> Any:
+    """Where a typed path leads, or MISSING."""
+    position = 0
+    while position < len(path) and value is not static.MISSING:
+        value, taken = _take(value, path[position : position + _STEPS_IN_AN_EDGE], library_steps)
+        position += taken
+    return value
+
+
+def _take(parent: Any, ahead: list[Step], library_steps: LibrarySteps) -> tuple[Any, int]:
+    """Where the next edge leads, and how many steps it is spelled with."""
+    step = ahead[0]
+    if step.key is not NO_KEY and (item := _item(parent, step.key)) is not static.MISSING:
+        return item, 1
+    spellings = {"".join(s.text for s in ahead[:n]): n for n in range(1, len(ahead) + 1)}
+    with suppress(Exception):
+        for text, child in _every_edge(parent, library_steps):
+            if text in spellings:
+                return child, spellings[text]
+    return _delegated(parent, step), 1
+
+
+def _every_edge(parent: Any, library_steps: LibrarySteps) -> Edges:
     if type(parent) is types.FunctionType and parent.__closure__:
         for step, cell in _parts(parent, parent.__closure__):
             yield from ((step, child) for child in gc.get_referents(cell))
-    yield from _edges(graph, parent, _Everything())
+    yield from _edges(parent, _Everything(), library_steps)
+
+
+def _item(parent: Any, key: Any) -> Any:
+    """Any key that Python would take, such as -1, and not only the one that we spell."""
+    if static.is_a(parent, dict):
+        return dict.get(parent, key, static.MISSING)
+    for sequence in (list, tuple, deque):
+        if static.is_a(parent, sequence) and type(key) is int:
+            size = sequence.__len__(parent)
+            return sequence.__getitem__(parent, key) if -size <= key < size else static.MISSING
+    return static.MISSING
+
+
+def _delegated(parent: Any, step: Step) -> Any:
+    """`net.weight` or `frozen['w']`: code that we never run finds it in an inner dictionary."""
+    key = step.text[1:] if step.key is NO_KEY else step.key
+    inner = [parent, *dict.values(static.instance_dict(parent) or {})]
+    inner += [value for _, value in static.members(parent)]
+    for container in inner:
+        if static.is_a(container, dict) and (item := _item(container, key)) is not static.MISSING:
+            return item
+    if step.key is not NO_KEY:
+        return static.MISSING
+    shared = static.class_attribute(parent if static.is_a(parent, type) else type(parent), str(key))
+    # What a property or a method gives is not what the class stores.
+    is_stored = static.class_attribute(type(shared), "__get__") is static.MISSING
+    return shared if is_stored else static.MISSING
 
 
 def _parts(owner: Any, container: Any) -> Edges:
@@ -84,39 +137,7 @@ def _parts(owner: Any, container: Any) -> Edges:
         yield from _attributes(owner, container)
 
 
-def literal(key: object) -> str | None:
-    """`key` as Python source, if it is short and has no code of its own."""
-    cls = type(key)
-    if cls is str or cls is bytes:
-        return repr(key) if len(key) <= _LONGEST_KEY else None  # type: ignore[arg-type]
-    if cls is int:
-        return repr(key) if key.bit_length() <= _LONGEST_KEY else None  # type: ignore[attr-defined]
-    if cls is float:
-        return repr(key) if math.isfinite(key) else None  # type: ignore[arg-type]
-    if cls is bool or key is None:
-        return repr(key)
-    return _tuple_literal(key, depth=4) if type(key) is tuple else None
-
-
-def is_name(name: object) -> bool:
-    """Whether Python would read `name` back as this very identifier."""
-    if type(name) is not str or len(name) > _LONGEST_KEY:
-        return False
-    is_identifier = name.isidentifier() and not keyword.iskeyword(name)
-    return is_identifier and unicodedata.is_normalized("NFKC", name)
-
-
-def _tuple_literal(key: tuple[object, ...], depth: int) -> str | None:
-    if len(key) > 16 or not depth:
-        return None
-    parts = [_tuple_literal(p, depth - 1) if type(p) is tuple else literal(p) for p in key]
-    if None in parts:
-        return None
-    text = f"({', '.join(map(str, parts))}{',' * (len(parts) == 1)})"
-    return text if len(text) <= _LONGEST_KEY else None
-
-
-def _edges(graph: Graph, parent: Any, wanted: Container[int]) -> Edges:
+def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> Edges:
     """Best spelling first. `wanted` only spares work: other children may be yielded too."""
     cls = type(parent)
     if static.derives(cls, dict):
@@ -128,7 +149,7 @@ def _edges(graph: Graph, parent: Any, wanted: Container[int]) -> Edges:
             items = list(sequence.__iter__(parent))
             for index in compress(count(), map(wanted.__contains__, map(id, items))):
                 yield f"[{index}]", items[index]
-    yield from graph.hidden_edges(parent)
+    yield from library_steps(parent)
     yield from _special(parent)
     yield from ((f".{name}", value) for name, value in static.members(parent) if is_name(name))
     # Taken first: asking for the `__dict__` may create it, and change what the collector shows.
@@ -140,7 +161,11 @@ def _edges(graph: Graph, parent: Any, wanted: Container[int]) -> Edges:
         yield _OWN_DICT, attributes
         yield from _attributes(parent, attributes)
     yield ".__class__", cls
-    yield from ((f".<{static.type_name(child)}>", child) for child in referents)
+    yield from _unnamed(referents)
+
+
+def _unnamed(children: list[Any]) -> Edges:
+    return ((f".<{static.type_name(child)}>", child) for child in children)
 
 
 def _items(items: list[tuple[object, object]], wanted: Container[int]) -> Edges:
@@ -200,15 +225,11 @@ def _special(parent: Any) -> Edges:
             yield from _locals(frame, parent)
     for base, names in _GETTERS:
         if static.derives(cls, base):
-            yield from _getters(parent, base, names)
-    for base in static.bases(cls):
-        if names := _CYTHON_FIELDS.get(static.module_name(base), ()):
-            fields = static.class_dict(base)
-            getters = [n for n in names if type(fields.get(n)) is types.GetSetDescriptorType]
-            yield from _getters(parent, base, getters)
+            yield from getters(parent, base, names)
 
 
-def _getters(parent: Any, base: type, names: Iterable[str]) -> Edges:
+def getters(parent: Any, base: type, names: Iterable[str]) -> Edges:
+    """Attributes that `base` computes in C, and that only hand out a stored reference."""
     for name in names:
         try:
             yield f".{name}", vars(base)[name].__get__(parent)

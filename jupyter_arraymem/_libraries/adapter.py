@@ -1,45 +1,38 @@
 """The interface between an array library and the analysis. See docs/adapters.md."""
 
 import sys
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-HOST = "cpu:0"
+from .._heap.atomic import Step
+from .._model.block import Allocation, Usage
 
 
-class Allocation(NamedTuple):
-    """A stretch of memory that an array keeps alive. Overlapping ones become one buffer."""
+class Reading(NamedTuple):
+    """Deals with some arrays at the instant of the capture, so that we never hold them."""
 
-    key: Hashable
-    """Equal for as long as this is the same allocation. It must not keep the array alive."""
-    device: str
-    address: int | None
-    nbytes: int
-    shape: tuple[int, ...]
-    dtype: str
-    ownership: Literal["owned", "unsure", "borrowed", "file"] = "owned"
-    """Who made the memory; a buffer is described by its likeliest owner. A file is not counted."""
-    fit: float = 1.0
-    """The share of the allocation that this array shows."""
-    holds_lender: bool = False
-    """If another array owns the memory, this one holds a reference to it that nothing shows."""
-    lender_id: int | None = None
-    """The `id` of an object that is not an array and owns the memory, such as `bytes`."""
-    whole_shape: tuple[int, ...] | None = None
-    """For a shard, the shape of the array that it is part of."""
-    pending: bool = False
-    """The address is not known yet: ask again later."""
+    classes: list[type]
+    arrays: list[Any]
+    """The capture puts their instances here. `steps` take out those that they deal with."""
+    steps: list[Step]
+    described: Callable[[], Iterable[tuple[int, Allocation]]] = tuple
+    """Each address with its allocation, since the last call."""
 
 
-class Usage(NamedTuple):
-    """An allocator's own figures for one device."""
+class _SearchHints:
+    """Hooks that adapters may still define and call. A whole capture has no use for them."""
 
-    in_use: int
-    limit: int | None = None
-    reserved: int | None = None
+    def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
+        return arrays
+
+    def untracked(self) -> tuple[Sequence[type], int | None] | None:
+        return None
+
+    def population(self) -> int | None:
+        return None
 
 
-class Adapter:
+class Adapter(_SearchHints):
     """Teaches the analysis one array library. Only `handles` and `allocations` are required.
 
     No method may copy an array, wait for a device, start one, or run code of the user's.
@@ -51,6 +44,8 @@ class Adapter:
     """The adapter is used only once this module has been imported."""
     counts_natively: bool = False
     """Whether the library also counts references outside Python: see `references`."""
+    _noise_floor: int = 0
+    """A library that holds fewer bytes than this in such arrays is left out of reports."""
 
     @property
     def library(self) -> Any:
@@ -77,10 +72,6 @@ class Adapter:
         """Where the hidden edges of many arrays lead. Override it only for speed."""
         return [child for array in arrays for _, child in self.hidden_edges(array)]
 
-    def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
-        """With `counts_natively`: those that `references` must be asked about. For speed only."""
-        return arrays
-
     def references(self, array: Any, python_references: int) -> int | None:
         """With `counts_natively`: all its references, or None if only Python's can be counted."""
         return python_references
@@ -93,19 +84,8 @@ class Adapter:
         """For two listed arrays on one buffer: `older` keeps `younger` alive, or the reverse."""
         return None
 
-    def untracked(self) -> tuple[Sequence[type], int | None] | None:
-        """If the collector does not track the arrays: their classes, and how many own memory.
-
-        Finding such arrays in the heap is slow. The count, if known, tells when there is no need.
-        """
-        return None
-
-    def population(self) -> int | None:
-        """For tracked arrays: a number that moves with their count, to spare heap passes."""
-        return None
-
     def is_part(self, cls: type) -> bool:
-        """Whether a handled class is only the inside of an array, not worth seeking by itself."""
+        """Whether a handled class is only the inside of an array, such as its storage."""
         return False
 
     def devices(self) -> Iterable[str]:
@@ -130,3 +110,15 @@ class Adapter:
     def delete(self, array: Any) -> None:
         """For `free --force` of a listed array: give up its memory although it is held."""
         raise NotImplementedError
+
+    # The built-in adapters override these, which are not part of the public interface.
+
+    def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
+        """The arrays that may have hidden edges, each with where they lead."""
+        return [(array, self.hidden_referents([array])) for array in arrays]
+
+    def _references_of(self, arrays: list[Any], counts: list[int]) -> Iterable[int | None]:
+        return map(self.references, arrays, counts)
+
+    def _reading(self, in_time: Callable[[], bool]) -> Reading | None:
+        return None

@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from types import ModuleType
 
 from .._heap import static
+from .._heap.walls import module_dict
 from .._model.errors import InputError, quoted
 from .adapter import Adapter
 from .cupy import CupyAdapter
@@ -56,5 +57,25 @@ def known_names() -> list[str]:
 
 
 def in_use() -> list[Adapter]:
+    """Those whose library is imported. Touching one that is halfway could wait for ever."""
+    return [adapter for adapter in _imported() if not _is_halfway(adapter)]
+
+
+def still_importing() -> list[Adapter]:
+    return list(filter(_is_halfway, _imported()))
+
+
+def _imported() -> list[Adapter]:
     load_plugins()
-    return [a for a in _adapters.values() if static.is_a(sys.modules.get(a.module), ModuleType)]
+    modules = ((adapter, sys.modules.get(adapter.module)) for adapter in list(_adapters.values()))
+    return [
+        adapter
+        for adapter, module in modules
+        # Reading any attribute of a lazy module would import it.
+        if static.is_a(module, ModuleType) and static.type_name(module) != "_LazyModule"
+    ]
+
+
+def _is_halfway(adapter: Adapter) -> bool:
+    spec = module_dict(sys.modules.get(adapter.module)).get("__spec__")
+    return getattr(spec, "_initializing", False) is True

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._heap import static
-from .adapter import Adapter, Allocation, Usage
+from .._model.block import Allocation, Usage
+from .adapter import Adapter
 
 
 class CupyAdapter(Adapter):

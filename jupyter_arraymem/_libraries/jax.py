@@ -7,8 +7,9 @@ from itertools import compress, filterfalse, repeat
 from operator import attrgetter, is_not
 from typing import Any, Literal, NamedTuple
 
+from .._model.block import Allocation, Usage
 from . import jax_internals as internals
-from .adapter import Adapter, Allocation, Usage
+from .adapter import Adapter
 
 _PACKED = re.compile(r"(?:u?int|float)([1-7])(?:_\w+)?")
 _CACHES = (
@@ -70,18 +71,19 @@ class JaxAdapter(Adapter):
         ]  # fmt: skip
 
     def hidden_edges(self, array: Any) -> Iterable[tuple[str, object]]:
-        return [(f".{internals.HOST_COPY}", copy) for copy in self.hidden_referents([array])]
+        found = self._referents_of([array])
+        return [(f".{internals.HOST_COPY}", copy) for holder, [copy] in found if holder is array]
 
-    def hidden_referents(self, arrays: list[Any]) -> list[object]:
+    def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
         if not hasattr(internals.array_class(), internals.HOST_COPY):
             return []
         copy_of = attrgetter(internals.HOST_COPY)
         printed = compress(arrays, map(is_not, map(copy_of, arrays), repeat(None)))
         return [
-            copy_of(array)
+            (holder, [copy_of(array)])
             for array in printed
             if type(copy_of(array)) is not tuple  # What `delete` leaves.
-            for _ in range(internals.host_copy_references(array))
+            for holder in internals.host_copy_holders(array)
         ]
 
     def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:

@@ -6,8 +6,6 @@ from functools import cache
 from itertools import filterfalse
 from typing import Any
 
-from .._heap.walk import LISTED, reference_counts
-
 HOST_COPY = "_npy_value"
 """Where an array keeps the NumPy copy that printing it made."""
 
@@ -20,6 +18,7 @@ def _client_library() -> Any:
     return _private("lib", "xla_client")
 
 
+@cache
 def array_class() -> Any:
     return _private("array", "ArrayImpl") or _client_library().ArrayImpl
 
@@ -39,16 +38,16 @@ def finish_releases() -> None:
         release()
 
 
-def host_copy_references(array: Any) -> int:
-    """How many references to its host copy die with `array`. Compiled code may keep a second."""
+def host_copy_holders(array: Any) -> list[Any]:
+    """The array behind each reference to `array`'s host copy. Compiled code may keep a second."""
     if hasattr(type(array), "_to_np_array_did_copy"):
-        return 2
+        return [array, array]
     # In older versions the second belongs to a cached shard, which the user may have named.
     copy = getattr(array, HOST_COPY)
-    if not (array.is_fully_replicated and copy.flags.owndata) or array.is_deleted():
-        return 1
     find_shard = getattr(type(array), "_fully_replicated_shard", None)
-    return 2 if find_shard and reference_counts([find_shard(array)]) == [LISTED + 1] else 1
+    if not (find_shard and array.is_fully_replicated and copy.flags.owndata) or array.is_deleted():
+        return [array]
+    return [array, find_shard(array)]
 
 
 def shards(alias: Any) -> Sequence[Any]:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._heap import static
-from .adapter import HOST, Adapter, Allocation
+from .._model.block import HOST, Allocation
+from .adapter import Adapter
 
 _DENSE = 0
 

@@ -2,23 +2,27 @@
 
 import ctypes
 import mmap
-import sys
-from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
-from itertools import compress, count
-from operator import not_
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import compress, count, repeat
+from operator import attrgetter, delitem, getitem, is_, not_
 from typing import Any
 
 from .._heap import static
-from .._heap.graph import are_atoms
-from .adapter import HOST, Adapter, Allocation
+from .._heap.atomic import Step, later, repeat_while
+from .._heap.capture import are_leaves
+from .._model.block import HOST, Allocation
+from .adapter import Adapter, Reading
 
-_GET_HANDLER = 305  # PyDataMem_GetHandler's place in NumPy's C API, fixed since 1.22.
+_LAST_FEW = slice(-2048, None)
+_DATA_POINTER = object.__basicsize__
+"""Its offset in an array. Every compiled user of NumPy has it built in, so it cannot move."""
 
 
 class NumpyAdapter(Adapter):
     name = "numpy"
     module = "numpy"
+    _noise_floor = 64 * 1024
 
     def handles(self, cls: type) -> bool:
         return static.derives(cls, self.library.ndarray) or self.is_part(cls)
@@ -35,9 +39,7 @@ class NumpyAdapter(Adapter):
             return ()  # A view: its edge leads to the memory.
         plain = self._plain(array)
         start, nbytes = _extent(plain)
-        shape, dtype = plain.shape, _dtype_name(plain.dtype)
-        # A weak reference would be a better key, but it makes the user's `resize` raise.
-        found = Allocation((id(array), start, shape, dtype), HOST, start, nbytes, shape, dtype)
+        found = _allocation(id(array), start, nbytes, plain.shape, plain.dtype)
         if not self._field(array, "flags").owndata:
             found = self._borrowed(found, base)
         return [found] if found.nbytes else ()
@@ -47,22 +49,57 @@ class NumpyAdapter(Adapter):
             yield ".base", base
         for field, objects in self._object_fields(array):
             items = objects.ravel().tolist()
-            for index in compress(count(), map(not_, are_atoms(items))):
+            for index in compress(count(), map(not_, are_leaves(items))):
                 place = ", ".join(map(str, self.library.unravel_index(index, objects.shape)))
                 yield f"{field}[{place or '()'}]", items[index]
 
-    def hidden_referents(self, arrays: list[Any]) -> list[object]:
-        children = [base for base in map(self._base, arrays) if base is not None]
+    def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
         for array in arrays:
+            children = [] if (base := self._base(array)) is None else [base]
             for _, objects in self._object_fields(array):
-                children += objects.ravel("K").tolist()
-        return children
+                items = objects.ravel("K").tolist()
+                children += compress(items, map(not_, are_leaves(items)))
+            yield array, children
 
-    def untracked(self) -> tuple[list[type], int | None]:
-        # Each array that owns its memory holds a reference to the handler that allocated it.
-        numpy, handler = self.library, _memory_handler()
-        owners = None if handler is None else sys.getrefcount(handler)
-        return [numpy.ndarray, numpy.void, numpy.flatiter], owners
+    def _reading(self, in_time: Callable[[], bool]) -> Reading:
+        """`resize` raises while anyone else holds an array, so plain owners are never held."""
+        ndarray = self.library.ndarray
+        arrays, unread, others, batch, owners, facts, are_plain = (list[Any]() for _ in range(7))
+
+        def field(name: str, of: list[Any]) -> Step:
+            return later(map, getattr(ndarray, name).__get__, of)
+
+        owns = later(map, attrgetter("owndata"), field("flags", batch))
+        has_objects = later(map, attrgetter("hasobject"), field("dtype", batch))
+        has_no_base = later(map, is_, field("base", batch), repeat(None))
+        kinds = later(zip, owns, has_objects, has_no_base)
+        addresses = later(map, id, owners)
+        fields = later(map, _DATA_POINTER.__add__, addresses)
+        starts = later(map, attrgetter("value"), later(map, ctypes.c_void_p.from_address, fields))
+        rest = (field(name, owners) for name in ("nbytes", "shape", "dtype"))
+        body = [
+            later(batch.extend, later(getitem, unread, _LAST_FEW)),
+            later(delitem, unread, _LAST_FEW),
+            later(are_plain.extend, later(map, (True, False, True).__eq__, kinds)),
+            later(owners.extend, later(compress, batch, are_plain)),
+            later(others.extend, later(compress, batch, later(map, not_, are_plain))),
+            later(facts.extend, later(zip, addresses, starts, *rest)),
+            *(later(used.clear) for used in (batch, owners, are_plain)),
+        ]
+        steps = [
+            later(unread.extend, arrays),
+            later(arrays.clear),
+            repeat_while(later(len, unread), in_time, body),
+            later(arrays.extend, others),
+            *(later(used.clear) for used in (unread, others)),
+        ]
+
+        def described() -> Iterator[tuple[int, Allocation]]:
+            while facts:
+                if (found := _allocation(*(fact := facts.pop()))).nbytes:
+                    yield fact[0], found
+
+        return Reading(static.subclasses(ndarray), arrays, steps, described)
 
     def _borrowed(self, view: Allocation, base: Any) -> Allocation:
         lender = base
@@ -107,6 +144,14 @@ class NumpyAdapter(Adapter):
         return array if type(array) is ndarray else ndarray.view(array, type=ndarray)
 
 
+def _allocation(
+    address: int, start: int, nbytes: int, shape: tuple[int, ...], dtype: Any
+) -> Allocation:
+    # A weak reference would be a better key, but it makes the user's `resize` raise.
+    name = _dtype_name(dtype)
+    return Allocation((address, start, shape, name), HOST, start, nbytes, shape, name)
+
+
 def _object_fields(step: str, array: Any) -> Iterator[tuple[str, Any]]:
     if array.dtype.kind == "O":
         yield step, array
@@ -130,21 +175,3 @@ def _dtype_name(dtype: Any) -> str:
 @lru_cache(maxsize=64)
 def _builtin_dtype_name(dtype: Any) -> str:
     return str(dtype)
-
-
-@cache
-def _memory_handler() -> object | None:
-    numpy = sys.modules["numpy"]
-    names = ("numpy._core._multiarray_umath", "numpy.core._multiarray_umath")
-    api = next(
-        (getattr(sys.modules[n], "_ARRAY_API", None) for n in names if n in sys.modules), None
-    )
-    version = tuple(map(int, numpy.__version__.split(".")[:2]))
-    if api is None or not (1, 22) <= version < (3, 0):
-        return None
-    table_of = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
-    table = table_of(("PyCapsule_GetPointer", ctypes.pythonapi))(api, None)
-    handler: object = ctypes.PYFUNCTYPE(ctypes.py_object)(table[_GET_HANDLER])()
-    before, probe = sys.getrefcount(handler), numpy.empty(1)
-    counts_owners = sys.getrefcount(handler) == before + probe.size
-    return handler if counts_owners else None

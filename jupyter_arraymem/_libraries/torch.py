@@ -4,15 +4,18 @@ C++ holds references that Python cannot see. Tensors and storages say how many t
 take part in the proof that `free` frees them. Graph nodes show only their Python references.
 """
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from .._heap import static
+from .._model.block import Allocation, Usage
 from . import torch_graph
-from .adapter import Adapter, Allocation, Usage
-from .torch_tensors import Tensors
+from .adapter import Adapter, Reading
+from .torch_tensors import Edge, Tensors
+
+_Reader = Callable[[slice], Iterable[Any]]
 
 
 class TorchAdapter(Adapter):
@@ -31,37 +34,40 @@ class TorchAdapter(Adapter):
     def is_part(self, cls: type) -> bool:
         return static.derives(cls, self._tensors.storage_class)
 
-    def population(self) -> int:
-        classes: list[type] = [self.library.Tensor]
-        for cls in classes:
-            classes += type.__subclasses__(cls)
-        return sum(map(sys.getrefcount, classes))  # Each instance holds its class.
-
     def allocations(self, array: Any) -> Iterable[Allocation]:
         return next(iter(self.allocations_of([array])))
 
     def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
         tensors = self._tensors
-        with tensors.without_hooks():
-            return [
-                tensors.allocations(array) if is_tensor else tensors.bare_allocations(array)
-                for array, is_tensor in zip(arrays, tensors.are_tensors(arrays), strict=True)
-            ]
+        return self._by_class(
+            arrays,
+            lambda run: tensors.allocations(arrays[run]),
+            lambda run: map(tensors.bare_allocations, arrays[run]),
+            lambda run: [()] * len(arrays[run]),
+        )
 
     def hidden_edges(self, array: Any) -> Iterable[tuple[str, object]]:
-        return self._edges([array])
-
-    def hidden_referents(self, arrays: list[Any]) -> list[object]:
-        return [child for _, child in self._edges(arrays)]
-
-    def natively_held(self, arrays: list[Any]) -> Iterable[Any]:
-        tensors = self._tensors
-        with tensors.without_hooks():
-            pairs = zip(arrays, tensors.are_tensors(arrays), strict=True)
-            return [array for array, is_tensor in pairs if not is_tensor or tensors.owners(array)]
+        return [(step, child) for _, step, child in self._edges([array])]
 
     def references(self, array: Any, python_references: int) -> int | None:
-        return self._tensors.references(array, python_references)
+        return next(iter(self._references_of([array], [python_references])))
+
+    def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
+        return [(array, [child]) for array, _, child in self._edges(arrays)]
+
+    def _references_of(self, arrays: list[Any], counts: list[int]) -> Iterable[int | None]:
+        tensors = self._tensors
+        return self._by_class(
+            arrays,
+            lambda run: tensors.tensor_references(arrays[run], counts[run]),
+            lambda run: tensors.storage_references(arrays[run], counts[run]),
+            lambda run: [None] * len(arrays[run]),
+        )
+
+    def _reading(self, in_time: Callable[[], bool]) -> Reading:
+        storages: list[Any] = []
+        classes = static.subclasses(self._tensors.storage_class)
+        return Reading(classes, storages, [self._tensors.keep_the_shared(storages)])
 
     def usage(self) -> dict[str, Usage]:
         cuda, found = self.library.cuda, {}
@@ -89,13 +95,25 @@ class TorchAdapter(Adapter):
         """MPS cannot be asked whether it has started, so a tensor on it has to show that."""
         return "_tensors" in vars(self) and "mps:0" in self._tensors.device_names.values()
 
-    def _edges(self, arrays: list[Any]) -> list[tuple[str, object]]:
-        tensors = self._tensors
-        edges: list[tuple[str, object]] = []
-        with tensors.without_hooks():
-            for array, is_tensor in zip(arrays, tensors.are_tensors(arrays), strict=True):
-                if is_tensor:
-                    tensors.add_edges(array, edges)
-                elif not self.is_part(type(array)):
-                    edges += torch_graph.edges(array)
-        return edges
+    def _edges(self, arrays: list[Any]) -> list[Edge]:
+        return self._by_class(
+            arrays,
+            lambda run: self._tensors.edges(arrays[run]),
+            lambda _: (),
+            lambda run: [(node, *edge) for node in arrays[run] for edge in torch_graph.edges(node)],
+        )
+
+    def _by_class(
+        self, arrays: list[Any], of_tensors: _Reader, of_storages: _Reader, of_nodes: _Reader
+    ) -> list[Any]:
+        """Read each run of objects of one class in the way for its kind."""
+        found: list[Any] = []
+        start = 0
+        with self._tensors.without_hooks():
+            for _, same in groupby(map(id, map(type, arrays))):
+                cls, run = type(arrays[start]), slice(start, start := start + len(list(same)))
+                if static.derives(cls, self._tensors.tensor_class):
+                    found += of_tensors(run)
+                else:
+                    found += of_storages(run) if self.is_part(cls) else of_nodes(run)
+        return found

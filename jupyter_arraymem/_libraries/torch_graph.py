@@ -10,7 +10,7 @@ from .._heap import static
 
 def _class_in_c(cls: type) -> type | None:
     """Nodes share no base class. Reading through this one runs no override of the user's."""
-    for base in static.bases(cls):
+    for base in static.bases(cls)[:-1]:
         if type(static.class_dict(base).get("next_functions")) is types.GetSetDescriptorType:
             return base
     return None

@@ -1,14 +1,20 @@
-"""Reads tensors and storages through PyTorch's C classes, past whatever a subclass overrides."""
+"""Reads tensors and storages through PyTorch's C classes, past whatever a subclass overrides.
+
+A model has thousands of tensors, so each field is read for a whole list of them at once.
+"""
 
 import math
 import sys
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import compress, repeat
+from operator import is_, is_not, itemgetter, or_, setitem
 from typing import Any
 
-from .._heap import static
-from .adapter import HOST, Allocation
+from .._heap.atomic import LISTED, Step, later
+from .._model.block import HOST, Allocation
 
 _SPARSE_PARTS = {
     "sparse_coo": ("_values", "_indices"),
@@ -19,150 +25,155 @@ _SPARSE_PARTS = {
 }
 _IS_A_VIEW = 1e-9
 """Breaks the tie between a tensor and its reshaped or transposed view."""
+_ONE_OWNER = 2
+"""A storage's use count with one tensor on it: the Python object counts too."""
+
+Edge = tuple[Any, str, object]
+"""A tensor, a step, and where it leads."""
 
 
 class Tensors:
-    """The methods on one tensor are called within `without_hooks`."""
+    """Its methods are called within `without_hooks`."""
 
     def __init__(self, torch: Any) -> None:
         self._torch = torch
-        self.tensor_class = tensor = torch.Tensor.__base__
+        self.tensor_class = torch.Tensor.__base__
         self.storage_class = torch._C.StorageBase
         self.device_names: dict[Any, str] = {}
-        self._dtypes: dict[Any, tuple[str, int]] = {}
         self._sparse_parts = {getattr(torch, name): parts for name, parts in _SPARSE_PARTS.items()}
-        # Looked up once: a report calls each for every tensor.
-        self._layout, self._dtype = tensor.layout.__get__, tensor.dtype.__get__
-        self._shape, self._base = tensor.shape.__get__, tensor._base.__get__
-        self._grad, self._grad_fn = tensor.grad.__get__, tensor.grad_fn.__get__
-        self._storage, self._use_count = tensor.untyped_storage, tensor._use_count
-        self._storage_use_count = torch._C._storage_Use_Count
         # Unlike `data_ptr`, this leaves copy-on-write tensors sharing.
         self._address = torch._C._data_address
+        self._storage_use_count = torch._C._storage_Use_Count
         self._tensor_pin, self._storage_pin = self._measure_pins()
 
     @contextmanager
     def without_hooks(self) -> Iterator[None]:
-        self._cuda_started = self._torch.cuda.is_initialized()  # `is_pinned` may start it.
         with self._torch._C.DisableTorchFunction(), self._torch._C._DisableTorchDispatch():
             yield
 
-    def are_tensors(self, values: list[Any]) -> Iterable[bool]:
-        return map(vars(type)["__subclasscheck__"].__get__(self.tensor_class), map(type, values))
+    def allocations(self, tensors: list[Any]) -> list[list[Allocation]]:
+        storages = _each(self.tensor_class.untyped_storage, tensors)
+        if not any(map(is_, storages, repeat(None))):
+            return self._dense_allocations(tensors, storages)
+        # Sparse tensors have parts. mkldnn and batched ones have no storage to show.
+        return [
+            self._dense_allocations([tensor], [storage])[0]
+            if storage is not None
+            else [found for _, part in self._parts(tensor) for found in self.allocations([part])[0]]
+            for tensor, storage in zip(tensors, storages, strict=True)
+        ]
 
-    def owners(self, tensor: Any) -> int:
-        """How many C++ objects hold it."""
-        return int(self._use_count(tensor)) - 1
-
-    def references(self, value: Any, python_references: int) -> int | None:
-        if static.is_a(value, self.tensor_class):
-            with self._torch._C.DisableTorchFunction():
-                owners, pin = self.owners(value), self._tensor_pin
-        elif static.is_a(value, self.storage_class):
-            owners, pin = self._storage_use_count(value._cdata) - 1, self._storage_pin
-        else:
-            return None
-        return python_references + owners - bool(owners) * pin
-
-    def allocations(self, tensor: Any) -> list[Allocation]:
-        if self._layout(tensor) in self._sparse_parts:
-            return [found for _, part in self._parts(tensor) for found in self.allocations(part)]
-        try:
-            storage = self._storage(tensor)
-            nbytes, device = storage.nbytes(), self._device_name(storage.device)
-            # Meta, fake and wrapper tensors claim bytes that they do not hold.
-            address = nbytes and device != "meta:0" and self._address(tensor)
-        except RuntimeError:  # mkldnn and batched tensors have no storage to show.
+    def bare_allocations(self, storage: Any) -> list[Allocation]:
+        """Any tensor on the storage describes it better, and has the same key."""
+        kind = self.storage_class
+        nbytes, device, is_own = kind.nbytes(storage), kind.device.__get__(storage), kind.resizable(storage)
+        if not nbytes or device.type == "meta":
             return []
-        if not address:
+        address = None
+        if not is_own or self._storage_use_count(kind._cdata.__get__(storage)) < _ONE_OWNER:
+            # The storage's own `data_ptr` would end its copy-on-write sharing.
+            window = self._torch.empty(0, dtype=self._torch.uint8, device=device)
+            address = self._address(window.set_(storage))
+        key, name = (weakref.ref(storage), nbytes), self._device_name(device)
+        return [Allocation(key, name, address, nbytes, (nbytes,), "uint8", "unsure", -1.0, not is_own)]
+
+    def edges(self, tensors: list[Any]) -> list[Edge]:
+        found = self._shared_storages(tensors)
+        nodes = _each(self._getter("grad_fn"), tensors)  # A view's may be invalid by now.
+        # Reading the gradient of any other tensor warns.
+        are_leaves = map(is_, nodes, repeat(None))
+        may_have_grad = map(or_, are_leaves, map(self._getter("retains_grad"), tensors))
+        with_grad = list(compress(tensors, may_have_grad))
+        for step, holders, ends in (
+            ("._base", tensors, _each(self._getter("_base"), tensors)),
+            (".grad_fn", tensors, nodes),
+            (".grad", with_grad, _each(self._getter("grad"), with_grad)),
+        ):
+            found += compress(zip(holders, repeat(step), ends), map(is_not, ends, repeat(None)))
+        return found
+
+    def tensor_references(self, tensors: list[Any], counts: list[int]) -> list[int]:
+        return _with_owners(counts, map(self.tensor_class._use_count, tensors), self._tensor_pin)
+
+    def storage_references(self, storages: list[Any], counts: list[int]) -> list[int]:
+        uses = map(self._storage_use_count, map(self.storage_class._cdata.__get__, storages))
+        return _with_owners(counts, uses, self._storage_pin)
+
+    def keep_the_shared(self, storages: list[Any]) -> Step:
+        """A storage that is one tensor's alone needs no counting, and must not look held by us."""
+        return later(setitem, storages, slice(None), later(compress, storages, self._are_shared(storages)))
+
+    def _are_shared(self, storages: list[Any]) -> Step:
+        handles = later(map, self.storage_class._cdata.__get__, storages)
+        uses = later(map, self._storage_use_count, handles)
+        holders = later(zip, uses, later(map, sys.getrefcount, storages))
+        return later(list, later(map, (_ONE_OWNER, LISTED + self._storage_pin).__ne__, holders))
+
+    def _shared_storages(self, tensors: list[Any]) -> list[Edge]:
+        storages = _each(self.tensor_class.untyped_storage, tensors)
+        steps = [".untyped_storage()"] * len(tensors)
+        if any(are_missing := list(map(is_, storages, repeat(None)))):
+            parts = [(t, *part) for t in compress(tensors, are_missing) for part in self._parts(t)]
+            tensors = tensors + list(map(itemgetter(0), parts))
+            steps += [step + steps[0] for _, step, _ in parts]
+            storages += map(self.tensor_class.untyped_storage, map(itemgetter(2), parts))
+            del parts  # They own the storages too.
+            are_there = list(map(is_not, storages, repeat(None)))
+            for column in (tensors, steps, storages):
+                column[:] = compress(column, are_there)
+        are_shared = next(self._are_shared(storages))
+        return list(compress(zip(tensors, steps, storages, strict=True), are_shared))
+
+    def _dense_allocations(self, tensors: list[Any], storages: list[Any]) -> list[list[Allocation]]:
+        kind, new = self.storage_class, tuple.__new__
+        devices = list(map(kind.device.__get__, storages))
+        names = list(map({device: self._device_name(device) for device in set(devices)}.get, devices))
+        addresses = _each(self._address, tensors)
+        # Meta, fake and wrapper tensors claim bytes that they do not hold, in symbolic shapes even.
+        if "meta:0" in names or not all(addresses):
+            are_real = [bool(a) and n != "meta:0" for a, n in zip(addresses, names, strict=True)]
+            real = (list(compress(column, are_real)) for column in (tensors, storages))
+            found = iter(self._dense_allocations(*real))
+            return [next(found) if is_real else [] for is_real in are_real]
+        sizes = list(map(kind.nbytes, storages))
+        if self._torch.cuda.is_initialized():  # Before that, `is_pinned` may start it.
+            names = [
+                f"{HOST}/pinned_host" if name == HOST and self.tensor_class.is_pinned(t) else name
+                for name, t in zip(names, tensors, strict=True)
+            ]
+        are_views = map(is_not, map(self._getter("_base"), tensors), repeat(None))
+        shapes = _each(self._getter("shape"), tensors)  # A nested tensor has no one shape.
+        looks = map(_look_of, shapes, map(self._getter("dtype"), tensors), sizes, are_views)
+        # A weak reference to the tensor would make `swap_tensors` raise; to its storage, not.
+        keys = zip(map(weakref.ref, storages), sizes, strict=True)
+        # A storage that cannot be resized is another library's memory, or lent to one.
+        are_own = map(kind.resizable, storages)
+        return [
+            [new(Allocation, (key, name, address, key[1], shape, dtype,
+                              "owned" if is_own else "unsure", fit, not is_own, None, None, False))]
+            if key[1] else []
+            for key, name, address, (shape, dtype, fit), is_own
+            in zip(keys, names, addresses, looks, are_own, strict=True)
+        ]  # fmt: skip
+
+    def _parts(self, tensor: Any) -> list[tuple[str, Any]]:
+        if (methods := self._sparse_parts.get(self._getter("layout")(tensor))) is None:
             return []
-        dtype = self._dtype(tensor)
-        if dtype not in self._dtypes:
-            self._dtypes[dtype] = str(dtype).removeprefix("torch."), dtype.itemsize
-        name, itemsize = self._dtypes[dtype]
-        try:
-            shape = tuple(self._shape(tensor))
-        except RuntimeError:  # A nested tensor has no one shape.
-            shape = (nbytes // itemsize,)
-        shown = math.prod(shape) * itemsize
-        fit = shown / nbytes if shown <= nbytes else nbytes / shown
-        if self._base(tensor) is not None:
-            fit -= _IS_A_VIEW
-        if device == HOST and self._cuda_started and self.tensor_class.is_pinned(tensor):
-            device = f"{HOST}/pinned_host"
-        if storage.resizable():
-            # A weak reference to the tensor would make `swap_tensors` raise; to its storage, not.
-            key = weakref.ref(storage), nbytes
-            return [Allocation(key, device, address, nbytes, shape, name, "owned", fit)]
-        return [self._foreign(storage, device, address, shape, name, fit)]
-
-    def bare_allocations(self, value: Any) -> list[Allocation]:
-        """A storage's address cannot be read safely. Any tensor on it supplies that."""
-        if not static.is_a(value, self.storage_class) or not value.nbytes():
-            return []
-        device = self._device_name(value.device)
-        found = self._foreign(value, device, None, (value.nbytes(),), "uint8", -1.0)
-        return [found._replace(holds_lender=not value.resizable())] * (device != "meta:0")
-
-    def add_edges(self, tensor: Any, edges: list[tuple[str, object]]) -> None:
-        is_sparse = self._layout(tensor) in self._sparse_parts
-        for step, part in self._parts(tensor) if is_sparse else [("", tensor)]:
-            if (storage := self._shared_storage(part)) is not None:
-                edges.append((f"{step}.untyped_storage()", storage))
-        if (base := self._base(tensor)) is not None:
-            edges.append(("._base", base))
-        try:
-            node = self._grad_fn(tensor)
-        except RuntimeError:  # A view's may be invalid by now.
-            return
-        if node is not None:
-            edges.append((".grad_fn", node))
-        # Reading it of any other tensor warns.
-        has_grad = node is None or self.tensor_class.retains_grad.__get__(tensor)
-        if has_grad and (grad := self._grad(tensor)) is not None:
-            edges.append((".grad", grad))
-
-    def _shared_storage(self, tensor: Any) -> Any:
-        """None if it is this tensor's alone, and so needs no counting of its own."""
-        try:
-            storage = self._storage(tensor)
-        except RuntimeError:
-            return None
-        alone = object()
-        is_private = (
-            self._storage_use_count(storage._cdata) == 2  # The tensor and the Python object.
-            and sys.getrefcount(storage) - self._storage_pin == sys.getrefcount(alone)
-        )
-        return None if is_private else storage
-
-    def _parts(self, sparse: Any) -> list[tuple[str, Any]]:
-        detached = self.tensor_class.detach(sparse)
-        methods = self._sparse_parts[self._layout(sparse)]
+        detached = self.tensor_class.detach(tensor)
         return [(f".{name}()", getattr(self.tensor_class, name)(detached)) for name in methods]
 
-    def _foreign(
-        self,
-        storage: Any,
-        device: str,
-        address: int | None,
-        shape: tuple[int, ...],
-        dtype: str,
-        fit: float,
-    ) -> Allocation:
-        """A storage that cannot be resized is another library's memory, or lent to one."""
-        nbytes = storage.nbytes()
-        key = weakref.ref(storage), nbytes
-        return Allocation(key, device, address, nbytes, shape, dtype, "unsure", fit, True)
+    def _getter(self, name: str) -> Callable[[Any], Any]:
+        getter: Callable[[Any], Any] = getattr(self.tensor_class, name).__get__
+        return getter
 
     def _device_name(self, device: Any) -> str:
-        if device not in self.device_names:
-            name = f"{device.type}:{device.index or 0}"
-            self.device_names[device] = HOST if device.type == "cpu" else name
-        return self.device_names[device]
+        name = HOST if device.type == "cpu" else f"{device.type}:{device.index or 0}"
+        return self.device_names.setdefault(device, name)
 
     def _measure_pins(self) -> tuple[int, int]:
         """What having a C++ owner adds to a tensor's and to a storage's Python reference count."""
-        with self.without_hooks():
+        # In inference mode a view keeps no base.
+        with self.without_hooks(), self._torch.inference_mode(False):
             tensor = self._torch.empty(1, device="cpu")
             alone = sys.getrefcount(tensor)
             view = tensor.view(1)
@@ -171,3 +182,25 @@ class Tensors:
         owned = sys.getrefcount(storage)
         del tensor, view
         return tensor_pin, owned - sys.getrefcount(storage)
+
+
+def _each(read: Callable[[Any], Any], tensors: list[Any]) -> list[Any]:
+    """None for a tensor that has no such field."""
+    try:
+        return list(map(read, tensors))
+    except RuntimeError:
+        return [None] if len(tensors) == 1 else [_each(read, [tensor])[0] for tensor in tensors]
+
+
+def _with_owners(counts: list[int], uses: Iterator[int], pin: int) -> list[int]:
+    """The Python object is one use. Each other is a C++ owner, and together they add `pin`."""
+    return [n if use == 1 else n + use - 1 - pin for n, use in zip(counts, uses, strict=True)]
+
+
+@lru_cache(maxsize=1024)
+def _look_of(shape: Any, dtype: Any, nbytes: int, is_view: bool) -> tuple[Any, str, float]:
+    """The shape, the dtype's name, and how well they fit a storage of that size."""
+    sizes = (nbytes // dtype.itemsize,) if shape is None else tuple(shape)
+    shown = math.prod(sizes) * dtype.itemsize
+    fit = min(shown, nbytes) / max(shown, nbytes, 1)
+    return sizes, str(dtype).removeprefix("torch."), fit - is_view * _IS_A_VIEW

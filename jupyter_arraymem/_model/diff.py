@@ -1,28 +1,22 @@
 """What changed between two snapshots."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from . import codec
 from .errors import InputError
 from .records import Buffer
 from .snapshot import Snapshot, largest_first
 
 
+@codec.written_with(complete=codec.only_if_set)
 @dataclass(frozen=True)
-class Diff:
+class Diff(codec.Document):
     """Buffers that appeared, died, or went to another holder (shown with the new one)."""
 
     new: tuple[Buffer, ...]
     freed: tuple[Buffer, ...]
     moved: tuple[Buffer, ...]
     complete: bool = True
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "new": [buffer.to_dict() for buffer in self.new],
-            "freed": [buffer.to_dict() for buffer in self.freed],
-            "moved": [buffer.to_dict() for buffer in self.moved],
-        }
 
 
 def diff(before: Snapshot, after: Snapshot) -> Diff:
@@ -37,9 +31,10 @@ def diff(before: Snapshot, after: Snapshot) -> Diff:
             new.append(buffer)
         elif was.holder != buffer.holder and "unknown" not in (was.holder, buffer.holder):
             moved.append(buffer)
+    # That an incomplete snapshot lacks a buffer does not show that the buffer was not there.
     return Diff(
-        largest_first(new),
-        largest_first(earlier.values()),
+        largest_first(new if before.complete else ()),
+        largest_first(earlier.values() if after.complete else ()),
         largest_first(moved),
         before.complete and after.complete,
     )

@@ -1,92 +1,77 @@
 """Joins the JSON answers of a cluster's engines. Ids, roots and devices get a prefix like `e0:`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
-from . import schema
+from . import codec
 from .outcomes import Explanation, Release
 from .records import Buffer, Root
-from .snapshot import Snapshot, largest_first, sum_totals
+from .snapshot import Snapshot, largest_first, read_snapshot, sum_totals
 
 Answers = Mapping[int, Mapping[str, Any]]
 
+_T = TypeVar("_T")
+
 
 def snapshots(answers: Answers, problems: Sequence[str]) -> Snapshot:
-    parts = {tag: Snapshot(**schema.read_fields(doc, tag)) for tag, doc in _results(answers)}
+    parts = _read(answers, partial(read_snapshot, source="an engine's answer"))
     return Snapshot(
-        _buffers(answers, "buffers"),
-        _roots(answers),
-        tuple(replace(d, name=tag + d.name) for tag, part in parts.items() for d in part.devices),
-        sum_totals(part.totals for part in parts.values()),
-        _complete(answers, problems),
-        (*problems, *_texts(answers, "warnings", " ")),
+        _buffers((tag, part.buffers) for tag, part in parts),
+        _roots((tag, part.roots) for tag, part in parts),
+        tuple(replace(d, name=tag + d.name) for tag, part in parts for d in part.devices),
+        sum_totals(part.totals for _, part in parts),
+        not problems and all(part.complete for _, part in parts),
+        (*problems, *(f"{tag} {text}" for tag, part in parts for text in part.warnings)),
     )
 
 
 def explanations(target: str, answers: Answers, problems: Sequence[str], flag: str) -> Explanation:
-    free = "%live_arrays free "
-    names = [
-        tag + name
-        for tag, doc in _results(answers)
-        for name in (doc["command"] or "").removeprefix(free).split()
-    ]
+    parts, free = _read(answers, partial(codec.decode, cls=Explanation)), "%live_arrays free "
+    names = [t + name for t, p in parts for name in (p.command or "").removeprefix(free).split()]
     return Explanation(
         target,
-        _buffers(answers, "buffers"),
-        _roots(answers),
-        {tag + k: line for tag, doc in _results(answers) for k, line in doc["made_at"].items()},
+        _buffers((tag, part.buffers) for tag, part in parts),
+        _roots((tag, part.roots) for tag, part in parts),
+        {tag + key: line for tag, part in parts for key, line in part.made_at.items()},
         f"{free}{' '.join(names)} {flag}" if names else None,
-        (*problems, *_texts(answers, "notes", " ")),
-        _complete(answers, problems),
+        (*problems, *(f"{tag} {text}" for tag, part in parts for text in part.notes)),
+        not problems and all(part.complete for _, part in parts),
     )
 
 
 def releases(answers: Answers, problems: Sequence[str], *, dry_run: bool) -> Release:
+    parts = _read(answers, partial(codec.decode, cls=Release))
     return Release(
-        sum(doc["nbytes"] for _, doc in _results(answers)),
-        _buffers(answers, "freed"),
-        _texts(answers, "dropped", ""),
-        _buffers(answers, "stayed"),
-        (*problems, *_texts(answers, "notes", " ")),
+        sum(part.nbytes for _, part in parts),
+        _buffers((tag, part.freed) for tag, part in parts),
+        tuple(tag + name for tag, part in parts for name in part.dropped),
+        _buffers((tag, part.stayed) for tag, part in parts),
+        (*problems, *(f"{tag} {text}" for tag, part in parts for text in part.notes)),
         dry_run,
-        _complete(answers, problems),
+        not problems and all(part.complete for _, part in parts),
     )
 
 
-def _results(answers: Answers) -> Iterator[tuple[str, Any]]:
-    return ((f"e{e}:", a["result"]) for e, a in sorted(answers.items()) if a["result"] is not None)
+def _read(answers: Answers, read: Callable[[object], _T]) -> list[tuple[str, _T]]:
+    results = ((engine, answer["result"]) for engine, answer in sorted(answers.items()))
+    return [(f"e{engine}:", read(result)) for engine, result in results if result is not None]
 
 
-def _complete(answers: Answers, problems: Sequence[str]) -> bool:
-    return not problems and all(doc["complete"] for _, doc in _results(answers))
-
-
-def _texts(answers: Answers, field: str, gap: str) -> tuple[str, ...]:
-    return tuple(tag + gap + text for tag, doc in _results(answers) for text in doc[field])
-
-
-def _buffers(answers: Answers, field: str) -> tuple[Buffer, ...]:
-    return largest_first(
-        _tagged(tag, schema.read_buffer(row, field))
-        for tag, doc in _results(answers)
-        for row in doc[field]
-    )
-
-
-def _tagged(tag: str, buffer: Buffer) -> Buffer:
+def _buffers(parts: Iterable[tuple[str, Iterable[Buffer]]]) -> tuple[Buffer, ...]:
     """Paths stay as they are: they evaluate on the engine."""
-    return buffer._replace(
-        id=tag + buffer.id,
-        devices={tag + device: nbytes for device, nbytes in buffer.devices.items()},
-        roots=tuple(tag + root for root in buffer.roots),
+    return largest_first(
+        buffer._replace(
+            id=tag + buffer.id,
+            devices={tag + device: nbytes for device, nbytes in buffer.devices.items()},
+            roots=tuple(tag + root for root in buffer.roots),
+        )
+        for tag, buffers in parts
+        for buffer in buffers
     )
 
 
-def _roots(answers: Answers) -> tuple[Root, ...]:
-    found = (
-        replace(root, name=tag + root.name)
-        for tag, doc in _results(answers)
-        for root in (schema.read_root(row, "roots") for row in doc["roots"])
-    )
+def _roots(parts: Iterable[tuple[str, Iterable[Root]]]) -> tuple[Root, ...]:
+    found = (replace(root, name=tag + root.name) for tag, roots in parts for root in roots)
     return tuple(sorted(found, key=lambda root: -root.nbytes))

@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-from .records import Buffer, Root
+from . import codec
+from .codec import Document
+from .records import Buffer, Holder, Root
+
+KEYWORDS: dict[str, Holder] = {"outputs": "output", "tracebacks": "traceback"}
+"""The targets of `free` that stand for a kind of history."""
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Document):
     """Who holds a target's buffers, where they were made, and how to free them."""
 
     target: str
@@ -20,20 +25,9 @@ class Explanation:
     notes: tuple[str, ...]
     complete: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "target": self.target,
-            "buffers": [buffer.to_dict() for buffer in self.buffers],
-            "roots": [root.to_dict() for root in self.roots],
-            "made_at": dict(self.made_at),
-            "command": self.command,
-            "notes": list(self.notes),
-            "complete": self.complete,
-        }
-
 
 @dataclass(frozen=True)
-class Release:
+class Release(Document):
     """What `free` gave back, as measured afterwards; for a dry run, what it would."""
 
     nbytes: int
@@ -46,27 +40,22 @@ class Release:
     dry_run: bool
     complete: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "nbytes": self.nbytes,
-            "freed": [buffer.to_dict() for buffer in self.freed],
-            "dropped": list(self.dropped),
-            "stayed": [buffer.to_dict() for buffer in self.stayed],
-            "notes": list(self.notes),
-            "dry_run": self.dry_run,
-            "complete": self.complete,
-        }
+
+class CellTotal(NamedTuple):
+    cell: int
+    nbytes: int
 
 
+class Growth(NamedTuple):
+    name: str
+    nbytes: int
+
+
+@codec.written_with(complete=codec.only_if_set)
 @dataclass(frozen=True)
-class History:
+class History(Document):
     """Bytes after each cell, and the roots that keep growing with their bytes now."""
 
-    cells: tuple[tuple[int, int], ...]
-    growing: tuple[tuple[str, int], ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "cells": [{"cell": cell, "nbytes": nbytes} for cell, nbytes in self.cells],
-            "growing": [{"name": name, "nbytes": nbytes} for name, nbytes in self.growing],
-        }
+    cells: tuple[CellTotal, ...] = ()
+    growing: tuple[Growth, ...] = ()
+    complete: bool = True

@@ -1,13 +1,13 @@
 """Narrows a snapshot, and arranges its buffers under their roots."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from operator import attrgetter
 
 from .records import Buffer, Holder, Root
-from .snapshot import Snapshot, bytes_of
+from .snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -66,29 +66,35 @@ class Row:
     def buffers(self) -> list[Buffer]:
         return list(chain.from_iterable(self.runs))
 
-    @property
-    def nbytes(self) -> int:
-        return sum(map(bytes_of, self.runs))
+
+class Rows:
+    """Buffers with the same roots are handled as one run, so 500 names for a tree cost little."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._runs: dict[tuple[tuple[str, ...], Holder], list[Buffer]] = defaultdict(list)
+        for key, run in groupby(snapshot.buffers, attrgetter("roots", "holder")):
+            self._runs[key].extend(run)
+        named: dict[Holder, set[str]] = defaultdict(set)
+        for names, holder in self._runs:
+            named[holder].update(names)
+        self.roots = [root for root in snapshot.roots if root.name in named[root.holder]]
+        """In the snapshot's order. An output whose buffers a variable holds too has no row."""
+
+    def of(self, roots: Sequence[Root]) -> list[Row]:
+        wanted = {root.name for root in roots}
+        by_root: dict[tuple[str, Holder], list[tuple[list[Buffer], Buffer]]] = defaultdict(list)
+        for (names, holder), buffers in self._runs.items():
+            if shown := wanted.intersection(names):
+                entry = buffers, max(reversed(buffers), key=attrgetter("nbytes"))
+                for name in shown:
+                    by_root[name, holder].append(entry)
+        return [_row(root, by_root[root.name, root.holder]) for root in roots]
 
 
-def rows(snapshot: Snapshot) -> list[Row]:
-    """In the snapshot's order. An output whose buffers a variable holds too gets no row."""
-    # Buffers with the same roots are handled as one run, so 500 names for a tree cost little.
-    runs: dict[tuple[tuple[str, ...], Holder], list[Buffer]] = defaultdict(list)
-    for key, run in groupby(snapshot.buffers, attrgetter("roots", "holder")):
-        runs[key].extend(run)
-    by_root: dict[tuple[str, Holder], list[tuple[list[Buffer], Buffer]]] = defaultdict(list)
-    for (names, holder), buffers in runs.items():
-        entry = buffers, max(reversed(buffers), key=attrgetter("nbytes"))
-        for name in names:
-            by_root[name, holder].append(entry)
-    return [
-        Row(
-            root,
-            count=sum(len(buffers) for buffers, _ in entries),
-            largest=max((largest for _, largest in entries), key=attrgetter("nbytes")),
-            runs=[buffers for buffers, _ in entries],
-        )
-        for root in snapshot.roots
-        if (entries := by_root.get((root.name, root.holder)))
-    ]
+def _row(root: Root, entries: list[tuple[list[Buffer], Buffer]]) -> Row:
+    return Row(
+        root,
+        count=sum(len(buffers) for buffers, _ in entries),
+        largest=max((largest for _, largest in entries), key=attrgetter("nbytes")),
+        runs=[buffers for buffers, _ in entries],
+    )

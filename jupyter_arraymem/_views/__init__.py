@@ -1,1 +1,1 @@
-"""Plain data in; text, HTML and front-end messages out."""
+"""One page, worded as text, HTML or messages. Plain data in; it never sees the heap."""

@@ -1,6 +1,6 @@
 """The answers of `why`, `free`, `diff`, `history` and `scope`, as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from .._model.diff import Diff
 from .._model.errors import printable
@@ -8,25 +8,19 @@ from .._model.outcomes import Explanation, History, Release
 from .._model.records import Buffer
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
-from .overview import TITLES, incomplete_note, short_path, type_of
+from .words import INCOMPLETE, TITLES, amount, names, short_path, type_of
 
 _MOST_BUFFERS = 10
 _MOST_CELLS = 20
 _CHART_WIDTH = 30
 
 
-def names(items: Iterable[str], most: int = 8) -> str:
-    listed = [short_path(name, 40) for name in items]
-    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + rest
-
-
 def why(explanation: Explanation) -> str:
     buffers = explanation.buffers
     target = short_path(explanation.target)
-    if not buffers:
-        return _finish([f"{target} holds no buffer."], complete=explanation.complete)
-    lines = [f"{target}: {_amount(buffers)}"]
+    if not buffers and explanation.complete:
+        return f"{target} holds no buffer."
+    lines = [f"{target}: {_amount(buffers, explanation.complete)}"]
     for buffer in buffers[:_MOST_BUFFERS]:
         devices = ", ".join(map(printable, buffer.devices))
         size = format_size(buffer.nbytes)
@@ -57,9 +51,15 @@ def free(release: Release) -> str:
     verb, drop, stay = "Freed", "Dropped", "stayed"
     if release.dry_run:
         verb, drop, stay = "Would free", "Would drop", "would stay"
-    if not (release.nbytes or release.dropped or release.stayed or release.notes):
-        return _finish([f"{verb} 0 B: there is nothing to give back."], complete=release.complete)
-    lines = [f"{verb} {format_size(release.nbytes)} in {_count(len(release.freed))}."]
+    did_nothing = not (release.nbytes or release.dropped or release.stayed or release.notes)
+    if did_nothing and release.complete:
+        return f"{verb} 0 B: there is nothing to give back."
+    if release.complete:
+        lines = [f"{verb} {format_size(release.nbytes)} in {_count(len(release.freed))}."]
+    elif release.nbytes or release.dropped:
+        lines = [f"{verb} {amount(release.nbytes, False)}."]
+    else:
+        lines = ["What can be given back is not known, so nothing is dropped."]
     if release.dropped:
         lines[0] += f" {drop} {names(release.dropped)}."
     if release.stayed:
@@ -77,12 +77,12 @@ def diff(changes: Diff, since: str) -> str:
         ("Moved", changes.moved),
     ):
         if buffers:
-            lines += [f"{title}: {_amount(buffers)}", *_buffer_lines(buffers)]
+            lines += [f"{title}: {_amount(buffers, changes.complete)}", *_buffer_lines(buffers)]
+    if not changes.complete:
+        return _finish([f"The change since {since} is not known.", *lines], complete=False)
     net = bytes_of(changes.new) - bytes_of(changes.freed)
     head = f"Since {since}: {'+' * (net >= 0)}{format_size(net)}"
-    return _finish(
-        [head, *lines] if lines else [f"No change since {since}."], complete=changes.complete
-    )
+    return "\n".join([head, *lines]) if lines else f"No change since {since}."
 
 
 def history(record: History) -> str:
@@ -97,16 +97,20 @@ def history(record: History) -> str:
     for cell, nbytes in shown:
         bar = "█" * round(nbytes / peak * _CHART_WIDTH)
         lines.append(f"{f'In[{cell}]':>10} {format_size(nbytes):>10}  {bar}".rstrip())
-    lines += ["", "Growing from cell to cell:" if record.growing else "No root keeps growing."]
+    none = "No root keeps growing." if record.complete else "Which roots grow is not known."
+    lines += ["", "Growing from cell to cell:" if record.growing else none]
     lines += [f"  {short_path(name, 40)}   {format_size(size)}" for name, size in record.growing]
-    return "\n".join(lines)
+    return _finish(lines, complete=record.complete)
 
 
-def scope(freed: Sequence[Buffer], kept: Sequence[Buffer], escaped: Sequence[Buffer]) -> str:
-    lines = [f"The scope freed {_amount(freed)}" + f", and kept {_amount(kept)}" * bool(kept) + "."]
+def scope(
+    freed: Sequence[Buffer], kept: Sequence[Buffer], escaped: Sequence[Buffer], complete: bool
+) -> str:
+    and_kept = f", and kept {_amount(kept, complete)}" * bool(kept)
+    lines = [f"The scope freed {_amount(freed, complete)}{and_kept}."]
     if escaped:
-        lines += [f"{_amount(escaped)} escaped:", *_buffer_lines(escaped)]
-    return "\n".join(lines)
+        lines += [f"{_amount(escaped, complete)} escaped:", *_buffer_lines(escaped)]
+    return _finish(lines, complete=complete)
 
 
 def leaks(buffers: Sequence[Buffer]) -> str:
@@ -126,9 +130,10 @@ def _count(buffers: int) -> str:
     return f"{buffers:,} buffer{'s' * (buffers != 1)}"
 
 
-def _amount(buffers: Sequence[Buffer]) -> str:
-    return f"{format_size(bytes_of(buffers))} in {_count(len(buffers))}"
+def _amount(buffers: Sequence[Buffer], complete: bool = True) -> str:
+    in_buffers = f" in {_count(len(buffers))}" if buffers or complete else ""
+    return amount(bytes_of(buffers), complete) + in_buffers
 
 
 def _finish(lines: list[str], *, complete: bool) -> str:
-    return "\n".join(lines if complete else [*lines, incomplete_note()]).rstrip()
+    return "\n".join(lines if complete else [*lines, INCOMPLETE]).rstrip()

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from html import escape
 
 from .._model.errors import printable
-from .._model.records import HOLDERS, Device, Holder
-from .._model.sizes import format_size
-from .overview import SHORT_NAMES, TITLES, Group, Overview, allocator_line
+from .._model.records import Holder
+from .page import DeviceBar, Group, Page
+from .words import short_path
 
 # Styles are inline, since a notebook that is not trusted loses its style elements.
 _COLOURS: Mapping[Holder, str] = {
@@ -23,21 +23,21 @@ _LEFT = "padding:2px 0 2px 18px;text-align:left;border:0"
 _CODE = "font-family:monospace"
 
 
-def report(overview: Overview, token: str | None = None) -> str:
+def report(page: Page, free: str | None, token: str | None = None) -> str:
     """With a `token`, the next output is the live widget that may stand in for this one."""
-    parts = [_device(device) for device in overview.devices]
-    if overview.groups:
+    parts = [_device(device) for device in page.devices]
+    if page.groups:
         heads = "".join(
             f'<th style="{_CELL}">{word}</th>' for word in ("holds", "frees", "buffers")
         )
         parts.append(
             '<table style="border-collapse:collapse;margin:8px 0;table-layout:auto">'
             f"<thead><tr><th></th>{heads}<th></th></tr></thead>"
-            f"<tbody>{''.join(map(_group, overview.groups))}</tbody></table>"
+            f"<tbody>{''.join(map(_group, page.groups))}</tbody></table>"
         )
-    parts += [f"<div><em>{_text(note)}</em></div>" for note in overview.notes]
-    command = f" Get it back: <code>{_text(overview.command)}</code>" if overview.command else ""
-    parts.append(f"<div><strong>{_text(overview.next_step)}</strong>{command}</div>")
+    parts += [f"<div><em>{_text(note)}</em></div>" for note in page.notes]
+    command = f" Get it back: <code>{_text(free)}</code>" if free and page.releasable else ""
+    parts.append(f"<div><strong>{_text(page.summary)}</strong>{command}</div>")
     # The two "ignore" classes keep MathJax from typesetting what stands between dollar signs.
     classes = f"arraymem-static tex2jax_ignore mathjax_ignore {token or ''}".strip()
     return f'<div class="{classes}">{"".join(parts)}{_hide_a_dead_widget(token)}</div>'
@@ -58,18 +58,15 @@ def _text(text: str) -> str:
     return escape(text).replace("$", "<span>$</span>")
 
 
-def _device(device: Device) -> str:
-    held = [(holder, size) for holder in HOLDERS if (size := device.totals.get(holder))]
-    scale = max(device.nbytes, device.bytes_limit or 0, 1)
+def _device(device: DeviceBar) -> str:
     bar = "".join(
-        f'<span style="display:inline-block;height:12px;vertical-align:top;'
-        f'width:{100 * size / scale - 0.01:.2f}%;background-color:{_COLOURS[holder]}"></span>'
-        for holder, size in held
+        '<span style="display:inline-block;height:12px;vertical-align:top;'
+        f"width:{100 * part.nbytes / device.scale - 0.01:.2f}%;"
+        f'background-color:{_COLOURS[part.holder]}"></span>'
+        for part in device.parts
     )
-    legend = " · ".join(f"{_swatch(h)} {SHORT_NAMES[h]} {format_size(n)}" for h, n in held)
-    figures = " · ".join(
-        filter(None, [f"{format_size(device.nbytes)} in arrays", allocator_line(device)])
-    )
+    legend = " · ".join(f"{_swatch(p.holder)} {p.label} {p.size}" for p in device.parts)
+    figures = " · ".join(filter(None, [f"{device.size} in arrays", device.allocator]))
     return (
         f'<div style="margin:4px 0 8px"><strong>{_text(printable(device.name))}</strong> {figures}'
         '<div style="max-width:520px;height:12px;margin:4px 0;white-space:nowrap;'
@@ -82,14 +79,12 @@ def _swatch(holder: Holder) -> str:
 
 
 def _group(group: Group) -> str:
-    title = (
-        f'<th style="{_LEFT};padding-left:0">{_swatch(group.holder)} {TITLES[group.holder]}</th>'
-    )
-    rows = [f'{title}<th style="{_CELL}">{format_size(group.nbytes)}</th><td colspan="3"></td>']
-    for line in group.lines:
+    title = f'<th style="{_LEFT};padding-left:0">{_swatch(group.holder)} {group.title}</th>'
+    rows = [f'{title}<th style="{_CELL}">{group.size}</th><td colspan="3"></td>']
+    for line in group.rows:
         figures = (line.holds, line.frees, f"{line.count:,}")
         rows.append(
-            f'<td style="{_LEFT};{_CODE}">{_text(line.name)}</td>'
+            f'<td style="{_LEFT};{_CODE}">{_text(short_path(line.label, 40))}</td>'
             + "".join(f'<td style="{_CELL}">{figure}</td>' for figure in figures)
             + f'<td style="{_LEFT}">{_text(line.detail)}</td>'
         )

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from .._model.errors import printable
-from .._model.records import HOLDERS, Device, Holder
-from .._model.sizes import format_size
-from .overview import SHORT_NAMES, TITLES, Overview, allocator_line
+from .._model.records import Holder
+from .page import DeviceBar, Page, Part
+from .words import TITLES, short_path
 
 _BAR_WIDTH = 24
 _FILL: Mapping[Holder, str] = {
@@ -19,47 +19,46 @@ _FILL: Mapping[Holder, str] = {
 }
 
 
-def report(overview: Overview) -> str:
-    width = max((len(printable(device.name)) for device in overview.devices), default=0)
-    devices = [line for device in overview.devices for line in _device(device, width)]
-    last = overview.next_step
-    if overview.command:
-        last += f" Get it back: {overview.command}"
-    sections = [devices, _table(overview), [*overview.notes, last]]
+def report(page: Page, free: str | None) -> str:
+    """`free` is the command that would give back what the page says can be given back."""
+    width = max((len(printable(device.name)) for device in page.devices), default=0)
+    devices = [line for device in page.devices for line in _device(device, width)]
+    last = f"{page.summary} Get it back: {free}" if free and page.releasable else page.summary
+    sections = [devices, _table(page), [*page.notes, last]]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
-def _device(device: Device, width: int) -> list[str]:
-    held = [(holder, size) for holder in HOLDERS if (size := device.totals.get(holder))]
-    total = f"{format_size(device.nbytes):>9} in arrays"
-    line = f"{printable(device.name):<{width}} {total}   {_bar(held)}   {allocator_line(device)}"
-    legend = "   ".join(f"{_FILL[h]} {SHORT_NAMES[h]} {format_size(n)}" for h, n in held)
-    return [line.rstrip(), *([f"{'':<{width}}   {legend}"] if len(held) > 1 else [])]
+def _device(device: DeviceBar, width: int) -> list[str]:
+    total = f"{printable(device.name):<{width}} {device.size:>9} in arrays"
+    line = f"{total}   {_bar(device.parts)}   {device.allocator}"
+    legend = "   ".join(f"{_FILL[part.holder]} {part.label} {part.size}" for part in device.parts)
+    return [line.rstrip(), *([f"{'':<{width}}   {legend}"] if len(device.parts) > 1 else [])]
 
 
-def _bar(held: list[tuple[Holder, int]]) -> str:
+def _bar(parts: list[Part]) -> str:
     """Each holder gets one cell at least, and the largest takes up the rounding."""
-    total = sum(size for _, size in held)
-    cells = {holder: max(round(size / total * _BAR_WIDTH), 1) for holder, size in held}
+    total = sum(part.nbytes for part in parts)
+    cells = {part.holder: max(round(part.nbytes / total * _BAR_WIDTH), 1) for part in parts}
     if cells:
         cells[max(cells, key=cells.__getitem__)] += _BAR_WIDTH - sum(cells.values())
     return "".join(_FILL[holder] * count for holder, count in cells.items())
 
 
-def _table(overview: Overview) -> list[str]:
-    if not overview.groups:
+def _table(page: Page) -> list[str]:
+    if not page.groups:
         return []
-    names = [f"  {line.name}" for group in overview.groups for line in group.lines]
+    names = [f"  {short_path(row.label, 40)}" for group in page.groups for row in group.rows]
     width = max(map(len, [*names, *TITLES.values()]))
 
-    def row(name: str, holds: str, frees: str = "", count: str = "", detail: str = "") -> str:
+    def line(name: str, holds: str, frees: str = "", count: str = "", detail: str = "") -> str:
         return f"{name:<{width}} {holds:>10} {frees:>10} {count:>9}   {detail}".rstrip()
 
-    lines = [row("", "holds", "frees", "buffers")]
-    for group in overview.groups:
-        lines.append(row(TITLES[group.holder], format_size(group.nbytes)))
+    lines = [line("", "holds", "frees", "buffers")]
+    for group in page.groups:
+        lines.append(line(group.title, group.size))
         lines += [
-            row(f"  {r.name}", r.holds, r.frees, f"{r.count:,}", r.detail) for r in group.lines
+            line(f"  {short_path(r.label, 40)}", r.holds, r.frees, f"{r.count:,}", r.detail)
+            for r in group.rows
         ]
         if group.more:
             lines.append(f"  … and {group.more:,} more (--top N shows them)")

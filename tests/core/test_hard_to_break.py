@@ -157,7 +157,7 @@ def test_wherever_time_runs_out_each_verdict_is_right_or_unknown(shell, monkeypa
         "(lambda held: 1 / 0)(jnp.ones(7))  # raises",
     )
     ticks = itertools.count()  # A clock that moves only when it is read.
-    monkeypatch.setattr(deadline, "perf_counter", ticks.__next__)
+    monkeypatch.setattr(deadline, "thread_time", ticks.__next__)
 
     def verdicts(limit):
         shell.run(f"%config ArrayMem.time_limit = {limit}")

@@ -9,12 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jupyter_arraymem import Snapshot
-from jupyter_arraymem._analysis.path_syntax import parse_path
-from jupyter_arraymem._heap.steps import literal
+from jupyter_arraymem._frontends import arguments, pages
 from jupyter_arraymem._model.errors import InputError
+from jupyter_arraymem._model.path import literal, parse_path
 from jupyter_arraymem._model.sizes import parse_size
-from jupyter_arraymem._shell import arguments
-from jupyter_arraymem._views import html, overview, text
+from jupyter_arraymem._views import html, layout, text
 
 FIXTURE = (ROOT / "tests" / "fixtures" / "schema-1.json").read_text()
 JSON = st.recursive(
@@ -82,6 +81,6 @@ def test_any_snapshot(tmp_path_factory, data, value):
     file = tmp_path_factory.getbasetemp() / "fuzzed.json"
     file.write_text(json.dumps(document))
     with suppress(InputError):
-        shown = overview.summarise(Snapshot.load(file))
-        assert text.report(shown).replace("\n", "").isprintable()
-        assert html.report(shown)
+        shown = pages.stored_page(Snapshot.load(file), layout.Query())
+        assert text.report(shown, None).replace("\n", "").isprintable()
+        assert html.report(shown, None)

@@ -1,0 +1,35 @@
+"""What an analysis starts from: the graph, and which of its nodes are roots and arrays."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .._heap.graph import Graph
+from .._model.block import Block
+
+
+class Loan(NamedTuple):
+    """One unseen reference from the arrays on borrowed memory to the array that lent it."""
+
+    block: Block
+    borrowers: Collection[int]
+    may_be_reversed: bool = False
+    """The library cannot always tell which of two arrays holds the other."""
+
+
+@dataclass
+class Holdings:
+    graph: Graph
+    starts: Mapping[int, Sequence[int]]
+    """The nodes that each root of the notebook holds. The edges from its slots are cut."""
+    claimants: Sequence[int]
+    claimed: Sequence[Block]
+    """Node `claimants[i]` keeps `claimed[i]` alive. Node 0 is an array that was not captured."""
+    modules: Sequence[int] | None = ()
+    """Where libraries start, the host's objects too. None if the graph is a part of the heap."""
+    own_modules: Sequence[int] = ()
+    walls: Collection[int] = ()
+    """The nodes that a root of the notebook does not reach through."""
+    loans: Sequence[Loan] = ()
+    noise: Mapping[str, int] = field(default_factory=dict)
+    """By array library: a holder outside the notebook is left out below so many bytes."""

@@ -1,0 +1,45 @@
+"""An array on borrowed memory holds its lender unseen. That reference is no outsider's."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from .._model.block import Block
+from .holdings import Holdings, Loan
+
+
+def link_lenders(holdings: Holdings) -> set[int]:
+    """Where a block's loans explain its arrays' surplus, add their edges. Returns the lenders."""
+    loans: dict[Block, list[Loan]] = defaultdict(list)
+    for loan in holdings.loans:
+        loans[loan.block].append(loan)
+    graph, lenders = holdings.graph, set()
+    for block, held in graph.deadline.each(_held_unseen(holdings, loans).items() if loans else ()):
+        # No array lends to itself.
+        usable = [own for _, own, reverses in loans[block] if reverses or not held.issubset(own)]
+        if sum(graph.surplus[node] for node in held) <= len(usable):
+            lenders |= held
+            for borrowers in usable:
+                for borrower in filter(None, borrowers):
+                    graph.link(borrower, sorted(held.difference(borrowers)))
+    for node in lenders:
+        graph.surplus[node] = 0
+    return lenders
+
+
+def _held_unseen(holdings: Holdings, lent: Collection[Block]) -> dict[Block, set[int]]:
+    """For each lent block, its arrays and their views that have a surplus."""
+    graph = holdings.graph
+    blocks_at: dict[int, list[Block]] = defaultdict(list)
+    for node, block in zip(holdings.claimants, holdings.claimed, strict=True):
+        blocks_at[node].append(block)
+    held: dict[Block, set[int]] = defaultdict(set)
+    for node in graph.deadline.each({*blocks_at, *graph.hidden} - {0}, 8192):
+        if graph.surplus[node] > 0:
+            base, passed = node, set()
+            while base not in blocks_at and base not in passed and base in graph.hidden:
+                passed.add(base)
+                base = graph.hidden[base][0]
+            for block in blocks_at.get(base, ()):
+                if block in lent:
+                    held[block].add(node)
+    return held

@@ -1,0 +1,111 @@
+"""Turns verdicts into a snapshot's rows. An *outline* is a snapshot that has no paths yet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from operator import attrgetter
+
+from .._heap.deadline import Deadline
+from .._model.block import Block, Usage, Whole
+from .._model.records import HOLDERS, Buffer, Device, Holder, Root
+from . import promises
+from .labels import UNKNOWN, Label, holder_of
+from .verdicts import Groups
+
+Names = Mapping[int, str]
+
+
+def buffers(
+    groups: Groups, names: Names, deadline: Deadline
+) -> tuple[list[Buffer], dict[str, list[Block]]]:
+    """The buffers, and by id the blocks of those that are sharded."""
+    found: list[Buffer] = []
+    shards: dict[Whole, list[tuple[Block, Label]]] = defaultdict(list)
+    for label, blocks in deadline.each(groups.items(), 64):
+        if any(map(attrgetter("whole"), blocks)):
+            for block in blocks:
+                if block.whole is not None:
+                    shards[block.whole].append((block, label))
+            blocks = [block for block in blocks if block.whole is None]
+        found += _plain(blocks, label, names)
+    sharded = {}
+    for whole, parts in deadline.each(shards.items()):
+        # A shard with a stronger holder than its array is a buffer of its own.
+        holder = min((label for _, label in parts), key=lambda label: len(label.roots)).holder
+        found += [_plain([b], label, names)[0] for b, label in parts if label.holder != holder]
+        own = sorted((p for p in parts if p[1].holder == holder), key=lambda p: p[0].serial)
+        sharded[whole.id] = [block for block, _ in own]
+        found.append(_joined(whole, own, names))
+    return found, sharded
+
+
+def roots(sizes: Mapping[Label, int], names: Names, deadline: Deadline) -> tuple[Root, ...]:
+    """Every root that reaches a buffer, largest first."""
+    first_named = {name: root for root, name in sorted(names.items(), reverse=True)}
+    merged = Counter[Label]()
+    for label, size in sizes.items():
+        merged[label if len(first_named) == len(names) else _merged(label, names, first_named)] += (
+            size
+        )
+    held = promises.bytes_held(merged, deadline)
+    held.pop(UNKNOWN, None)
+    freed = promises.bytes_freed(sizes, names, deadline)
+    found = [Root(names[r], holder_of(r), held[r], freed[names[r]]) for r in sorted(held)]
+    return tuple(sorted(found, key=_largest_first))
+
+
+def devices(groups: Groups, usage: Mapping[str, Usage]) -> tuple[Device, ...]:
+    totals: dict[str, Counter[Holder]] = defaultdict(Counter)
+    for label, blocks in groups.items():
+        for device, run in groupby(blocks, attrgetter("device")):
+            totals[device][label.holder] += sum(map(attrgetter("nbytes"), run))
+    names = totals.keys() | {name for name, figures in usage.items() if figures.in_use}
+    return tuple(
+        Device(name, dict(totals[name]), *usage.get(name, ()))
+        for name in sorted(names, key=_device_order)
+    )
+
+
+def _merged(label: Label, names: Names, first_named: Mapping[str, int]) -> Label:
+    """With one root for each name, so that a buffer counts once under it."""
+    if len(label.roots) == len(label.variables):
+        return label
+    others = {first_named[names[r]] for r in label.roots[len(label.variables) :] if r != UNKNOWN}
+    return Label((*label.variables, *others) or label.roots)
+
+
+def _names_in(roots: Iterable[int], names: Names) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(names.get, roots))))
+
+
+def _plain(blocks: list[Block], label: Label, names: Names) -> list[Buffer]:
+    holder, roots, new = label.holder, _names_in(label.roots, names), tuple.__new__
+    return [
+        new(
+            Buffer,
+            (b.id, b.library, b.shape, b.dtype, b.nbytes, {b.device: b.nbytes},
+             holder, (), b.cell, roots),
+        )
+        for b in blocks
+    ]  # fmt: skip
+
+
+def _joined(whole: Whole, parts: list[tuple[Block, Label]], names: Names) -> Buffer:
+    (first, label), devices = parts[0], Counter[str]()
+    for block, _ in parts:
+        devices[block.device] += block.nbytes
+    roots = _names_in(sorted({root for _, other in parts for root in other.roots}), names)
+    return Buffer(
+        whole.id, first.library, whole.shape, first.dtype, devices.total(), dict(devices),
+        label.holder, (), first.cell, roots,
+    )  # fmt: skip
+
+
+def _largest_first(root: Root) -> tuple[int, int, str]:
+    """Ties stay in the notebook's order. Libraries have none."""
+    return -root.nbytes, HOLDERS.index(root.holder), root.name * (root.holder == "library")
+
+
+def _device_order(name: str) -> tuple[bool, str, int, str]:
+    """Accelerators first, and `cuda:2` before `cuda:10`."""
+    return name.startswith("cpu"), name.partition(":")[0], len(name.partition("/")[0]), name

@@ -1,0 +1,110 @@
+"""Passes labels down from the roots, through the part of the graph that can reach an array.
+
+A node with one retainer has that retainer's label. So only the *heads* of such chains need work.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+
+from .._heap.graph import Graph, Ints
+from .labels import NATIVE, Label, Labels
+
+
+class Retainers:
+    def __init__(
+        self,
+        graph: Graph,
+        sources: Ints,
+        arrays: Iterable[int],
+        starts: Mapping[int, Sequence[int]],
+    ) -> None:
+        """Only the edges out of `sources` count."""
+        self._graph = graph
+        self.edges = graph.reverse(sources)
+        self.nodes = self.edges.search(arrays, self.edges.unsearched())
+        """All that can reach an array."""
+        self._roots_at: dict[int, list[int]] = defaultdict(list)
+        stops = graph.surplus[:]
+        for root, nodes in starts.items():
+            for node in nodes:
+                self._roots_at[node].append(root)
+                stops[node] = 1
+        self.heads = self.edges.chains(self.nodes, stops)
+        """The head of each node's chain; 0 for a node that reaches no array."""
+        self.pinned: set[int] = set()
+        """The nodes that nothing seen explains, and those on cycles that are never collected."""
+
+    def label_heads(
+        self,
+        heads: Iterable[int],
+        labels: Labels,
+        unseen_holder: Callable[[int], int | None],
+        lenders: Collection[int] | None,
+    ) -> dict[int, Label]:
+        """`unseen_holder` gives the root that stands for what holds a node unseen, if one must.
+
+        Without `lenders`, cycles are not examined.
+        """
+        graph, found, above = self._graph, dict[int, Label](), dict[int, set[int]]()
+
+        def heads_above(head: int) -> set[int]:
+            return above.setdefault(head, set(map(self.heads.__getitem__, self.edges.row(head))))
+
+        for members in graph.deadline.each(_components(heads, heads_above), 64):
+            inherited = set().union(*map(above.pop, members))
+            own = [root for head in members for root in self._roots_at.get(head, ())]
+            pinned = [head for head in members if graph.surplus[head]]
+            if not inherited.isdisjoint(members):
+                pinned += () if lenders is None else self._uncollectable(set(members), lenders)
+                inherited.difference_update(members)
+            for node in pinned:
+                if (root := unseen_holder(node)) is not None:
+                    own.append(root)
+                    self.pinned.update([node] * (root == NATIVE))
+            label = labels.join(set(map(found.__getitem__, inherited)), own)
+            found.update(dict.fromkeys(members, label))
+        return found
+
+    def _uncollectable(self, members: set[int], lenders: Collection[int]) -> list[int]:
+        """The nodes of a cycle at which the collector loses sight of it."""
+        graph, cycle = self._graph, list(members)
+        on_cycle = set(members)
+        for node in cycle:
+            for retainer in self.edges.row(node):
+                if retainer not in on_cycle and self.heads[retainer] in members:
+                    on_cycle.add(retainer)
+                    cycle.append(retainer)
+        if not on_cycle.isdisjoint(lenders):  # Who borrows from whom is not known that exactly.
+            return []
+        return [
+            node
+            for node in cycle
+            if node not in graph.collectable or not on_cycle.isdisjoint(graph.hidden.get(node, ()))
+        ]
+
+
+def _components(
+    starts: Iterable[int], neighbours: Callable[[int], Iterable[int]]
+) -> Iterator[list[int]]:
+    """The strongly connected components, each after all that it leads to. Gabow's method."""
+    position: dict[int, int] = {}
+    done, open_nodes, boundaries = -1, list[int](), list[int]()
+    trail: list[tuple[int, Iterator[int]]] = [(0, iter(starts))]
+    while trail:
+        node, remaining = trail[-1]
+        for other in remaining:
+            if other not in position:
+                position[other] = len(open_nodes)
+                boundaries.append(len(open_nodes))
+                open_nodes.append(other)
+                trail.append((other, iter(neighbours(other))))
+                break
+            while position[other] != done and position[other] < boundaries[-1]:
+                boundaries.pop()
+        else:
+            trail.pop()
+            if trail and position[node] == boundaries[-1]:
+                members = open_nodes[boundaries.pop() :]
+                del open_nodes[-len(members) :]
+                position.update(dict.fromkeys(members, done))
+                yield members

@@ -1,0 +1,202 @@
+"""What each command of the line magic does."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from .._heap import engine
+from .._model import __version__
+from .._model.block import HOST
+from .._model.diff import Diff, diff
+from .._model.errors import InputError, printable, quoted
+from .._model.outcomes import History
+from .._model.path import UNSPELLED
+from .._model.selection import Filter, names_device
+from .._model.snapshot import Snapshot, bytes_of, largest_first
+from .._questions.inspector import Inspector
+from .._questions.look import Look
+from .._questions.why import why
+from .._release.free import free
+from .._views import answers, html, text, words
+from .._views.layout import Query
+from . import engines, pages
+from .arguments import Arguments
+from .notebook import Notebook
+from .output import say, say_json
+
+_FREE = "%live_arrays free"
+_SPELLED_FOR_DIFF = 200
+"""A report on at most this many buffers keeps all their paths, for a later `diff`."""
+
+
+class Commands:
+    def __init__(self, notebook: Notebook) -> None:
+        self._notebook = notebook
+        self._marks: dict[str, Snapshot] = {}
+        self._last_report: Snapshot | None = None
+
+    def run(self, arguments: Arguments) -> None:
+        getattr(self, f"_{arguments.command or 'report'}")(arguments)
+
+    @property
+    def _inspector(self) -> Inspector:
+        return self._notebook.inspector()
+
+    def _report(self, arguments: Arguments) -> None:
+        if arguments.version:
+            capture = "compiled" if engine.is_compiled() else "python"
+            document = {"version": __version__, "capture": capture}
+            _answer(
+                arguments,
+                lambda: document,
+                lambda: f"jupyter-arraymem {__version__}, {capture} capture",
+            )
+            return
+        if arguments.engines is not None:
+            cluster = self._cluster(arguments)
+            self._present(cluster.snapshot(), arguments, f"{_FREE} --engines {cluster.name}")
+            return
+        self._inspector.ask(partial(self._prepare_report, arguments))()
+
+    def _prepare_report(self, arguments: Arguments, look: Look) -> Callable[[], None]:
+        """Returns what shows it, to be called once the analysis has let go of the heap."""
+        notebook, outline, query = self._notebook, look.outline, _query(arguments)
+        if look.complete and query.filter.devices:
+            started = [*(device.name for device in outline.devices), *look.libraries.devices()]
+            _check_devices(query.filter, [*started, HOST])
+        notebook.tracker.note_report(outline)
+        is_small = len(outline.buffers) <= _SPELLED_FOR_DIFF
+        if arguments.json:
+            shown = look.snapshot(_top(query.filter.apply(outline), arguments.top))
+            is_whole = len(shown.buffers) == len(outline.buffers)
+            self._last_report = shown if is_whole else look.snapshot() if is_small else outline
+            return partial(say_json, shown.to_dict())
+        static = pages.live_page(look, pages.printed(query), History())
+        self._last_report = look.snapshot() if is_small else outline
+        if arguments.text or not notebook.has_front_end:
+            return partial(say, text.report(static, _FREE))
+        return partial(notebook.widgets.show, static, _FREE, query, notebook.page(look, query))
+
+    def _why(self, arguments: Arguments) -> None:
+        if arguments.engines is not None:
+            explanation = self._cluster(arguments).why(arguments.words[0])
+        else:
+            explanation = why(self._inspector, arguments.words[0])
+        _answer(arguments, explanation.to_dict, lambda: answers.why(explanation))
+
+    def _free(self, arguments: Arguments) -> None:
+        options = {"dry_run": arguments.dry_run, "force": arguments.force}
+        if arguments.engines is not None:
+            cluster = self._cluster(arguments)
+            release = cluster.free([*cluster.stray_words, *arguments.words], **options)
+        else:
+            release = free(self._inspector, arguments.words, **options)
+        _answer(arguments, release.to_dict, lambda: answers.free(release))
+
+    def _mark(self, arguments: Arguments) -> None:
+        [name] = arguments.words
+        snapshot = self._marks[name] = self._inspector.snapshot()
+        _acknowledge(arguments, snapshot, "mark", f"Marked {quoted(name)}")
+
+    def _diff(self, arguments: Arguments) -> None:
+        before, since = self._earlier(arguments.words)
+
+        def compare(look: Look) -> Diff:
+            changes = diff(before, look.outline)
+            freed = (
+                b._replace(paths=b.paths or tuple(root + UNSPELLED for root in b.roots[:1]))
+                for b in changes.freed
+            )
+            new, moved = look.with_paths(changes.new), look.with_paths(changes.moved)
+            return Diff(tuple(new), tuple(freed), tuple(moved), changes.complete)
+
+        changes = self._inspector.ask(compare)
+        _answer(arguments, changes.to_dict, lambda: answers.diff(changes, since))
+
+    def _history(self, arguments: Arguments) -> None:
+        record = self._notebook.tracker.record
+        history = record.history(self._inspector.outline())
+        _answer(arguments, history.to_dict, lambda: answers.history(history))
+
+    def _save(self, arguments: Arguments) -> None:
+        [path] = arguments.words
+        snapshot = self._inspector.snapshot()
+        snapshot.save(path)
+        _acknowledge(arguments, snapshot, "path", f"Saved {quoted(path)}")
+
+    def _show(self, arguments: Arguments) -> None:
+        self._present(Snapshot.load(arguments.words[0]), arguments, command=None)
+
+    def _present(self, snapshot: Snapshot, arguments: Arguments, command: str | None) -> None:
+        """Show a snapshot that is not of this kernel as it is now, so with no widget."""
+        _check_devices(arguments.filter, [HOST, *(device.name for device in snapshot.devices)])
+        if arguments.json:
+            say_json(_top(arguments.filter.apply(snapshot), arguments.top).to_dict())
+            return
+        page = pages.stored_page(snapshot, _query(arguments))
+        if self._notebook.has_front_end and not arguments.text:
+            bundle = {
+                "text/html": html.report(page, command),
+                "text/plain": text.report(page, command),
+            }
+            self._notebook.shell.display_pub.publish(bundle)
+        else:
+            say(text.report(page, command))
+
+    def _cluster(self, arguments: Arguments) -> engines.Cluster:
+        notebook, strict = self._notebook, arguments.command != "free"
+        word, limit = arguments.engines or "", notebook.settings.time_limit
+        return engines.find_cluster(notebook.shell.user_ns, word, limit, strict=strict)
+
+    def _earlier(self, names: list[str]) -> tuple[Snapshot, str]:
+        if not names:
+            if self._last_report is None:
+                raise InputError(
+                    "There is no earlier report to compare with. "
+                    "Run %live_arrays or %live_arrays mark NAME first."
+                )
+            return self._last_report, "the last report"
+        [name] = names
+        if name in self._marks:
+            return self._marks[name], f"the mark {quoted(name)}"
+        if os.path.exists(os.path.expanduser(name)):
+            return Snapshot.load(name), quoted(name)
+        marks = f"The marks are {words.names(self._marks)}" if self._marks else "No mark is set"
+        raise InputError(f"{quoted(name)} is neither a mark nor a file. {marks}.")
+
+
+def _query(arguments: Arguments) -> Query:
+    return Query(arguments.filter, top=arguments.top or 0)
+
+
+def _top(snapshot: Snapshot, top: int | None) -> Snapshot:
+    return replace(
+        snapshot, buffers=largest_first(snapshot.buffers)[:top], roots=snapshot.roots[:top]
+    )
+
+
+def _check_devices(narrowing: Filter, devices: list[str]) -> None:
+    for word in narrowing.devices:
+        if not any(names_device(word, device) for device in devices):
+            choices = ", ".join(map(printable, dict.fromkeys(devices)))
+            raise InputError(f"{quoted(word)} is not a device in use. Choose from {choices}.")
+
+
+def _answer(
+    arguments: Arguments, document: Callable[[], object], as_text: Callable[[], str]
+) -> None:
+    if arguments.json:
+        say_json(document())
+    else:
+        say(as_text())
+
+
+def _acknowledge(arguments: Arguments, snapshot: Snapshot, field: str, done: str) -> None:
+    nbytes = bytes_of(snapshot.buffers)
+    document = {field: arguments.words[0], "nbytes": nbytes, "complete": snapshot.complete}
+    lines = [
+        f"{done}: {words.amount(nbytes, snapshot.complete)} in arrays.",
+        *words.notes(snapshot),
+    ]
+    _answer(arguments, lambda: document, lambda: "\n".join(lines))

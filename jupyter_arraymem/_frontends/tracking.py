@@ -1,0 +1,231 @@
+"""What happens at the end of each cell: the record, the notice, the budget, out-of-memory help."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from .._analysis.labels import holder_of
+from .._analysis.promises import bytes_held
+from .._hosts.host import Host, keys_of_objects
+from .._hosts.ipython import shell_host
+from .._model.records import HISTORY
+from .._model.selection import Rows
+from .._model.sizes import format_size
+from .._model.snapshot import Snapshot
+from .._questions.inspector import Inspector
+from .._questions.look import Look
+from .._watch.ids import Reach
+from .._release.free import carry_out
+from .._release.plan import Plan, finish
+from .._views import words
+from .._watch.allowance import Allowance
+from .._watch.budget import outputs_to_drop
+from .._watch.record import Record
+from . import oom
+from .output import say
+from .settings import ArrayMem, size_in_bytes
+
+
+class _Glance(NamedTuple):
+    """The result of a partial capture. It only says when to look properly."""
+
+    unlisted_bytes: int
+    variables: dict[str, int]
+    history_at_least: int
+    history_at_most: int
+
+
+class Tracker:
+    def __init__(self, shell: Any, settings: ArrayMem) -> None:
+        self.record = Record()
+        self.printed_json = False
+        """Set by the magic: nothing may follow a JSON document in its cell."""
+        self._shell = shell
+        self._settings = settings
+        self._notebook_glances, self._history_glances = Allowance(), Allowance()
+        self._confirmations = Allowance()
+        self._started: float | None = None
+        self._in_numbered_cell = False
+        self._finished_cell: int | None = None
+        self._listed_are_known = self._unlisted_are_known = False
+        self._failed = False
+        self._bindings: set[int] = set()
+        self._unlisted_bytes = 0
+        self._announced = 0
+        self._false_alarm: tuple[int, int] | None = None
+        self._last_error = id(getattr(sys, "last_value", None))
+
+    def host(self) -> Host:
+        """With the cell that new arrays belong to, if they cannot be from an earlier one."""
+        host = shell_host(self._shell)
+        host.listed_cell = self._cell() if self._listed_are_known else None
+        host.unlisted_cell = self._cell() if self._unlisted_are_known else None
+        return host
+
+    def start(self) -> None:
+        """Take note of the arrays that there are already, so that no cell is blamed for them."""
+        self._guarded(partial(self._track, 0.0, None))
+
+    def note_report(self, snapshot: Snapshot) -> None:
+        """The user has seen these figures, and needs no notice of them."""
+        self._announced = _held_by_history(snapshot)
+
+    def pre_run_cell(self, info: Any) -> None:
+        if not self._in_numbered_cell or info.store_history:
+            self._started = perf_counter()
+            self._in_numbered_cell = bool(info.store_history)
+            self.printed_json = False
+
+    def post_run_cell(self, result: Any) -> None:
+        cell = getattr(result, "execution_count", None)
+        if cell is None and self._in_numbered_cell:
+            return  # A cell within a cell, as with %%capture.
+        self._in_numbered_cell = False
+        self._finished_cell = cell
+        self._guarded(partial(self._after_cell, result))
+        self._finished_cell = None
+
+    def _guarded(self, work: Callable[[], object]) -> None:
+        if self._failed:
+            return
+        try:
+            work()
+        except KeyboardInterrupt:  # IPython would store it in place of the user's last error.
+            self._listed_are_known = self._unlisted_are_known = False
+        except Exception as error:
+            self._failed = True
+            self._listed_are_known = self._unlisted_are_known = False
+            print(
+                f"jupyter-arraymem has stopped tracking after an error of its own ({error!r}). "
+                "Your cell is not affected. To try again: %reload_ext jupyter_arraymem",
+                file=sys.stderr,
+            )
+
+    def _cell(self) -> int | None:
+        running = getattr(self._shell.displayhook.exec_result, "execution_count", None)
+        return running or self._finished_cell
+
+    def _inspector(self, seconds: float | None = None) -> Inspector:
+        limit = self._settings.time_limit
+        return Inspector(self.host, limit if seconds is None else min(seconds, limit))
+
+    def _after_cell(self, result: Any) -> None:
+        seconds = perf_counter() - self._started if self._started else 0.0
+        self._started = None
+        message = self._out_of_memory(result)
+        glance = self._track(seconds, self._finished_cell)
+        if message is not None:
+            snapshot = self._inspector().outline()
+            self.note_report(snapshot)
+            say(oom.advice(message, snapshot))
+        if glance is not None and not self.printed_json:
+            self._act_on(glance)
+
+    def _out_of_memory(self, result: Any) -> str | None:
+        # An error while a result is displayed is stored, but does not fail the cell.
+        stored = getattr(sys, "last_value", None)
+        is_new, self._last_error = id(stored) != self._last_error, id(stored)
+        error = getattr(result, "error_in_exec", None)
+        error = stored if error is None and is_new else error
+        return oom.find(error) if error is not None and self._settings.explain_oom else None
+
+    def _track(self, seconds: float, cell: int | None) -> _Glance | None:
+        settings = self._settings
+        if not settings.track:
+            self._listed_are_known = self._unlisted_are_known = False
+            return None if settings.output_budget is None else self._glance("history", None)
+        changed = self._names_changed()
+        for allowance in (self._notebook_glances, self._history_glances, self._confirmations):
+            allowance.earn(seconds, names_changed=changed)
+        listed = self._inspector().listed_bytes(self._cell() if self._listed_are_known else None)
+        glance = None
+        if self._notebook_glances.affordable:
+            glance = self._notebook_glances.spend(partial(self._glance, "notebook"))
+        self._listed_are_known, self._unlisted_are_known = listed is not None, glance is not None
+        if glance is not None:
+            self._unlisted_bytes = glance.unlisted_bytes
+        if cell is not None and listed is not None:
+            self.record.add(cell, listed + self._unlisted_bytes, glance and glance.variables)
+        return glance or self._glance_at_history()
+
+    def _glance_at_history(self) -> _Glance | None:
+        if self._settings.output_budget is not None:
+            return self._glance("history", None)
+        if self._settings.notice_threshold is None or not self._history_glances.affordable:
+            return None
+        glance = self._history_glances.spend(partial(self._glance, "history"))
+        # With the variables left out, most doubts are parts of them: not worth a notice's time.
+        return glance and glance._replace(history_at_most=glance.history_at_least)
+
+    def _names_changed(self) -> bool:
+        namespace = self._shell.user_ns
+        keys = [key for key in keys_of_objects(namespace) if type(key) is str]
+        before, self._bindings = self._bindings, set(map(id, map(namespace.get, keys)))
+        return before != self._bindings
+
+    def _glance(self, reach: Reach, seconds: float | None) -> _Glance | None:
+        return self._inspector(seconds).glance(_glance, reach)
+
+    def _act_on(self, glance: _Glance) -> None:
+        most = size_in_bytes(self._settings.output_budget)
+        step = size_in_bytes(self._settings.notice_threshold) if self._settings.track else None
+        self._announced = min(self._announced, glance.history_at_most)
+        over_budget = most is not None and glance.history_at_most > most
+        newly_held = glance.history_at_most - self._announced
+        if not over_budget and (step is None or newly_held < max(step, 1)):
+            return
+        figures = glance.history_at_least, glance.history_at_most
+        if figures == self._false_alarm and not self._confirmations.affordable:
+            return
+        self._false_alarm = figures
+        self._confirmations.spend(lambda _: self._confirm(most if over_budget else None, step))
+
+    def _confirm(self, most: int | None, step: int | None) -> Snapshot:
+        """Only a full analysis may drop an output or make a promise."""
+        inspector = self._inspector()
+        plan, snapshot = inspector.ask(lambda look: (_eviction(look, most), look.outline))
+        if plan is not None and most is not None:
+            release = carry_out(inspector, plan)
+            self._false_alarm = None
+            size = words.amount(release.nbytes, release.complete)
+            say(
+                f"Dropped {words.names(release.dropped)} ({size}) "
+                f"to keep within the output budget of {format_size(most)}."
+            )
+            snapshot = inspector.outline()
+        held = _held_by_history(snapshot)
+        self._announced = min(self._announced, held)
+        if step is not None and held - self._announced >= max(step, 1):
+            self._announced = held
+            names = words.names((r.name for r in Rows(snapshot).roots if r.holder in HISTORY), 4)
+            say(
+                f"{format_size(held)} of arrays is held by history alone ({names}). "
+                "Get it back: %live_arrays free"
+            )
+        return snapshot
+
+
+def _eviction(look: Look, budget: int | None) -> Plan | None:
+    outputs = budget is not None and outputs_to_drop(look.sizes, budget)
+    return finish(look, Plan(), outputs) if outputs else None
+
+
+def _glance(look: Look) -> _Glance:
+    sizes = look.sizes
+    in_history = {k: size for k, size in sizes.items() if k.holder != "user" and k.history}
+    held = bytes_held({k: size for k, size in sizes.items() if k.holder == "user"}, look.deadline)
+    unlisted = {block for block in look.ledger.unlisted_blocks() if not block.is_file}
+    if unlisted:
+        unlisted.difference_update(look.ledger.listed_blocks())
+    return _Glance(
+        sum(block.nbytes for block in unlisted),
+        {look.names[root]: size for root, size in held.items() if holder_of(root) == "user"},
+        history_at_least=sum(size for label, size in in_history.items() if not label.outsiders),
+        history_at_most=sum(in_history.values()),
+    )
+
+
+def _held_by_history(snapshot: Snapshot) -> int:
+    return sum(snapshot.totals[holder] for holder in HISTORY)

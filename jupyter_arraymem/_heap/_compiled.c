@@ -1,0 +1,410 @@
+/* The capture, and the loops over all of its integers. twin.py does the same in Python.
+ *
+ * `add` holds the GIL from start to end and runs no Python code, so the counts and the edges that
+ * it records are those of one instant. Only the stable ABI of Python 3.11 is used.
+ */
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__GNUC__)
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define PREFETCH(address) ((void)(address))
+#endif
+
+enum {
+    BATCH = 256,          /* References that are fetched from memory together. */
+    LOOK_AHEAD = 12,      /* Objects that are fetched before their turn. */
+    CLASS_CACHE = 4096,
+    MOST_LEAVES = 8,
+    BETWEEN_CHECKS = 1 << 16,
+};
+/* The bytearrays that a capture lives in. TABLE hashes addresses to nodes. */
+enum { ADDRESSES, CLASSES, COUNTS, OFFSETS, EDGES, TABLE, COLUMNS };
+
+typedef struct {
+    PyTypeObject *cls;
+    traverseproc traverse;
+    inquiry is_collectable;
+    PyObject *group; /* Borrowed. None if instances are not handed back; NULL until asked. */
+} ClassEntry;
+
+typedef struct {
+    PyObject *columns[COLUMNS];
+    uint64_t *addresses, *classes;
+    int32_t *counts, *offsets, *edges, *table;
+    Py_ssize_t nodes, node_room, edge_count, edge_room, rows, steps;
+    size_t table_mask;
+    PyObject *leaves[MOST_LEAVES];
+    PyObject *in_time;
+    int enters_classes;
+    PyObject *pending[BATCH]; /* Referents that await their nodes. NULL ends an object's row. */
+    int pending_count;
+    ClassEntry cache[CLASS_CACHE];
+} Capture;
+
+static int check_time(PyObject *in_time) {
+    PyObject *answer = PyObject_CallNoArgs(in_time);
+    if (answer == NULL) return -1;
+    int is_late = answer != Py_True;
+    Py_DECREF(answer);
+    if (is_late) PyErr_SetNone(PyExc_TimeoutError);
+    return -is_late;
+}
+
+static inline int step(PyObject *in_time, Py_ssize_t *steps, Py_ssize_t taken) {
+    if ((*steps += taken) < BETWEEN_CHECKS) return 0;
+    *steps = 0;
+    return check_time(in_time);
+}
+
+/* ---- Nodes by address ---- */
+
+/* Neighbours in memory get neighbouring slots, so a pass in memory order stays in the cache. */
+static inline size_t first_slot(uint64_t address, size_t mask) {
+    return (size_t)(((address >> 14) * 0x9E3779B97F4A7C15u >> 32) + (address >> 4 & 1023)) & mask;
+}
+
+/* The slot that has the node at `address`, or else the empty one where it belongs. */
+static inline int32_t *slot_of(int32_t *table, size_t mask, const uint64_t *addresses,
+                               uint64_t address) {
+    size_t slot = first_slot(address, mask);
+    for (size_t jump = 1; table[slot] && addresses[table[slot]] != address; jump++)
+        slot = (slot + jump) & mask;
+    return &table[slot];
+}
+
+static int resize(Capture *c, Py_ssize_t nodes, Py_ssize_t edges) {
+    if (nodes >= INT32_MAX / 4 || edges >= INT32_MAX) return PyErr_NoMemory(), -1;
+    const Py_ssize_t sizes[] = {8 * nodes, 8 * nodes, 4 * nodes, 4 * (nodes + 1), 4 * edges};
+    for (int column = ADDRESSES; column <= EDGES; column++)
+        if (PyByteArray_Resize(c->columns[column], sizes[column]) < 0) return -1;
+    c->addresses = (uint64_t *)PyByteArray_AsString(c->columns[ADDRESSES]);
+    c->classes = (uint64_t *)PyByteArray_AsString(c->columns[CLASSES]);
+    c->counts = (int32_t *)PyByteArray_AsString(c->columns[COUNTS]);
+    c->offsets = (int32_t *)PyByteArray_AsString(c->columns[OFFSETS]);
+    c->edges = (int32_t *)PyByteArray_AsString(c->columns[EDGES]);
+    c->node_room = nodes;
+    c->edge_room = edges;
+    return 0;
+}
+
+/* Make room for so many more nodes and edges, with the table at most half full. */
+static int reserve(Capture *c, Py_ssize_t more_nodes, Py_ssize_t more_edges) {
+    Py_ssize_t nodes = c->nodes + more_nodes, edges = c->edge_count + more_edges;
+    if (nodes > c->node_room || edges > c->edge_room)
+        if (resize(c, nodes > c->node_room ? nodes + nodes / 8 : c->node_room,
+                   edges > c->edge_room ? edges + edges / 4 : c->edge_room) < 0)
+            return -1;
+    Py_ssize_t slots = PyByteArray_Size(c->columns[TABLE]) / 4;
+    int must_grow = slots < 2 * nodes;
+    if (must_grow) {
+        for (slots = 1024; slots < 2 * nodes + nodes / 2;) slots *= 2;
+        if (PyByteArray_Resize(c->columns[TABLE], 0) < 0) return -1; /* Spares a copy. */
+        if (PyByteArray_Resize(c->columns[TABLE], 4 * slots) < 0) return -1;
+    }
+    c->table = (int32_t *)PyByteArray_AsString(c->columns[TABLE]);
+    c->table_mask = (size_t)slots - 1;
+    if (must_grow) {
+        memset(c->table, 0, 4 * (size_t)slots);
+        for (int32_t node = 1; node < c->nodes; node++)
+            if (c->addresses[node])
+                *slot_of(c->table, c->table_mask, c->addresses, c->addresses[node]) = node;
+    }
+    return 0;
+}
+
+/* The object's node, made if it is new. Room must have been reserved. */
+static inline int32_t node_of(Capture *c, PyObject *object) {
+    int32_t *slot = slot_of(c->table, c->table_mask, c->addresses, (uintptr_t)object);
+    if (!*slot) {
+        c->addresses[c->nodes] = (uintptr_t)object;
+        *slot = (int32_t)c->nodes++;
+    }
+    return *slot;
+}
+
+/* ---- The pass ---- */
+
+static inline int is_leaf(const Capture *c, PyObject *object) {
+    int found = 0;
+    for (int i = 0; i < MOST_LEAVES; i++) found |= c->leaves[i] == (PyObject *)Py_TYPE(object);
+    return found;
+}
+
+static inline ClassEntry *class_entry(Capture *c, PyTypeObject *cls) {
+    ClassEntry *entry = &c->cache[((uintptr_t)cls * 0x9E3779B97F4A7C15u >> 40) % CLASS_CACHE];
+    if (entry->cls != cls) {
+        unsigned long flags = PyType_GetFlags(cls);
+        int is_shut = !c->enters_classes && (flags & Py_TPFLAGS_TYPE_SUBCLASS);
+        *entry = (ClassEntry){cls, NULL, NULL, NULL};
+        if ((flags & Py_TPFLAGS_HAVE_GC) && !is_shut) {
+            entry->traverse = (traverseproc)PyType_GetSlot(cls, Py_tp_traverse);
+            entry->is_collectable = (inquiry)PyType_GetSlot(cls, Py_tp_is_gc);
+        }
+    }
+    return entry;
+}
+
+static int flush(Capture *c) {
+    int kept = 0;
+    if (reserve(c, BATCH, BATCH) < 0 || step(c->in_time, &c->steps, c->pending_count) < 0)
+        return -1;
+    for (int i = 0; i < c->pending_count; i++) {
+        PyObject *child = c->pending[i];
+        if (child != NULL && is_leaf(c, child)) continue;
+        PREFETCH(&c->table[first_slot((uintptr_t)child, c->table_mask)]);
+        c->pending[kept++] = child;
+    }
+    for (int i = 0; i < kept; i++) {
+        if (c->pending[i] == NULL) c->offsets[++c->rows] = (int32_t)c->edge_count;
+        else c->edges[c->edge_count++] = node_of(c, c->pending[i]);
+    }
+    c->pending_count = 0;
+    return 0;
+}
+
+static int visit(PyObject *child, void *capture) {
+    Capture *c = capture;
+    PREFETCH(child);
+    c->pending[c->pending_count++] = child;
+    /* Some classes carry on after a visit has failed. */
+    if (c->pending_count < BATCH || (!PyErr_Occurred() && flush(c) == 0)) return 0;
+    c->pending_count = 0;
+    return -1;
+}
+
+/* Record each new node, and all that it leads to. The first of them are the items of `listed`. */
+static int expand(Capture *c, PyObject *listed, PyObject *starts) {
+    Py_ssize_t first = c->rows, listed_end = first + PyList_Size(listed);
+    for (Py_ssize_t node = first; node < c->nodes;) {
+        PyObject *object = (PyObject *)(uintptr_t)c->addresses[node];
+        if (node + LOOK_AHEAD < c->nodes) {
+            char *ahead = (char *)(uintptr_t)c->addresses[node + LOOK_AHEAD];
+            PREFETCH(ahead), PREFETCH(ahead + 64);
+        }
+        /* The list's reference goes while the object is in the cache. It had others before. */
+        if (node < listed_end) PyList_SetItem(listed, node - first, Py_NewRef(Py_None));
+        c->classes[node] = (uintptr_t)Py_TYPE(object);
+        c->counts[node] = Py_REFCNT(object) < INT32_MAX / 2 ? (int32_t)Py_REFCNT(object) : INT32_MAX / 2;
+        ClassEntry *entry = class_entry(c, Py_TYPE(object));
+        if (entry->traverse && object != starts)
+            if (!entry->is_collectable || entry->is_collectable(object))
+                if (entry->traverse(object, visit, c) < 0) return -1;
+        if (visit(NULL, c) < 0) return -1;
+        if (++node == c->nodes && (PyErr_Occurred() || flush(c) < 0)) return -1;
+    }
+    return 0;
+}
+
+/* A start may be new at the address of an object that has died since an earlier call. */
+static int enter(Capture *c, PyObject *starts, Py_ssize_t first) {
+    for (Py_ssize_t i = 0; i < PyList_Size(starts); i++) {
+        PyObject *start = PyList_GetItem(starts, i);
+        if (reserve(c, 1, 0) < 0) return -1;
+        int32_t known = *slot_of(c->table, c->table_mask, c->addresses, (uintptr_t)start);
+        if (known < first && c->classes[known] && c->classes[known] != (uintptr_t)Py_TYPE(start))
+            c->addresses[known] = 0;
+        if (!is_leaf(c, start)) node_of(c, start);
+    }
+    return 0;
+}
+
+static int hand_back(Capture *c, Py_ssize_t first, PyObject *plain, PyObject *groups) {
+    for (Py_ssize_t node = first; node < c->nodes; node++) {
+        ClassEntry *entry = class_entry(c, (PyTypeObject *)(uintptr_t)c->classes[node]);
+        if (entry->group == NULL) {
+            PyObject *key = PyLong_FromVoidPtr(entry->cls);
+            int is_plain = key == NULL ? -1 : PySet_Contains(plain, key);
+            PyObject *group = is_plain == 0 ? PyObject_GetItem(groups, key) : NULL;
+            Py_XDECREF(key);
+            if (is_plain != 1 && group == NULL) return -1;
+            Py_XDECREF(group); /* `groups` has it. */
+            entry->group = is_plain ? Py_None : group;
+        }
+        PyObject *object = (PyObject *)(uintptr_t)c->addresses[node];
+        if (entry->group != Py_None && PyList_Append(entry->group, object) < 0) return -1;
+    }
+    return 0;
+}
+
+/* Returns how many objects the collector listed. */
+static Py_ssize_t run(Capture *c, PyObject *list_heap, PyObject *starts, PyObject *plain,
+                      PyObject *groups) {
+    Py_ssize_t first = c->nodes, count = -1;
+    PyObject *listed = PyObject_CallNoArgs(list_heap);
+    if (listed == NULL || (count = PyList_Size(listed)) < 0) goto failed;
+    if (resize(c, c->nodes, c->edge_count) < 0 || reserve(c, count + BATCH, 2 * count) < 0) goto failed;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (step(c->in_time, &c->steps, 1) < 0) goto failed;
+        if (node_of(c, PyList_GetItem(listed, i)) != first + i) {
+            PyErr_SetString(PyExc_ValueError, "the heap can be listed only into an empty capture");
+            goto failed;
+        }
+    }
+    if (enter(c, starts, first) < 0 || expand(c, listed, starts) < 0) goto failed;
+    for (Py_ssize_t i = 0; i < PyList_Size(starts); i++) {
+        uintptr_t start = (uintptr_t)PyList_GetItem(starts, i);
+        int32_t node = *slot_of(c->table, c->table_mask, c->addresses, start);
+        c->counts[node] -= node >= first;
+    }
+    if (hand_back(c, first, plain, groups) < 0 || resize(c, c->nodes, c->edge_count) < 0) goto failed;
+    Py_DECREF(listed);
+    return count;
+failed:
+    Py_XDECREF(listed);
+    return -1;
+}
+
+static PyObject *add(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *columns, *list_heap, *starts, *leaves, *plain, *groups, *in_time;
+    int enters_classes;
+    if (!PyArg_ParseTuple(args, "O!OO!pO!OO!O", &PyTuple_Type, &columns, &list_heap, &PyList_Type,
+                          &starts, &enters_classes, &PyTuple_Type, &leaves, &plain, &PyDict_Type,
+                          &groups, &in_time))
+        return NULL;
+    int is_valid = PyTuple_Size(columns) == COLUMNS && PyTuple_Size(leaves) <= MOST_LEAVES;
+    for (int i = 0; is_valid && i < COLUMNS; i++)
+        is_valid = PyByteArray_Check(PyTuple_GetItem(columns, i));
+    if (!is_valid) return PyErr_Format(PyExc_ValueError, "wrong columns, or too many leaves");
+    Capture *c = PyMem_Calloc(1, sizeof(Capture));
+    if (c == NULL) return PyErr_NoMemory();
+    for (int i = 0; i < COLUMNS; i++) c->columns[i] = PyTuple_GetItem(columns, i);
+    for (int i = 0; i < PyTuple_Size(leaves); i++) c->leaves[i] = PyTuple_GetItem(leaves, i);
+    c->rows = c->nodes = PyByteArray_Size(c->columns[ADDRESSES]) / 8;
+    c->edge_count = PyByteArray_Size(c->columns[EDGES]) / 4;
+    c->in_time = in_time;
+    c->enters_classes = enters_classes;
+    int was_collecting = PyGC_Disable(); /* A collection would free what we have addresses of. */
+    Py_ssize_t listed = run(c, list_heap, starts, plain, groups);
+    if (was_collecting) PyGC_Enable();
+    PyMem_Free(c);
+    return listed < 0 ? NULL : PyLong_FromSsize_t(listed);
+}
+
+/* ---- Loops over integers. Each takes `in_time` and then arrays; graph.py says what they mean. ---- */
+
+enum { MOST_ARRAYS = 6 };
+typedef struct {
+    int32_t *at;
+    Py_ssize_t size;
+} Ints;
+typedef Py_ssize_t Loop(PyObject *in_time, const Ints *arrays);
+
+static Py_ssize_t find_loop(PyObject *Py_UNUSED(in_time), const Ints *arrays) {
+    Ints addresses = arrays[0], table = arrays[1], wanted = arrays[2], nodes = arrays[3];
+    for (Py_ssize_t i = 0; i < nodes.size && table.size; i++) {
+        uint64_t address = ((uint64_t *)wanted.at)[i];
+        if (address)
+            nodes.at[i] = *slot_of(table.at, (size_t)table.size - 1, (uint64_t *)addresses.at, address);
+    }
+    return nodes.size;
+}
+
+static Py_ssize_t subtract_loop(PyObject *in_time, const Ints *arrays) {
+    Ints edges = arrays[0], counts = arrays[1];
+    for (Py_ssize_t i = 0, steps = 0; i < edges.size; i++) {
+        if (step(in_time, &steps, 1) < 0) return -1;
+        counts.at[edges.at[i]]--;
+    }
+    return edges.size;
+}
+
+static Py_ssize_t search_loop(PyObject *in_time, const Ints *arrays) {
+    const int32_t *begins = arrays[0].at, *ends = arrays[1].at, *edges = arrays[2].at;
+    Ints starts = arrays[3];
+    int32_t *parents = arrays[4].at, *order = arrays[5].at;
+    Py_ssize_t found = 0, steps = 0;
+    for (Py_ssize_t i = 0; i < starts.size; i++)
+        if (!parents[starts.at[i]]) parents[order[found++] = starts.at[i]] = starts.at[i];
+    for (Py_ssize_t done = 0; done < found; done++) {
+        int32_t node = order[done];
+        if (step(in_time, &steps, 1) < 0) return -1;
+        if (done + LOOK_AHEAD < found) PREFETCH(&edges[begins[order[done + LOOK_AHEAD]]]);
+        for (int32_t edge = begins[node]; edge < ends[node]; edge++)
+            if (!parents[edges[edge]]) parents[order[found++] = edges[edge]] = node;
+    }
+    return found;
+}
+
+static Py_ssize_t unseen_loop(PyObject *Py_UNUSED(in_time), const Ints *arrays) {
+    Ints first = arrays[0], second = arrays[1], nodes = arrays[2];
+    Py_ssize_t found = 0;
+    for (int32_t node = 0; node < first.size; node++)
+        if (!first.at[node] && !second.at[node]) nodes.at[found++] = node;
+    return found;
+}
+
+static Py_ssize_t reverse_loop(PyObject *in_time, const Ints *arrays) {
+    const int32_t *begins = arrays[0].at, *ends = arrays[1].at, *edges = arrays[2].at;
+    Ints sources = arrays[3], offsets = arrays[4], turned = arrays[5];
+    Py_ssize_t steps = 0;
+    for (Py_ssize_t i = 0; i < sources.size; i++)
+        for (int32_t edge = begins[sources.at[i]]; edge < ends[sources.at[i]]; edge++)
+            offsets.at[edges[edge]]++;
+    for (Py_ssize_t node = 1; node < offsets.size; node++) offsets.at[node] += offsets.at[node - 1];
+    /* Filling each row from its end leaves its offset at its beginning. */
+    for (Py_ssize_t i = sources.size; i--;) {
+        if (step(in_time, &steps, 1) < 0) return -1;
+        for (int32_t edge = begins[sources.at[i]]; edge < ends[sources.at[i]]; edge++)
+            turned.at[--offsets.at[edges[edge]]] = sources.at[i];
+    }
+    return offsets.at[offsets.size - 1];
+}
+
+static Py_ssize_t chains_loop(PyObject *in_time, const Ints *arrays) {
+    const int32_t *begins = arrays[0].at, *ends = arrays[1].at, *edges = arrays[2].at;
+    Ints nodes = arrays[3];
+    int32_t *stops = arrays[4].at, *heads = arrays[5].at;
+    for (Py_ssize_t i = 0, steps = 0; i < nodes.size; i++) {
+        int32_t top = nodes.at[i], length = 0;
+        while (!heads[top]) {
+            heads[top] = top; /* If the chain is a ring, it ends here. */
+            if (stops[top] || ends[top] - begins[top] != 1) break;
+            top = edges[begins[top]];
+            length++;
+        }
+        if (step(in_time, &steps, length + 1) < 0) return -1;
+        for (int32_t node = nodes.at[i]; length--; node = edges[begins[node]]) heads[node] = heads[top];
+    }
+    return nodes.size;
+}
+
+static PyObject *call_loop(Loop *loop, Py_ssize_t count, PyObject *args) {
+    Py_buffer views[MOST_ARRAYS];
+    Ints arrays[MOST_ARRAYS];
+    Py_ssize_t held = 0, result = -1;
+    if (PyTuple_Size(args) != count + 1)
+        return PyErr_Format(PyExc_TypeError, "expected a clock and %zd arrays", count);
+    for (; held < count; held++) {
+        if (PyObject_GetBuffer(PyTuple_GetItem(args, held + 1), &views[held], PyBUF_WRITABLE) < 0) break;
+        arrays[held] = (Ints){views[held].buf, views[held].len / 4};
+    }
+    if (held == count) result = loop(PyTuple_GetItem(args, 0), arrays);
+    while (held--) PyBuffer_Release(&views[held]);
+    return result < 0 ? NULL : PyLong_FromSsize_t(result);
+}
+
+#define LOOP(name, count)                                                \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args) { \
+        return call_loop(name##_loop, count, args);                      \
+    }
+LOOP(find, 4)
+LOOP(subtract, 2)
+LOOP(search, 6)
+LOOP(unseen, 3)
+LOOP(reverse, 6)
+LOOP(chains, 6)
+
+#define METHOD(name) {#name, name, METH_VARARGS, NULL}
+static PyMethodDef methods[] = {
+    METHOD(add),    METHOD(find),    METHOD(subtract), METHOD(search),
+    METHOD(unseen), METHOD(reverse), METHOD(chains),   {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {
+    .m_base = PyModuleDef_HEAD_INIT, .m_name = "_compiled", .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__compiled(void) { return PyModuleDef_Init(&definition); }

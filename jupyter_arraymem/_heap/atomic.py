@@ -1,0 +1,43 @@
+"""Runs several steps with nothing in between.
+
+Python switches threads and handles an interrupt only between bytecodes. A chain of calls that are
+all written in C has none, so no other thread can see what the chain holds or change what it reads.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat, takewhile
+from typing import Any
+
+LISTED = next(map(sys.getrefcount, [object()]))
+"""The count that a step reads for an object that only one list holds."""
+
+
+class Step(map):  # type: ignore[type-arg]
+    """A call that is made anew each time the step is advanced."""
+
+
+def later(function: Callable[..., Any], *arguments: Any) -> Step:
+    """`function(*arguments)` as a step. An argument that is itself a step stands for its result."""
+    if not arguments:
+        return Step(type(function).__call__, repeat(function))
+    return Step(function, *(a if type(a) is Step else repeat(a) for a in arguments))
+
+
+def at_once(steps: Iterable[Step]) -> None:
+    """Take the steps in order. Their functions must all be written in C."""
+    deque(map(next, list(steps)), maxlen=0)
+
+
+def exhaust(iterable: Step) -> Step:
+    """A step that runs through an iterable for its effects."""
+    return later(deque, iterable, 0)
+
+
+def repeat_while(more: Step, in_time: Callable[[], bool], body: Iterable[Step]) -> Step:
+    """A step that takes the steps of `body` again and again, while there is `more` and time."""
+    may_go_on = later(bool.__and__, later(bool, more), later(in_time))
+    # Wrapped in `chain`, a step is passed on as an iterator, and not taken.
+    turns = later(takewhile, bool, chain(may_go_on))
+    return exhaust(later(zip, turns, *map(chain, body)))

@@ -1,0 +1,147 @@
+"""Records objects as nodes: their addresses, classes, reference counts and edges."""
+
+import gc
+import types
+import weakref
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+from .atomic import Step, at_once, later
+from .deadline import Deadline
+from .graph import Graph, Ints, Loops, zeros
+
+LEAVES: tuple[type, ...] = (str, int, types.NoneType, types.CodeType, float, bool, complex)
+"""The collector cannot traverse these, so they get no node unless an adapter handles them."""
+PLAIN: tuple[type, ...] = (
+    *(
+        dict,
+        list,
+        tuple,
+        set,
+        frozenset,
+        property,
+        weakref.ReferenceType,
+        staticmethod,
+        classmethod,
+    ),
+    *(types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.CellType),
+    *(types.GetSetDescriptorType, types.MemberDescriptorType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType),
+)
+"""Most of any heap. Unless an adapter handles them, they need not be handed back."""
+
+_LEAF_ADDRESSES = frozenset(map(id, LEAVES))
+
+Groups = defaultdict[int, list[Any]]
+"""Objects by the address of their class."""
+
+
+def are_leaves(values: Iterable[object]) -> Iterable[bool]:
+    return map(_LEAF_ADDRESSES.__contains__, map(id, map(type, values)))
+
+
+class Capture:
+    """The columns of a capture. It keeps no reference to any object that it records."""
+
+    loops: Loops
+
+    def __init__(
+        self,
+        deadline: Deadline,
+        leaves: Sequence[type],
+        plain: Iterable[type],
+        walls: Collection[int] | None = None,
+    ) -> None:
+        """With `walls`, it is partial: it enters neither those addresses nor any class."""
+        self.is_whole = walls is None
+        self._deadline = deadline
+        self._leaves = tuple(leaves)
+        self._plain = frozenset(map(id, plain))
+        # Node 0 stands for every leaf. Walls are nodes from the start, so nothing expands them.
+        self._addresses = bytearray(array("Q", [0, *(walls or ())]))
+        nodes = self._first = len(self._addresses) // 8
+        self._classes, self._counts = bytearray(8 * nodes), bytearray(4 * nodes)
+        self._offsets, self._edges = bytearray(4 * nodes + 4), bytearray()
+        self._listed: list[int] = []
+
+    def add(
+        self,
+        starts: list[Any],
+        groups: Groups,
+        before: Sequence[Step] = (),
+        after: Sequence[Step] = (),
+    ) -> None:
+        """Record all that `starts` lead to; in a whole capture's first call, the heap too.
+
+        The list's own references are not counted, so it must be our only holder of what is new.
+        New objects that are not plain are put in `groups`. `before` and `after` run at the same
+        instant.
+        """
+        self._deadline.check()
+        list_heap = gc.get_objects if self.is_whole and not self._listed else list
+        self._add(list_heap, starts, groups, before, after)
+
+    def find(self, addresses: Iterable[int]) -> Ints:
+        """The node at each address, or 0."""
+        raise NotImplementedError
+
+    def finish(self) -> tuple[Graph, Ints]:
+        """The graph, and each node's reference count. Only `find` may follow."""
+        counts, offsets, edges = map(_moved, (self._counts, self._offsets, self._edges))
+        graph = Graph(
+            self.loops, self._deadline, offsets[:-1], offsets[1:], edges,
+            surplus=counts[:],
+            collectable=range(self._first, self._first + self._listed[0]),
+            addresses=memoryview(self._addresses).cast("Q"),
+            classes=memoryview(self._classes).cast("Q"),
+        )  # fmt: skip
+        self.loops.subtract(self._deadline.in_time, edges, graph.surplus)
+        return graph, counts
+
+    def _add(
+        self,
+        list_heap: Callable[[], list[Any]],
+        starts: list[Any],
+        groups: Groups,
+        before: Sequence[Step],
+        after: Sequence[Step],
+    ) -> None:
+        raise NotImplementedError
+
+
+class CompiledCapture(Capture):
+    def __init__(self, *arguments: Any) -> None:
+        from . import _compiled
+
+        super().__init__(*arguments)
+        self.loops = self._compiled = _compiled
+        self._table = bytearray()
+
+    def find(self, addresses: Iterable[int]) -> Ints:
+        wanted = array("Q", list(addresses))
+        nodes = zeros(len(wanted))
+        self._compiled.find(self._deadline.in_time, self._addresses, self._table, wanted, nodes)
+        return nodes
+
+    def _add(
+        self,
+        list_heap: Callable[[], list[Any]],
+        starts: list[Any],
+        groups: Groups,
+        before: Sequence[Step],
+        after: Sequence[Step],
+    ) -> None:
+        nodes = self._addresses, self._classes, self._counts, self._offsets
+        add = later(
+            self._compiled.add, (*nodes, self._edges, self._table), list_heap, starts,
+            self.is_whole, self._leaves, self._plain, groups, self._deadline.in_time,
+        )  # fmt: skip
+        at_once([*before, later(self._listed.append, add), *after])
+
+
+def _moved(column: bytearray) -> Ints:
+    ints = array("i", column)
+    column.clear()
+    return ints

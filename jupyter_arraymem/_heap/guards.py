@@ -1,0 +1,83 @@
+"""Keeps an analysis from leaving a mark, also when it fails, is interrupted or is forked."""
+
+import gc
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from .._model.errors import InputError
+
+_T = TypeVar("_T")
+
+_QUICK_SWITCH = 2e-5
+
+
+@dataclass
+class _State:
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    undo: list[Callable[[], object]] = field(default_factory=list)
+    """What puts the interpreter back as the running analyses found it, innermost last."""
+
+
+_state = _State()
+
+
+def undisturbed(job: Callable[[], _T]) -> _T:
+    """Run alone, and with the collector off."""
+    with _state.lock:
+        restore = gc.enable if gc.isenabled() else gc.disable
+        return _while_changed(gc.disable, restore, lambda: without_our_frames(job))
+
+
+def with_quick_switches(job: Callable[[], _T]) -> _T:
+    """For work that often gives up the GIL: beside a busy thread, each return would take 5 ms."""
+    interval = sys.getswitchinterval()
+    return _while_changed(
+        lambda: sys.setswitchinterval(min(interval, _QUICK_SWITCH)),
+        lambda: sys.setswitchinterval(interval + 1e-9),  # Python rounds down to microseconds.
+        job,
+    )
+
+
+def without_our_frames(job: Callable[[], _T]) -> _T:
+    """Let no error carry the frames of `job`, which hold the user's heap."""
+    try:
+        return job()
+    except BaseException as error:
+        if not isinstance(error, InputError | KeyboardInterrupt):
+            error.add_note("".join(traceback.format_tb(error.__traceback__)))
+        error.__context__ = error.__cause__ = None
+        if isinstance(error, AttributeError):
+            error.obj = None
+        raise error.with_traceback(None)  # noqa: B904
+
+
+def _while_changed(
+    change: Callable[[], object], restore: Callable[[], object], job: Callable[[], _T]
+) -> _T:
+    undo, depth = _state.undo, len(_state.undo)
+    try:
+        undo.append(restore)
+        change()
+        return job()
+    finally:
+        try:
+            restore()
+        finally:
+            del undo[depth:]
+
+
+def _after_fork() -> None:
+    """The thread that was analysing does not exist in the child, and will never clean up."""
+    global _state
+    for restore in reversed(_state.undo):
+        restore()
+    _state = _State()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,185 @@
+"""The capture in Python: for where there is no compiler, and to hold the C to.
+
+Like the C it sees one instant, so its pass is written as steps that run with no bytecode between.
+"""
+
+import gc
+import sys
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, chain, compress, count, repeat
+from operator import getitem, le, not_, setitem, sub
+from typing import Any
+
+from . import twin_loops
+from .atomic import LISTED, Step, at_once, exhaust, later, repeat_while
+from .capture import Capture, Groups
+from .graph import Ints
+
+_BATCH = 1024
+_MOST_REFERENCES = 2**30 - 1
+_is_class = vars(type)["__instancecheck__"].__get__(type)
+
+
+class PythonCapture(Capture):
+    loops = twin_loops
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # Looking a new address up numbers it.
+        self._numbers = count()
+        self._nodes = defaultdict(self._numbers.__next__)
+        self._nodes.update(zip(array("Q", self._addresses), self._numbers, strict=False))
+
+    def find(self, addresses: Iterable[int]) -> Ints:
+        return array("i", list(map(self._nodes.get, addresses, repeat(0))))
+
+    def _add(
+        self,
+        list_heap: Callable[[], list[Any]],
+        starts: list[Any],
+        groups: Groups,
+        before: Sequence[Step],
+        after: Sequence[Step],
+    ) -> None:
+        self._forget_the_replaced(starts)
+        first, first_edge = len(self._addresses) // 8, len(self._edges) // 4
+        work = _Pass(self._nodes, first, self._leaves)
+        try:
+            at_once(
+                [
+                    *before,
+                    *work.list_the_heap(list_heap, self._numbers, starts, self._listed),
+                    *work.enter(starts),
+                    work.expand(self._deadline.in_time, enters_classes=self.is_whole),
+                    *work.end(self._deadline.in_time, self._plain, groups),
+                    *after,
+                ]
+            )
+        finally:
+            work.let_go()
+        self._deadline.check()
+        counts = work.counts
+        for node in work.starts:
+            if node >= first:
+                counts[node - first] -= 1
+        if max(counts, default=0) > _MOST_REFERENCES:  # Immortal objects.
+            counts = [n if n < _MOST_REFERENCES else _MOST_REFERENCES for n in counts]
+        self._addresses += work.addresses
+        self._classes += work.classes
+        self._counts += array("i", counts)
+        self._offsets += array("i", map(first_edge.__add__, work.ends)) if first_edge else work.ends
+        self._edges += work.edges
+
+    def _forget_the_replaced(self, starts: list[Any]) -> None:
+        """A start may be new at the address of an object that has died since an earlier call."""
+        with memoryview(self._classes).cast("Q") as classes:
+            for address, cls in zip(map(id, starts), map(id, map(type, starts)), strict=True):
+                if classes[self._nodes.get(address, 0)] not in (0, cls):
+                    del self._nodes[address]
+
+
+class _Pass:
+    """The steps of one `add`, and the columns that they fill."""
+
+    def __init__(self, nodes: dict[int, int], first: int, leaves: Iterable[type]) -> None:
+        self._nodes, self._first = nodes, first
+        self._is_node = dict.fromkeys(map(id, leaves), False).get
+        self._objects, self._batch, self._rows, self._children = (list[Any]() for _ in range(4))
+        self._are_nodes: list[bool] = []
+        self.addresses, self.classes = array("Q"), array("Q")
+        self.edges, self.ends, self.starts = array("i"), array("i"), array("i")
+        self.counts: list[int] = []
+
+    def list_the_heap(
+        self, list_heap: Callable[[], Any], numbers: Iterable[int], starts: Any, listed: list[int]
+    ) -> list[Step]:
+        steps = [
+            later(self._objects.extend, later(list_heap)),
+            later(listed.append, later(len, self._objects)),
+            later(self.addresses.fromlist, later(list, later(map, id, self._objects))),
+            later(self._nodes.update, later(zip, self.addresses, numbers)),
+        ]
+        # Our own lists are in the heap, and hold it while it is read. An empty tuple stands in.
+        ours = (starts, self._nodes, self._objects, self._batch, self._rows)
+        for holder in ours if list_heap is gc.get_objects else ():
+            position = later(sub, later(self._nodes.get, id(holder)), self._first)
+            steps.append(later(setitem, self._objects, position, ()))
+        return steps
+
+    def enter(self, starts: list[Any]) -> list[Step]:
+        return [later(self._children.extend, starts), *self._number_the_children(self.starts)]
+
+    def expand(self, in_time: Callable[[], bool], *, enters_classes: bool) -> Step:
+        """Take the objects a batch at a time, while their list grows and there is time."""
+        done = later(len, self.ends)
+        rows = later(map, gc.get_referents, self._batch)
+        if not enters_classes:  # A row times False is empty.
+            are_open = later(map, not_, later(map, _is_class, self._batch))
+            rows = later(map, list.__mul__, rows, are_open)
+        so_far = later(repeat, later(len, self.edges), 1)
+        edges_before = later(list, later(accumulate, later(chain, so_far, self._are_nodes)))
+        row_ends = later(accumulate, later(map, len, self._rows))
+        ends = later(map, later(getattr, edges_before, "__getitem__"), row_ends)
+        body = [
+            later(self._batch.extend, self._batch_from(done)),
+            later(self._rows.extend, rows),
+            exhaust(later(map, self._children.extend, self._rows)),
+            *self._number_the_children(self.edges, later(self.ends.fromlist, later(list, ends))),
+            later(self._rows.clear),
+            later(self._batch.clear),
+        ]
+        return repeat_while(later(sub, later(len, self._objects), done), in_time, body)
+
+    def end(self, in_time: Callable[[], bool], plain: Iterable[int], groups: Groups) -> list[Step]:
+        """Read the counts, now that only the one list holds the objects, and hand some back."""
+        counts = later(map, sub, later(map, sys.getrefcount, self._objects), repeat(LISTED))
+        classes, are_wanted = list[int](), list[bool]()
+        is_wanted = dict.fromkeys(plain, False).get
+        lists = later(map, groups.__getitem__, later(compress, classes, are_wanted))
+        done = later(len, self.classes)
+        body = [
+            later(self._batch.extend, self._batch_from(done)),
+            later(classes.extend, _class_addresses(self._batch)),
+            later(are_wanted.extend, later(map, is_wanted, classes, repeat(True))),
+            exhaust(later(map, list.append, lists, later(compress, self._batch, are_wanted))),
+            later(self.classes.fromlist, classes),
+            *(later(used.clear) for used in (self._batch, classes, are_wanted)),
+        ]
+        return [
+            later(self.counts.extend, counts),
+            repeat_while(later(sub, later(len, self._objects), done), in_time, body),
+            later(self._objects.clear),
+        ]
+
+    def let_go(self) -> None:
+        """Also after an error: these lists are in the heap that they hold, and would pin it all."""
+        for holder in (self._objects, self._batch, self._rows, self._children):
+            holder.clear()
+
+    def _batch_from(self, position: Step) -> Step:
+        return later(getitem, self._objects, later(slice, position, later(_BATCH.__add__, position)))
+
+    def _number_the_children(self, column: Ints, *meanwhile: Step) -> list[Step]:
+        """Append the node of each child that is no leaf to `column`. New ones join the objects."""
+        children, nodes = self._children, list[int]()
+        are_nodes = later(map, self._is_node, _class_addresses(children), repeat(True))
+        next_node = later(self._first.__add__, later(len, self._objects))
+        are_new = later(map, le, later(repeat, next_node), nodes)
+        new = later(dict, later(compress, later(zip, nodes, children), are_new))
+        not_yet_noted = later(getitem, self._objects, later(slice, later(len, self.addresses), None))
+        return [
+            later(self._are_nodes.extend, are_nodes),
+            *meanwhile,
+            later(setitem, children, slice(None), later(compress, children, self._are_nodes)),
+            later(nodes.extend, later(map, self._nodes.__getitem__, later(map, id, children))),
+            later(self._objects.extend, later(dict.values, new)),
+            later(self.addresses.extend, later(map, id, not_yet_noted)),
+            later(column.fromlist, nodes),
+            *(later(used.clear) for used in (children, nodes, self._are_nodes)),
+        ]
+
+
+def _class_addresses(objects: list[Any]) -> Step:
+    return later(map, id, later(map, type, objects))

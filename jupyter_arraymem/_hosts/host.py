@@ -1,0 +1,124 @@
+"""A host's roots, as the entries of dictionaries that hold them."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import compress
+from operator import not_
+from types import FrameType
+from typing import Any
+
+from .._heap import frames, static
+from .._heap.capture import are_leaves
+from .._model.path import is_name, literal
+from .._model.records import Holder
+
+TRACEBACK = "traceback"
+DELETE: Any = object()
+MOST_GONE = 1000
+
+
+@dataclass(slots=True)
+class Slot:
+    """An entry of a dictionary, be it a namespace or an object's `__dict__`."""
+
+    container: dict[Any, Any]
+    key: Any
+    path: str
+    blank: object = DELETE
+    """What `free` leaves in the entry."""
+    references: int = 1
+    frame: FrameType | None = None
+    """Set when `container` is only our copy of a running function's variables."""
+
+    def value(self) -> Any:
+        return self.reading()()
+
+    def reading(self) -> Callable[[], Any]:
+        """What reads the slot. With an ordinary key, it runs no bytecode."""
+        if type(self.key) is str or type(self.key) is int:
+            return partial(dict.get, self.container, self.key)
+        # Looking any other key up would run its `__hash__`.
+        return lambda: next((v for k, v in list(dict.items(self.container)) if k is self.key), None)
+
+    def clearing(self) -> Callable[[], object]:
+        """What empties the slot. But for a frame's, it runs no bytecode."""
+        if self.frame is not None:
+            return partial(frames.clear_local, self.frame, self.key)
+        if self.blank is DELETE:
+            return partial(dict.pop, self.container, self.key, None)
+        return partial(dict.__setitem__, self.container, self.key, self.blank)
+
+
+@dataclass(slots=True)
+class Source:
+    """Slots that are emptied together: a variable, an output or a stored error."""
+
+    name: str
+    holder: Holder
+    slots: list[Slot]
+    loses: str | None = None
+    """What the user loses when it is dropped, besides the value."""
+
+
+@dataclass
+class Host:
+    """It refers to containers and keys only: holding a value would shift its reference count."""
+
+    namespace: dict[Any, Any]
+    gone: deque[str]
+    """The targets freed earlier: naming one again is no error."""
+    sources: list[Source] = field(default_factory=list)
+    containers: list[dict[Any, Any]] = field(default_factory=list)
+    owners: list[object] = field(default_factory=list)
+    """Objects whose `__dict__` is among the containers."""
+    machinery: dict[str, object] = field(default_factory=dict)
+    """The host's own objects, by path. Like modules, they are walls and count as a library."""
+    reserved: frozenset[str] = frozenset()
+    """Names in the namespace that are the host's."""
+    listed_cell: int | None = None
+    """The running cell, if every listed array was seen at the end of the one before."""
+    unlisted_cell: int | None = None
+    """The same, if the notebook was also captured then."""
+    name_file: Callable[[str], str | None] = lambda file: None
+
+    def walls(self) -> list[object]:
+        return [*self.containers, *self.owners, *self.machinery.values()]
+
+    def add_variables(self, namespace: dict[Any, Any], keys: list[Any]) -> None:
+        self.containers.append(namespace)
+        self.sources += [variable(namespace, key) for key in keys]
+
+
+def keys_of_objects(container: dict[Any, Any]) -> list[Any]:
+    """The keys whose values could hold an array."""
+    keys, values = dict.keys(container), dict.values(container)
+    while True:
+        try:
+            return list(compress(keys, map(not_, are_leaves(values))))
+        except RuntimeError:  # Another thread added a key just before the loop began.
+            continue
+
+
+def variable(namespace: dict[Any, Any], key: Any) -> Source:
+    name = key if is_name(key) and key != TRACEBACK else in_globals(key)
+    return Source(name, "user", [Slot(namespace, key, name)])
+
+
+def in_globals(key: object) -> str:
+    if text := literal(key):
+        return f"globals()[{text}]"
+    return f"globals().<value for {static.type_name(key)} {id(key):x}>"
+
+
+def stored_error() -> Iterator[Slot]:
+    """Python's own record of the last error that nothing caught."""
+    for name in ("last_traceback", "last_value", "last_exc", "last_type"):
+        if name in vars(sys):
+            yield Slot(vars(sys), name, f"{TRACEBACK}.<{name}>")
+
+
+def is_dunder(key: object) -> bool:
+    return type(key) is str and len(key) > 4 and key.startswith("__") and key.endswith("__")

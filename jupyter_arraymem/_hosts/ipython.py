@@ -1,0 +1,166 @@
+"""The one table of the places where IPython keeps outputs and errors.
+
+Both the verdicts and `free` read it, so what is promised is what is dropped.
+"""
+
+import re
+import sys
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from .._heap import static
+from .host import MOST_GONE, TRACEBACK, Host, Slot, Source, is_dunder, keys_of_objects, stored_error
+
+_UNDERSCORES = ("_", "__", "___")
+_NUMBERED = re.compile(r"_([0-9]{1,18})")
+_OWN_NAMES = frozenset({"In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit", "open"})
+_SHELL = "get_ipython()"
+_ENDS_DEBUGGING = "This ends the chance to %debug the last error."
+
+
+def shell_host(shell: Any) -> Host:
+    namespace, hidden = shell.user_ns, shell.user_ns_hidden
+    results = _results(shell)
+    gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=MOST_GONE))
+    host = Host(namespace, gone, machinery=_machinery(shell), name_file=_cell_namer(shell))
+    host.owners = [shell.displayhook, shell.InteractiveTB, *results]
+    host.containers = [hidden, _out(shell), vars(sys), *map(vars, host.owners)]
+    host.reserved = frozenset(name for name in _OWN_NAMES if _is_own(shell, name))
+
+    outputs = _outputs(shell, results)
+    history = {slot.key for s in outputs for slot in s.slots if slot.container is namespace}
+    keys = [k for k in keys_of_objects(namespace) if not _is_among(k, history, host.reserved)]
+    host.add_variables(namespace, keys)
+    for source in host.sources:
+        [slot] = source.slots
+        # Start-up files' variables are hidden from %who by a second entry.
+        if _is_among(slot.key, hidden) and hidden[slot.key] is slot.value():
+            source.slots.append(Slot(hidden, slot.key, slot.path))
+    if shell.user_global_ns is not namespace:  # An embedded shell.
+        shared = shell.user_global_ns
+        keys = [k for k in keys_of_objects(shared) if not _is_among(k, namespace)]
+        host.add_variables(shared, keys)
+    host.sources += [*_errors(shell, results), *outputs]
+    return host
+
+
+def _is_among(key: object, *collections: Any) -> bool:
+    return type(key) is str and (is_dunder(key) or any(key in names for names in collections))
+
+
+def _out(shell: Any) -> dict[Any, Any]:
+    out: dict[Any, Any] = shell.history_manager.output_hist
+    return out
+
+
+def _is_own(shell: Any, name: str) -> bool:
+    value = shell.user_ns.get(name, static.MISSING)
+    return value is shell.user_ns_hidden.get(name)
+
+
+def _results(shell: Any) -> list[Any]:
+    """The record of the last cell, and of the running one."""
+    results = shell.last_execution_result, shell.displayhook.exec_result
+    return list({id(result): result for result in results if result is not None}.values())
+
+
+def _outputs(shell: Any, results: list[Any]) -> list[Source]:
+    """One source per cell number, with its copies in `_` and the like."""
+    numbered: dict[int, list[Slot]] = {}
+    for number, slot in _numbered_slots(shell, results):
+        numbered.setdefault(number, []).append(slot)
+    sources = {n: Source(f"Out[{n}]", "output", numbered[n]) for n in sorted(numbered)}
+    newest = {id(slot.value()): source for source in sources.values() for slot in source.slots}
+    nameless: list[Source] = []
+    for slot in _unnumbered_slots(shell, results):
+        if id(slot.value()) not in newest:
+            name = slot.key if slot.container is shell.user_ns else f"<output {len(nameless) + 1}>"
+            nameless.append(newest.setdefault(id(slot.value()), Source(name, "output", [])))
+        newest[id(slot.value())].slots.append(slot)
+    return [*nameless, *sources.values()]
+
+
+def _numbered_slots(shell: Any, results: list[Any]) -> Iterator[tuple[int, Slot]]:
+    """The slot with the plainest spelling comes first."""
+    namespace, hidden, out = shell.user_ns, shell.user_ns_hidden, _out(shell)
+    names = (name for name in ("Out", "_oh") if namespace.get(name) is out)
+    spelling = next(names, f"{_SHELL}.history_manager.output_hist")
+    for key in keys_of_objects(out):
+        if type(key) is int:
+            yield key, Slot(out, key, f"{spelling}[{key}]")
+    for number, name in _numbered_names(namespace):
+        # One that the user has assigned is a variable.
+        if namespace[name] is hidden.get(name) or namespace[name] is out.get(number):
+            yield number, Slot(namespace, name, name)
+    for number, name in _numbered_names(hidden):
+        yield number, Slot(hidden, name, f"{_SHELL}.user_ns_hidden[{name!r}]")
+    for slot, result in _result_slots(results):
+        if result.execution_count is not None:
+            yield result.execution_count, slot
+
+
+def _numbered_names(namespace: dict[Any, Any]) -> Iterator[tuple[int, str]]:
+    for key in keys_of_objects(namespace):
+        if type(key) is str and (match := _NUMBERED.fullmatch(key)):
+            yield int(match[1]), key
+
+
+def _unnumbered_slots(shell: Any, results: list[Any]) -> Iterator[Slot]:
+    """The three copies of `_` must stay alike, or the display hook stops updating them for good."""
+    namespace, hidden, hook = shell.user_ns, shell.user_ns_hidden, vars(shell.displayhook)
+    for name in _UNDERSCORES:
+        if name in namespace and namespace[name] is hidden.get(name, hook.get(name)):
+            yield Slot(namespace, name, name, blank="")
+    for name in _UNDERSCORES:
+        if name in hidden:
+            yield Slot(hidden, name, f"{_SHELL}.user_ns_hidden[{name!r}]", blank="")
+        if name in hook:
+            yield Slot(hook, name, f"{_SHELL}.displayhook.{name}", blank="")
+    yield from (slot for slot, result in _result_slots(results) if result.execution_count is None)
+
+
+def _result_slots(results: list[Any]) -> Iterator[tuple[Slot, Any]]:
+    for result in results:
+        if "result" in keys_of_objects(vars(result)):
+            path = f"{_SHELL}.last_execution_result.result"
+            yield Slot(vars(result), "result", path, blank=None), result
+
+
+def _errors(shell: Any, results: list[Any]) -> Iterator[Source]:
+    """Two sources under one name, so that dropping an old debugger spares the last error."""
+
+    def slots(owner: object, *names: str) -> list[Slot]:
+        present = [name for name in names if vars(owner).get(name) is not None]
+        return [Slot(vars(owner), name, f"{TRACEBACK}.<{name}>", blank=None) for name in present]
+
+    stored = [*stored_error(), *slots(shell.InteractiveTB, "tb")]
+    for result in results:
+        stored += slots(result, "error_in_exec", "error_before_exec")
+    if stored:
+        yield Source(TRACEBACK, "traceback", stored, loses=_ENDS_DEBUGGING)
+    if debugger := slots(shell.InteractiveTB, "pdb"):
+        yield Source(TRACEBACK, "traceback", debugger)
+
+
+def _machinery(shell: Any) -> dict[str, object]:
+    found: dict[str, object] = {_SHELL: shell}
+    for name in ("kernel", "parent", "history_manager", "display_pub", "events", "user_module"):
+        if (part := getattr(shell, name, None)) is not None:
+            found[f"{_SHELL}.{name}"] = part
+    found[f"{_SHELL}.history_manager.input_hist_parsed"] = shell.history_manager.input_hist_parsed
+    # `%run` keeps each script's module, and its functions would otherwise reach all its globals.
+    for file, module in getattr(shell, "_main_mod_cache", {}).items():
+        path = f"{_SHELL}._main_mod_cache[{file!r}]"
+        found |= {path: module, f"{path}.__dict__": vars(module)}
+    return found
+
+
+def _cell_namer(shell: Any) -> Any:
+    def name_file(file: str) -> str | None:
+        number = getattr(shell.compile, "_filename_map", {}).get(file)
+        if number is None and (match := re.match(r"<ipython-input-(\d+)-", file)):
+            number = match[1]
+        return None if number is None else f"In[{number}]"
+
+    return name_file

@@ -1,0 +1,119 @@
+"""Memory as adapters describe it, and as an analysis counts it."""
+
+import os
+from collections.abc import Hashable
+from itertools import count
+from typing import Literal, NamedTuple
+
+HOST = "cpu:0"
+
+_OWNERSHIP = {"borrowed": 0, "unsure": 1, "owned": 2, "file": 3}
+# Ids start high, so that none reads like a variable (`b1`), and at random, so that a snapshot
+# from another kernel shares none with this one.
+_serials = count(10_000 + int.from_bytes(os.urandom(2)))
+_spaces: dict[str, int] = {"cpu": 0}
+_offsets: dict[str, int] = {}
+
+
+class Allocation(NamedTuple):
+    """A stretch of memory that an array keeps alive. Overlapping ones become one buffer."""
+
+    key: Hashable
+    """Equal for as long as this is the same allocation. It must not keep the array alive."""
+    device: str
+    address: int | None
+    nbytes: int
+    shape: tuple[int, ...]
+    dtype: str
+    ownership: Literal["owned", "unsure", "borrowed", "file"] = "owned"
+    """Who made the memory; a buffer is described by its likeliest owner. A file is not counted."""
+    fit: float = 1.0
+    """The share of the allocation that this array shows."""
+    holds_lender: bool = False
+    """If another array owns the memory, this one holds a reference to it that nothing shows."""
+    lender_id: int | None = None
+    """The `id` of an object that is not an array and owns the memory, such as `bytes`."""
+    whole_shape: tuple[int, ...] | None = None
+    """For a shard, the shape of the array that it is part of."""
+    pending: bool = False
+    """The address is not known yet: ask again later."""
+
+
+class Usage(NamedTuple):
+    """An allocator's own figures for one device."""
+
+    in_use: int
+    limit: int | None = None
+    reserved: int | None = None
+
+
+class Whole:
+    """A sharded array, under which its blocks are reported as one buffer."""
+
+    __slots__ = ("id", "shape")
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.id = f"b{next(_serials)}"
+        self.shape = shape
+
+
+class Block:
+    """One allocation on one device, with the identity that lasts while it lives."""
+
+    __slots__ = (
+        *("serial", "id", "cell", "library", "shape", "dtype", "device", "nbytes"),
+        *("start", "end", "rank", "is_file", "whole"),
+    )  # fmt: skip
+    shape: tuple[int, ...]
+    dtype: str
+    device: str
+    rank: tuple[int, int, float]
+    is_file: bool
+
+    def __init__(self, library: str, allocation: Allocation, cell: int | None) -> None:
+        self.serial = next(_serials)
+        self.id = f"b{self.serial}"
+        self.cell = cell
+        self.whole: Whole | None = None
+        self.library = library
+        self.nbytes = allocation.nbytes
+        self._describe(allocation)
+        self.place(allocation.address)
+
+    def place(self, address: int | None) -> None:
+        self.start = self.end = 0
+        if address:
+            self.start = address + _offset(self.device)
+            self.end = self.start + self.nbytes
+
+    def consider(self, library: str, allocation: Allocation) -> None:
+        """Take the shape and dtype of `allocation` if it fits better than any so far."""
+        if _rank(allocation) > self.rank:
+            self.library = library
+            self._describe(allocation)
+
+    def absorb(self, other: "Block") -> None:
+        self.start, self.end = min(self.start, other.start), max(self.end, other.end)
+        self.nbytes = self.end - self.start
+        self.whole = self.whole or other.whole
+        if other.rank > self.rank:
+            self.library, self.shape, self.dtype = other.library, other.shape, other.dtype
+            self.device, self.rank, self.is_file = other.device, other.rank, other.is_file
+
+    def _describe(self, allocation: Allocation) -> None:
+        self.shape, self.dtype = allocation.shape, allocation.dtype
+        self.device = allocation.device
+        self.rank, self.is_file = _rank(allocation), allocation.ownership == "file"
+
+
+def _rank(allocation: Allocation) -> tuple[int, int, float]:
+    return allocation.nbytes, _OWNERSHIP[allocation.ownership], allocation.fit
+
+
+def _offset(device: str) -> int:
+    """Keeps the addresses of different devices apart. All host memory is one space."""
+    if device not in _offsets:
+        on_host = device.startswith("cpu:") or device.endswith("host")
+        space = _spaces.setdefault("cpu" if on_host else device.partition("/")[0], len(_spaces))
+        _offsets[device] = space << 64
+    return _offsets[device]

@@ -1,0 +1,140 @@
+"""Turns the model's types into JSON documents and back. Their annotations are the only schema."""
+
+import dataclasses
+import typing
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeVar
+
+import cattrs
+from cattrs import cols, gen
+
+from .errors import InputError
+
+_T = TypeVar("_T")
+
+_LARGEST_NUMBER = 2**80
+_origin: Callable[[Any], object] = typing.get_origin
+
+_converter = cattrs.Converter(unstruct_collection_overrides={tuple: list, Mapping: dict})
+
+
+def encode(value: object) -> dict[str, Any]:
+    document: dict[str, Any] = _converter.unstructure(value)
+    return document
+
+
+def decode(document: object, cls: type[_T]) -> _T:
+    """Fields that we do not know are ignored. The error names the first field that is wrong."""
+    try:
+        return _converter.structure(document, cls)
+    except (cattrs.BaseValidationError, InputError) as error:
+        first = cattrs.transform_error(error, format_exception=_fault)[0]
+        fault, _, where = first.partition(" @ $")
+        raise InputError(f"{where.lstrip('.')[:100] or 'it'} {fault}") from None
+
+
+def written_with(**fields: Any) -> Callable[[type[_T]], type[_T]]:
+    """A class decorator. Each field is given as `only_if_set`, or as a function that writes it."""
+
+    def register(cls: type[_T]) -> type[_T]:
+        overrides: dict[str, Any] = {
+            name: gen.override(unstruct_hook=how) if callable(how) else how
+            for name, how in fields.items()
+        }
+        _converter.register_unstructure_hook_factory(
+            lambda other: other is cls, lambda _: _writer(cls, **overrides)
+        )
+        return cls
+
+    return register
+
+
+only_if_set = gen.override(omit_if_default=True)
+
+
+def _is_record(cls: Any) -> bool:
+    return dataclasses.is_dataclass(cls) or cols.is_namedtuple(cls)
+
+
+def _writer(cls: Any, **overrides: Any) -> Any:
+    if cols.is_namedtuple(cls):
+        return cols.namedtuple_dict_unstructure_factory(cls, _converter, **overrides)
+    return gen.make_dict_unstructure_fn(cls, _converter, **overrides)
+
+
+def _reader(cls: Any) -> Callable[[Any, Any], Any]:
+    if cols.is_namedtuple(cls):
+        read: Any = cols.namedtuple_dict_structure_factory(cls, _converter)
+    else:
+        read = gen.make_dict_structure_fn(cls, _converter)
+    optional = [k for k, hint in typing.get_type_hints(cls).items() if _allows_none(hint)]
+
+    def read_record(value: Any, _: Any) -> Any:
+        given = {k: v for k, v in _checked(value, dict, "an object").items() if v is not None}
+        return read(dict.fromkeys(optional) | given, cls)
+
+    return read_record
+
+
+def _allows_none(hint: Any) -> bool:
+    return type(None) in typing.get_args(hint)
+
+
+def _checked(value: Any, cls: type[_T], words: str) -> _T:
+    if type(value) is not cls:
+        raise InputError(f"should be {words}")
+    return value
+
+
+def _count(value: Any, _: Any) -> int:
+    # Tools that hold every number as a float write 48 back as 48.0.
+    number = int(value) if type(value) is float and value.is_integer() else value
+    if type(number) is not int or not 0 <= number < _LARGEST_NUMBER:
+        raise InputError("should be a whole number, 0 or more")
+    return number
+
+
+def _choice(value: Any, cls: Any) -> Any:
+    if value not in typing.get_args(cls):
+        raise InputError(f"should be one of {', '.join(typing.get_args(cls))}")
+    return value
+
+
+def _strict(origin: type, json_type: type, words: str) -> None:
+    """By itself cattrs would take any iterable for a list, a string too."""
+    lenient = cols.mapping_structure_factory if json_type is dict else _tuple_reader
+
+    def factory(cls: Any) -> Callable[[Any, Any], Any]:
+        read: Any = lenient(cls, _converter)
+        return lambda value, _: read(_checked(value, json_type, words), cls)
+
+    _converter.register_structure_hook_factory(lambda c: _origin(c) is origin, factory)
+
+
+def _tuple_reader(cls: Any, converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
+    as_list: Any = list[typing.get_args(cls)[0]]  # type: ignore[misc, valid-type]
+    read = cols.list_structure_factory(as_list, converter)
+    return lambda value, _: tuple(read(value, as_list))
+
+
+def _fault(error: BaseException, _: object) -> str:
+    return "is missing" if isinstance(error, KeyError) else str(error)
+
+
+_converter.register_unstructure_hook_factory(cols.is_namedtuple, lambda cls: _writer(cls))
+_converter.register_structure_hook_factory(_is_record, _reader)
+_converter.register_structure_hook_func(lambda cls: _origin(cls) is Literal, _choice)
+_converter.register_structure_hook(int, _count)
+_converter.register_structure_hook(str, lambda value, _: _checked(value, str, "text"))
+_converter.register_structure_hook(bool, lambda value, _: _checked(value, bool, "true or false"))
+_strict(tuple, list, "a list")
+_strict(Mapping, dict, "an object")
+
+
+class Document:
+    """Gives a record its `to_dict`."""
+
+    __slots__ = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return encode(self)

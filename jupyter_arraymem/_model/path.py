@@ -1,0 +1,120 @@
+"""Paths as data: built step by step, shown as text, and read from text that is never run."""
+
+import ast
+import keyword
+import math
+import re
+import unicodedata
+import warnings
+from typing import NamedTuple
+
+from .errors import InputError, quoted
+
+UNSPELLED = ".<…>"
+"""Stands for the rest of a path that could not be spelled, or not in time."""
+NO_KEY = object()
+
+_HEAD_STEPS = 64
+_TAIL_STEPS = 8
+_LONGEST_KEY = 200
+_LONGEST_PATH = 20_000
+_HEAD = re.compile(r"[^\W\d]\w*(?:\(\))?|<[^<>]+>")
+_ATTRIBUTE = re.compile(r"\.(?:[^\W\d]\w*(?:\(\))?|<[^<>]+>)")
+_SUBSCRIPT = re.compile(r"""\[((?:[^][\\'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")+)\]""")
+
+
+class Path(NamedTuple):
+    """A start and its steps. However deep it goes, it keeps only both ends."""
+
+    steps: tuple[str, ...]
+    skipped: int = 0
+
+    def then(self, step: str) -> "Path":
+        if not step:
+            return self
+        if len(self.steps) <= _HEAD_STEPS + _TAIL_STEPS:
+            return Path((*self.steps, step))
+        kept = self.steps[: _HEAD_STEPS + 1] + self.steps[1 - _TAIL_STEPS :]
+        return Path((*kept, step), self.skipped + 1)
+
+    def __str__(self) -> str:
+        if not self.skipped:
+            return "".join(self.steps)
+        gap = f".<{self.skipped} more steps>"
+        return "".join((*self.steps[:-_TAIL_STEPS], gap, *self.steps[-_TAIL_STEPS:]))
+
+
+class Step(NamedTuple):
+    """One step as it was typed."""
+
+    text: str
+    """Spelled as reports spell it."""
+    key: object = NO_KEY
+
+
+def parse_path(text: str) -> list[Step]:
+    head = _HEAD.match(text) if len(text) <= _LONGEST_PATH else None
+    if head is None:
+        raise _malformed(text, 0)
+    found, position = [Step(head[0])], head.end()
+    while position < len(text):
+        if match := _ATTRIBUTE.match(text, position):
+            found.append(Step(match[0]))
+        elif (match := _SUBSCRIPT.match(text, position)) and (step := _subscript(match[1])):
+            found.append(step)
+        else:
+            raise _malformed(text, position)
+        position = match.end()
+    return found
+
+
+def literal(key: object) -> str | None:
+    """`key` as Python source, if it is short and has no code of its own."""
+    cls = type(key)
+    if cls is str or cls is bytes:
+        return repr(key) if len(key) <= _LONGEST_KEY else None  # type: ignore[arg-type]
+    if cls is int:
+        return repr(key) if key.bit_length() <= _LONGEST_KEY else None  # type: ignore[attr-defined]
+    if cls is float:
+        return repr(key) if math.isfinite(key) else None  # type: ignore[arg-type]
+    if cls is bool or key is None:
+        return repr(key)
+    return _tuple_literal(key, depth=4) if type(key) is tuple else None
+
+
+def is_name(name: object) -> bool:
+    """Whether Python would read `name` back as this very identifier."""
+    if type(name) is not str or len(name) > _LONGEST_KEY:
+        return False
+    is_identifier = name.isidentifier() and not keyword.iskeyword(name)
+    return is_identifier and unicodedata.is_normalized("NFKC", name)
+
+
+def _tuple_literal(key: tuple[object, ...], depth: int) -> str | None:
+    if len(key) > 16 or not depth:
+        return None
+    parts = [_tuple_literal(p, depth - 1) if type(p) is tuple else literal(p) for p in key]
+    if None in parts:
+        return None
+    text = f"({', '.join(map(str, parts))}{',' * (len(parts) == 1)})"
+    return text if len(text) <= _LONGEST_KEY else None
+
+
+def _subscript(source: str) -> Step | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            key = ast.literal_eval(source.strip())
+        hash(key)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
+        return None
+    is_index = type(key) is tuple and len(key) > 1 and not source.strip().startswith("(")
+    spelled = literal(key) or source
+    return Step(f"[{spelled[1:-1] if is_index else spelled}]", key)
+
+
+def _malformed(text: str, position: int) -> InputError:
+    where = f" at {quoted(text[position:])}" if position else ""
+    return InputError(
+        f"The target {quoted(text)} is malformed{where}. A target is a root (params, Out[3]), "
+        "a path of attributes and constant keys (state.opt[0]['w']) or a buffer id."
+    )

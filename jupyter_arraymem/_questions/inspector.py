@@ -1,0 +1,140 @@
+"""Runs an analysis: census, capture, verdicts. Then it puts one question to the result."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import Any, TypeVar
+
+from .._analysis.verdicts import Verdicts, judge, undecided
+from .._heap.deadline import Deadline
+from .._heap.guards import undisturbed
+from .._hosts.host import Host
+from .._libraries.in_use import Libraries
+from .._model.snapshot import Snapshot
+from .._watch.ids import Ledger, Reach
+from . import census
+from .look import Look
+from .scene import Modules, Scene, capture_scene, walls_of
+from .speller import Speller
+from .survey import Survey
+
+DEFAULT_TIME_LIMIT = 5.0
+# A look at the notebook alone stands in for one that ran out of time. The rest is for paths.
+_ATTEMPTS: tuple[tuple[Reach, float], ...] = (("heap", 0.65), ("notebook", 0.8))
+_SHARE_WITH_PATHS = 0.9
+_COUNTS_ARE_OFF = "Reference counts do not add up on this Python, so nothing is promised."
+
+_T = TypeVar("_T")
+
+# One per process, so that a buffer has one id whoever asks.
+_ledger = Ledger()
+
+
+class Inspector:
+    def __init__(self, host: Callable[[], Host], time_limit: float = DEFAULT_TIME_LIMIT) -> None:
+        self.host = host
+        self.time_limit = time_limit
+
+    def ask(
+        self,
+        question: Callable[[Look], _T],
+        subject: list[Any] | None = None,
+        *,
+        hold_all: bool = False,
+    ) -> _T:
+        """Look at the whole heap as it is now. The answer must be plain data.
+
+        `subject` is emptied, and its objects are captured too.
+        """
+        return self._run(lambda analysis: analysis.answer(question, subject or [], hold_all))
+
+    def glance(self, question: Callable[[Look], _T], reach: Reach) -> _T | None:
+        """Look at a part of the heap, which proves nothing. None if there was not the time."""
+        return self._run(lambda analysis: analysis.glance(question, reach))
+
+    def snapshot(self) -> Snapshot:
+        return self.ask(Look.snapshot)
+
+    def outline(self) -> Snapshot:
+        return self.ask(lambda look: look.outline)
+
+    def listed_bytes(self, cell: int | None) -> int | None:
+        """Note the listed arrays that are new in `cell`, with no capture. Returns their total."""
+
+        def job() -> int | None:
+            deadline = Deadline(self.time_limit)
+            with suppress(TimeoutError):
+                census.take_census(Libraries(), _ledger, cell, deadline)
+                return census.listed_bytes(_ledger, deadline)
+            return None
+
+        return undisturbed(job)
+
+    def _run(self, work: "Callable[[_Analysis], _T]") -> _T:
+        def job() -> _T:
+            deadline = Deadline(self.time_limit)
+            with closing(_Analysis(self.host(), deadline)) as analysis:
+                return work(analysis)
+
+        return undisturbed(job)
+
+
+class _Analysis:
+    def __init__(self, host: Host, deadline: Deadline) -> None:
+        self._host, self._deadline = host, deadline
+        self._libraries, self._modules = Libraries(), Modules(host)
+        self._survey: Survey | None = None
+        _ledger.begin_capture(self._libraries.adapters)  # What the last one met may be gone.
+
+    def close(self) -> None:
+        if self._survey is not None:
+            self._survey.close()
+        self._survey = None
+
+    def answer(self, question: Callable[[Look], _T], subject: list[Any], hold_all: bool) -> _T:
+        look = None
+        for reach, share in _ATTEMPTS:
+            self._deadline.allow(share)
+            with suppress(TimeoutError):
+                look = look or _with_outline(self._look(reach, subject, hold_all, reach == "heap"))
+        if look is None:
+            self._deadline.allow(float("inf"))
+            blocks = [*_ledger.listed_blocks(), *_ledger.unlisted_blocks()]
+            look = _with_outline(
+                self._look_at(undecided(b for b in blocks if not b.is_file), None, False)
+            )
+        self._deadline.allow(_SHARE_WITH_PATHS)
+        return question(look)
+
+    def glance(self, question: Callable[[Look], _T], reach: Reach) -> _T | None:
+        with suppress(TimeoutError):
+            return question(self._look(reach, [], False, True))
+        return None
+
+    def _look(self, reach: Reach, subject: list[Any], hold_all: bool, trusted: bool) -> Look:
+        self.close()
+        host, libraries, deadline = self._host, self._libraries, self._deadline
+        census.take_census(libraries, _ledger, host.listed_cell, deadline)
+        _ledger.begin_capture(libraries.adapters)
+        walls = walls_of(host, self._modules, reach)
+        self._survey = Survey(libraries, _ledger, deadline, walls, hold_all=hold_all)
+        scene = capture_scene(host, self._modules, self._survey, subject)
+        new = _ledger.end_capture(reach)
+        if not scene.counts_add_up:
+            libraries.warnings[_COUNTS_ARE_OFF] = _COUNTS_ARE_OFF
+        proven = trusted and scene.counts_add_up
+        verdicts = judge(scene.holdings, proven=proven)
+        for block in new:
+            label = verdicts.labels.get(block)
+            if label is not None and (label.variables or label.history):
+                block.cell = host.unlisted_cell
+        return self._look_at(verdicts, scene, proven and reach == "heap")
+
+    def _look_at(self, verdicts: Verdicts, scene: Scene | None, complete: bool) -> Look:
+        host, libraries, deadline = self._host, self._libraries, self._deadline
+        speller = Speller(host, self._modules, libraries, verdicts.routes, deadline)
+        return Look(host, libraries, _ledger, deadline, verdicts, speller, scene, complete=complete)
+
+
+def _with_outline(look: Look) -> Look:
+    _ = look.outline
+    return look

@@ -1,0 +1,48 @@
+"""Picks one array for each buffer that is still in use."""
+
+from operator import call
+from typing import Any
+
+from .._model.block import Block
+from .._model.records import RELEASABLE
+from .inspector import Inspector
+from .look import Look
+
+
+def live_arrays(inspector: Inspector) -> list[Any]:
+    return inspector.ask(_one_for_each_buffer, hold_all=True)
+
+
+def _one_for_each_buffer(look: Look) -> list[Any]:
+    best = _best_arrays(look) if look.scene else _listed_arrays(look)
+    in_use = (buffer for buffer in look.outline.buffers if buffer.holder not in RELEASABLE)
+    chosen = (
+        next((best[b] for b in look.blocks_of(buffer.id) if b in best), None) for buffer in in_use
+    )
+    return list({id(array): array for array in chosen if array is not None}.values())
+
+
+def _best_arrays(look: Look) -> dict[Block, Any]:
+    """One that outlives the history, of the block's own library, and a whole array; the oldest."""
+    assert look.scene is not None
+    survey, holdings = look.scene.survey, look.scene.holdings
+    arrays = {id(a): (adapter, a) for adapter, group in survey.arrays.items() for a in group}
+    ranked: dict[Block, tuple[tuple[bool, ...], Any]] = {}
+    claims = zip(holdings.claimants, holdings.claimed, look.verdicts.of_claims, strict=True)
+    for node, block, label in claims:
+        if (found := arrays.get(holdings.graph.addresses[node])) is not None:
+            adapter, array = found
+            is_part = bool(look.libraries.ask(adapter, adapter.is_part, type(array)))
+            rank = is_part, adapter.name != block.library, label.holder in RELEASABLE
+            if block not in ranked or rank < ranked[block][0]:
+                ranked[block] = rank, array
+    return _listed_arrays(look) | {block: array for block, (_, array) in ranked.items()}
+
+
+def _listed_arrays(look: Look) -> dict[Block, Any]:
+    found: dict[Block, Any] = {}
+    for listed in look.ledger.listed.values():
+        for array, blocks in zip(map(call, listed.refs), listed.blocks, strict=True):
+            for block in blocks or ():
+                found.setdefault(block, array)
+    return found

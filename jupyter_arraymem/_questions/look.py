@@ -1,0 +1,134 @@
+"""The verdicts of one analysis, as buffers with names and paths."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from .._analysis import outline
+from .._analysis.labels import GARBAGE, NATIVE, Label, holder_of, root_number, serial_of
+from .._analysis.verdicts import Verdicts, group
+from .._heap.deadline import Deadline
+from .._hosts.host import Host, Source
+from .._libraries.in_use import Libraries
+from .._model.block import Block
+from .._model.path import UNSPELLED
+from .._model.records import MAX_PATHS, Buffer
+from .._model.snapshot import Snapshot, largest_first, sum_totals
+from .._watch.ids import Ledger
+from .scene import Scene
+from .speller import GARBAGE_ROOT, NATIVE_ROOT, Speller
+
+
+class Look:
+    """It lasts for one question. Paths are dear, so they are spelled only on request."""
+
+    def __init__(
+        self,
+        host: Host,
+        libraries: Libraries,
+        ledger: Ledger,
+        deadline: Deadline,
+        verdicts: Verdicts,
+        speller: Speller,
+        scene: Scene | None,
+        *,
+        complete: bool,
+    ) -> None:
+        self.host, self.libraries, self.ledger, self.deadline = host, libraries, ledger, deadline
+        self.verdicts, self.speller, self.complete = verdicts, speller, complete
+        self.scene = scene
+        """None if there was no time to capture anything."""
+        self.sizes = verdicts.sizes()
+        self.names = {NATIVE: NATIVE_ROOT, GARBAGE: GARBAGE_ROOT}
+        self.roots_named: dict[str, list[int]] = defaultdict(list)
+        self.roots_named |= {NATIVE_ROOT: [NATIVE], GARBAGE_ROOT: [GARBAGE]}
+        self._shards: dict[str, list[Block]] = {}
+        for number, source in enumerate(host.sources):
+            self._name(root_number(source.holder, number), source.name)
+
+    def add_source(self, source: Source) -> int:
+        self.host.sources.append(source)
+        return self._name(root_number(source.holder, len(self.host.sources) - 1), source.name)
+
+    def source(self, root: int) -> Source | None:
+        """What `free` empties to drop this root, if it can."""
+        is_slot = holder_of(root) in ("user", "traceback", "output")
+        return self.host.sources[serial_of(root)] if is_slot else None
+
+    @cached_property
+    def outline(self) -> Snapshot:
+        groups = self.verdicts.groups
+        self._name_libraries(groups)
+        buffers, self._shards = outline.buffers(groups, self.names, self.deadline)
+        devices = outline.devices(groups, self.libraries.usage())
+        return Snapshot(
+            tuple(buffers),
+            outline.roots(self.sizes, self.names, self.deadline),
+            devices,
+            sum_totals(device.totals for device in devices),
+            self.complete,
+            tuple(self.libraries.warnings.values()),
+        )
+
+    def snapshot(self, narrowed: Snapshot | None = None) -> Snapshot:
+        """The whole report, or a narrowed outline, with every path."""
+        chosen = narrowed or self.outline
+        return replace(chosen, buffers=largest_first(self.with_paths(chosen.buffers)))
+
+    def with_paths(self, buffers: Iterable[Buffer], limit: int = MAX_PATHS) -> list[Buffer]:
+        chosen = list(buffers)
+        paths = self.paths([(buffer, root) for buffer in chosen for root in buffer.roots[:limit]])
+        return [
+            buffer._replace(paths=tuple([paths[buffer.id, root] for root in buffer.roots[:limit]]))
+            for buffer in chosen
+        ]
+
+    def paths(self, wanted: Iterable[tuple[Buffer, str]]) -> dict[tuple[str, str], str]:
+        """The path to each buffer from a root, by the buffer's id and the root's name."""
+        pairs = [(buffer.id, name) for buffer, name in wanted]
+        blocks = self._blocks_by_id({key for key, _ in pairs})
+        by_root: dict[int, list[Block]] = defaultdict(list)
+        for key, name in pairs:
+            for root in self.roots_named[name]:
+                by_root[root] += [b for b in blocks[key] if root in self.verdicts.labels[b]]
+        spelled = self.speller.spell(by_root)
+        found = {}
+        for key, name in pairs:
+            paths = [spelled.get((root, b)) for root in self.roots_named[name] for b in blocks[key]]
+            found[key, name] = min(filter(None, paths), key=len, default=name + UNSPELLED)
+        return found
+
+    def blocks_of(self, buffer_id: str) -> list[Block]:
+        """Empty if there is no such buffer."""
+        if buffer_id in self._shards:
+            return self._shards[buffer_id]
+        return [self._by_id[buffer_id]] if buffer_id in self._by_id else []
+
+    def buffers_of(self, blocks: Collection[Block]) -> list[Buffer]:
+        """Also those that a report leaves out as noise."""
+        wanted = set(blocks)
+        ids = {block.id for block in wanted}
+        ids.update(key for key, shards in self._shards.items() if not wanted.isdisjoint(shards))
+        found = [buffer for buffer in self.outline.buffers if buffer.id in ids]
+        noise = group(wanted.difference(*self.verdicts.groups.values()), self.verdicts.labels)
+        self._name_libraries(noise)
+        return found + outline.buffers(noise, self.names, Deadline(float("inf")))[0]
+
+    @cached_property
+    def _by_id(self) -> dict[str, Block]:
+        return {block.id: block for block in self.verdicts.labels}
+
+    def _blocks_by_id(self, ids: set[str]) -> dict[str, list[Block]]:
+        found = {block.id: [block] for block in self.verdicts.labels if block.id in ids}
+        return found | {key: self._shards[key] for key in ids & self._shards.keys()}
+
+    def _name(self, root: int, name: str) -> int:
+        self.names[root] = name
+        self.roots_named[name].append(root)
+        return root
+
+    def _name_libraries(self, labels: Iterable[Label]) -> None:
+        roots = {r for label in labels for r in label.outsiders if holder_of(r) == "library"}
+        for root, name in self.speller.name_libraries(roots - self.names.keys()).items():
+            self._name(root, name)

@@ -1,0 +1,133 @@
+"""Runs a survey from a host's roots, and gives the analysis its integers."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import chain, compress
+from operator import call
+from typing import Any, Literal
+
+from .._analysis.holdings import Holdings
+from .._analysis.labels import root_number
+from .._heap import static, walls
+from .._heap.atomic import later
+from .._heap.graph import Graph, Ints
+from .._hosts.host import Host, Slot
+from .._watch.ids import Reach
+from .survey import Survey
+
+
+@dataclass
+class Scene:
+    holdings: Holdings
+    survey: Survey
+    subject: list[int]
+    """The nodes of the objects that were asked about."""
+    counts_add_up: bool
+
+    def walls_around(self, nodes: Collection[int]) -> Ints:
+        return _with_classes(self.holdings.graph, self.survey, self.holdings.walls, nodes, set(nodes))
+
+
+class Modules:
+    """Where the libraries start: the host's own objects and the modules, by name."""
+
+    def __init__(self, host: Host) -> None:
+        modules = walls.loaded_modules()
+        self.objects = host.machinery | modules
+        self.namespaces = walls.namespaces_of(modules)
+        for name, part in host.machinery.items():
+            if (attributes := static.instance_dict(part)) is not None:
+                self.namespaces[name] = attributes
+
+    def addresses(self) -> list[int]:
+        return list(map(id, chain(self.objects.values(), self.namespaces.values())))
+
+    def of_the_user(self, host: Host) -> list[int]:
+        names = self.namespaces.keys() - host.machinery.keys() - {"__main__"}
+        own = sorted(n for n in names if walls.is_users(n, self.namespaces[n]))
+        return [id(part) for n in own for part in (self.objects[n], self.namespaces[n])]
+
+
+def walls_of(host: Host, modules: Modules, reach: Reach) -> set[int] | None:
+    """The addresses at which a partial capture stops."""
+    if reach == "heap":
+        return None
+    found = {*modules.addresses(), *map(id, host.walls())}
+    if reach == "history":
+        variables = [
+            s.reading() for source in host.sources if source.holder == "user" for s in source.slots
+        ]
+        found.update(map(id, map(call, variables)))
+    return found
+
+
+def capture_scene(host: Host, modules: Modules, survey: Survey, subject: list[Any]) -> Scene:
+    """`subject` is emptied: our reference to what is in it must not count as a holder."""
+    roots = [root_number(source.holder, n) for n, source in enumerate(host.sources)]
+    slots = [
+        (root, s) for root, source in zip(roots, host.sources, strict=True) for s in source.slots
+    ]
+    readings = [slot.reading() for _, slot in slots] + [subject.pop] * len(subject)
+    # The canary: one list that only the edges to it hold, and one that this frame holds too.
+    held: list[object] = []
+    canary: list[list[object]] = [[]] * 2 + [held]
+    expected = {id(canary[0]): 0, id(held): 1}
+    is_whole = survey.capture.is_whole
+    others = [canary, *(modules.objects.values() if is_whole else ())]
+    nodes = survey.run(later(chain, later(map, call, readings), others))
+    graph, loans = survey.finish()
+    find = survey.capture.find
+
+    starts: dict[int, list[int]] = defaultdict(list)
+    for (root, _), node in zip(slots, nodes, strict=False):
+        if node and (is_whole or graph.classes[node]):  # A wall has no class.
+            starts[root].append(node)
+    _take_out_slots(graph, host, [slot for _, slot in slots], nodes, survey)
+    module_nodes = find(modules.addresses())
+    own_modules = find(modules.of_the_user(host) if is_whole else ())
+    fixed_walls = module_nodes + find(map(id, host.walls()))
+    near = [*chain.from_iterable(starts.values()), *own_modules]
+    holdings = Holdings(
+        graph, starts, survey.claimants, survey.claimed,
+        modules=module_nodes if is_whole else None,
+        own_modules=own_modules,
+        walls=own_modules + _with_classes(graph, survey, fixed_walls, near, set(own_modules)),
+        loans=loans,
+        noise=survey.noise_floors(),
+    )  # fmt: skip
+    found = [graph.surplus[node] if node else None for node in find(expected)]
+    return Scene(
+        holdings, survey, list(nodes[len(slots) : len(readings)]), found == list(expected.values())
+    )
+
+
+def _with_classes(
+    graph: Graph, survey: Survey, known: Iterable[int], starts: Iterable[int], opened: set[int]
+) -> Ints:
+    """The walls that `starts` can meet. Asking every class whose it is would take longer."""
+    found = array("i", set(known) - opened)
+    if survey.classes:
+        parents = graph.unsearched(found)
+        graph.search(starts, parents)
+        nodes = survey.capture.find(map(id, survey.classes))
+        near = compress(survey.classes, map(parents.__getitem__, nodes))
+        found.extend(set(survey.capture.find(map(id, walls.library_classes(near)))) - opened)
+    return found
+
+
+def _take_out_slots(
+    graph: Graph, host: Host, slots: list[Slot], nodes: Ints, survey: Survey
+) -> None:
+    """A slot's reference is its root's, and not its container's."""
+    wanted: dict[int, Counter[int]] = defaultdict(Counter)
+    for slot, node in zip(slots, nodes, strict=False):
+        if node:
+            wanted[id(slot.container)][node] += 1
+            graph.surplus[node] -= slot.references
+    # An object may show its attributes itself, in place of its `__dict__`.
+    owners = {id(vars(owner)): id(owner) for owner in host.owners}
+    for container, targets in wanted.items():
+        for node in survey.capture.find([container, owners.get(container, 0)]):
+            graph.cut(node, targets)

@@ -1,0 +1,120 @@
+"""Looks up what the user typed: a root, a path or a buffer id."""
+
+import difflib
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from .._analysis.labels import root_number
+from .._heap import static, steps
+from .._heap.walls import module_dict
+from .._hosts.host import TRACEBACK, variable
+from .._model.block import Block
+from .._model.errors import InputError, printable, quoted, shortened
+from .._model.path import NO_KEY, Step, parse_path
+from .look import Look
+
+BUFFER_ID = re.compile(r"b\d+")
+_STEPS_IN_A_SLOT = 8
+
+
+class UnknownTargetError(InputError):
+    """Well formed, but it names nothing that is alive."""
+
+
+@dataclass
+class Target:
+    text: str
+    blocks: list[Block]
+    roots: Sequence[int] = ()
+    """Set if it names a root. Otherwise it stands for its blocks."""
+
+
+def resolve(look: Look, text: str) -> Target:
+    if not isinstance(text, str):
+        raise InputError(
+            f"A target is text, such as 'params' or 'Out[3]', not {static.type_name(text)}."
+        )
+    text = text.strip()
+    if text in look.roots_named or text == TRACEBACK:
+        return _root(look, text, look.roots_named.get(text, []))
+    if BUFFER_ID.fullmatch(text) and (blocks := look.blocks_of(text)):
+        return Target(text, blocks)
+    root, start, rest = _origin(look, parse_path(text))
+    if root is not None and not rest:
+        return _root(look, text, [root])
+    value = steps.follow(start, rest, look.libraries.steps)
+    if value is not static.MISSING:
+        parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
+        nodes = look.scene.survey.capture.find(map(id, parts)) if look.scene else ()
+        return Target(text, blocks_below(look, nodes))
+    if "<" in text:  # As shown, it may be shortened, or start at no name.
+        for buffer in look.snapshot().buffers:
+            if text in buffer.paths:
+                return Target(text, look.blocks_of(buffer.id))
+    raise _unknown(look, text, found_start=start is not static.MISSING)
+
+
+def blocks_below(look: Look, nodes: Sequence[int]) -> list[Block]:
+    if look.scene is None or look.verdicts.routes is None:
+        return []
+    return look.verdicts.routes.blocks_below(nodes, look.scene.walls_around(nodes))
+
+
+def _root(look: Look, text: str, roots: list[int]) -> Target:
+    held = (
+        blocks for label, blocks in look.verdicts.groups.items() if any(r in label for r in roots)
+    )
+    return Target(text, [block for blocks in held for block in blocks], roots)
+
+
+def _origin(look: Look, path: list[Step]) -> tuple[int | None, Any, list[Step]]:
+    """The root that the path starts at, if any; the object where it starts; the steps left."""
+    host = look.host
+    slots = {s.path: (n, source, s) for n, source in enumerate(host.sources) for s in source.slots}
+    for length in range(min(len(path), _STEPS_IN_A_SLOT), 0, -1):
+        head, rest = "".join(step.text for step in path[:length]), path[length:]
+        if head in slots:
+            number, source, slot = slots[head]
+            return root_number(source.holder, number), slot.value(), rest
+        if head in host.machinery:
+            return None, host.machinery[head], rest
+    name, rest = path[0].text, path[1:]
+    if name == "globals()" and rest and rest[0].key is not NO_KEY:
+        return _variable(look, rest[0].key, rest[1:])
+    if name in host.namespace:
+        return _variable(look, name, rest)
+    return None, sys.modules.get(name, static.MISSING) if rest else static.MISSING, rest
+
+
+def _variable(look: Look, key: object, rest: list[Step]) -> tuple[int | None, Any, list[Step]]:
+    namespace = look.host.namespace
+    if key not in namespace or key in look.host.reserved:
+        return None, namespace.get(key, static.MISSING), rest
+    source = variable(namespace, key)
+    # A number or the like is no root until it is named.
+    [root, *_] = look.roots_named.get(source.name) or [look.add_source(source)]
+    return root, namespace[key], rest
+
+
+def _unknown(look: Look, text: str, *, found_start: bool) -> InputError:
+    if not look.complete and (BUFFER_ID.fullmatch(text) or "<" in text):
+        return InputError(
+            f"There was not the time to find {quoted(text)}. Raise %config ArrayMem.time_limit."
+        )
+    names = [root.name for root in look.outline.roots]
+    close = difflib.get_close_matches(text[:100], names[:1000], 3) or names[:5]
+    choices = ", ".join(printable(shortened(name, 40)) for name in close)
+    if BUFFER_ID.fullmatch(text):
+        cause = f"No live buffer has the id {quoted(text)}."
+    elif found_start:
+        cause = f"The path {quoted(text)} leads nowhere, or only through code, which is never run."
+    else:
+        cause = f"There is no root named {quoted(text)}."
+    if not choices and not look.complete:
+        return UnknownTargetError(cause)
+    hint = f"Roots include {choices}" if choices else "No root holds a buffer"
+    return UnknownTargetError(f"{cause} {hint}; %live_arrays lists them all.")

@@ -1,0 +1,109 @@
+"""`why`: who holds a target, where it was made, and how to free it."""
+
+import linecache
+import os
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from .._analysis.labels import NATIVE, Label, holder_of
+from .._heap.walls import is_installed
+from .._libraries.adapter import Adapter
+from .._model.errors import printable, shortened
+from .._model.outcomes import KEYWORDS, Explanation
+from .._model.records import MAX_PATHS, Buffer
+from .._model.snapshot import largest_first
+from .inspector import Inspector
+from .look import Look
+from .targets import Target, blocks_below, resolve
+
+_DETAILED_BUFFERS = 20
+_MOST_PATHS = 100
+
+
+def why(inspector: Inspector, target: str) -> Explanation:
+    return inspector.ask(lambda look: _explain(look, resolve(look, target)))
+
+
+def why_object(inspector: Inspector, box: list[Any]) -> Explanation:
+    """`box` holds the object, and is emptied: our reference must not count as a holder."""
+
+    def explain(look: Look) -> Explanation:
+        return _explain(
+            look, Target("it", blocks_below(look, look.scene.subject if look.scene else ()))
+        )
+
+    try:
+        return inspector.ask(explain, box)
+    finally:
+        box.clear()
+
+
+def _explain(look: Look, target: Target) -> Explanation:
+    buffers = largest_first(look.buffers_of(target.blocks))
+    limit = _MOST_PATHS if len(buffers) <= _DETAILED_BUFFERS else MAX_PATHS
+    buffers = tuple(look.with_paths(buffers, limit))
+    labels = set(map(look.verdicts.labels.__getitem__, target.blocks))
+    names = set(map(look.names.get, set().union(*(label.roots for label in labels))))
+    detailed = buffers[:_DETAILED_BUFFERS]
+    return Explanation(
+        target.text,
+        buffers,
+        tuple(root for root in look.outline.roots if root.name in names),
+        made_at=dict(_lines_that_made(look, detailed)),
+        command=_command(look, labels),
+        notes=tuple(dict.fromkeys(note for b in detailed for note in _notes(look, b))),
+        complete=look.complete,
+    )
+
+
+def _command(look: Look, labels: set[Label]) -> str | None:
+    """The `free` that gives back all of the target that can be given back."""
+    # Freeing a variable takes its history with it.
+    roots = set().union(*(k.variables or k.roots for k in labels if not k.outsiders))
+    names = dict.fromkeys(look.names[root] for root in sorted(roots))
+    words = [f"globals()[{name!r}]" if name in KEYWORDS else name for name in names]
+    return " ".join(["%live_arrays free", *words]) if words else None
+
+
+def _notes(look: Look, buffer: Buffer) -> Iterator[str]:
+    labels = [look.verdicts.labels[block] for block in look.blocks_of(buffer.id)]
+    outsiders = {root for label in labels for root in label.outsiders}
+    if any(holder_of(root) == "library" for root in outsiders):
+        yield "A library holds it, so free cannot give it back: clear what its path names."
+    elif NATIVE in outsiders:
+        yield (
+            "Something that Python's object graph does not show holds it: compiled code, "
+            "a running function or thread, or a cycle that the collector cannot break."
+        )
+    else:
+        return
+    if (adapter := look.libraries.adapters.get(buffer.library)) is not None:
+        advise = lambda: adapter.advice(buffer.paths, native=NATIVE in outsiders)  # noqa: E731
+        yield from filter(None, [look.libraries.ask(adapter, advise)])
+        if type(adapter).delete is not Adapter.delete:
+            yield f"%live_arrays free {buffer.id} --force deletes it anyway, breaking its users."
+
+
+def _lines_that_made(look: Look, buffers: Collection[Buffer]) -> Iterator[tuple[str, str]]:
+    """Only a library that lists its arrays knows. The oldest array of a buffer speaks for it."""
+    for name, listed in look.ledger.listed.items():
+        ids = {block: b.id for b in buffers if b.library == name for block in look.blocks_of(b.id)}
+        oldest: dict[str, Any] = {}
+        for ref, blocks in zip(listed.refs, listed.blocks, strict=True) if ids else ():
+            for block in ids.keys() & blocks if blocks else ():
+                oldest.setdefault(ids[block], ref)
+        for key, ref in oldest.items():
+            if line := _line_that_made(look, look.libraries.adapters[name], ref()):
+                yield key, line
+
+
+def _line_that_made(look: Look, adapter: Adapter, array: Any) -> str | None:
+    if array is None:
+        return None
+    for file, line in look.libraries.ask(adapter, lambda: list(adapter.stack(array))) or ():
+        cell = look.host.name_file(file)
+        if cell or not is_installed(file):
+            source = shortened(linecache.getline(file, line).strip(), 100)
+            where = f"{cell or os.path.basename(file)}, line {line}"
+            return printable(f"{where}: {source}" if source else where)
+    return None

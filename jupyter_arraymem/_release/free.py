@@ -1,0 +1,115 @@
+"""Carries a plan out, and looks again to measure what died."""
+
+import ctypes
+import gc
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from .._heap.atomic import at_once, later
+from .._heap.guards import without_our_frames
+from .._libraries import catalog
+from .._model.block import Block
+from .._model.outcomes import Release
+from .._model.records import Buffer
+from .._model.selection import keep_buffers
+from .._model.sizes import format_size
+from .._model.snapshot import Snapshot, largest_first
+from .._questions.inspector import Inspector
+from .._questions.look import Look
+from .plan import Plan, plan
+
+_MOST_COLLECTIONS = 5
+
+
+def free(
+    inspector: Inspector, texts: Sequence[str], *, dry_run: bool = False, force: bool = False
+) -> Release:
+    def job() -> Release:
+        planned = inspector.ask(lambda look: plan(look, texts, force=force))
+        if dry_run:
+            return preview(planned)
+        planned.gone.extend(texts)
+        return carry_out(inspector, planned)
+
+    return without_our_frames(job)
+
+
+def preview(planned: Plan) -> Release:
+    """What carrying it out would give back."""
+    return _outcome(planned, planned.promised, None)
+
+
+def carry_out(inspector: Inspector, planned: Plan) -> Release:
+    _empty_the_slots(planned)
+    planned.gone.extend(source.name for source in planned.sources)
+    before = {block for _, blocks in planned.buffers for block in blocks}
+    for _ in range(_MOST_COLLECTIONS):
+        # A cycle behind an array's hidden edge becomes garbage only once that array has died.
+        gc.collect()
+        alive, after = inspector.ask(partial(_survivors, planned, before))
+        if not after.totals["garbage"]:
+            break
+    _hand_back_spare_memory()
+    # A look that was cut short cannot tell a dead buffer from one that it did not come to.
+    missing = (before if after.complete else planned.promised) - alive
+    if hidden := missing & planned.may_hide & planned.targeted:
+        planned.notes.append(
+            f"{format_size(sum(block.nbytes for block in hidden))} is not counted as freed: "
+            "something else held it too, and it is now out of our sight."
+        )
+    return _outcome(planned, missing - planned.may_hide, after)
+
+
+def _empty_the_slots(planned: Plan) -> None:
+    # All slots are emptied at once, while `values` puts off all finalisers. So an interrupt cannot
+    # land between two copies of `_`, which would stop IPython updating it for good.
+    slots = [slot for source in planned.sources for slot in source.slots]
+    values: list[Any] = []
+    try:
+        values += [slot.value() for slot in slots]
+        at_once([later(slot.clearing()) for slot in slots])
+    finally:
+        # Our copy of a function's variables would keep them alive.
+        for held in (values, slots, *(source.slots for source in planned.sources)):
+            held.clear()
+    for adapter, ref in planned.deletions:
+        if ref() is not None:
+            adapter.delete(ref())
+
+
+def _hand_back_spare_memory() -> None:
+    """Allocators keep what is freed for later, where no other library or process can use it."""
+    for adapter in catalog.in_use():
+        with suppress(Exception):
+            adapter.release_cache()
+    with suppress(AttributeError, OSError, TypeError):  # Only glibc has it.
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _survivors(planned: Plan, before: set[Block], look: Look) -> tuple[set[Block], Snapshot]:
+    """Which blocks are still alive, and a snapshot of those that the plan aimed at."""
+    alive = before.intersection(look.verdicts.labels)
+    stayed = look.buffers_of(alive & (planned.targeted | planned.promised))
+    return alive, look.snapshot(keep_buffers(look.outline, stayed))
+
+
+def _outcome(planned: Plan, dead: set[Block], after: Snapshot | None) -> Release:
+    """Without a snapshot of `after`, it is a dry run."""
+    freed: list[Buffer] = []
+    stayed: list[Buffer] = []
+    for buffer, blocks in planned.buffers:
+        if dead.issuperset(blocks):
+            freed.append(buffer)
+        elif planned.complete and not planned.targeted.isdisjoint(blocks):
+            stayed.append(buffer)
+    return Release(
+        nbytes=sum(block.nbytes for block in dead),
+        freed=largest_first(freed),
+        dropped=tuple(dict.fromkeys(source.name for source in planned.sources)),
+        stayed=largest_first(stayed) if after is None else after.buffers,
+        notes=tuple(planned.notes),
+        dry_run=after is None,
+        complete=planned.complete and (after is None or after.complete),
+    )

@@ -1,0 +1,139 @@
+"""Works out which slots `free` empties, and what that is certain to give back."""
+
+import weakref
+from collections import deque
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._analysis import promises
+from .._analysis.labels import holder_of
+from .._heap import frames
+from .._hosts.host import Source
+from .._libraries.adapter import Adapter
+from .._model.block import Block
+from .._model.errors import InputError, quoted
+from .._model.outcomes import KEYWORDS
+from .._model.records import RELEASABLE, Buffer, Holder
+from .._model.snapshot import largest_first
+from .._questions.look import Look
+from .._questions.targets import BUFFER_ID, Target, UnknownTargetError, resolve
+
+
+@dataclass
+class Plan:
+    """Holds no array, so that it can be carried out after its analysis has let go of the heap."""
+
+    sources: list[Source] = field(default_factory=list)
+    deletions: list[tuple[Adapter, weakref.ref[Any]]] = field(default_factory=list)
+    promised: set[Block] = field(default_factory=set)
+    targeted: set[Block] = field(default_factory=set)
+    may_hide: set[Block] = field(default_factory=set)
+    """Held from outside, and on no library's list: going out of sight is no proof of death."""
+    buffers: list[tuple[Buffer, list[Block]]] = field(default_factory=list)
+    """All that there was before, with paths for what is promised or targeted."""
+    notes: list[str] = field(default_factory=list)
+    complete: bool = True
+    gone: deque[str] = field(default_factory=deque)
+
+
+def plan(look: Look, texts: Sequence[str], *, force: bool = False) -> Plan:
+    result = Plan()
+    if force and not texts:
+        raise InputError("--force needs the id of a buffer, which %live_arrays why shows.")
+    dropped, targets = set[int](), []
+    for text in texts or KEYWORDS:
+        if type(text) is str and text in KEYWORDS and not force:
+            dropped |= _history(look, KEYWORDS[text], narrowed=bool(texts))
+            result.notes += _keyword_notes(look, text) if texts else ()
+        elif (target := _resolve_again(look, text)) is not None:
+            targets.append(target)
+        else:
+            result.notes.append(f"{quoted(text)} was freed already.")
+    for target in targets:
+        result.targeted.update(target.blocks)
+        if force:
+            _add_deletion(look, target, result)
+        else:
+            dropped.update(_roots_to_drop(look, target))
+    finish(look, result, dropped)
+    for source in result.sources:
+        if source.slots[0].frame is not None and not frames.CAN_CLEAR_LOCALS:
+            raise InputError(
+                f"{quoted(source.name)} is a running function's variable, which this Python lets "
+                f"only that function release. Use: del {source.name}"
+            )
+    return result
+
+
+def finish(look: Look, result: Plan, roots: Collection[int]) -> Plan:
+    """Complete a plan that drops `roots`."""
+    groups = look.verdicts.groups
+    result.complete, result.gone = look.complete, look.host.gone
+    variables = [root for root in roots if holder_of(root) == "user"]
+    dropped = {*filter(look.source, roots), *promises.with_history(variables, groups)}
+    result.sources = list(filter(None, map(look.source, sorted(dropped))))
+    result.notes += dict.fromkeys(source.loses for source in result.sources if source.loses)
+    for label in promises.dying(dropped, groups):
+        result.promised.update(groups[label])
+    outside = {block for label, blocks in groups.items() if label.outsiders for block in blocks}
+    result.may_hide = outside.intersection(look.ledger.unlisted_blocks())
+    shown = look.with_paths(largest_first(look.buffers_of(result.promised | result.targeted)))
+    buffers = {buffer.id: buffer for buffer in (*look.outline.buffers, *shown)}
+    result.buffers = [(buffer, look.blocks_of(key)) for key, buffer in buffers.items()]
+    return result
+
+
+def _resolve_again(look: Look, text: str) -> Target | None:
+    try:
+        return resolve(look, text)
+    except UnknownTargetError:
+        if text in look.host.gone:
+            return None
+        raise
+
+
+def _history(look: Look, holder: Holder, *, narrowed: bool) -> set[int]:
+    roots = {r for label in look.verdicts.groups if label.holder == holder for r in label.roots}
+    return {root for root in roots if not narrowed or holder_of(root) == holder}
+
+
+def _keyword_notes(look: Look, keyword: str) -> list[str]:
+    if not any(root.name == keyword for root in look.outline.roots):
+        return []
+    return [f"Your variable {keyword} stays. To free it: %live_arrays free globals()[{keyword!r}]"]
+
+
+def _roots_to_drop(look: Look, target: Target) -> Collection[int]:
+    """A path or an id drops only history: it never deletes the variable that it runs through."""
+    if target.text in look.host.reserved:
+        raise InputError(
+            f"{quoted(target.text)} is IPython's own. For cell outputs: %live_arrays free outputs"
+        )
+    if target.roots:
+        return target.roots
+    labels = set(map(look.verdicts.labels.__getitem__, target.blocks))
+    return {root for label in labels if label.holder in RELEASABLE for root in label.history}
+
+
+def _add_deletion(look: Look, target: Target, result: Plan) -> None:
+    if target.roots or not BUFFER_ID.fullmatch(target.text):
+        raise InputError(
+            f"--force takes a buffer id, not {quoted(target.text)}. %live_arrays why shows the ids."
+        )
+    blocks, library = set(target.blocks), target.blocks[0].library
+    adapter, listed = look.libraries.adapters[library], look.ledger.listed.get(library)
+    if listed is None or type(adapter).delete is Adapter.delete:
+        raise InputError(
+            f"{quoted(target.text)} is a {library} buffer, which cannot be deleted while it is "
+            "held. Free its roots instead: %live_arrays why names them."
+        )
+    arrays = zip(listed.refs, listed.blocks, strict=True)
+    result.deletions += [(adapter, ref) for ref, own in arrays if not blocks.isdisjoint(own or ())]
+    if look.complete and blocks.isdisjoint(look.ledger.unlisted_blocks()):
+        result.promised |= blocks
+    for buffer in look.with_paths(look.buffers_of(blocks)):
+        result.notes.append(
+            f"Deleting {buffer.id} breaks {', '.join(buffer.paths) or 'what holds it'} and any "
+            "compiled function that uses it: the array stays, and raises an error when it is used."
+        )

@@ -1,1 +1,0 @@
-"""Magics, history slots, tracking and comms: the only code that knows IPython."""

@@ -1,0 +1,121 @@
+"""Chooses the rows of a page, and says which paths they need."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from .._model.records import HOLDERS, Buffer, Holder, Root
+from .._model.selection import Filter, Row, Rows, keep_buffers
+from .._model.snapshot import Snapshot
+from .words import type_of
+
+ROOTS_PER_PAGE = 25
+BUFFERS_PER_PAGE = 25
+SORTS = ("holds", "frees", "name", "newest")
+
+Paths = Mapping[tuple[str, str], str]
+"""The path to a buffer from a root, by the buffer's id and the root's name."""
+Wanted = list[tuple[Buffer, str]]
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Query:
+    filter: Filter = field(default_factory=Filter)
+    search: str = ""
+    sort: str = "holds"
+    top: int = 0
+    open: Mapping[str, int] = field(default_factory=dict)
+    """The page of buffers to show under each open root."""
+    pages: Mapping[str, int] = field(default_factory=dict)
+    """The page of roots to show under each holder."""
+    roots_per_page: int = ROOTS_PER_PAGE
+
+
+class Paging(NamedTuple):
+    page: int
+    size: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    found: Snapshot
+    """Narrowed to what matches."""
+    groups: dict[Holder, tuple[list[Row], Paging]]
+    opened: dict[str, tuple[list[Buffer], Paging]]
+
+    def paths_wanted(self) -> Wanted:
+        largest = [(row.largest, row.root.name) for rows, _ in self.groups.values() for row in rows]
+        return largest + [(b, name) for name, (buffers, _) in self.opened.items() for b in buffers]
+
+
+def paths_to_search(narrowed: Snapshot, query: Query) -> Wanted:
+    if not (word := query.search.strip().lower()):
+        return []
+    named = _roots_named(narrowed, word)
+    return [(b, b.roots[0]) for b in narrowed.buffers if b.roots and named.isdisjoint(b.roots)]
+
+
+def lay_out(narrowed: Snapshot, query: Query, searched: Paths) -> Layout:
+    """`narrowed` has passed the query's filter."""
+    found = _search(narrowed, query.search.strip().lower(), searched)
+    rows = Rows(found)
+    every = rows.roots[: query.top or None]
+    every.sort(key=_order(query.sort, rows))
+    shown = {}
+    for holder in HOLDERS:
+        own = [root for root in every if root.holder == holder]
+        if own or (holder == "unknown" and found.totals[holder]):
+            shown[holder] = _page_of(own, query.pages.get(holder, 0), query.roots_per_page)
+    filled = {row.root: row for row in rows.of([r for roots, _ in shown.values() for r in roots])}
+    opened = {
+        root.name: _page_of(_sorted(row, query.sort), query.open[root.name], BUFFERS_PER_PAGE)
+        for root, row in filled.items()
+        if root.name in query.open
+    }
+    groups = {h: ([filled[root] for root in roots], paging) for h, (roots, paging) in shown.items()}
+    return Layout(found, groups, opened)
+
+
+def _order(sort: str, rows: Rows) -> Callable[[Root], Any]:
+    if sort == "newest":
+        cells = {row.root: max(b.cell or 0 for b in row.buffers()) for row in rows.of(rows.roots)}
+        return lambda root: -cells[root]
+    if sort == "name":
+        return lambda root: [int(p) if i % 2 else p for i, p in enumerate(_numbered(root.name))]
+    return lambda root: -(root.frees if sort == "frees" else root.nbytes)
+
+
+def _numbered(name: str) -> list[str]:
+    return re.split(r"([0-9]{1,18})", name.lower())
+
+
+def _sorted(row: Row, sort: str) -> list[Buffer]:
+    newest = sort == "newest"
+    return sorted(row.buffers(), key=lambda b: (b.cell or 0) if newest else b.nbytes, reverse=True)
+
+
+def _roots_named(snapshot: Snapshot, word: str) -> set[str]:
+    return {root.name for root in snapshot.roots if word in root.name.lower()}
+
+
+def _search(snapshot: Snapshot, word: str, paths: Paths) -> Snapshot:
+    if not word:
+        return snapshot
+    named = _roots_named(snapshot, word)
+
+    def matches(buffer: Buffer) -> bool:
+        if not named.isdisjoint(buffer.roots):
+            return True
+        path = paths.get((buffer.id, buffer.roots[0]), "") if buffer.roots else ""
+        return word in f"{path} {type_of(buffer)} {buffer.id}".lower()
+
+    return keep_buffers(snapshot, filter(matches, snapshot.buffers))
+
+
+def _page_of(items: list[_T], number: int, size: int) -> tuple[list[_T], Paging]:
+    number = min(number, max(len(items) - 1, 0) // size)
+    return items[number * size :][:size], Paging(number, size, len(items))

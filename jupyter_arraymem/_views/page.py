@@ -1,0 +1,203 @@
+"""The report as every view shows it. Its text is safe to print, and its size is bounded.
+
+The widget and the sidebar get it as JSON, typed in labextension/src/protocol.ts.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from .._model import codec
+from .._model.outcomes import History
+from .._model.records import HISTORY, HOLDERS, Buffer, Device, Holder
+from .._model.selection import Row
+from .._model.sizes import format_size
+from .._model.snapshot import Snapshot, releasable_bytes
+from . import words
+from .layout import Layout, Paging, Paths
+from .words import SHORT_NAMES, TITLES, figure, short_path, type_of
+
+PATH_WIDTH = 400
+_CHART_CELLS = 60
+
+
+@dataclass(frozen=True)
+class Part:
+    holder: Holder
+    label: str
+    nbytes: int
+    size: str
+
+
+@dataclass(frozen=True)
+class DeviceBar:
+    name: str
+    size: str
+    allocator: str
+    scale: int
+    """The bytes that the whole bar stands for."""
+    unexplained: int
+    parts: list[Part]
+
+
+@dataclass(frozen=True)
+class BufferRow:
+    id: str
+    path: str
+    type: str
+    size: str
+    library: str
+    devices: str
+    cell: int | None
+
+
+@codec.written_with(buffers=codec.only_if_set, paging=codec.only_if_set)
+@dataclass(frozen=True)
+class RootRow:
+    name: str
+    """The target for `free`. `label` is the one to show."""
+    label: str
+    holder: Holder
+    holds: str
+    frees: str
+    count: int
+    largest: str
+    detail: str
+    growing: bool
+    cell: int | None
+    freeable: bool
+    buffers: list[BufferRow] | None = None
+    paging: Paging | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    holder: Holder
+    title: str
+    size: str
+    paging: Paging
+    rows: list[RootRow]
+
+    @property
+    def more(self) -> int:
+        return self.paging.total - len(self.rows)
+
+
+@dataclass(frozen=True)
+class CellBar:
+    cell: int
+    nbytes: int
+    size: str
+
+
+@dataclass(frozen=True)
+class Page(codec.Document):
+    devices: list[DeviceBar]
+    groups: list[Group]
+    holders: list[list[str]]
+    libraries: list[str]
+    releasable: str | None
+    summary: str
+    notes: list[str]
+    cells: list[CellBar]
+    growing: list[str]
+
+
+def build_page(
+    whole: Snapshot, layout: Layout, paths: Paths, history: History, notes: Sequence[str] = ()
+) -> Page:
+    complete, growing = whole.complete, [name for name, _ in history.growing]
+    groups = [
+        Group(
+            holder, TITLES[holder], figure(whole.totals[holder], complete), paging,
+            [_root_row(row, layout, paths, growing) for row in rows],
+        )
+        for holder, (rows, paging) in layout.groups.items()
+    ]  # fmt: skip
+    releasable = releasable_bytes(whole)
+    return Page(
+        devices=[_device_bar(device, complete) for device in layout.found.devices],
+        groups=groups,
+        holders=[[holder, TITLES[holder]] for holder in HOLDERS],
+        libraries=sorted({buffer.library for buffer in whole.buffers}),
+        releasable=words.amount(releasable, complete) if releasable else None,
+        summary=_summary(whole, layout.found),
+        notes=[*words.notes(whole), *notes],
+        cells=[CellBar(cell, n, format_size(n)) for cell, n in history.cells[-_CHART_CELLS:]],
+        growing=[short_path(name, 40) for name in growing[:8]],
+    )
+
+
+def _summary(snapshot: Snapshot, found: Snapshot) -> str:
+    if releasable := releasable_bytes(snapshot):
+        garbage = snapshot.totals["garbage"]
+        what = "history" if not garbage else "history and garbage"
+        what = "garbage" if garbage == releasable else what
+        return f"{figure(releasable, snapshot.complete)} is held by {what} alone."
+    if not snapshot.complete:
+        return "How much history alone holds is not known."
+    if not any(snapshot.totals.values()):
+        return "No arrays were found." if snapshot.warnings else "No arrays are alive."
+    return "Nothing is held by history alone." if found.buffers else "No buffer matches."
+
+
+def _device_bar(device: Device, complete: bool) -> DeviceBar:
+    held = [(holder, size) for holder in HOLDERS if (size := device.totals.get(holder))]
+    unexplained = (device.unexplained or 0) * complete
+    return DeviceBar(
+        name=device.name,
+        size=figure(device.nbytes, complete),
+        allocator=_allocator(device, unexplained),
+        scale=max(device.nbytes, device.bytes_in_use or 0, device.bytes_limit or 0),
+        unexplained=unexplained,
+        parts=[Part(h, SHORT_NAMES[h], size, figure(size, complete)) for h, size in held],
+    )
+
+
+def _allocator(device: Device, unexplained: int) -> str:
+    if device.bytes_in_use is None:
+        return ""
+    text = f"allocator: {format_size(device.bytes_in_use)}"
+    if device.bytes_limit:
+        text += f" of {format_size(device.bytes_limit)}"
+    if device.bytes_reserved:
+        text += f", {format_size(device.bytes_reserved)} reserved"
+    if unexplained:
+        text += f", {format_size(unexplained)} in no array"
+    return text
+
+
+def _root_row(row: Row, layout: Layout, paths: Paths, growing: Collection[str]) -> RootRow:
+    root, complete = row.root, layout.found.complete
+    output = re.fullmatch(r"Out\[(\d{1,18})\]", root.name)
+    buffers, paging = layout.opened.get(root.name, (None, None))
+    return RootRow(
+        name=root.name,
+        label=short_path(root.name, 120),
+        holder=root.holder,
+        holds=figure(root.nbytes, complete),
+        frees=figure(root.frees, complete),
+        count=row.count,
+        largest=type_of(row.largest),
+        detail=_detail(row, paths[row.largest.id, root.name]),
+        growing=root.name in growing,
+        cell=int(output[1]) if output else None,
+        freeable=root.holder in HISTORY,
+        buffers=[_buffer_row(b, paths[b.id, root.name]) for b in buffers] if buffers else None,
+        paging=paging,
+    )
+
+
+def _detail(row: Row, path: str) -> str:
+    largest = row.largest
+    detail = type_of(largest) if path == row.root.name else f"{short_path(path)} {type_of(largest)}"
+    if row.count > 1:
+        detail = f"largest: {detail}"
+    return detail if largest.cell is None else f"{detail}, made in cell {largest.cell}"
+
+
+def _buffer_row(buffer: Buffer, path: str) -> BufferRow:
+    return BufferRow(
+        buffer.id, short_path(path, PATH_WIDTH), type_of(buffer), format_size(buffer.nbytes),
+        buffer.library, words.names(buffer.devices, 4), buffer.cell,
+    )  # fmt: skip

@@ -1,0 +1,64 @@
+"""The words that every view uses. A figure that is not known is never given as zero."""
+
+from collections.abc import Iterable, Mapping
+
+from .._model.errors import printable, shortened
+from .._model.records import Buffer, Holder
+from .._model.sizes import format_size
+from .._model.snapshot import Snapshot
+
+INCOMPLETE = (
+    "This report is incomplete: some buffers may be missing or undecided. "
+    "To give the analysis more time: %config ArrayMem.time_limit = 60"
+)
+TITLES: Mapping[Holder, str] = {
+    "user": "Your variables",
+    "library": "Libraries",
+    "native": "Native code",
+    "traceback": "Only the last error",
+    "output": "Only cell outputs",
+    "garbage": "Garbage",
+    "unknown": "Undecided",
+}
+SHORT_NAMES: Mapping[Holder, str] = {
+    "user": "variables",
+    "library": "libraries",
+    "native": "native",
+    "traceback": "last error",
+    "output": "outputs",
+    "garbage": "garbage",
+    "unknown": "undecided",
+}
+
+
+def figure(nbytes: int, complete: bool) -> str:
+    """For a table. What an incomplete analysis found is only a lower bound."""
+    if complete:
+        return format_size(nbytes)
+    return f"≥ {format_size(nbytes)}" if nbytes else "unknown"
+
+
+def amount(nbytes: int, complete: bool) -> str:
+    """The same for a sentence."""
+    if complete:
+        return format_size(nbytes)
+    return f"at least {format_size(nbytes)}" if nbytes else "an unknown amount"
+
+
+def notes(snapshot: Snapshot) -> list[str]:
+    found = [printable(warning) for warning in snapshot.warnings]
+    return found if snapshot.complete else [*found, INCOMPLETE]
+
+
+def names(items: Iterable[str], most: int = 8) -> str:
+    listed = list(items)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(short_path(name, 40) for name in listed[:most]) + rest
+
+
+def type_of(buffer: Buffer) -> str:
+    return f"{printable(shortened(buffer.dtype, 40))}[{', '.join(map(str, buffer.shape))}]"
+
+
+def short_path(path: str, width: int = 70) -> str:
+    return printable(shortened(path, width))

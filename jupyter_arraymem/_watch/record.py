@@ -1,0 +1,57 @@
+"""The bounded record of what each cell left behind."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from .._model.outcomes import CellTotal, Growth, History
+from .._model.selection import Rows, keep_buffers
+from .._model.snapshot import Snapshot
+
+MOST_CELLS = 10_000
+RISES_TO_BE_GROWING = 3
+
+
+class Record:
+    def __init__(self) -> None:
+        self._cells: deque[CellTotal] = deque(maxlen=MOST_CELLS)
+        self._unmeasured: deque[int] = deque(maxlen=MOST_CELLS)
+        """The cells after which there was no time to measure each variable."""
+        self._variables: dict[str, tuple[int, int]] = {}
+        """Each variable's bytes, and how often they have risen since they last fell."""
+
+    def add(self, cell: int, nbytes: int, variables: Mapping[str, int] | None) -> None:
+        if self._cells and cell <= self._cells[-1][0]:  # The count was reset.
+            self._cells.clear()
+            self._unmeasured.clear()
+        self._cells.append(CellTotal(cell, nbytes))
+        if variables is None:
+            self._unmeasured.append(cell)
+            return
+        before, self._variables = self._variables, {}
+        for name, size in variables.items():
+            last, rises = before.get(name, (0, 0))
+            self._variables[name] = size, 0 if size < last else rises + (size > last)
+
+    def history(self, now: Snapshot) -> History:
+        """Where cells went unmeasured, a variable's buffers from different cells count as rises."""
+        cells, growing = self._cells_that_added(now), []
+        for root in now.roots:
+            rises = cells.get(root.name, 0)
+            if root.holder == "user":
+                last, measured = self._variables.get(root.name, (0, 0))
+                rises = 0 if root.nbytes < last else measured + max(rises - bool(measured), 0)
+            if rises >= RISES_TO_BE_GROWING:
+                growing.append(Growth(root.name, root.nbytes))
+        return History(tuple(self._cells), tuple(growing), now.complete)
+
+    def _cells_that_added(self, now: Snapshot) -> dict[str, int]:
+        """For each root, the cells that made its buffers and that no measurement covers."""
+        unmeasured = set(self._unmeasured)
+        added = (
+            buffer
+            for buffer in now.buffers
+            if (buffer.holder == "user" and buffer.cell in unmeasured)
+            or (buffer.holder == "library" and buffer.cell is not None)
+        )
+        rows = Rows(keep_buffers(now, added))
+        return {row.root.name: len({b.cell for b in row.buffers()}) for row in rows.of(rows.roots)}
