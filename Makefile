@@ -18,6 +18,7 @@ lab: .venv/has-lab ## Open JupyterLab on the quickstart; LAB_FLAGS go to Jupyter
 
 test: lint browser ## Run every check and test
 	$(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/mxnet
+	$(BIN)/python scripts/sanitize.py
 	$(BIN)/python scripts/environments.py
 
 lint: .venv/has-test labextension/node_modules ## Linters, type checkers and the bundles' age

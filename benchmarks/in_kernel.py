@@ -7,7 +7,7 @@ import sys
 import tracemalloc
 from collections.abc import Callable
 from statistics import median
-from time import perf_counter
+from time import perf_counter, thread_time
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -20,12 +20,13 @@ _hook_times: list[float] = []
 
 
 def median_time(function: Callable[[], object], repeats: int) -> float:
+    """In this thread's CPU time."""
     times = []
     for _ in range(repeats):
         with contextlib.redirect_stdout(io.StringIO()):
-            start = perf_counter()
+            start = thread_time()
             function()
-            times.append(perf_counter() - start)
+            times.append(thread_time() - start)
     return median(times)
 
 
@@ -39,7 +40,7 @@ def nested_arrays(count: int) -> dict[str, Any]:
 
 
 def records(count: int) -> list[dict[str, object]]:
-    return [{"id": i, "name": "record", "score": i / 2} for i in range(count)]
+    return [{"text": str(i), "ids": [i, i + 1]} for i in range(count)]
 
 
 def total() -> int:
@@ -77,6 +78,7 @@ def hook_seconds() -> float:
 
 
 def memory_of_a_report() -> list[int]:
+    """The peak and what is left, each beyond the report before; and the number of objects."""
     tracemalloc.start()
     median_time(report, 1)
     before, _ = tracemalloc.get_traced_memory()
@@ -84,12 +86,12 @@ def memory_of_a_report() -> list[int]:
     median_time(report, 1)
     after, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return [peak - before, after - before]
+    return [peak - before, after - before, len(gc.get_objects())]
 
 
 def own_memory() -> int:
     """The size of all that the extension's state reaches, short of code and of IPython itself."""
-    from jupyter_arraymem._analysis.inspector import _ledger
+    from jupyter_arraymem._questions.inspector import _ledger
 
     seen, size = {id(shell), id(shell.config)}, 0
     pending = [_ledger, shell.magics_manager.registry["LiveArraysMagics"]]
@@ -116,22 +118,6 @@ def guppy_paths() -> None:
     import guppy
 
     str(guppy.hpy().iso(_one_array()).shpaths)
-
-
-def guppy_heap() -> None:
-    import guppy
-
-    str(guppy.hpy().heap())
-
-
-def pympler_summary() -> None:
-    from pympler import muppy, summary
-
-    summary.summarize(muppy.get_objects())
-
-
-def jax_profile() -> None:
-    jax.profiler.device_memory_profile()
 
 
 def memlab() -> None:

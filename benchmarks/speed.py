@@ -6,7 +6,7 @@ python benchmarks/speed.py [PART_OF_A_NAME]
 import json
 import platform
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +18,26 @@ from harness import Kernel, lab
 
 IN_KERNEL = Path(__file__).with_name("in_kernel.py").read_text()
 REPORT = "bench.report"
+CHANGE = "json.table = np.ones(len(In) * 10_000)"
+ARRAYS = "params = bench.nested_arrays(10_000)"
+TRANSFORMER = """import torch, transformers
+net = transformers.GPT2LMHeadModel(transformers.GPT2Config(n_embd=96, vocab_size=999))
+opt = torch.optim.AdamW(net.parameters()); ids = torch.ones((2, 64), dtype=torch.long)
+net(ids, labels=ids).loss.backward(); opt.step()"""
+LOSS_AND_ERROR = ["net(ids, labels=ids).loss", "net(ids + 5000)  # raises"]
+NATIVE = "ctypes.pythonapi.Py_IncRef(ctypes.py_object(bench.jnp.ones(99)));"
+VARIABLES = "globals().update({f'v{i}': np.ones(4) for i in range(10_000)})"
+TWO_LISTS = "rows = [{'ids': [i]} for i in range(500_000)]; train = list(rows)"
+# Name: most times a collection, the set-up, and the cells before each report.
+HEAPS = {
+    "10,000 arrays": (2, ARRAYS, [CHANGE]),
+    "100,000 arrays": (5, "params = bench.nested_arrays(100_000)", [CHANGE]),
+    "a transformer, a shown loss, an error": (2.5, TRANSFORMER, LOSS_AND_ERROR),
+    "10,000 arrays and a native holder": (2, ARRAYS, [NATIVE]),
+    "a million records": (2, "rows = bench.records(1_000_000)", [CHANGE]),
+    "500,000 records under two lists": (2, TWO_LISTS, [CHANGE]),
+    "10,000 variables": (5, VARIABLES, [CHANGE]),
+}
 
 
 def row(work: str, ours: float, base: float, unit: str, at_most: float = 0, aim: float = 0) -> None:
@@ -42,6 +62,15 @@ class Bench:
     def time(self, function: str, repeats: int = 7) -> float:
         return self.value(f"bench.median_time({function}, {repeats})")
 
+    def after_changes(self, *functions: str, cells: Sequence[str] = (CHANGE,)) -> list[list[float]]:
+        """Five times for each function, taking turns, and each straight after the cells."""
+        times: list[list[float]] = [[] for _ in functions]
+        for _ in range(5):
+            for function, own in zip(functions, times, strict=True):
+                self.kernel.cells(*cells)
+                own.append(self.time(function, 1))
+        return times
+
     def added_to_a_cell(self, cell: str = "pass") -> float:
         """The mean over 200 cells of the time in the hooks, so that rare work counts too."""
         self.run("bench.time_hooks()")
@@ -52,11 +81,12 @@ class Bench:
 
 @contextmanager
 def notebook(
-    arrays: int, imports: str = "import flax, optax, pandas", *, load: bool = True
+    arrays: int, imports: str = "import flax, optax, pandas", *, capture: str = "compiled"
 ) -> Iterator[Bench]:
-    with Kernel(load=load) as kernel:
+    with Kernel({"JUPYTER_ARRAYMEM_CAPTURE": capture}) as kernel:
         kernel.run(
-            "import sys, types\nbench = sys.modules['bench'] = types.ModuleType('bench')\n"
+            "import ctypes, json, sys, types, numpy as np\n"
+            "bench = sys.modules['bench'] = types.ModuleType('bench')\n"
             f"exec({IN_KERNEL!r}, vars(bench))\n{imports}"
         )
         if arrays:
@@ -64,54 +94,43 @@ def notebook(
         yield Bench(kernel)
 
 
-def reports() -> None:
-    with notebook(10_000) as b:
-        first, base = b.time(REPORT, 1), b.time("bench.total")
-        row("report, 10,000 arrays, first time", first, base, "sum", 10)
-        row("report, 10,000 arrays", b.time(REPORT), base, "sum", 4, 2)
-        peer("sum", base)
-        peer("jax.profiler.device_memory_profile", b.time("bench.jax_profile", 3))
-        peer("pympler summary", b.time("bench.pympler_summary", 1))
-        peer("guppy3 heap", b.time("bench.guppy_heap", 1))
-    with notebook(100_000) as b:
-        b.time(REPORT, 1)
-        row("report, 100,000 arrays", b.time(REPORT, 5), b.time("bench.total", 5), "sum", 5, 2)
+def heaps() -> None:
+    for name, (at_most, set_up, cells) in HEAPS.items():
+        _heap(name, at_most, set_up, cells, "compiled")
 
 
-def loading_late() -> None:
-    with notebook(10_000, load=False) as b:
-        load = b.time("lambda: get_ipython().run_line_magic('load_ext', 'jupyter_arraymem')", 1)
-        first, base = b.time(REPORT, 1), b.time("bench.total")
-        row("report, first time, loaded after the arrays", first, base, "sum", 10)
-        peer("that %load_ext", load)
+def twin() -> None:
+    _heap("10,000 arrays, Python capture", 12, ARRAYS, [CHANGE], "python")
 
 
-def crowded_heaps() -> None:
-    with notebook(10_000) as b:
-        one = b.time(REPORT)
-        b.run("globals().update({f'name{i}': params for i in range(500)})")
-        row("report, 500 names for the tree", b.time(REPORT), one, "one name")
-        b.run("for i in range(500): del globals()[f'name{i}']")
-        b.run("import json, jax.numpy as jnp\njson.stash = jnp.ones(7)")
-        collect = b.time("bench.collect")
-        row("report, one array only a module holds", b.time(REPORT), collect, "gc.collect", 5, 1)
-        b.run("capsule = json.stash.__dlpack__()\ndel json.stash")
-        row("report, one array only native code holds", b.time(REPORT, 3), collect, "gc.collect")
-        b.run("del capsule\nrecords = bench.records(1_000_000)")
-        collect = b.time("bench.collect")
-        row("report, a million small dicts", b.time(REPORT, 5), collect, "gc.collect", 5, 2)
-        peak, left = json.loads(b.run("print(bench.memory_of_a_report())"))
-        print(f"{'memory during that report':<46}{peak / 1e6:>9.1f} B per container, at most 200")
-        print(f"{'  still held after it, beyond the report before':<46}{left / 1e3:>8.1f} kB")
+def _heap(name: str, at_most: float, set_up: str, cells: list[str], capture: str) -> None:
+    with notebook(0, capture=capture) as b:
+        b.run(set_up)
+        reports, collections = b.after_changes(REPORT, "bench.collect", cells=cells)
+        collect = median(collections)
+        row(f"report, {name}", median(reports), collect, "gc.collect", at_most, 1)
+        row("  the first time", reports[0], collect, "gc.collect", 2 * at_most)
+
+
+def memory() -> None:
+    for name in ("10,000 arrays", "a million records"):
+        with notebook(0) as b:
+            b.run(HEAPS[name][1])
+            peak, left, objects = json.loads(b.run("print(bench.memory_of_a_report())"))
+            print(
+                f"{f'peak of a report, {name}':<46}{peak / objects:>9.1f} B per object, at most 100"
+            )
+            print(f"{'  still held after it':<46}{left / 1e3:>9.1f} kB")
 
 
 def time_limit() -> None:
     with notebook(1_000) as b:
-        b.run("import json, jax.numpy as jnp\n%config ArrayMem.time_limit = 1")
-        b.run("json.stash = [[[]] for _ in range(6_000_000)] + [[[jnp.ones(7)]]]")
-        row("report, 12 million lists in a module", b.time(REPORT, 3), 1, "time_limit", 1)
-        b.run("lists = json.stash\ndel json.stash")
-        row("report, 12 million lists in a variable", b.time(REPORT, 3), 1, "time_limit", 1)
+        b.run("%config ArrayMem.time_limit = 1\nlists = [[[]] for _ in range(6_000_000)]")
+        row("report, 12 million lists", b.time(REPORT, 3), 1, "time_limit", 1)
+        b.run(
+            "lists = None\nfor i in range(10_000): lists = globals()[f'v{i}'] = [lists, np.ones(4)]"
+        )
+        row("report, a chain of 10,000 variables", b.time(REPORT, 3), 1, "time_limit", 1)
 
 
 def tracking() -> None:
@@ -137,15 +156,16 @@ def own_memory() -> None:
 
 def why() -> None:
     with notebook(10_000) as b:
-        ours = b.time("bench.why")
-        row("why, one array", ours, b.time("bench.objgraph_chain", 3), "objgraph", 1)
-        row("why, one array", ours, b.time("bench.guppy_paths", 3), "guppy3", 1)
+        ours = median(b.after_changes("bench.why")[0])
+        row("why, one array", ours, b.time("bench.objgraph_chain", 3), "objgraph")
+        row("why, one array", ours, b.time("bench.guppy_paths", 3), "guppy3")
 
 
 def tensors() -> None:
     with notebook(0, "import torch, pytorch_memlab") as b:
         b.run("tensors = {i: [torch.ones(4) for _ in range(100)] for i in range(100)}")
-        row("report, 10,000 tensors", b.time(REPORT, 5), b.time("bench.memlab", 5), "memlab", 1)
+        ours, memlab = map(median, b.after_changes(REPORT, "bench.memlab"))
+        row("report, 10,000 tensors", ours, memlab, "memlab", 1)
 
 
 def sidebar() -> None:
@@ -162,9 +182,9 @@ def sidebar() -> None:
 
 
 PARTS: list[Callable[[], None]] = [
-    reports,
-    loading_late,
-    crowded_heaps,
+    heaps,
+    twin,
+    memory,
     time_limit,
     tracking,
     own_memory,

@@ -13,16 +13,31 @@ UV = [sys.executable, "-m", "uv", "--native-tls", "--quiet"]
 NEWEST_PYTHON = "3.15"
 
 CORE = ["--editable", ".", "--group", "core-test"]
+CORE_TESTS = ["tests/capture", "tests/core"]
+# What the version of IPython has no bearing on is run in the other sets.
+IPYTHON_TESTS = [
+    "tests/core",
+    "-k",
+    "not (test_whole_heap or test_jax or test_numpy or test_analysis)",
+]
 # Name: Python, what to install, what to test.
 ENVIRONMENTS = {
     "oldest": (
         "3.11",
-        [*CORE, "ipython==7.34.0", "ipykernel==6.*", "jax==0.4.30", "jaxlib==0.4.30", "numpy<2"],
-        "tests/core",
+        [
+            *CORE,
+            "ipython==7.34.0",
+            "ipykernel==6.*",
+            "cattrs==24.1.0",
+            "jax==0.4.30",
+            "jaxlib==0.4.30",
+            "numpy<2",
+        ],
+        CORE_TESTS,
     ),
-    "ipython8": ("3.11", [*CORE, "ipython==8.*"], "tests/core"),
-    "newest": (NEWEST_PYTHON, [*CORE, "--upgrade"], "tests/core"),
-    "mxnet": ("3.11", [*CORE, "mxnet==1.9.1", "numpy==1.23.5"], "tests/mxnet"),
+    "ipython8": ("3.11", [*CORE, "ipython==8.*"], IPYTHON_TESTS),
+    "newest": (NEWEST_PYTHON, [*CORE, "--upgrade"], CORE_TESTS),
+    "mxnet": ("3.11", [*CORE, "mxnet==1.9.1", "numpy==1.23.5"], ["tests/mxnet"]),
 }
 
 
@@ -47,7 +62,7 @@ def test(name: str) -> bool:
     subprocess.run([*UV, "pip", "install", "-p", python, *packages], cwd=ROOT, check=True)
     print(f"--- {name}", flush=True)
     options = ["-q", "-n", "2", "--dist", "loadfile", "-p", "no:cacheprovider"]
-    return subprocess.run([python, "-m", "pytest", *options, tests], cwd=ROOT).returncode == 0
+    return subprocess.run([python, "-m", "pytest", *options, *tests], cwd=ROOT).returncode == 0
 
 
 if __name__ == "__main__":

@@ -3,17 +3,18 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import compress, count, islice
 from types import CellType
 
 from .._heap.graph import Ints
 from .._model.block import Block
+from .._model.lazy import lazy
 from .holdings import Holdings
 from .labels import FIRST_LIBRARY, GARBAGE, NATIVE, holder_of
 from .retainers import Retainers
 
 _DICT = id(dict)
+_SEQUENCES = (id(list), id(tuple))
 _CONTAINERS = frozenset(map(id, (dict, list, tuple, CellType)))
 
 
@@ -97,7 +98,7 @@ class Routes:
         # An object of the user's own class is easier to recognise than a list.
         return [[node for node in dead if self._graph.classes[node] not in _CONTAINERS], dead]
 
-    @cached_property
+    @lazy
     def _arrays(self) -> set[int]:
         return {*self._holdings.claimants, *self._graph.hidden}
 
@@ -139,6 +140,8 @@ class Routes:
         while queue:
             yield (node := queue.popleft())
             row = self._graph.row(node)
+            if self._graph.classes[node] in _SEQUENCES:  # The collector shows them last item first.
+                row.reverse()
             # Spelling an attribute can give an object the `__dict__` that it did without. So that
             # the next search still takes the same way, passing through one costs no step.
             is_object = self._graph.classes[node] not in _CONTAINERS

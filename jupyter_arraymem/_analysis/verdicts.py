@@ -44,7 +44,7 @@ def judge(holdings: Holdings, *, proven: bool = True) -> Verdicts:
     retainers = Retainers(graph, sources, holdings.claimants, holdings.starts)
     del sources
 
-    unseen = UNKNOWN if holdings.modules is None else NATIVE
+    unseen = NATIVE if proven and holdings.modules is not None else UNKNOWN
     heads = list(map(retainers.heads.__getitem__, holdings.claimants))
     by_head = retainers.label_heads(
         filter(None, dict.fromkeys(heads)),

@@ -16,12 +16,12 @@ from .._model.sizes import format_size
 from .._model.snapshot import Snapshot
 from .._questions.inspector import Inspector
 from .._questions.look import Look
-from .._watch.ids import Reach
 from .._release.free import carry_out
 from .._release.plan import Plan, finish
 from .._views import words
 from .._watch.allowance import Allowance
 from .._watch.budget import outputs_to_drop
+from .._watch.ids import Reach
 from .._watch.record import Record
 from . import oom
 from .output import say

@@ -29,7 +29,7 @@ class PythonCapture(Capture):
         super().__init__(*arguments)
         # Looking a new address up numbers it.
         self._numbers = count()
-        self._nodes = defaultdict(self._numbers.__next__)
+        self._nodes: dict[int, int] = defaultdict(self._numbers.__next__)
         self._nodes.update(zip(array("Q", self._addresses), self._numbers, strict=False))
 
     def find(self, addresses: Iterable[int]) -> Ints:
@@ -159,7 +159,9 @@ class _Pass:
             holder.clear()
 
     def _batch_from(self, position: Step) -> Step:
-        return later(getitem, self._objects, later(slice, position, later(_BATCH.__add__, position)))
+        return later(
+            getitem, self._objects, later(slice, position, later(_BATCH.__add__, position))
+        )
 
     def _number_the_children(self, column: Ints, *meanwhile: Step) -> list[Step]:
         """Append the node of each child that is no leaf to `column`. New ones join the objects."""
@@ -168,7 +170,9 @@ class _Pass:
         next_node = later(self._first.__add__, later(len, self._objects))
         are_new = later(map, le, later(repeat, next_node), nodes)
         new = later(dict, later(compress, later(zip, nodes, children), are_new))
-        not_yet_noted = later(getitem, self._objects, later(slice, later(len, self.addresses), None))
+        not_yet_noted = later(
+            getitem, self._objects, later(slice, later(len, self.addresses), None)
+        )
         return [
             later(self._are_nodes.extend, are_nodes),
             *meanwhile,

@@ -22,7 +22,9 @@ class Libraries:
             self.warnings[adapter.name] = warning
         self._by_class: dict[int, Adapter | None] = {}
 
-    def ask(self, adapter: Adapter, question: Callable[..., _T | None], *arguments: Any) -> _T | None:
+    def ask(
+        self, adapter: Adapter, question: Callable[..., _T | None], *arguments: Any
+    ) -> _T | None:
         """None if it fails."""
         try:
             return question(*arguments)

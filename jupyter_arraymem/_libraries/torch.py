@@ -5,12 +5,12 @@ take part in the proof that `free` frees them. Graph nodes show only their Pytho
 """
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 from .._heap import static
 from .._model.block import Allocation, Usage
+from .._model.lazy import lazy
 from . import torch_graph
 from .adapter import Adapter, Reading
 from .torch_tensors import Edge, Tensors
@@ -23,7 +23,7 @@ class TorchAdapter(Adapter):
     module = "torch"
     counts_natively = True
 
-    @cached_property
+    @lazy
     def _tensors(self) -> Tensors:
         return Tensors(self.library)
 

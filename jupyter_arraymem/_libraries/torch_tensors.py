@@ -66,7 +66,11 @@ class Tensors:
     def bare_allocations(self, storage: Any) -> list[Allocation]:
         """Any tensor on the storage describes it better, and has the same key."""
         kind = self.storage_class
-        nbytes, device, is_own = kind.nbytes(storage), kind.device.__get__(storage), kind.resizable(storage)
+        nbytes, device, is_own = (
+            kind.nbytes(storage),
+            kind.device.__get__(storage),
+            kind.resizable(storage),
+        )
         if not nbytes or device.type == "meta":
             return []
         address = None
@@ -75,7 +79,9 @@ class Tensors:
             window = self._torch.empty(0, dtype=self._torch.uint8, device=device)
             address = self._address(window.set_(storage))
         key, name = (weakref.ref(storage), nbytes), self._device_name(device)
-        return [Allocation(key, name, address, nbytes, (nbytes,), "uint8", "unsure", -1.0, not is_own)]
+        return [
+            Allocation(key, name, address, nbytes, (nbytes,), "uint8", "unsure", -1.0, not is_own)
+        ]
 
     def edges(self, tensors: list[Any]) -> list[Edge]:
         found = self._shared_storages(tensors)
@@ -101,7 +107,9 @@ class Tensors:
 
     def keep_the_shared(self, storages: list[Any]) -> Step:
         """A storage that is one tensor's alone needs no counting, and must not look held by us."""
-        return later(setitem, storages, slice(None), later(compress, storages, self._are_shared(storages)))
+        return later(
+            setitem, storages, slice(None), later(compress, storages, self._are_shared(storages))
+        )
 
     def _are_shared(self, storages: list[Any]) -> Step:
         handles = later(map, self.storage_class._cdata.__get__, storages)
@@ -127,7 +135,9 @@ class Tensors:
     def _dense_allocations(self, tensors: list[Any], storages: list[Any]) -> list[list[Allocation]]:
         kind, new = self.storage_class, tuple.__new__
         devices = list(map(kind.device.__get__, storages))
-        names = list(map({device: self._device_name(device) for device in set(devices)}.get, devices))
+        names = list(
+            map({device: self._device_name(device) for device in set(devices)}.get, devices)
+        )
         addresses = _each(self._address, tensors)
         # Meta, fake and wrapper tensors claim bytes that they do not hold, in symbolic shapes even.
         if "meta:0" in names or not all(addresses):

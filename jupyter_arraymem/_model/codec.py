@@ -112,7 +112,7 @@ def _strict(origin: type, json_type: type, words: str) -> None:
 
 
 def _tuple_reader(cls: Any, converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
-    as_list: Any = list[typing.get_args(cls)[0]]  # type: ignore[misc, valid-type]
+    as_list: Any = list[typing.get_args(cls)[0]]  # type: ignore[misc]
     read = cols.list_structure_factory(as_list, converter)
     return lambda value, _: tuple(read(value, as_list))
 

@@ -87,5 +87,7 @@ def _describe(
 
 def allocations_of(libraries: Libraries, adapter: Adapter, arrays: list[Any]) -> list[Any]:
     """A list for each array: an empty one where its adapter failed."""
-    found = libraries.ask_of_each(adapter, lambda some: map(list, adapter.allocations_of(some)), arrays)
+    found = libraries.ask_of_each(
+        adapter, lambda some: map(list, adapter.allocations_of(some)), arrays
+    )
     return [each or [] for each in found] if None in found else found

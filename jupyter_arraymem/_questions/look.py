@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import cached_property
 
 from .._analysis import outline
 from .._analysis.labels import GARBAGE, NATIVE, Label, holder_of, root_number, serial_of
@@ -12,6 +11,7 @@ from .._heap.deadline import Deadline
 from .._hosts.host import Host, Source
 from .._libraries.in_use import Libraries
 from .._model.block import Block
+from .._model.lazy import lazy
 from .._model.path import UNSPELLED
 from .._model.records import MAX_PATHS, Buffer
 from .._model.snapshot import Snapshot, largest_first, sum_totals
@@ -56,7 +56,7 @@ class Look:
         is_slot = holder_of(root) in ("user", "traceback", "output")
         return self.host.sources[serial_of(root)] if is_slot else None
 
-    @cached_property
+    @lazy
     def outline(self) -> Snapshot:
         groups = self.verdicts.groups
         self._name_libraries(groups)
@@ -115,7 +115,7 @@ class Look:
         self._name_libraries(noise)
         return found + outline.buffers(noise, self.names, Deadline(float("inf")))[0]
 
-    @cached_property
+    @lazy
     def _by_id(self) -> dict[str, Block]:
         return {block.id: block for block in self.verdicts.labels}
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain, compress
 from operator import call
-from typing import Any, Literal
+from typing import Any
 
 from .._analysis.holdings import Holdings
 from .._analysis.labels import root_number
@@ -27,7 +27,9 @@ class Scene:
     counts_add_up: bool
 
     def walls_around(self, nodes: Collection[int]) -> Ints:
-        return _with_classes(self.holdings.graph, self.survey, self.holdings.walls, nodes, set(nodes))
+        return _with_classes(
+            self.holdings.graph, self.survey, self.holdings.walls, nodes, set(nodes)
+        )
 
 
 class Modules:

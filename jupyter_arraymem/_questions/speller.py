@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import cached_property
 from types import ModuleType
 
 from .._analysis.labels import GARBAGE, NATIVE, holder_of, serial_of
@@ -16,6 +15,7 @@ from .._hosts.host import TRACEBACK, Host
 from .._libraries.in_use import Libraries
 from .._model.block import Block
 from .._model.errors import printable
+from .._model.lazy import lazy
 from .._model.path import Path, is_name
 from .scene import Modules
 
@@ -110,7 +110,7 @@ class Speller:
                 starts[address] = Place(namespaces[name], path, owner=objects[name])
         return starts
 
-    @cached_property
+    @lazy
     def _names_by_address(self) -> dict[int, str]:
         """Of several names for one object, the first."""
         found: dict[int, str] = {}
@@ -118,7 +118,7 @@ class Speller:
             found.update(zip(map(id, reversed(table.values())), reversed(table), strict=True))
         return found
 
-    @cached_property
+    @lazy
     def _aliases(self) -> dict[int, str]:
         items = list(dict.items(self._host.namespace))
         modules = ((key, value) for key, value in items if static.is_a(value, ModuleType))

@@ -19,7 +19,7 @@ from .._heap.deadline import Deadline
 from .._heap.graph import Graph, Ints
 from .._libraries.adapter import Adapter
 from .._libraries.in_use import Libraries
-from .._model.block import Allocation, Block
+from .._model.block import Block
 from .._watch.ids import Ledger, Listed
 from . import census
 
@@ -169,7 +169,9 @@ class Survey:
         self.claimants += addresses
         self.claimed += blocks
         borrow = map(any, map(attrgetter("lender_id", "holds_lender"), allocations))
-        for address, found, block in compress(zip(addresses, allocations, blocks, strict=True), borrow):
+        for address, found, block in compress(
+            zip(addresses, allocations, blocks, strict=True), borrow
+        ):
             if found.lender_id is not None:
                 self._lenders.append((found.lender_id, block))
             if found.holds_lender:

@@ -103,7 +103,7 @@ class Unlisted:
 
     def identify(self, allocations: list[Allocation], *, is_whole: bool) -> list[Block]:
         keys = list(map(itemgetter(0), allocations))
-        entries = list(map(self._known.get, keys, repeat(_NO_ENTRY)))
+        entries: list[Any] = list(map(self._known.get, keys, repeat(_NO_ENTRY)))
         are_changed = list(map(ne, map(itemgetter(1), entries), allocations))
         self._met.update(compress(zip(keys, entries, strict=True), map(not_, are_changed)))
         for position in compress(count(), are_changed):

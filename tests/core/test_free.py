@@ -115,6 +115,7 @@ def test_the_keyword_outputs_spares_a_variable_of_that_name(shell):
         ("why x[watched.clear()]", "malformed"),
         ("why {watched.clear()}", "malformed"),
         ("why x.delete()", "leads nowhere"),
+        ("why x.size", "leads nowhere"),
         ("--engines", "ipyparallel"),
     ],
 )

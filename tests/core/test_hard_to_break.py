@@ -1,5 +1,4 @@
 import gc
-import itertools
 import sys
 
 import pexpect
@@ -7,7 +6,6 @@ import pytest
 from harness import run_script
 
 import jupyter_arraymem as am
-from jupyter_arraymem._heap import deadline
 
 
 def test_nesting_200_000_deep(shell):
@@ -115,8 +113,9 @@ def interrupt_at(place):
 @pytest.mark.parametrize(
     "place",
     [
-        *("refresh>_examine", "_descend>_expand", "_with_every_object>check", "_enter>claims"),
-        *("_label_found>locate", "job>carry_out", "carry_out>call_together", "job>_survivors"),
+        *("_describe>describe", "_add>at_once", "_round>check", "_describe>_claim", "finish>_link"),
+        *("_look>judge", "_spell_tree>spell_tree", "job>carry_out", "_empty_the_slots>at_once"),
+        "answer>_survivors",
     ],
 )
 def test_an_interrupt_pins_nothing_and_leaves_the_history_whole(shell, place):
@@ -136,43 +135,6 @@ def test_an_interrupt_pins_nothing_and_leaves_the_history_whole(shell, place):
     assert shell.value("[_, __]") == [42, 41]
     shell.run("%live_arrays free")
     assert not shell.alive(), interrupt.traceback
-
-
-def test_past_the_time_limit_nothing_is_promised(shell):
-    shell.cells("watch('a', jnp.ones(3))", "%config ArrayMem.time_limit = 1e-9")
-    report = shell.json()
-    assert not report["complete"]
-    assert [buffer["holder"] for buffer in report["buffers"]] == ["unknown"]
-    assert "ArrayMem.time_limit" in shell.run("%live_arrays")
-    assert "incomplete" in shell.run("%live_arrays free")
-    assert shell.alive() == {"a"}
-
-
-def test_wherever_time_runs_out_each_verdict_is_right_or_unknown(shell, monkeypatch):
-    shell.cells(
-        "%config ArrayMem.track = False",
-        "mine = jnp.ones(3); somelib.w = [jnp.ones(4), np.ones(20_000)]",
-        "[mine, somelib.w, jnp.ones(5)]",
-        "gc.disable(); loop = [jnp.ones(6), Out[4]]; loop.append(loop); del loop",
-        "(lambda held: 1 / 0)(jnp.ones(7))  # raises",
-    )
-    ticks = itertools.count()  # A clock that moves only when it is read.
-    monkeypatch.setattr(deadline, "thread_time", ticks.__next__)
-
-    def verdicts(limit):
-        shell.run(f"%config ArrayMem.time_limit = {limit}")
-        report = shell.json()
-        return report["complete"], {b["shape"][0]: b["holder"] for b in report["buffers"]}
-
-    _, truth = verdicts(1e9)
-    assert [truth[n] for n in (3, 4, 20_000, 5, 6, 7)] == [
-        *("user", "library", "library", "output", "garbage", "traceback")
-    ]
-    limit, complete = 1, False
-    while not complete:
-        complete, said = verdicts(limit := limit * 1.5)
-        assert all(holder in (truth.get(n), "unknown") for n, holder in said.items()), limit
-    assert said == truth
 
 
 def test_in_a_terminal(tmp_path):

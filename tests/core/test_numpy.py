@@ -49,12 +49,15 @@ def test_an_array_can_still_be_resized(shell):
     assert shell.buffer(2000)["nbytes"] == 16_000
 
 
-def test_only_small_arrays_of_libraries_are_left_out(shell):
-    shell.cells("%live_arrays", "somelib.cache = {'small': np.ones(9), 'large': (np.ones(9000),)}")
-    assert [b["paths"] for b in shell.json()["buffers"]] == [["somelib.cache['large'][0]"]]
+def test_a_librarys_small_arrays_are_left_out_by_their_holders_total(shell):
+    shell.run("somelib.few = [np.ones(9)]; somelib.many = [np.ones(100) for _ in range(90)]")
+    assert [(root["name"], root["nbytes"]) for root in shell.json()["roots"]] == [
+        ("somelib.many", 72_000)
+    ]
+    assert "held by somelib.few[0]" in shell.run("%live_arrays why somelib.few")
 
 
-def test_a_small_array_that_was_a_variable_is_reported_as_garbage(shell):
+def test_small_garbage_is_reported(shell):
     shell.cells("gc.disable(); loop = [watch('a', np.ones(9))]; loop.append(loop)")
     shell.cells("%live_arrays", "del loop")
     assert shell.buffer(9)["holder"] == shell.buffer(9)["holder"] == "garbage"

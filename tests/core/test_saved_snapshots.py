@@ -34,6 +34,15 @@ def test_a_round_trip(tmp_path):
     assert snapshot.buffers[0].paths == (f"tree[{next(iter(tree))!r}]",)
 
 
+def test_a_round_trip_keeps_every_root(shell, tmp_path):
+    shell.run("a = b = c = d = e = f = g = [np.ones(3), np.ones(4)]; saved = am.snapshot()")
+    shell.run(f"saved.save({str(tmp_path / 's.json')!r})")
+    assert am.Snapshot.load(tmp_path / "s.json") == shell.ipython.user_ns["saved"]
+    report = shell.json()
+    assert report["root_lists"] == [list("abcdefg")]
+    assert [buffer["roots"] for buffer in report["buffers"]] == [list("abcde")] * 2
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_saved_again_by_an_editor(tmp_path, encoding):
     text = json.dumps(json.loads(TEXT), indent="\t", ensure_ascii=False).replace("\n", "\r\n")
@@ -56,6 +65,10 @@ def test_whole_numbers_written_back_as_floats(tmp_path):
         ('{"schema": 2}', "newer"),
         ("[" * 10**6, "depth"),
         (TEXT.replace('"nbytes": 48', '"nbytes": "48"'), r"nbytes should be a whole number"),
+        (TEXT.replace('"dtype"', '"type"'), r"buffers\[0\].dtype is missing"),
+        (TEXT.replace('"holder": "user"', '"holder": "me"'), "should be one of user"),
+        (TEXT.replace('"paths": [', '"paths": "x", "was": ['), "paths should be a list"),
+        (TEXT.replace('"paths"', '"root_list": 3, "paths"'), "root_list"),
     ],
     ids=lambda value: value[:20],
 )

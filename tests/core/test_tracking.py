@@ -3,6 +3,8 @@
 import pytest
 from harness import Kernel
 
+from jupyter_arraymem._watch import allowance
+
 
 def test_cells_ids_and_growth(kernel):
     kernel.run("log, host_log, weights = [], [], jnp.ones(50); first = jnp.ones(7)")
@@ -19,6 +21,17 @@ def test_cells_ids_and_growth(kernel):
     assert "█" in kernel.run("%live_arrays history")
     kernel.run("del first; first = jnp.ones(7)")
     assert kernel.buffer(7)["id"] != before["id"]
+
+
+def test_the_glance_after_a_cell_dates_and_counts_unlisted_arrays(shell, monkeypatch):
+    monkeypatch.setattr(allowance.Allowance, "affordable", True)
+    monkeypatch.setattr(allowance, "_MOST_SAVED", 600)  # A slow machine must not skip one.
+    shell.run("def make(w):\n    class Net:\n        table = w\n    return Net()\nlog = []")
+    shell.cells(*["log.append(make(np.ones(9)))"] * 3)
+    history = shell.json("history")
+    assert [cell["nbytes"] for cell in history["cells"][-4:]] == [0, 72, 144, 216]
+    assert history["growing"] == [{"name": "log", "nbytes": 216}]
+    assert [buffer["cell"] for buffer in shell.buffers(9)] == [3, 4, 5]
 
 
 def test_the_notice_comes_once_at_the_del(kernel):

@@ -15,7 +15,11 @@ CASES = {
     "displayed and named": ([f"x = {A}", "x"], "user", "x"),
     "displayed, then deleted": ([f"x = {A}", "x", "del x"], "output", "Out[3]"),
     "inside a displayed list": ([f"x = {A}", "[x]", "del x", "1", "2", "3"], "output", "Out[3][0]"),
-    "a displayed list of live arrays": ([f"x = {A}", "jax.live_arrays()", "del x"], "output", ""),
+    "a displayed list of live arrays": (
+        [f"x = {A}", "jax.live_arrays()", "del x"],
+        "output",
+        "Out[3][0]",
+    ),
     "after Out.clear": ([A, "1", "2", "3", "Out.clear()"], "output", "_2"),
     "evicted from Out": (
         ["get_ipython().displayhook.cache_size = 4", A, *"123456"],
@@ -27,8 +31,16 @@ CASES = {
     "an alias of Out": ([A, "o = Out; g = globals(); ip = get_ipython()"], "output", "Out[2]"),
     "a failed call": ([FAIL, f"step({A})  # raises", "y = 1"], "traceback", "traceback.<step: h>"),
     "an error and an output": ([FAIL, A, "step(_)  # raises"], "traceback", "traceback"),
-    "a failed jitted call": ([f"jax.jit(lambda a: a @ a)({A})  # raises"], "traceback", ""),
-    "the debugger": ([FAIL, f"step({A})  # raises", DEBUG, "1 / 0  # raises"], "traceback", ""),
+    "a failed jitted call": (
+        [f"jax.jit(lambda a: a @ a)({A})  # raises"],
+        "traceback",
+        "traceback.<",
+    ),
+    "the debugger": (
+        [FAIL, f"step({A})  # raises", DEBUG, "1 / 0  # raises"],
+        "traceback",
+        "traceback.<pdb>.",
+    ),
     "a module too": ([f"somelib.stash = [{A}]", "somelib.stash[0]"], "library", "somelib.stash[0]"),
     "a library's cache": ([f"import re; re._cache['k'] = {A}"], "library", "re._cache['k']"),
     "a dead cycle": (["gc.disable()", CYCLE, f"t = Box({A})", "del t"], "garbage", "<garbage>"),
@@ -63,7 +75,7 @@ CASES = {
     "a cycle through an object array": (
         ["a = watch('loop', np.empty(2, object)); a[0] = [a]", f"a[1] = {A}", "[a]", "del a"],
         "native",
-        "",
+        "<native>",
     ),
 }
 

@@ -89,7 +89,11 @@ SOURCES = {
     "loss": (None, ["({0} + 1)", "({0} + 1).grad_fn", "{0}.detach()", "{0}.view(1)"]),
     "lent": (
         "track({n}, np.ones({length}, 'f4'))",
-        ["torch.from_numpy({0})", "torch.from_numpy({0})[2:]", "torch.from_numpy({0}).untyped_storage()"],
+        [
+            "torch.from_numpy({0})",
+            "torch.from_numpy({0})[2:]",
+            "torch.from_numpy({0}).untyped_storage()",
+        ],
     ),
 }
 UPSETS = ["somelib.stash.clear()", "gc.collect() and None"]
@@ -122,7 +126,7 @@ class Author:
         if pick > 0.94:
             return self.random.choice(UPSETS)
         code, plain = self.expression(depth=2)
-        if pick < 0.25:
+        if 0.5 < pick < 0.55:
             self.known[name] = None
             return f"class {name}:\n    item = {code}\n    def method(self): return super()"
         if pick < 0.55:

@@ -45,6 +45,27 @@ def test_a_name_cannot_be_taken_twice():
         am.register_adapter(Second())
 
 
+def test_an_adapter_with_every_released_hook_and_one_bad_array():
+    run_script("""
+        import json, jupyter_arraymem as am
+        class Blobs(am.Adapter):
+            name, module, counts_natively = 'blobs', 'json', True
+            def handles(self, cls): return cls is bytearray
+            def allocations(self, blob):
+                if len(blob) == 1001: raise RuntimeError('bad blob')
+                return [am.Allocation(id(blob), 'x:0', None, 1000, (), 'u1')] * (len(blob) == 1000)
+            def untracked(self): return super().untracked() or ([bytearray], 1)
+            def population(self): return super().population()
+            def natively_held(self, arrays): return super().natively_held(arrays)
+            def references(self, blob, count): return count + (blob[:1] == b'n')
+        am.register_adapter(Blobs())
+        json.kept, mine = [bytearray(1001), bytearray(1000)], [bytearray(1000), bytearray(b'n' * 1000)]
+        snapshot = am.snapshot()
+        assert sorted(b.roots for b in snapshot.buffers) == [('json.kept',), ('mine',), ('mine', '<native>')]
+        assert 'bad blob' in snapshot.warnings[0]
+    """)  # noqa: E501
+
+
 def test_plugins_come_from_entry_points_and_a_failing_one_is_named(tmp_path):
     (tmp_path / "grids.py").write_text(PLUGIN)
     (info := tmp_path / "grids-1.dist-info").mkdir()

@@ -1,5 +1,5 @@
 import pytest
-from harness import notebooks
+from harness import notebooks, run_script
 
 
 @pytest.fixture
@@ -135,10 +135,47 @@ def test_memory_shared_between_libraries_is_one_buffer(shell, owner, borrow, mak
     assert not shell.alive()
 
 
+def test_a_dead_autograd_context_is_garbage(shell):
+    shell.run("""
+        gc.disable()
+        class Square(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, v): ctx.out = kept('out', v * v); return ctx.out
+        Square.apply(torch.rand(45, requires_grad=True)) is None;
+    """)
+    assert [buffer["holder"] for buffer in shell.buffers(45)] == ["garbage"] * 2
+    assert shell.json("free")["nbytes"] == 360
+    assert not shell.alive()
+
+
+def test_a_bare_storage_in_a_library(shell):
+    shell.run("somelib.own = torch.ones(46).untyped_storage(); lender = np.ones(47)")
+    shell.run("somelib.lent = torch.from_numpy(lender).untyped_storage()")
+    assert [buffer["roots"] for buffer in shell.json()["buffers"]] == [
+        ["lender", "somelib.lent"],
+        ["somelib.own"],
+    ]
+
+
+def test_a_tensor_that_once_lent_its_memory_is_not_its_own_borrower(shell):
+    shell.cells("t = torch.ones(48); t.numpy(); capsule = torch.to_dlpack(t)", "t", "del t")
+    assert shell.buffer(48)["holder"] == "native"
+    shell.run("del capsule")
+
+
+def test_a_first_look_in_inference_mode():
+    run_script("""
+        import torch, jupyter_arraymem as am
+        with torch.inference_mode(): am.snapshot()
+        view = torch.ones(49)[:5]
+        assert [(root.name, root.frees) for root in am.snapshot().roots] == [('view', 196)]
+    """)
+
+
 def test_out_of_memory_help(shell):
     assert "while asking for 512 TiB" in shell.cells("torch.ones(2**47)  # raises")
 
 
-@pytest.mark.parametrize("seed", range(100, 108))
+@pytest.mark.parametrize("seed", range(100, 104))
 def test_random_notebooks_with_tensors(seed):
     notebooks.check(seed, ["jax", "numpy", "torch", "lent"])

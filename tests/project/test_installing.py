@@ -1,5 +1,6 @@
 """Installs the package into fresh environments outside the checkout."""
 
+import os
 import subprocess
 import sys
 
@@ -13,7 +14,7 @@ assert jupyter_arraymem.__file__.startswith(sys.prefix)
 assert pathlib.Path(jupyter_arraymem.__file__).with_name('_generated').joinpath('widget.js').exists()
 assert pathlib.Path(sys.prefix, 'share/jupyter/labextensions/jupyter-arraymem/package.json').exists()
 shell = InteractiveShell.instance()
-for cell in ('%load_ext jupyter_arraymem', 'import jax.numpy as jnp; jnp.ones(256)', '%live_arrays free'):
+for cell in ('%load_ext jupyter_arraymem', 'import jax.numpy as jnp; jnp.ones(256)', '%live_arrays free', '%live_arrays --version'):
     assert shell.run_cell(cell, store_history=True).success
 """  # noqa: E501
 
@@ -24,7 +25,8 @@ def run(*command, **options):
 
 def wheel(folder):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
-    return next(folder.glob("*.whl"))
+    [built] = folder.glob("*-cp311-abi3-*.whl")
+    return built
 
 
 def git_url(folder):
@@ -36,9 +38,15 @@ def git_url(folder):
     return f"git+file://{folder}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_it_runs_when_installed(tmp_path, source):
+@pytest.mark.parametrize(
+    ("source", "compiler", "capture"),
+    [(wheel, {}, "compiled"), (git_url, {"CC": "no-such-compiler"}, "python")],
+)
+def test_it_runs_when_installed(tmp_path, source, compiler, capture):
     python, uv = tmp_path / "venv" / "bin" / "python", [sys.executable, "-m", "uv", "--native-tls"]
     run(*uv, "venv", "--python", sys.executable, tmp_path / "venv")
-    run(*uv, "pip", "install", "--python", python, source(tmp_path / "source"))
-    assert "Freed 1.0 KiB" in run_script(USE_IT, {"IPYTHONDIR": str(tmp_path)}, python, tmp_path)
+    package = source(tmp_path / "source")
+    run(*uv, "pip", "install", "--python", python, package, env=os.environ | compiler)
+    printed = run_script(USE_IT, {"IPYTHONDIR": str(tmp_path)}, python, tmp_path)
+    assert "Freed 1.0 KiB" in printed
+    assert f"{capture} capture" in printed

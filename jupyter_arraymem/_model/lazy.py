@@ -1,0 +1,17 @@
+"""A cached property with no lock. Python 3.11's has one, which a forked child may find held."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+_T = TypeVar("_T")
+
+
+class lazy(Generic[_T]):  # noqa: N801
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, _: object = None) -> _T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

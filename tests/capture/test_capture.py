@@ -1,0 +1,206 @@
+"""Both captures, held to the collector's own view. It needs only pytest, so it runs under ASan."""
+
+import gc
+import random
+import sys
+import weakref
+from array import array
+from collections import Counter, defaultdict
+from itertools import chain, repeat
+
+import pytest
+
+from jupyter_arraymem._heap import _compiled, twin_loops
+from jupyter_arraymem._heap.atomic import LISTED
+from jupyter_arraymem._heap.capture import LEAVES, PLAIN, CompiledCapture
+from jupyter_arraymem._heap.deadline import Deadline
+from jupyter_arraymem._heap.graph import Edges, zeros
+from jupyter_arraymem._heap.twin import PythonCapture
+
+both = pytest.mark.parametrize("kind", [CompiledCapture, PythonCapture])
+
+
+class Node:
+    pass
+
+
+@pytest.fixture(autouse=True)
+def _no_collections():
+    gc.disable()
+    yield
+    gc.enable()
+
+
+def tangle(seed, size):
+    """Containers of every kind, that refer to each other at random. Only the result holds them."""
+    chance, made = random.Random(seed), [[]]
+    for _ in range(size):
+        items = [
+            chance.choice([chance.choice(made), "text", 2.5]) for _ in range(chance.randrange(4))
+        ]
+        node = Node()
+        node.items = items
+        made.append(
+            chance.choice([items, tuple(items), dict(enumerate(items)), node, bytearray(1)])
+        )
+        made[0].append(chance.choice(made))
+    return made
+
+
+def capture(kind, starts, walls=None, deadline=None):
+    groups = defaultdict(list)
+    try:
+        made = kind(deadline or Deadline(600), LEAVES, PLAIN, walls)
+        made.add(starts, groups)
+        return made, Counter(map(id, groups[id(Node)]))
+    finally:
+        groups.clear()
+
+
+@both
+@pytest.mark.parametrize("walls", [None, ()], ids=["whole", "partial"])
+def test_edges_and_counts_are_the_collectors(kind, walls):
+    objects = tangle(1, 3000)
+    made, handed_back = capture(kind, [objects], walls)
+    graph, counts = made.finish()
+    nodes = made.find(map(id, objects))
+    for position, node in enumerate(nodes):
+        children = [id(c) for c in gc.get_referents(objects[position]) if type(c) not in LEAVES]
+        assert [graph.addresses[child] for child in graph.row(node)] == children
+        assert graph.classes[node] == id(type(objects[position]))
+        if objects[position] != ():
+            assert graph.surplus[node] == 0
+            assert counts[node] > 0
+    assert graph.surplus[made.find([id(objects)])[0]] == 1  # This frame's variable.
+    assert {handed_back[id(value)] for value in objects if type(value) is Node} == {1}
+
+
+@both
+def test_only_a_whole_capture_meets_garbage_and_enters_classes(kind):
+    class Local:
+        table = []  # noqa: RUF012
+
+    loop = Node()
+    loop.me = loop
+    wanted = [id(loop), id(Local.table)]
+    del loop
+    assert all(capture(kind, [Local])[0].find(wanted))
+    assert not any(capture(kind, [Local], walls=())[0].find(wanted))
+
+
+@both
+def test_a_wall_is_not_entered(kind):
+    behind = []
+    wall = [behind]
+    made, _ = capture(kind, [[wall]], walls=[id(wall)])
+    assert [bool(node) for node in made.find([id(wall), id(behind)])] == [True, False]
+
+
+@both
+def test_it_keeps_no_reference(kind):
+    node = Node()
+    ref = weakref.ref(node)
+    made, _ = capture(kind, [node])
+    del node
+    assert ref() is None
+    assert len(made.finish()[0]) > 1000
+
+
+@both
+def test_a_later_start_at_a_dead_objects_address_is_new(kind):
+    class Other:
+        pass
+
+    first = Node()
+    made, _ = capture(kind, [first], walls=())
+    [old] = made.find([id(first)])
+    first.__class__ = Other  # To a capture, the same as a death and a birth.
+    made.add([first], defaultdict(list))
+    assert made.find([id(first)])[0] > old
+
+
+@both
+def test_a_huge_container_is_cut_short_too(kind):
+    deadline = Deadline(600)
+    deadline.in_time = chain([True, True], repeat(False)).__next__
+    starts = [[[] for _ in range(300_000)]]
+    with pytest.raises(TimeoutError):
+        capture(kind, starts, (), deadline)
+    assert set(map(sys.getrefcount, starts[0])) == {LISTED}
+
+
+@pytest.mark.parametrize("walls", [None, ()], ids=["whole", "partial"])
+def test_each_allocation_may_fail(walls):
+    testcapi = pytest.importorskip("_testcapi")
+    objects, failures, columns = tangle(2, 3000), 0, [8, 8, 4, 8, 0, 0]
+    counts = list(map(sys.getrefcount, objects))
+    list_heap = gc.get_objects if walls is None else list
+    for allocation in sorted({*range(60), *(int(1.15**power) for power in range(100))}):
+        groups = defaultdict(list)
+        arguments = tuple(map(bytearray, columns)), list_heap, [objects], True, LEAVES
+        arguments += (frozenset(map(id, PLAIN)), groups, True.__bool__)
+        add, fail, heal, listed = (
+            _compiled.add,
+            testcapi.set_nomemory,
+            testcapi.remove_mem_hooks,
+            None,
+        )
+        try:
+            fail(allocation, allocation + 1)
+            listed = add(*arguments)
+        except MemoryError:
+            failures += 1
+        finally:
+            heal()
+        groups.clear()
+        assert list(map(sys.getrefcount, objects)) == counts
+        if listed is not None:
+            break
+    assert listed is not None
+    assert failures > 10
+
+
+def test_bad_arguments_are_errors():
+    with pytest.raises(ValueError, match="wrong columns"):
+        _compiled.add((), list, [], True, (), frozenset(), {}, bool)
+    with pytest.raises(TypeError, match="2 arrays"):
+        _compiled.subtract(bool)
+    with pytest.raises(BufferError):
+        _compiled.subtract(bool, zeros(1), b"read")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_loops_agree(seed):
+    chance = random.Random(seed)
+    size = chance.choice([2, 30, 20_000])
+    rows = [
+        [chance.randrange(size) for _ in range(chance.choice([0, 1, 1, 3]))] for _ in range(size)
+    ]
+    ends = array("i", [0])
+    for row in rows:
+        ends.append(ends[-1] + len(row))
+    some = [chance.randrange(size) for _ in range(5)]
+
+    def results(loops):
+        targets = array("i", [node for row in rows for node in row])
+        edges = Edges(loops, Deadline(600), ends[:-1], ends[1:], targets)
+        parents, counts = edges.unsearched(some[:1]), zeros(size)
+        order = edges.search(some, parents)
+        rest = edges.unseen(parents, edges.unsearched())
+        turned = edges.reverse(order + rest)
+        loops.subtract(edges.deadline.in_time, targets, counts)
+        heads = turned.chains(order, zeros(size))
+        return parents, order, rest, turned.begins, turned.targets, counts, heads
+
+    assert results(_compiled) == results(twin_loops)
+
+
+@pytest.mark.parametrize("loops", [_compiled, twin_loops])
+def test_a_long_search_asks_the_time(loops):
+    size, deadline = 200_000, Deadline(600)
+    steps = array("i", range(size))
+    line = Edges(loops, deadline, steps, steps[1:] + steps[-1:], steps[1:])
+    assert len(line.search([1], line.unsearched())) == size - 1
+    deadline.in_time = iter([True, True, False]).__next__
+    with pytest.raises(TimeoutError):
+        line.search([1], line.unsearched())

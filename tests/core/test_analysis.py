@@ -1,0 +1,121 @@
+"""The analysis on hand-written graphs."""
+
+import random
+from array import array
+from itertools import accumulate, chain
+
+import pytest
+
+from jupyter_arraymem._analysis import promises
+from jupyter_arraymem._analysis.holdings import Holdings, Loan
+from jupyter_arraymem._analysis.labels import GARBAGE, NATIVE, holder_of, root_number
+from jupyter_arraymem._analysis.verdicts import judge
+from jupyter_arraymem._heap import engine
+from jupyter_arraymem._heap.deadline import Deadline
+from jupyter_arraymem._heap.graph import Graph, zeros
+from jupyter_arraymem._model.block import Allocation, Block
+
+X, Y = root_number("user", 0), root_number("user", 1)
+ERROR, OUT = root_number("traceback", 2), root_number("output", 3)
+SIZE = 12
+
+
+def holdings(edges, starts, arrays, *, surplus=(), hidden=None, frozen=0, **more):
+    """Nodes are 1 to 11; the last `frozen` are out of the collector's sight."""
+    rows = [[*edges.get(node, ()), *(hidden or {}).get(node, ())] for node in range(SIZE)]
+    ends = array("i", accumulate(map(len, rows), initial=0))
+    loops = engine.in_use(Deadline(600), (), ()).loops
+    graph = Graph(
+        loops, Deadline(600), ends[:-1], ends[1:], array("i", chain(*rows)),
+        zeros(SIZE), range(SIZE - frozen), range(SIZE), [0] * SIZE, hidden or {},
+    )  # fmt: skip
+    for node in surplus:
+        graph.surplus[node] += 1
+    blocks = [Block("lib", Allocation(n, "cpu:0", None, 2**n, (), "u1"), None) for n in arrays]
+    return Holdings(graph, starts, arrays, blocks, **more)
+
+
+def roots(given, **options):
+    verdicts = judge(given, **options)
+    return [verdicts.labels[block].roots for block in given.claimed]
+
+
+def holders(given, **options):
+    return [holder_of(found[0]) for found in roots(given, **options)]
+
+
+def test_the_ladder():
+    edges = {1: [5], 2: [5, 6], 3: [6, 7], 4: [7, 8], 10: [10, 11]}
+    starts = {X: [1], ERROR: [4], OUT: [8, 9]}
+    given = holdings(edges, starts, [5, 6, 7, 8, 9, 11], surplus=[3], modules=[2])
+    assert holders(given) == ["user", "library", "native", "traceback", "output", "garbage"]
+
+
+def test_a_root_does_not_reach_through_a_wall():
+    given = holdings({1: [2], 2: [3]}, {X: [1]}, [3], modules=[2], walls=[2])
+    assert holders(given) == ["library"]
+
+
+@pytest.mark.parametrize(
+    ("options", "holder"),
+    [
+        ({"edges": {1: [11], 11: [1, 3]}}, "output"),
+        ({"edges": {1: [11], 11: [1, 3]}, "frozen": 1}, "native"),
+        ({"edges": {1: [2], 2: [3]}, "hidden": {2: [1]}}, "native"),
+        ({"edges": {1: [2], 2: [1]}, "hidden": {2: [3]}}, "output"),
+    ],
+)
+def test_a_cycle_that_the_collector_cannot_see_whole_is_native(options, holder):
+    assert holders(holdings(starts={OUT: [1]}, arrays=[3], **options)) == [holder]
+
+
+@pytest.mark.parametrize(("surplus", "expected"), [([2], (X, OUT)), ([2, 2], (NATIVE, OUT))])
+def test_a_loan_explains_one_reference_and_no_more(surplus, expected):
+    given = holdings({}, {X: [1], OUT: [2]}, [1, 2], surplus=surplus)
+    given.claimed = given.claimed[:1] * 2
+    given.loans = [Loan(given.claimed[0], {1})]
+    assert judge(given).of_claims[1].roots == expected
+
+
+def test_a_part_of_the_heap_or_a_doubted_one_promises_nothing():
+    def notebook(**more):
+        return holdings({}, {X: [1], OUT: [2, 3]}, [1, 2, 3], surplus=[3], **more)
+
+    assert holders(notebook(modules=None)) == ["user", "output", "unknown"]
+    assert holders(notebook(), proven=False) == ["user", "unknown", "unknown"]
+
+
+def test_noise_goes_by_the_holders_total():
+    given = holdings({1: [2, 3], 2: [4, 5], 3: [6]}, {}, [4, 5, 6], modules=[1])
+    given.claimed[2].nbytes, given.noise = 40, {"lib": 48}
+    assert list(chain(*judge(given).groups.values())) == given.claimed[:2]
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_labels_promises_and_routes_are_those_of_a_plain_search(seed):
+    chance, nodes = random.Random(seed), range(1, SIZE)
+    edges = {node: chance.sample(nodes, chance.choice([0, 1, 1, 2])) for node in nodes}
+    starts = {root: chance.sample(nodes, 1) for root in (X, Y, ERROR, OUT)}
+    given = holdings(edges, starts, chance.sample(nodes, 4))
+
+    def reached(some):
+        found = [node for root in some for node in starts[root]]
+        for node in found:
+            found += [child for child in edges[node] if child not in found]
+        return set(found) & set(given.claimants)
+
+    verdicts = judge(given)
+    names = {root: str(root) for root in (*starts, GARBAGE)}
+    freed = promises.bytes_freed(verdicts.sizes(), names, Deadline(600))
+    for node, block in zip(given.claimants, given.claimed, strict=True):
+        expected = tuple(root for root in starts if node in reached([root])) or (GARBAGE,)
+        assert verdicts.labels[block].roots == expected
+    for root in starts:
+        dropped = promises.with_history([root], verdicts.groups)
+        dead = reached(starts) - reached(starts.keys() - dropped)
+        assert freed[str(root)] == sum(2**node for node in dead)
+        blocks = [block for block in given.claimed if root in verdicts.labels[block]]
+        [(_, tree)] = verdicts.routes.trees({root: blocks})
+        assert set(tree.ends.values()) == reached([root])
+        for node, parent in tree.parents.items():
+            assert node in (starts[root] if node == parent else edges[parent])
