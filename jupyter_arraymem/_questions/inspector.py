@@ -9,6 +9,7 @@ from .._heap.deadline import Deadline
 from .._heap.guards import undisturbed
 from .._hosts.host import Host
 from .._libraries.in_use import Libraries
+from .._model.errors import InputError
 from .._model.snapshot import Snapshot
 from .._watch.ids import Ledger, Reach
 from . import census
@@ -21,6 +22,7 @@ DEFAULT_TIME_LIMIT = 5.0
 # A look at the notebook alone stands in for one that ran out of time. The rest is for paths.
 _ATTEMPTS: tuple[tuple[Reach, float], ...] = (("heap", 0.65), ("notebook", 0.8))
 _SHARE_WITH_PATHS = 0.9
+_OUT_OF_TIME = "There was not the time to look the target up. Raise %config ArrayMem.time_limit."
 _COUNTS_ARE_OFF = "Reference counts do not add up on this Python, so nothing is promised."
 
 _T = TypeVar("_T")
@@ -103,7 +105,10 @@ class _Analysis:
                 self._look_at(undecided(b for b in blocks if not b.is_file), None, False)
             )
         self._deadline.allow(_SHARE_WITH_PATHS)
-        return question(look)
+        try:
+            return question(look)
+        except TimeoutError:
+            raise InputError(_OUT_OF_TIME) from None
 
     def glance(self, question: Callable[[Look], _T], reach: Reach) -> _T | None:
         with suppress(TimeoutError):

@@ -60,6 +60,7 @@ class Look:
     def outline(self) -> Snapshot:
         groups = self.verdicts.groups
         self._name_libraries(groups)
+        self.deadline.check()  # A library that there was no time to name has the wrong one.
         buffers, self._shards = outline.buffers(groups, self.names, self.deadline)
         devices = outline.devices(groups, self.libraries.usage())
         return Snapshot(

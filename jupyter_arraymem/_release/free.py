@@ -54,10 +54,10 @@ def carry_out(inspector: Inspector, planned: Plan) -> Release:
     _hand_back_spare_memory()
     # A look that was cut short cannot tell a dead buffer from one that it did not come to.
     missing = (before if after.complete else planned.promised) - alive
-    if hidden := missing & planned.may_hide & planned.targeted:
+    if hidden := missing & planned.may_hide:
         planned.notes.append(
             f"{format_size(sum(block.nbytes for block in hidden))} is not counted as freed: "
-            "something else held it too, and it is now out of our sight."
+            "compiled code or a library held it too, and it is now out of our sight."
         )
     return _outcome(planned, missing - planned.may_hide, after)
 

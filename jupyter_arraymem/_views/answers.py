@@ -61,7 +61,13 @@ def free(release: Release) -> str:
     else:
         lines = ["What can be given back is not known, so nothing is dropped."]
     if release.dropped:
-        lines[0] += f" {drop} {names(release.dropped)}."
+        # A dry run is read to decide, so it leaves no name out.
+        listed = (
+            names(release.dropped, len(release.dropped))
+            if release.dry_run
+            else names(release.dropped)
+        )
+        lines[0] += f" {drop} {listed}."
     if release.stayed:
         lines.append(f"{_amount(release.stayed)} {stay}:")
         lines += _buffer_lines(release.stayed)

@@ -49,6 +49,12 @@ def test_targets_narrow_it_and_a_dry_run_foretells_it(shell, target, dies):
     assert shell.json(f"free {target}")["nbytes"] == 0
 
 
+def test_a_dry_run_names_all_that_would_go(shell):
+    shell.cells(*["np.ones(3)"] * 9)
+    printed = shell.run("%live_arrays free outputs --dry-run")
+    assert printed.count("Out[") == 10
+
+
 def test_it_says_who_holds_what_stayed(shell):
     shell.run("y = [x]")
     assert "user: y[0]" in shell.run("%live_arrays free x")

@@ -101,6 +101,11 @@ def test_an_array_that_only_goes_out_of_sight_is_not_counted_as_freed(shell):
     assert "156 KiB is not counted as freed" in answer
 
 
+def test_a_plain_free_says_what_went_out_of_sight_with_an_output(shell):
+    shell.cells("a = np.ones(20_000)", "[a, np.nditer(a), np.ones(3)]", "del a")
+    assert "156 KiB is not counted as freed" in shell.run("%live_arrays free")
+
+
 @pytest.mark.parametrize("held", ["np.ones(20_000).flat", "np.from_dlpack(jnp.ones(20_000) * 2)"])
 def test_a_library_that_holds_only_a_view_is_named(shell, held):
     shell.cells("%live_arrays", f"somelib.view = {held}")

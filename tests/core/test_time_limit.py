@@ -3,11 +3,12 @@
 import itertools
 import re
 import time
+from collections import deque
 
 import pytest
 
 from jupyter_arraymem._frontends.extension import _NOTEBOOK
-from jupyter_arraymem._heap import deadline
+from jupyter_arraymem._heap import deadline, steps
 
 CLAIMS_NOTHING = r"\b0 B|holds no buffer|nothing to give|No arrays|No change|No root|Nothing is"
 
@@ -99,6 +100,16 @@ def test_labelling_many_roots_keeps_to_the_limit(shell, ticks):
     start = next(ticks)
     assert not shell.json()["complete"]
     assert next(ticks) - start < 2 * limit
+
+
+def test_a_target_that_takes_too_long_to_look_up_is_a_short_error(shell, ticks, monkeypatch):
+    def slowly(*arguments, follow=steps.follow):
+        deque(itertools.islice(ticks, 10**6), 0)
+        return follow(*arguments)
+
+    shell.run("x = [np.ones(3)]\n%config ArrayMem.time_limit = 1e6")
+    monkeypatch.setattr(steps, "follow", slowly)
+    assert "ArrayMem.time_limit" in shell.refuses("why x[0]")
 
 
 def test_waiting_is_not_work():

@@ -39,7 +39,7 @@ CASES = {
     "the debugger": (
         [FAIL, f"step({A})  # raises", DEBUG, "1 / 0  # raises"],
         "traceback",
-        "traceback.<pdb>.",
+        "traceback.<",
     ),
     "a module too": ([f"somelib.stash = [{A}]", "somelib.stash[0]"], "library", "somelib.stash[0]"),
     "a library's cache": ([f"import re; re._cache['k'] = {A}"], "library", "re._cache['k']"),

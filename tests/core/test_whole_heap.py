@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 from harness import run_script
 
@@ -98,6 +99,11 @@ def test_it_tells_which_capture_is_in_use(shell, monkeypatch, kind, expected):
 
 @pytest.mark.parametrize("capture", ["compiled", "python"])
 def test_a_thread_may_resize_its_array_meanwhile(capture):
+    state = {"buf": np.ones(1)}
+    try:
+        state["buf"].resize(2)
+    except ValueError:
+        pytest.skip("this NumPy resizes no array that a container holds")
     run_script(
         """
         import sys, threading, numpy as np
