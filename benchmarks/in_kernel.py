@@ -15,6 +15,8 @@ import jax
 import jax.numpy as jnp
 from IPython.core.getipython import get_ipython
 
+from jupyter_arraymem._frontends.extension import inspector_for
+
 shell: Any = get_ipython()
 _hook_times: list[float] = []
 
@@ -78,7 +80,7 @@ def hook_seconds() -> float:
 
 
 def memory_of_a_report() -> list[int]:
-    """The peak and what is left, each beyond the report before; and the number of objects."""
+    """The peak and what is left, each beyond the report before; objects captured, and tracked."""
     tracemalloc.start()
     median_time(report, 1)
     before, _ = tracemalloc.get_traced_memory()
@@ -86,7 +88,8 @@ def memory_of_a_report() -> list[int]:
     median_time(report, 1)
     after, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return [peak - before, after - before, len(gc.get_objects())]
+    captured = inspector_for(shell).ask(lambda look: len(look.scene.holdings.graph))
+    return [peak - before, after - before, captured, len(gc.get_objects())]
 
 
 def own_memory() -> int:

@@ -1,6 +1,6 @@
 """Times jupyter-arraymem and its peers in real kernels, and prints ratios beside the targets.
 
-python benchmarks/speed.py [PART_OF_A_NAME]
+python benchmarks/speed.py [START_OF_A_NAME]
 """
 
 import json
@@ -116,10 +116,11 @@ def memory() -> None:
     for name in ("10,000 arrays", "a million records"):
         with notebook(0) as b:
             b.run(HEAPS[name][1])
-            peak, left, objects = json.loads(b.run("print(bench.memory_of_a_report())"))
+            peak, left, objects, tracked = json.loads(b.run("print(bench.memory_of_a_report())"))
             print(
                 f"{f'peak of a report, {name}':<46}{peak / objects:>9.1f} B per object, at most 100"
             )
+            print(f"{'  per object that the collector tracks':<46}{peak / tracked:>9.1f} B")
             print(f"{'  still held after it':<46}{left / 1e3:>9.1f} kB")
 
 
@@ -197,5 +198,5 @@ if __name__ == "__main__":
     libraries = ", ".join(f"{name} {version(name)}" for name in ("ipython", "jax", "torch"))
     print(f"Python {platform.python_version()}, {libraries}")
     for part in PARTS:
-        if "".join(sys.argv[1:2]) in part.__name__:
+        if part.__name__.startswith("".join(sys.argv[1:2])):
             part()

@@ -91,7 +91,7 @@ static int resize(Capture *c, Py_ssize_t nodes, Py_ssize_t edges) {
     return 0;
 }
 
-/* Make room for so many more nodes and edges, with the table at most half full. */
+/* Make room for so many more nodes and edges, with the table at most two thirds full. */
 static int reserve(Capture *c, Py_ssize_t more_nodes, Py_ssize_t more_edges) {
     Py_ssize_t nodes = c->nodes + more_nodes, edges = c->edge_count + more_edges;
     if (nodes > c->node_room || edges > c->edge_room)
@@ -99,9 +99,9 @@ static int reserve(Capture *c, Py_ssize_t more_nodes, Py_ssize_t more_edges) {
                    edges > c->edge_room ? edges + edges / 4 : c->edge_room) < 0)
             return -1;
     Py_ssize_t slots = PyByteArray_Size(c->columns[TABLE]) / 4;
-    int must_grow = slots < 2 * nodes;
+    int must_grow = 2 * slots < 3 * nodes;
     if (must_grow) {
-        for (slots = 1024; slots < 2 * nodes + nodes / 2;) slots *= 2;
+        for (slots = 1024; 4 * slots < 7 * nodes;) slots *= 2;
         if (PyByteArray_Resize(c->columns[TABLE], 0) < 0) return -1; /* Spares a copy. */
         if (PyByteArray_Resize(c->columns[TABLE], 4 * slots) < 0) return -1;
     }

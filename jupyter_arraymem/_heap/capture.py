@@ -90,8 +90,10 @@ class Capture:
     def finish(self) -> tuple[Graph, Ints]:
         """The graph, and each node's reference count. Only `find` may follow."""
         counts, offsets, edges = map(_moved, (self._counts, self._offsets, self._edges))
+        ends = offsets[1:]
+        del offsets[-1]
         graph = Graph(
-            self.loops, self._deadline, offsets[:-1], offsets[1:], edges,
+            self.loops, self._deadline, offsets, ends, edges,
             surplus=counts[:],
             collectable=range(self._first, self._first + self._listed[0]),
             addresses=memoryview(self._addresses).cast("Q"),

@@ -69,7 +69,8 @@ class Edges:
         """The edges out of `sources`, which are distinct, turned round: each node's retainers."""
         offsets, turned = zeros(len(self) + 1), zeros(len(self.targets))
         del turned[self._run(self.loops.reverse, sources, offsets, turned) :]
-        return Edges(self.loops, self.deadline, offsets[:-1], offsets[1:], turned)
+        rows: Any = memoryview(offsets)  # Nothing is added to these rows, so they can share.
+        return Edges(self.loops, self.deadline, rows[:-1], rows[1:], turned)
 
     def chains(self, nodes: Ints, stops: Ints) -> Ints:
         """Where following sole edges from each of `nodes` ends: at a fork, a stop or in a ring."""

@@ -17,7 +17,7 @@ from .atomic import LISTED, Step, at_once, exhaust, later, repeat_while
 from .capture import Capture, Groups
 from .graph import Ints
 
-_BATCH = 1024
+_BATCH = 256
 _MOST_REFERENCES = 2**30 - 1
 _is_class = vars(type)["__instancecheck__"].__get__(type)
 

@@ -57,6 +57,7 @@ def unseen(in_time: Callable[[], bool], /, *arrays: Any) -> int:
 
 def reverse(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     begins, ends, targets, sources, offsets, turned = arrays
+    sources = [node for node in _timed(in_time, sources) if begins[node] != ends[node]]
     for node in _timed(in_time, sources):
         for child in targets[begins[node] : ends[node]]:
             offsets[child] += 1
