@@ -120,5 +120,5 @@ class Adapter(_SearchHints):
     def _references_of(self, arrays: list[Any], counts: list[int]) -> Iterable[int | None]:
         return map(self.references, arrays, counts)
 
-    def _reading(self, in_time: Callable[[], bool]) -> Reading | None:
+    def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         return None

@@ -61,8 +61,10 @@ class NumpyAdapter(Adapter):
                 children += compress(items, map(not_, are_leaves(items)))
             yield array, children
 
-    def _reading(self, in_time: Callable[[], bool]) -> Reading:
+    def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""
+        if hold_all:
+            return None
         ndarray = self.library.ndarray
         arrays, unread, others, batch, owners, facts, are_plain = (list[Any]() for _ in range(7))
 

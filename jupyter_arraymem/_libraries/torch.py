@@ -64,10 +64,10 @@ class TorchAdapter(Adapter):
             lambda run: [None] * len(arrays[run]),
         )
 
-    def _reading(self, in_time: Callable[[], bool]) -> Reading:
+    def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading:
         storages: list[Any] = []
         classes = static.subclasses(self._tensors.storage_class)
-        return Reading(classes, storages, [self._tensors.keep_the_shared(storages)])
+        return Reading(classes, storages, self._tensors.sort_storages(storages))
 
     def usage(self) -> dict[str, Usage]:
         cuda, found = self.library.cuda, {}

@@ -40,6 +40,8 @@ class Tensors:
         self.tensor_class = torch.Tensor.__base__
         self.storage_class = torch._C.StorageBase
         self.device_names: dict[Any, str] = {}
+        self._only_in_cpp: set[int] = set()
+        """The addresses of the current capture's storages that no Python object holds."""
         self._sparse_parts = {getattr(torch, name): parts for name, parts in _SPARSE_PARTS.items()}
         # Unlike `data_ptr`, this leaves copy-on-write tensors sharing.
         self._address = torch._C._data_address
@@ -71,7 +73,8 @@ class Tensors:
             kind.device.__get__(storage),
             kind.resizable(storage),
         )
-        if not nbytes or device.type == "meta":
+        # What only C++ holds is its tensors', or is a mapped checkpoint that they are slices of.
+        if not nbytes or device.type == "meta" or id(storage) in self._only_in_cpp:
             return []
         address = None
         if not is_own or self._storage_use_count(kind._cdata.__get__(storage)) < _ONE_OWNER:
@@ -105,11 +108,19 @@ class Tensors:
         uses = map(self._storage_use_count, map(self.storage_class._cdata.__get__, storages))
         return _with_owners(counts, uses, self._storage_pin)
 
-    def keep_the_shared(self, storages: list[Any]) -> Step:
+    def sort_storages(self, storages: list[Any]) -> list[Step]:
         """A storage that is one tensor's alone needs no counting, and must not look held by us."""
-        return later(
-            setitem, storages, slice(None), later(compress, storages, self._are_shared(storages))
-        )
+        self._only_in_cpp.clear()
+        counts = later(map, sys.getrefcount, storages)
+        handles = later(map, self.storage_class._cdata.__get__, storages)
+        have_owners = later(map, _ONE_OWNER.__le__, later(map, self._storage_use_count, handles))
+        holders = later(zip, have_owners, counts)
+        are_unnamed = later(map, (True, LISTED + self._storage_pin).__eq__, holders)
+        shared = later(compress, storages, self._are_shared(storages))
+        return [
+            later(setitem, storages, slice(None), shared),
+            later(self._only_in_cpp.update, later(compress, later(map, id, storages), are_unnamed)),
+        ]
 
     def _are_shared(self, storages: list[Any]) -> Step:
         handles = later(map, self.storage_class._cdata.__get__, storages)

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Hashable
+from functools import lru_cache
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 HOST = "cpu:0"
 
@@ -101,9 +102,15 @@ class Block:
             self.device, self.rank, self.is_file = other.device, other.rank, other.is_file
 
     def _describe(self, allocation: Allocation) -> None:
-        self.shape, self.dtype = allocation.shape, allocation.dtype
+        self.shape, self.dtype = _shared(allocation.shape), allocation.dtype
         self.device = allocation.device
-        self.rank, self.is_file = _rank(allocation), allocation.ownership == "file"
+        self.rank, self.is_file = _shared(_rank(allocation)), allocation.ownership == "file"
+
+
+@lru_cache(maxsize=256)
+def _shared(value: tuple[Any, ...]) -> Any:
+    """One tuple for many blocks: each object of ours is one more in every capture."""
+    return value
 
 
 def _rank(allocation: Allocation) -> tuple[int, int, float]:

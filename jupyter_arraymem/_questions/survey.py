@@ -42,8 +42,8 @@ class Survey:
         self._libraries, self._ledger, self._deadline = libraries, ledger, deadline
         plain = [*libraries.unhandled(PLAIN), Block]
         self.capture = engine.in_use(deadline, libraries.unhandled(LEAVES), plain, walls)
-        adapters = () if hold_all else libraries.adapters.values()
-        readings = ((a, libraries.ask(a, a._reading, deadline.in_time)) for a in adapters)
+        adapters = libraries.adapters.values()
+        readings = ((a, libraries.ask(a, a._reading, deadline.in_time, hold_all)) for a in adapters)
         self._readings = {adapter: reading for adapter, reading in readings if reading}
         self.arrays: dict[Adapter, list[Any]] = defaultdict(list)
         self.classes: list[type] = []

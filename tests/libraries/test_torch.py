@@ -157,6 +157,17 @@ def test_a_bare_storage_in_a_library(shell):
     ]
 
 
+def test_the_storage_of_a_mapped_checkpoint_does_not_swallow_its_tensors(shell, tmp_path):
+    (tmp_path / "weights").write_bytes(bytes(1000))
+    shell.run(f"""
+        file = torch.UntypedStorage.from_file({str(tmp_path / "weights")!r}, False, 1000)
+        parts = [torch.empty(0).set_(file[start : start + 200]) for start in (0, 400)]
+        del file
+    """)
+    assert [(b["nbytes"], b["roots"]) for b in shell.json()["buffers"]] == [(200, ["parts"])] * 2
+    assert shell.value("len(am.live_arrays())") == 2
+
+
 def test_a_tensor_that_once_lent_its_memory_is_not_its_own_borrower(shell):
     shell.cells("t = torch.ones(48); t.numpy(); capsule = torch.to_dlpack(t)", "t", "del t")
     assert shell.buffer(48)["holder"] == "native"
