@@ -15,7 +15,7 @@ _ROWS_PER_HOLDER = 10
 _SLOW_SECONDS = 2.0
 _SLOW_CAPTURE = (
     "The Python capture is in use, which is slow. Reinstall jupyter-arraymem with a C compiler at "
-    "hand for one about ten times as fast."
+    "hand for one several times as fast."
 )
 
 
