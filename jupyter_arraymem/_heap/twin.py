@@ -19,7 +19,7 @@ from .graph import Ints
 
 _BATCH = 256
 _MOST_REFERENCES = 2**30 - 1
-_is_class = vars(type)["__instancecheck__"].__get__(type)
+_is_metaclass = vars(type)["__subclasscheck__"].__get__(type)
 
 
 class PythonCapture(Capture):
@@ -116,7 +116,7 @@ class _Pass:
         done = later(len, self.ends)
         rows = later(map, gc.get_referents, self._batch)
         if not enters_classes:  # A row times False is empty.
-            are_open = later(map, not_, later(map, _is_class, self._batch))
+            are_open = later(map, not_, later(map, _is_metaclass, later(map, type, self._batch)))
             rows = later(map, list.__mul__, rows, are_open)
         so_far = later(repeat, later(len, self.edges), 1)
         edges_before = later(list, later(accumulate, later(chain, so_far, self._are_nodes)))
