@@ -41,7 +41,7 @@ def check(seed, libraries):
     finally:
         library.stash.clear()
         del sys.modules["somelib"]
-        gc.collect()
+        _collect()  # A cycle behind an object array takes several, or it reaches the next seed.
 
 
 def _check_against_a_fresh_twin():
