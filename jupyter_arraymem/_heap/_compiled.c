@@ -236,7 +236,9 @@ static Py_ssize_t run(Capture *c, PyObject *list_heap, PyObject *starts, PyObjec
     Py_ssize_t first = c->nodes, count = -1;
     PyObject *listed = PyObject_CallNoArgs(list_heap);
     if (listed == NULL || (count = PyList_Size(listed)) < 0) goto failed;
-    if (resize(c, c->nodes, c->edge_count) < 0 || reserve(c, count + BATCH, 2 * count) < 0) goto failed;
+    /* Room for a usual heap: pages that stay unused cost no time, where growing would copy. */
+    if (resize(c, c->nodes + count + count / 2, c->edge_count + 3 * count + count / 2) < 0) goto failed;
+    if (reserve(c, count + BATCH, BATCH) < 0) goto failed;
     for (Py_ssize_t i = 0; i < count; i++) {
         if (step(c->in_time, &c->steps, 1) < 0) goto failed;
         if (node_of(c, PyList_GetItem(listed, i)) != first + i) {
