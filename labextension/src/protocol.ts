@@ -1,4 +1,4 @@
-/** What the kernel sends and accepts. Its other end is jupyter_arraymem/_views/messages.py. */
+/** What the kernel sends and accepts. Its other end is _views/page.py and _views/messages.py. */
 
 export interface Query {
   holders: string[];

@@ -92,6 +92,11 @@ def test_the_verdict_is_what_free_does(shell, cells, holder, path):
     shell.run("__import__('re').purge(); 'loop' in watched and watched['loop']().fill(None)")
 
 
+def test_the_debuggers_path_ends_at_the_local(shell):
+    shell.cells(*CASES["the debugger"][0])
+    assert shell.buffer(7, 3)["paths"][0].endswith(("['h']", ".<step: h>"))
+
+
 @pytest.mark.parametrize("reset", ["%reset -f out", "%reset -f"])
 def test_whatever_survives_a_reset_is_released(shell, reset):
     shell.cells(FAIL, A, "step(watch('b', jnp.ones(5)))  # raises", reset)
