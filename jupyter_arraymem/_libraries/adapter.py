@@ -1,7 +1,7 @@
 """The interface between an array library and the analysis. See docs/adapters.md."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from .._heap.atomic import Step
@@ -112,6 +112,10 @@ class Adapter(_SearchHints):
         raise NotImplementedError
 
     # The built-in adapters override these, which are not part of the public interface.
+
+    def _keys_of(self, arrays: list[Any]) -> list[Hashable]:
+        """Spares describing again: each one's key if it owns just that allocation, else None."""
+        return []
 
     def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
         """The arrays that may have hidden edges, each with where they lead."""

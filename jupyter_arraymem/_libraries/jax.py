@@ -145,9 +145,7 @@ def _addresses(alias: Any, devices: dict[Any, str]) -> Iterable[int | None]:
         shards = filterfalse(type(alias).is_deleted, internals.shards(alias))
         found = {next(iter(s.sharding.device_set)): s.unsafe_buffer_pointer() for s in shards}
         return [found.get(device) for device in devices]
-    except (
-        Exception
-    ):  # Some backends give no pointers. The array then counts as a buffer by itself.
+    except Exception:  # Some backends give no pointers. The array is then a buffer by itself.
         return repeat(None)
 
 

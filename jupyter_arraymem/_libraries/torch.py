@@ -4,7 +4,7 @@ C++ holds references that Python cannot see. Tensors and storages say how many t
 take part in the proof that `free` frees them. Graph nodes show only their Python references.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import groupby
 from typing import Any
 
@@ -51,6 +51,12 @@ class TorchAdapter(Adapter):
 
     def references(self, array: Any, python_references: int) -> int | None:
         return next(iter(self._references_of([array], [python_references])))
+
+    def _keys_of(self, arrays: list[Any]) -> list[Hashable]:
+        def unknown(run: slice) -> list[None]:
+            return [None] * len(arrays[run])
+
+        return self._by_class(arrays, lambda run: self._tensors.keys(arrays[run]), unknown, unknown)
 
     def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
         return [(array, [child]) for array, _, child in self._edges(arrays)]

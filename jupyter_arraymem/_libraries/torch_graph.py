@@ -2,7 +2,7 @@
 
 import types
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from .._heap import static
@@ -21,12 +21,22 @@ def is_node(cls: type) -> bool:
 
 
 def edges(node: Any) -> Iterator[tuple[str, object]]:
-    for name, descriptor in static.class_dict(_class_in_c(type(node)) or object).items():
-        # Reading `_saved_*` instead would run checkpointed code again.
-        if name in ("variable", "next_functions") or name.startswith("_raw_saved_"):
-            with suppress(RuntimeError):  # Freed by `backward`.
-                found = _field_edges(name, descriptor.__get__(node))
-                yield from ((step, child) for step, child in found if child is not None)
+    for name, descriptor in _fields(_class_in_c(type(node)) or object):
+        try:
+            found = _field_edges(name, descriptor.__get__(node))
+        except RuntimeError:  # Freed by `backward`.
+            continue
+        yield from [edge for edge in found if edge[1] is not None]
+
+
+@cache
+def _fields(cls: type) -> list[tuple[str, Any]]:
+    """Reading `_saved_*` instead would run checkpointed code again."""
+    return [
+        (name, descriptor)
+        for name, descriptor in static.class_dict(cls).items()
+        if name in ("variable", "next_functions") or name.startswith("_raw_saved_")
+    ]
 
 
 def _field_edges(name: str, value: Any) -> list[tuple[str, object]]:

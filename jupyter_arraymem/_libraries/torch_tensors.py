@@ -6,11 +6,11 @@ A model has thousands of tensors, so each field is read for a whole list of them
 import math
 import sys
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import compress, repeat
-from operator import is_, is_not, itemgetter, or_, setitem
+from operator import is_, is_not, itemgetter, setitem
 from typing import Any
 
 from .._heap.atomic import LISTED, Step, later
@@ -65,6 +65,16 @@ class Tensors:
             for tensor, storage in zip(tensors, storages, strict=True)
         ]
 
+    def keys(self, tensors: list[Any]) -> list[Hashable]:
+        storages = _each(self.tensor_class.untyped_storage, tensors)
+        if any(map(is_, storages, repeat(None))) or not all(found := _each(self._address, tensors)):
+            return [None] * len(tensors)
+        keys = list(_keys(storages, map(self.storage_class.nbytes, storages), found))
+        are_own = list(map(self.storage_class.resizable, storages))
+        if all(are_own):
+            return keys
+        return [key if is_own else None for key, is_own in zip(keys, are_own, strict=True)]
+
     def bare_allocations(self, storage: Any) -> list[Allocation]:
         """Any tensor on the storage describes it better, and has the same key."""
         kind = self.storage_class
@@ -76,12 +86,10 @@ class Tensors:
         # What only C++ holds is its tensors', or is a mapped checkpoint that they are slices of.
         if not nbytes or device.type == "meta" or id(storage) in self._only_in_cpp:
             return []
-        address = None
-        if not is_own or self._storage_use_count(kind._cdata.__get__(storage)) < _ONE_OWNER:
-            # The storage's own `data_ptr` would end its copy-on-write sharing.
-            window = self._torch.empty(0, dtype=self._torch.uint8, device=device)
-            address = self._address(window.set_(storage))
-        key, name = (weakref.ref(storage), nbytes), self._device_name(device)
+        # The storage's own `data_ptr` would end its copy-on-write sharing.
+        window = self._torch.empty(0, dtype=self._torch.uint8, device=device)
+        address = self._address(window.set_(storage))
+        [key], name = _keys([storage], [nbytes], [address]), self._device_name(device)
         return [
             Allocation(key, name, address, nbytes, (nbytes,), "uint8", "unsure", -1.0, not is_own)
         ]
@@ -90,9 +98,9 @@ class Tensors:
         found = self._shared_storages(tensors)
         nodes = _each(self._getter("grad_fn"), tensors)  # A view's may be invalid by now.
         # Reading the gradient of any other tensor warns.
-        are_leaves = map(is_, nodes, repeat(None))
-        may_have_grad = map(or_, are_leaves, map(self._getter("retains_grad"), tensors))
-        with_grad = list(compress(tensors, may_have_grad))
+        with_grad = list(compress(tensors, map(is_, nodes, repeat(None))))
+        inner = compress(tensors, map(is_not, nodes, repeat(None)))
+        with_grad += filter(self._getter("retains_grad"), inner)
         for step, holders, ends in (
             ("._base", tensors, _each(self._getter("_base"), tensors)),
             (".grad_fn", tensors, nodes),
@@ -165,8 +173,7 @@ class Tensors:
         are_views = map(is_not, map(self._getter("_base"), tensors), repeat(None))
         shapes = _each(self._getter("shape"), tensors)  # A nested tensor has no one shape.
         looks = map(_look_of, shapes, map(self._getter("dtype"), tensors), sizes, are_views)
-        # A weak reference to the tensor would make `swap_tensors` raise; to its storage, not.
-        keys = zip(map(weakref.ref, storages), sizes, strict=True)
+        keys = _keys(storages, sizes, addresses)
         # A storage that cannot be resized is another library's memory, or lent to one.
         are_own = map(kind.resizable, storages)
         return [
@@ -211,6 +218,11 @@ def _each(read: Callable[[Any], Any], tensors: list[Any]) -> list[Any]:
         return list(map(read, tensors))
     except RuntimeError:
         return [None] if len(tensors) == 1 else [_each(read, [tensor])[0] for tensor in tensors]
+
+
+def _keys(storages: list[Any], sizes: Iterable[int], addresses: list[int]) -> Iterator[Any]:
+    # A weak reference to the tensor would make `swap_tensors` raise; to its storage, not.
+    return zip(map(weakref.ref, storages), sizes, addresses, strict=True)
 
 
 def _with_owners(counts: list[int], uses: Iterator[int], pin: int) -> list[int]:

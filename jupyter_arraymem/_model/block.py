@@ -87,11 +87,22 @@ class Block:
             self.start = address + _offset(self.device)
             self.end = self.start + self.nbytes
 
-    def consider(self, library: str, allocation: Allocation) -> None:
-        """Take the shape and dtype of `allocation` if it fits better than any so far."""
+    def take(self, library: str, allocation: Allocation) -> bool:
+        """Learn from another description of this block. False if it is of memory elsewhere."""
+        if address := allocation.address:
+            if not self.end:
+                self.place(address)
+            elif not self.start <= address + _offset(allocation.device) < self.end:
+                return False
         if _rank(allocation) > self.rank:
             self.library = library
             self._describe(allocation)
+        return True
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether its owner has described all of it."""
+        return self.rank[1] == _OWNERSHIP["owned"] and self.rank[2] == 1.0
 
     def absorb(self, other: "Block") -> None:
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)

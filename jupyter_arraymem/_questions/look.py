@@ -88,7 +88,7 @@ class Look:
     def paths(self, wanted: Iterable[tuple[Buffer, str]]) -> dict[tuple[str, str], str]:
         """The path to each buffer from a root, by the buffer's id and the root's name."""
         pairs = [(buffer.id, name) for buffer, name in wanted]
-        blocks = self._blocks_by_id({key for key, _ in pairs})
+        blocks = {key: self.blocks_of(key) for key, _ in pairs}
         by_root: dict[int, list[Block]] = defaultdict(list)
         for key, name in pairs:
             for root in self.roots_named[name]:
@@ -119,10 +119,6 @@ class Look:
     @lazy
     def _by_id(self) -> dict[str, Block]:
         return {block.id: block for block in self.verdicts.labels}
-
-    def _blocks_by_id(self, ids: set[str]) -> dict[str, list[Block]]:
-        found = {block.id: [block] for block in self.verdicts.labels if block.id in ids}
-        return found | {key: self._shards[key] for key in ids & self._shards.keys()}
 
     def _name(self, root: int, name: str) -> int:
         self.names[root] = name

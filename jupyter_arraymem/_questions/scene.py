@@ -79,7 +79,7 @@ def capture_scene(host: Host, modules: Modules, survey: Survey, subject: list[An
     is_whole = survey.capture.is_whole
     others = [canary, *(modules.objects.values() if is_whole else ())]
     nodes = survey.run(later(chain, later(map, call, readings), others))
-    graph, loans = survey.finish()
+    graph, claims = survey.finish(), survey.claims
     find = survey.capture.find
 
     starts: dict[int, list[int]] = defaultdict(list)
@@ -92,11 +92,11 @@ def capture_scene(host: Host, modules: Modules, survey: Survey, subject: list[An
     fixed_walls = module_nodes + find(map(id, host.walls()))
     near = [*chain.from_iterable(starts.values()), *own_modules]
     holdings = Holdings(
-        graph, starts, survey.claimants, survey.claimed,
+        graph, starts, claims.claimants, claims.claimed,
         modules=module_nodes if is_whole else None,
         own_modules=own_modules,
         walls=own_modules + _with_classes(graph, survey, fixed_walls, near, set(own_modules)),
-        loans=loans,
+        loans=claims.loans,
         noise=survey.noise_floors(),
     )  # fmt: skip
     found = [graph.surplus[node] if node else None for node in find(expected)]

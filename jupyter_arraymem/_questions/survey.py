@@ -6,12 +6,12 @@ round is captured, `_starts` must be our only holder of anything new: a stray on
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Hashable
-from itertools import chain, compress, repeat
-from operator import attrgetter, call, is_not, ne, not_
+from collections.abc import Collection, Iterator
+from itertools import compress, repeat
+from operator import call, ne, not_
 from typing import Any
 
-from .._analysis.holdings import Loan
+from .._analysis.hidden import CANNOT_ADD_UP, add_hidden
 from .._heap import engine, static, walls
 from .._heap.atomic import Step, later
 from .._heap.capture import LEAVES, PLAIN, Groups
@@ -20,10 +20,8 @@ from .._heap.graph import Graph, Ints
 from .._libraries.adapter import Adapter
 from .._libraries.in_use import Libraries
 from .._model.block import Block
-from .._watch.ids import Ledger, Listed
-from . import census
-
-_CANNOT_ADD_UP = 2**29
+from .._watch.ids import Ledger
+from .claims import Claims
 
 
 class Survey:
@@ -47,11 +45,7 @@ class Survey:
         self._readings = {adapter: reading for adapter, reading in readings if reading}
         self.arrays: dict[Adapter, list[Any]] = defaultdict(list)
         self.classes: list[type] = []
-        self.claimants: list[int] = []
-        """Addresses, until `finish` makes them nodes."""
-        self.claimed: list[Block] = []
-        self._lenders: list[tuple[int, Block]] = []
-        self._loans: dict[Hashable, tuple[Block, list[int]]] = {}
+        self.claims = Claims(libraries, ledger, deadline, is_whole=walls is None)
         self._starts: list[Any] = []
         self._passed: list[Any] = []
         self._groups: Groups = defaultdict(list)
@@ -84,28 +78,14 @@ class Survey:
             self._describe(met)
         return nodes
 
-    def finish(self) -> tuple[Graph, list[Loan]]:
-        """The graph with every hidden edge and count in it, and the loans."""
-        find, ledger = self.capture.find, self._ledger
-        if moved := ledger.fuse(chain(self.claimed, ledger.listed_blocks()), self._deadline):
-            self.claimed = list(map(moved.get, self.claimed, self.claimed))
-        loans = [
-            Loan(moved.get(block, block), set(find(addresses)))
-            for block, addresses in self._deadline.each(self._loans.values())
-        ]
-        self.claimants = list(find(self.claimants))
-        lenders = find(address for address, _ in self._lenders)
-        self.claimants += filter(None, lenders)
-        self.claimed += compress((moved.get(block, block) for _, block in self._lenders), lenders)
-        for name, listed in ledger.listed.items():
-            loans += self._add_listed(self._libraries.adapters[name], listed)
+    def finish(self) -> Graph:
+        """The graph, with every hidden edge and count in it. The claims are then by node."""
+        self.claims.settle(self.capture.find)
+        for keeper, kept in self.claims.cached:
+            self._hidden[keeper].append(kept)
         graph, counts = self.capture.finish()
-        self._link(graph, self._count_native_owners(graph, counts))
-        if files := set(filter(attrgetter("is_file"), ledger.unlisted_blocks())):
-            are_memory = list(map(not_, map(files.__contains__, self.claimed)))
-            self.claimants = list(compress(self.claimants, are_memory))
-            self.claimed = list(compress(self.claimed, are_memory))
-        return graph, loans
+        add_hidden(graph, self._hidden, dict(self._native_owners(counts)))
+        return graph
 
     def noise_floors(self) -> dict[str, int]:
         adapters = self._libraries.adapters.values()
@@ -121,8 +101,7 @@ class Survey:
         self._deadline.check()
         met: dict[Adapter, list[Any]] = defaultdict(list)
         for adapter, reading in self._readings.items():
-            for batch in self._deadline.batches(reading.described()):
-                self._claim(adapter, *map(list, zip(*batch, strict=True)))
+            self.claims.add(adapter, self._deadline.each(reading.described(), 1024))
             met[adapter] += reading.arrays
             reading.arrays.clear()
         for group in filter(None, groups.values()):
@@ -140,18 +119,13 @@ class Survey:
             self._follow(0, list(map(call, compress(listed.refs, map(not_, nodes)))))
 
     def _describe(self, met: dict[Adapter, list[Any]]) -> None:
-        libraries = self._libraries
         for adapter, arrays in met.items():
             self.arrays[adapter] += arrays
             for batch in self._deadline.batches(arrays):
-                if adapter.name not in self._ledger.listed:
-                    found = census.allocations_of(libraries, adapter, batch)
-                    addresses = chain.from_iterable(map(repeat, map(id, batch), map(len, found)))
-                    self._claim(adapter, list(addresses), list(chain.from_iterable(found)))
-                for row in filter(
-                    None, libraries.ask_of_each(adapter, adapter._referents_of, batch)
-                ):
-                    self._follow(id(row[0]), row[1])
+                self.claims.add_arrays(adapter, batch)
+                rows = self._libraries.ask_of_each(adapter, adapter._referents_of, batch)
+                for array, children in filter(None, rows):
+                    self._follow(id(array), children)
         if not self.capture.is_whole and self.classes:
             self._enter_the_notebooks_classes()
 
@@ -162,20 +136,6 @@ class Survey:
             if id(cls) not in shut:
                 self._follow(id(cls), gc.get_referents(cls))
         self.classes.clear()
-
-    def _claim(self, adapter: Adapter, addresses: list[Any], allocations: list[Any]) -> None:
-        table = self._ledger.unlisted[adapter.name]
-        blocks = table.identify(allocations, is_whole=self.capture.is_whole)
-        self.claimants += addresses
-        self.claimed += blocks
-        borrow = map(any, map(attrgetter("lender_id", "holds_lender"), allocations))
-        for address, found, block in compress(
-            zip(addresses, allocations, blocks, strict=True), borrow
-        ):
-            if found.lender_id is not None:
-                self._lenders.append((found.lender_id, block))
-            if found.holds_lender:
-                self._loans.setdefault((adapter.name, found.key), (block, []))[1].append(address)
 
     def _follow(self, address: int, children: list[object]) -> None:
         if children:
@@ -193,28 +153,8 @@ class Survey:
         self._starts.clear()
         self._rows.clear()
 
-    def _add_listed(self, adapter: Adapter, listed: Listed) -> list[Loan]:
-        """Add their claims, and the edges to the arrays cached inside others. Returns the loans."""
-        nodes = self.capture.find(map(id, map(call, listed.refs)))
-        alive = list(map(is_not, map(call, listed.refs), repeat(None)))
-        blocks = list(compress(listed.blocks, alive))
-        self.claimants += chain.from_iterable(map(repeat, compress(nodes, alive), map(len, blocks)))
-        self.claimed += chain.from_iterable(blocks)
-        borrowers, cached = set[int](), set[int]()
-        for relation, older, younger in census.relations(
-            self._libraries, adapter, listed, self._deadline
-        ):
-            (cached if relation == "keeps" else borrowers).add(younger)
-            if relation == "keeps" and nodes[older] and nodes[younger]:
-                self._hidden[nodes[older]].append(nodes[younger])
-        if foreign := {b for b in listed.all_blocks() if b.library != adapter.name}:
-            borrowers.update(n for n, own in enumerate(listed.blocks) if foreign.intersection(own))
-        borrowers -= cached
-        return [Loan(b, {nodes[n]}, True) for n in sorted(borrowers) for b in listed.blocks[n]]
-
-    def _count_native_owners(self, graph: Graph, counts: Ints) -> set[int]:
-        """Returns the nodes whose native owners cannot be counted."""
-        uncounted: set[int] = set()
+    def _native_owners(self, counts: Ints) -> Iterator[tuple[int, int | None]]:
+        """The nodes that have references beyond Python's count, each with how many, if known."""
         for adapter, arrays in self.arrays.items():
             for batch in self._deadline.batches(arrays if adapter.counts_natively else ()):
                 nodes = self.capture.find(map(id, batch))
@@ -222,32 +162,10 @@ class Survey:
                 totals = self._libraries.ask_of_each(adapter, _totals(adapter), batch, seen)
                 differ = map(ne, zip(seen), totals)
                 for node, python, total in compress(zip(nodes, seen, totals, strict=True), differ):
-                    if total is None:  # The adapter failed: promise nothing of it.
-                        graph.surplus[node] = _CANNOT_ADD_UP
-                    elif total[0] is None:
-                        uncounted.add(node)
+                    if total is None:
+                        yield node, CANNOT_ADD_UP
                     else:
-                        graph.surplus[node] += min(total[0] - python, _CANNOT_ADD_UP)
-        return uncounted
-
-    def _link(self, graph: Graph, uncounted: set[int]) -> None:
-        """All the owners of an uncounted node share one reference, which the collector may show."""
-        shown: set[int] = set()
-        linked: list[int] = []
-        for node, targets in self._deadline.each(self._hidden.items(), 4096):
-            if not uncounted.isdisjoint(targets):
-                visible = uncounted.intersection(graph.row(node)).intersection(targets)
-                targets = [target for target in targets if target not in visible]
-                shown |= visible
-                linked += filter(uncounted.__contains__, targets)
-            if targets:
-                graph.link(node, targets)
-                graph.hidden[node] = targets
-        for node in linked:
-            graph.surplus[node] += 1
-        for node in set(linked) - shown:
-            # In some versions of a library, such owners take no reference at all.
-            graph.surplus[node] = max(graph.surplus[node] - 1, 0)
+                        yield node, None if total[0] is None else total[0] - python
 
 
 def _totals(adapter: Adapter) -> Any:

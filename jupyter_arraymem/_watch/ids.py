@@ -6,7 +6,7 @@ Nothing here decides where an analysis looks, or who holds what.
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import chain, compress, count, islice, repeat
-from operator import attrgetter, is_, itemgetter, lt, ne, not_
+from operator import attrgetter, is_, lt
 from typing import Any, Literal
 
 from .._heap.deadline import Deadline
@@ -17,9 +17,6 @@ _MOST_MISSING = 10_000
 Blocks = tuple[Block, ...]
 Reach = Literal["history", "notebook", "heap"]
 """How far a capture goes. Short of the heap, whatever something else holds too stays `unknown`."""
-_Entry = tuple[Block, Allocation]
-"""A key's block, and how it was last described."""
-_NO_ENTRY: Any = None, None
 
 
 class Listed:
@@ -91,59 +88,48 @@ class Unlisted:
 
     def __init__(self, library: str) -> None:
         self._library = library
-        self._known: dict[Hashable, _Entry] = {}
-        self._met: dict[Hashable, _Entry] = {}
+        self._known: dict[Hashable, Block] = {}
+        self.met: dict[Hashable, Block] = {}
+        """By the latest capture."""
         self._in_notebook: set[Hashable] = set()
-        self._missing: dict[Hashable, _Entry] = {}
+        self._missing: dict[Hashable, Block] = {}
         """They left the notebook: dead, or in a library. One that is back there is a new array."""
         self.new: list[Block] = []
 
     def begin(self) -> None:
-        self._met, self.new = {}, []
+        self.met, self.new = {}, []
 
-    def identify(self, allocations: list[Allocation], *, is_whole: bool) -> list[Block]:
-        keys = list(map(itemgetter(0), allocations))
-        entries: list[Any] = list(map(self._known.get, keys, repeat(_NO_ENTRY)))
-        are_changed = list(map(ne, map(itemgetter(1), entries), allocations))
-        self._met.update(compress(zip(keys, entries, strict=True), map(not_, are_changed)))
-        for position in compress(count(), are_changed):
-            key = keys[position]
-            entry = self._met.get(key) or self._known.get(key)
-            entry = entry or (self._missing.get(key) if is_whole else None)
-            entries[position] = self._met[key] = self._updated(entry, allocations[position])
-        return list(map(itemgetter(0), entries))
+    def recall(self, keys: list[Hashable]) -> list[Block | None]:
+        """The known blocks that no other array could describe better."""
+        blocks = [b if b and b.is_settled else None for b in map(self._known.get, keys)]
+        self.met.update(zip(compress(keys, blocks), filter(None, blocks), strict=True))
+        return blocks
 
-    def met_blocks(self) -> Iterable[Block]:
-        return map(itemgetter(0), self._met.values())
+    def identify(self, allocation: Allocation, is_whole: bool) -> Block:
+        key = allocation.key
+        block = self.met.get(key) or self._known.get(key)
+        block = block or (self._missing.get(key) if is_whole else None)
+        if block is None or not block.take(self._library, allocation):
+            self.new.append(block := Block(self._library, allocation, None))
+        self.met[key] = block
+        return block
 
     def end(self, reach: Reach) -> None:
         """Forget the keys that would have been met, since their addresses may be used again."""
         if reach == "heap":
-            self._known, self._missing = self._met, {}
+            self._known, self._missing = self.met, {}
             return
         if reach == "notebook":
-            for key in self._in_notebook.difference(self._met):
-                if (entry := self._known.pop(key, None)) and len(self._missing) < _MOST_MISSING:
-                    self._missing[key] = entry
+            for key in self._in_notebook.difference(self.met):
+                if (block := self._known.pop(key, None)) and len(self._missing) < _MOST_MISSING:
+                    self._missing[key] = block
             self._in_notebook.clear()
-        self._in_notebook.update(self._met)
-        self._known.update(self._met)
+        self._in_notebook.update(self.met)
+        self._known.update(self.met)
 
     def replace(self, survivors: Mapping[Block, Block]) -> None:
-        for entries in (self._met, self._known, self._missing):
-            moved = [(key, entry) for key, entry in entries.items() if entry[0] in survivors]
-            entries.update((key, (survivors[block], last)) for key, (block, last) in moved)
-
-    def _updated(self, entry: _Entry | None, allocation: Allocation) -> _Entry:
-        address = allocation.address
-        if entry is None or (address and entry[1].address not in (None, 0, address)):
-            self.new.append(Block(self._library, allocation, None))
-            return self.new[-1], allocation
-        block, last = entry
-        block.consider(self._library, allocation)
-        if address and not last.address:
-            block.place(address)
-        return (block, allocation) if address else entry
+        for blocks in (self.met, self._known, self._missing):
+            blocks.update({key: survivors[b] for key, b in blocks.items() if b in survivors})
 
 
 class Ledger:
@@ -158,7 +144,7 @@ class Ledger:
 
     def unlisted_blocks(self) -> list[Block]:
         """Those that the latest capture met."""
-        return list(chain.from_iterable(table.met_blocks() for table in self.unlisted.values()))
+        return list(chain.from_iterable(table.met.values() for table in self.unlisted.values()))
 
     def begin_capture(self, libraries: Iterable[str]) -> None:
         names = [name for name in libraries if name not in self.listed]

@@ -7,6 +7,7 @@ from itertools import accumulate, chain
 import pytest
 
 from jupyter_arraymem._analysis import promises
+from jupyter_arraymem._analysis.hidden import add_hidden
 from jupyter_arraymem._analysis.holdings import Holdings, Loan
 from jupyter_arraymem._analysis.labels import GARBAGE, NATIVE, holder_of, root_number
 from jupyter_arraymem._analysis.verdicts import judge
@@ -119,3 +120,13 @@ def test_labels_promises_and_routes_are_those_of_a_plain_search(seed):
         assert set(tree.ends.values()) == reached([root])
         for node, parent in tree.parents.items():
             assert node in (starts[root] if node == parent else edges[parent])
+
+
+@pytest.mark.parametrize(
+    ("in_python", "more_owners", "holder"),
+    [(0, 1, "output"), (0, 2, "native"), (1, None, "output"), (2, None, "native")],
+)
+def test_a_hidden_edge_explains_one_owner(in_python, more_owners, holder):
+    given = holdings({}, {OUT: [1]}, [2], surplus=[2] * in_python)
+    add_hidden(given.graph, {1: [2]}, {2: more_owners})
+    assert holders(given) == [holder]

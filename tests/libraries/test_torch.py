@@ -16,6 +16,30 @@ def test_a_displayed_slice_keeps_its_storage(shell):
     assert not shell.alive()
 
 
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("t.resize_(9000)", {36_000: ["t"]}),
+        ("t.set_(torch.ones(700))", {2800: ["t"]}),
+        ("t.untyped_storage().resize_(0)", {}),
+        ("t.share_memory_(); u = torch.ones(500)", {2000: ["t", "u"]}),
+        ("n = t.numpy(); del t", {2000: ["n"]}),
+        ("s = t.untyped_storage(); del t", {2000: ["s"]}),
+    ],
+)
+def test_a_tensor_that_was_reported_is_read_again(shell, change, expected):
+    shell.cells("t = torch.ones(500)", "%live_arrays", f"{change}\nNone")
+    found = [(b["nbytes"], b["roots"]) for b in shell.json()["buffers"] if b["holder"] == "user"]
+    assert sorted(found) == [(size, [name]) for size, names in expected.items() for name in names]
+
+
+def test_a_storage_takes_the_shape_of_a_later_tensor_that_fits_it_better(shell):
+    shell.cells("part = torch.ones(600)[:5].detach()", "%live_arrays")
+    [before] = shell.buffers(5)
+    shell.run("whole = part.as_strided((20, 30), (30, 1)).detach()")
+    assert shell.buffer(20, 30)["id"] == before["id"]
+
+
 def test_tied_weights_gradients_and_optimiser_state(shell):
     shell.run("""
         net = torch.nn.Sequential(*(torch.nn.Linear(9, 9, bias=False) for _ in range(2)))
