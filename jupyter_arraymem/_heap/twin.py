@@ -7,9 +7,9 @@ import gc
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress, count, repeat
-from operator import getitem, le, not_, setitem, sub
+from operator import getitem, itemgetter, not_, setitem, sub
 from typing import Any
 
 from . import twin_loops
@@ -27,9 +27,8 @@ class PythonCapture(Capture):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        # Looking a new address up numbers it.
         self._numbers = count()
-        self._nodes: dict[int, int] = defaultdict(self._numbers.__next__)
+        self._nodes: defaultdict[int, int] = defaultdict()
         self._nodes.update(zip(array("Q", self._addresses), self._numbers, strict=False))
 
     def find(self, addresses: Iterable[int]) -> Ints:
@@ -45,12 +44,12 @@ class PythonCapture(Capture):
     ) -> None:
         self._forget_the_replaced(starts)
         first, first_edge = len(self._addresses) // 8, len(self._edges) // 4
-        work = _Pass(self._nodes, first, self._leaves)
+        work = _Pass(self._nodes, self._numbers, first, self._leaves)
         try:
             at_once(
                 [
                     *before,
-                    *work.list_the_heap(list_heap, self._numbers, starts, self._listed),
+                    *work.list_the_heap(list_heap, starts, self._listed),
                     *work.enter(starts),
                     work.expand(self._deadline.in_time, enters_classes=self.is_whole),
                     *work.end(self._deadline.in_time, self._plain, groups),
@@ -83,23 +82,34 @@ class PythonCapture(Capture):
 class _Pass:
     """The steps of one `add`, and the columns that they fill."""
 
-    def __init__(self, nodes: dict[int, int], first: int, leaves: Iterable[type]) -> None:
-        self._nodes, self._first = nodes, first
+    def __init__(
+        self,
+        nodes: defaultdict[int, int],
+        numbers: Iterator[int],
+        first: int,
+        leaves: Iterable[type],
+    ) -> None:
+        self._nodes, self._numbers, self._first = nodes, numbers, first
         self._is_node = dict.fromkeys(map(id, leaves), False).get
         self._objects, self._batch, self._rows, self._children = (list[Any]() for _ in range(4))
         self._are_nodes: list[bool] = []
         self.addresses, self.classes = array("Q"), array("Q")
         self.edges, self.ends, self.starts = array("i"), array("i"), array("i")
         self.counts: list[int] = []
+        self._numbered: list[int] = []
+        # Looking a new child up numbers it, and has it join the objects.
+        child = later(getitem, self._children, later(len, self._numbered))
+        joined = later(self._objects.append, child)
+        nodes.default_factory = map(itemgetter(0), zip(numbers, joined, strict=False)).__next__
 
     def list_the_heap(
-        self, list_heap: Callable[[], Any], numbers: Iterable[int], starts: Any, listed: list[int]
+        self, list_heap: Callable[[], Any], starts: Any, listed: list[int]
     ) -> list[Step]:
         steps = [
             later(self._objects.extend, later(list_heap)),
             later(listed.append, later(len, self._objects)),
             later(self.addresses.fromlist, later(list, later(map, id, self._objects))),
-            later(self._nodes.update, later(zip, self.addresses, numbers)),
+            later(self._nodes.update, later(zip, self.addresses, self._numbers)),
         ]
         # Our own lists are in the heap, and hold it while it is read. An empty tuple stands in.
         ours = (starts, self._nodes, self._objects, self._batch, self._rows)
@@ -164,12 +174,9 @@ class _Pass:
         )
 
     def _number_the_children(self, column: Ints, *meanwhile: Step) -> list[Step]:
-        """Append the node of each child that is no leaf to `column`. New ones join the objects."""
-        children, nodes = self._children, list[int]()
+        """Append the node of each child that is no leaf to `column`."""
+        children, nodes = self._children, self._numbered
         are_nodes = later(map, self._is_node, _class_addresses(children), repeat(True))
-        next_node = later(self._first.__add__, later(len, self._objects))
-        are_new = later(map, le, later(repeat, next_node), nodes)
-        new = later(dict, later(compress, later(zip, nodes, children), are_new))
         not_yet_noted = later(
             getitem, self._objects, later(slice, later(len, self.addresses), None)
         )
@@ -178,8 +185,7 @@ class _Pass:
             *meanwhile,
             later(setitem, children, slice(None), later(compress, children, self._are_nodes)),
             later(nodes.extend, later(map, self._nodes.__getitem__, later(map, id, children))),
-            later(self._objects.extend, later(dict.values, new)),
-            later(self.addresses.extend, later(map, id, not_yet_noted)),
+            later(self.addresses.fromlist, later(list, later(map, id, not_yet_noted))),
             later(column.fromlist, nodes),
             *(later(used.clear) for used in (children, nodes, self._are_nodes)),
         ]

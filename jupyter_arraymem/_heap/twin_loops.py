@@ -1,9 +1,10 @@
 """The loops of _compiled.c over integers, in Python. graph.py says what they mean."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, chain, compress, count
-from operator import not_, or_
+from itertools import accumulate, chain, compress, count, filterfalse
+from operator import not_
 from typing import Any
 
 _BETWEEN_CHECKS = 8192
@@ -35,38 +36,40 @@ def subtract(in_time: Callable[[], bool], /, *arrays: Any) -> int:
 def search(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     begins, ends, targets, starts, parents, order = arrays
     found = []
-    for node in starts:
-        if not parents[node]:
-            parents[node] = node
-            found.append(node)
-    for node in _timed(in_time, found):
-        for child in targets[begins[node] : ends[node]]:
-            if not parents[child]:
-                parents[child] = node
-                found.append(child)
+    with memoryview(parents) as noted:  # It takes a number far more quickly than an array does.
+        for node in starts:
+            if not parents[node]:
+                noted[node] = node
+                found.append(node)
+        for node in _timed(in_time, found):
+            for child in targets[begins[node] : ends[node]]:
+                if not parents[child]:
+                    noted[child] = node
+                    found.append(child)
     order[: len(found)] = array("i", found)
     return len(found)
 
 
 def unseen(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     first, second, nodes = arrays
-    found = array("i", compress(count(), map(not_, map(or_, first, second))))
+    candidates = compress(count(), map(not_, second))
+    found = array("i", list(filterfalse(first.__getitem__, candidates)))
     nodes[: len(found)] = found
     return len(found)
 
 
 def reverse(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     begins, ends, targets, sources, offsets, turned = arrays
-    sources = [node for node in _timed(in_time, sources) if begins[node] != ends[node]]
+    retainers: dict[int, list[int]] = defaultdict(list)
     for node in _timed(in_time, sources):
         for child in targets[begins[node] : ends[node]]:
-            offsets[child] += 1
-    offsets[:] = array("i", accumulate(offsets))
-    # Filling each row from its end leaves its offset at its beginning.
-    for node in _timed(in_time, sources[::-1]):
-        for child in targets[begins[node] : ends[node]]:
-            offsets[child] -= 1
-            turned[offsets[child]] = node
+            retainers[child].append(node)
+    children, lengths = sorted(retainers), [0] * len(offsets)
+    for child in _timed(in_time, children):
+        lengths[child + 1] = len(retainers[child])
+    offsets[:] = array("i", list(accumulate(lengths)))
+    rows = chain.from_iterable(map(retainers.__getitem__, _timed(in_time, children)))
+    turned[: offsets[-1]] = array("i", list(rows))
     return int(offsets[-1])
 
 
