@@ -95,6 +95,7 @@ class Routes:
         if root != GARBAGE:
             return [list(self._holdings.starts.get(root, ()))]
         dead = [n for n in ancestors if n in self._graph.collectable and n not in self._arrays]
+        dead.sort(reverse=True)  # Unlike the search's order, the collector's outlasts our spelling.
         # An object of the user's own class is easier to recognise than a list.
         return [[node for node in dead if self._graph.classes[node] not in _CONTAINERS], dead]
 

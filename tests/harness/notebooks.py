@@ -19,6 +19,9 @@ from jupyter_arraymem._watch.ids import Ledger
 from .authors import PRELUDE, SHORTEST, TORCH_PRELUDE, Author
 from .shell import Shell
 
+retried = []
+"""The paths that changed after the first look."""
+
 
 def check(seed, libraries):
     """Each oracle uses its notebook up, so even seeds check the holders and odd ones `frees`."""
@@ -46,20 +49,34 @@ def check(seed, libraries):
 
 def _check_against_a_fresh_twin():
     """The Python capture, with nothing remembered, must give the same answer."""
-    warm = am.snapshot()
+    first = warm = am.snapshot()
+    fresh = _fresh_twin()
+    assert _verdicts(warm) == _verdicts(fresh), f"warm {_verdicts(warm)}\nfresh {_verdicts(fresh)}"
+    if _paths(warm) != _paths(fresh):
+        # Spelling a path gives objects the `__dict__` that they did without, so the twin was shown
+        # a longer way. Now both see the same heap.
+        retried.append(_paths(warm))
+        fresh, warm = _fresh_twin(), am.snapshot()
+        assert _paths(warm) == _paths(fresh), f"warm {_paths(warm)}\nfresh {_paths(fresh)}"
+    return first
+
+
+def _fresh_twin():
     with (
         mock.patch.object(inspector, "_ledger", Ledger()),
         mock.patch.object(engine, "in_use", PythonCapture),
     ):
-        fresh = am.snapshot()
-    assert _verdicts(warm) == _verdicts(fresh), f"warm {_verdicts(warm)}\nfresh {_verdicts(fresh)}"
-    return warm
+        return am.snapshot()
 
 
 def _verdicts(snapshot):
     """All but what may be remembered: ids, cells, and how a buffer's owner described it."""
-    buffers = sorted((b.nbytes, b.holder, b.roots, b.paths) for b in snapshot.buffers)
+    buffers = sorted((b.nbytes, b.holder, b.roots) for b in snapshot.buffers)
     return buffers, snapshot.roots, snapshot.totals, snapshot.complete, snapshot.warnings
+
+
+def _paths(snapshot):
+    return sorted((b.nbytes, b.holder, b.roots, b.paths) for b in snapshot.buffers)
 
 
 def _alive(library):
@@ -136,5 +153,5 @@ if __name__ == "__main__":
         except AssertionError as failure:
             failures += 1
             print(failure, end="\n\n", flush=True)
-    print(f"{count - failures} passed, {failures} failed")
+    print(f"{count - failures} passed, {failures} failed; paths changed once in {len(retried)}")
     sys.exit(bool(failures))
