@@ -62,6 +62,19 @@ def test_spelling_a_path_does_not_change_the_next_one(shell):
     assert [shell.buffer(5)["paths"] for _ in range(3)] == [["pair[0].item.item"]] * 3
 
 
+def test_spelling_a_path_into_garbage_does_not_change_the_next_one(shell):
+    shell.run("""
+        class Box:
+            def __init__(self, item): self.item = item
+        class Slotted:
+            __slots__ = ('item',)
+            def __init__(self, item): self.item = item
+        gc.disable()
+        w = np.ones(5); loop = [Box(w), Slotted(w)]; loop.append(loop); del w, loop
+    """)
+    assert [shell.buffer(5)["paths"] for _ in range(3)] == [["<garbage>.<Slotted>.item"]] * 3
+
+
 def test_a_step_that_cannot_be_spelled_costs_only_that_step(shell, monkeypatch):
     def fail(*_):
         raise ValueError("it changed")
