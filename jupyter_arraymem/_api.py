@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from types import FrameType, TracebackType
-from typing import Any
+from typing import Any, cast
 
 from ._hosts import running
 from ._hosts.host import Host
@@ -44,8 +44,8 @@ def snapshot() -> Snapshot:
 def why(target: object) -> Explanation:
     """Who holds `target`: a root, a path or a buffer id as text, or an array itself."""
     inspector = _inspector(sys._getframe(1))
-    if type(target) is str:
-        return Explanation(**vars(_why.why(inspector, target)))
+    if issubclass(type(target), str):
+        return Explanation(**vars(_why.why(inspector, str.__str__(cast(str, target)))))
     box = [target]
     del target
     return Explanation(**vars(_why.why_object(inspector, box)))

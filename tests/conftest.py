@@ -4,11 +4,8 @@ import types
 
 import pytest
 from harness import FOUR_DEVICES, Kernel, Shell
-from hypothesis import settings
 
 os.environ.update(FOUR_DEVICES)
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
-settings.load_profile("seeded")
 
 IMPORTS = "import gc, sys, jax, jax.numpy as jnp, numpy as np, jupyter_arraymem as am"
 

@@ -4,16 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from .._heap.deadline import Deadline
-from .labels import GARBAGE, Label
+from .labels import GARBAGE, Label, holder_of
 
 
-def with_history(dropped: Collection[int], labels: Iterable[Label]) -> set[int]:
+def _with_history(dropped: Collection[int], labels: Iterable[Label]) -> set[int]:
     """`dropped`, and the history that would keep its variables' buffers alive without them."""
     roots = set(dropped)
     for label in labels:
         if label.holder == "user" and not label.outsiders and roots.issuperset(label.variables):
             roots.update(label.history)
     return roots
+
+
+def dropped_with(roots: Collection[int], labels: Iterable[Label]) -> set[int]:
+    """All that `free` drops when it is given `roots`."""
+    return {*roots, *_with_history([root for root in roots if holder_of(root) == "user"], labels)}
 
 
 def dying(dropped: set[int], labels: Iterable[Label]) -> list[Label]:
@@ -34,7 +39,7 @@ def bytes_freed(
 ) -> Counter[str]:
     """What `free NAME` gives back, for each name. Several roots may share one."""
     freed = Counter[str]()
-    dropped_with: dict[str, set[int]] = defaultdict(set)
+    history_of: dict[str, set[int]] = defaultdict(set)
     history_alone: dict[int, list[Label]] = defaultdict(list)
     for label, size in deadline.each(sizes.items(), 64):
         if label.outsiders:
@@ -43,10 +48,10 @@ def bytes_freed(
         if names[needed[0]] == names[needed[-1]] and len({names[root] for root in needed}) == 1:
             freed[names[needed[0]]] += size
             if label.holder == "user" and label.history:
-                dropped_with[names[needed[0]]].update(label.history)
+                history_of[names[needed[0]]].update(label.history)
         if label.holder != "user" and label.roots != (GARBAGE,):
             history_alone[label.roots[0]].append(label)
-    for name, history in deadline.each(dropped_with.items(), 64):
+    for name, history in deadline.each(history_of.items(), 64):
         candidates = (label for root in history for label in history_alone.get(root, ()))
         freed[name] += sum(map(sizes.__getitem__, dying(history, candidates)))
     return freed

@@ -62,6 +62,10 @@ class Routes:
             tree.add(root - FIRST_LIBRARY, self._in_library)
         return tree
 
+    def retainers(self, node: int) -> Ints:
+        """Its holders, but for those that only a library reaches."""
+        return self._retainers.edges.row(node)
+
     def blocks_below(self, starts: Collection[int], walls: Iterable[int]) -> list[Block]:
         holdings = self._holdings
         parents = self._graph.unsearched(walls)

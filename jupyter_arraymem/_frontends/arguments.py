@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from .._libraries import catalog
 from .._model.errors import InputError, printable, quoted, shortened
+from .._model.path import normalised
 from .._model.records import HOLDERS
 from .._model.selection import Filter
 from .._model.sizes import is_unit, parse_size
@@ -38,7 +39,7 @@ _COMMANDS = {
     "mark": _Command("NAME", "Remember the buffers as they are now.", 1, 1),
     "diff": _Command("[NAME | FILE]", "What changed since then, or since the last report.", most=1),
     "history": _Command("", "Bytes after each cell, and the roots that keep growing."),
-    "save": _Command("FILE", "Write a snapshot as JSON.", 1, 1),
+    "save": _Command("FILE", "Write a snapshot as JSON.", 1, 1, ("force",)),
     "show": _Command("FILE", "Show a saved snapshot.", 1, 1, _FILTERS),
     "scope": _Command("", "Run the cell, then put back the names that it bound.", flags=("keep",)),
 }
@@ -91,7 +92,11 @@ def _parser() -> _Parser:
     add("--text", action="store_true", help="print text, also in a notebook")
     add("--json", action="store_true", help="print one JSON document")
     add("--dry-run", action="store_true", help="free: only say what would go")
-    add("--force", action="store_true", help="free: delete a JAX buffer, by id, although held")
+    add(
+        "--force",
+        action="store_true",
+        help="free: delete a held JAX buffer. save: replace any file",
+    )
     add("--keep", action="append", metavar="A,B", help="scope: the names to keep")
     add("--version", action="store_true", help="print the version, and which capture is in use")
     add("--engines", nargs="?", const="", metavar="VARIABLE", help="on an ipyparallel cluster")
@@ -126,9 +131,10 @@ def parse(line: str, *, is_cell: bool) -> Arguments:
     if not command.fewest <= len(words) <= command.most:
         problem = f"does not take {quoted(words[-1])}" if words else f"needs a {command.usage}"
         raise InputError(f"{name} {problem}. Usage: %live_arrays {name} {command.usage}".rstrip())
+    keep = list(map(normalised, _items(options.keep)))
     return Arguments(
         name, words, _filter(options), _top(options.top), options.text, options.json,
-        options.dry_run, options.force, options.version, _items(options.keep), options.engines,
+        options.dry_run, options.force, options.version, keep, options.engines,
     )  # fmt: skip
 
 

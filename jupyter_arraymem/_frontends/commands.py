@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from .._heap import engine
-from .._model import __version__
+from .._model import __version__, files
 from .._model.block import HOST
 from .._model.diff import Diff, diff
-from .._model.errors import InputError, printable, quoted
+from .._model.errors import InputError, NoRoomError, printable, quoted
 from .._model.outcomes import History
 from .._model.path import UNSPELLED
 from .._model.selection import Filter, names_device
@@ -121,6 +121,8 @@ class Commands:
 
     def _save(self, arguments: Arguments) -> None:
         [path] = arguments.words
+        if not arguments.force:
+            _check_nothing_is_lost(path)
         snapshot = self._inspector.snapshot()
         snapshot.save(path)
         _acknowledge(arguments, snapshot, "path", f"Saved {quoted(path)}")
@@ -173,6 +175,22 @@ def _query(arguments: Arguments) -> Query:
 def _top(snapshot: Snapshot, top: int | None) -> Snapshot:
     return replace(
         snapshot, buffers=largest_first(snapshot.buffers)[:top], roots=snapshot.roots[:top]
+    )
+
+
+def _check_nothing_is_lost(path: str) -> None:
+    if not files.has_content(path):
+        return
+    try:
+        Snapshot.load(path)
+    except NoRoomError:
+        cause = "there is not the memory to check that it is a snapshot"
+    except InputError:
+        cause = "it is not a snapshot that this version can read"
+    else:
+        return
+    raise InputError(
+        f"{quoted(path)} exists, and {cause}. Choose another name, or replace it with --force."
     )
 
 

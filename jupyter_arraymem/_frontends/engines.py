@@ -13,6 +13,7 @@ from .._heap import static
 from .._model import merging
 from .._model.errors import InputError, quoted
 from .._model.outcomes import Explanation, Release
+from .._model.path import normalised
 from .._model.snapshot import Snapshot
 
 _ON_ONE_ENGINE = re.compile(r"e([0-9]{1,9}):(.+)", re.DOTALL)
@@ -102,8 +103,8 @@ def find_cluster(
     items = [(name, value) for name, value in list(namespace.items()) if type(name) is str]
     by_kind = [{n: v for n, v in items if static.is_a(v, kind)} for kind in kinds]
     for found in by_kind:
-        if word in found:
-            return Cluster(word, found[word], time_limit)
+        if (name := normalised(word)) in found:
+            return Cluster(name, found[name], time_limit)
     named = [{n: v for n, v in found.items() if not n.startswith("_")} for found in by_kind]
     candidates = next((found for found in named if found), {})
     if word and strict:

@@ -1,8 +1,10 @@
 """Loading and unloading."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from .._heap.reserve import reserve
 from .._hosts.ipython import shell_host
 from .._questions.inspector import Inspector
 from .magics import MAGIC, LiveArraysMagics
@@ -14,6 +16,17 @@ _NOTEBOOK = "arraymem_notebook"
 _SETTINGS = "arraymem_settings"
 
 
+class _WithRoom:
+    """IPython needs memory to show that there is none, and has no hook that comes before that."""
+
+    def __init__(self, showtraceback: Callable[..., None]) -> None:
+        self.__wrapped__ = showtraceback
+
+    def __call__(self, *arguments: Any, **options: Any) -> None:
+        reserve.spend()
+        self.__wrapped__(*arguments, **options)
+
+
 def load(shell: Any) -> None:
     unload(shell)
     if _SETTINGS not in shell.meta:  # They outlast a reload.
@@ -23,6 +36,7 @@ def load(shell: Any) -> None:
     shell.register_magics(LiveArraysMagics(shell, notebook))
     for event, hook in notebook.hooks():
         shell.events.register(event, hook)
+    shell.showtraceback = _WithRoom(shell.showtraceback)
     notebook.sidebars.listen()
     notebook.tracker.start()
 
@@ -34,6 +48,9 @@ def unload(shell: Any) -> None:
     for event, hook in notebook.hooks():
         with suppress(ValueError):
             shell.events.unregister(event, hook)
+    reserve.give_up()
+    if type(shell.showtraceback) is _WithRoom:
+        shell.showtraceback = shell.showtraceback.__wrapped__
     notebook.sidebars.close()
     notebook.widgets.close()
     manager = shell.magics_manager

@@ -1,11 +1,14 @@
 """`%live_arrays` and `%%live_arrays`."""
 
+from functools import partial
 from typing import Any
 
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 
+from .._heap.reserve import reserve
 from .._model.errors import InputError
+from .._model.snapshot import NO_ROOM
 from . import arguments
 from .commands import Commands
 from .notebook import Notebook
@@ -31,12 +34,14 @@ class LiveArraysMagics(Magics):
             return
         try:
             parsed = arguments.parse(line, is_cell=cell is not None)
-            self._notebook.tracker.printed_json |= parsed.json
+            self._notebook.cells.current.printed_json |= parsed.json
             if cell is None:
-                self._commands.run(parsed)
+                reserve.lent_to(partial(self._commands.run, parsed))
             else:
                 run_in_scope(self._notebook, parsed, cell)
         except InputError as error:
             raise UsageError(str(error)) from None
+        except MemoryError:  # IPython would store it in place of the user's last error.
+            raise UsageError(NO_ROOM) from None
 
     live_arrays.__doc__ = arguments.help_text()

@@ -6,6 +6,7 @@ from .._questions.inspector import Inspector
 from .._questions.look import Look
 from .._views.layout import Query
 from .._views.page import Page
+from .cells import Cells
 from .pages import live_page
 from .requests import Requests
 from .settings import ArrayMem
@@ -18,7 +19,8 @@ class Notebook:
     def __init__(self, shell: Any, settings: ArrayMem) -> None:
         self.shell = shell
         self.settings = settings
-        self.tracker = Tracker(shell, settings)
+        self.cells = Cells(shell)
+        self.tracker = Tracker(shell, settings, self.cells)
         requests = Requests(shell, self.inspector, self.page)
         self.widgets = Widgets(shell, requests)
         self.sidebars = Sidebars(shell, requests)

@@ -1,84 +1,118 @@
-"""Recognises an out-of-memory error, and says what could be done about it."""
+"""What is said under an out-of-memory error. It speaks of the device that ran out, and no other."""
 
-import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 
-from .._heap import static
-from .._model.errors import InputError
-from .._model.selection import Rows
-from .._model.sizes import format_size, parse_size
-from .._model.snapshot import Snapshot, releasable_bytes
-from .._views.words import INCOMPLETE, SHORT_NAMES, amount, figure, short_path
+from .._analysis import outline
+from .._analysis.labels import Label, holder_of
+from .._libraries.shortage import ANY_ACCELERATOR, Shortage
+from .._model.block import Block, Usage, is_on_host
+from .._model.errors import printable
+from .._model.records import RELEASABLE, Device
+from .._model.sizes import format_size
+from .._questions.look import Look
+from .._views import words
+from .._views.words import SHORT_NAMES, amount, figure, short_path
 
-_MESSAGE = re.compile(
-    r"RESOURCE_EXHAUSTED|Out of memory allocating|DefaultCPUAllocator: (?:can't|not enough)"
-    r"|(?:CUDA|HIP|XPU|MPS backend)(?: error:)? out of memory"
-)
-_ASKED = re.compile(
-    r"allocat(?:e|ing) ([0-9][0-9,.]*(?:e\+?[0-9]+)?) ?(bytes?|[KMGTPE]i?B|[KMGTP]|B)\b"
-)
 _LARGEST_ROOTS = 5
-_LONGEST_CHAIN = 100
+_NEGLIGIBLE = 64 * 1024
+_LESS_AT_ONCE = "ask for less at once (a smaller batch, shape or dtype)"
 
 
-def find(error: BaseException) -> str | None:
-    """The message of the out-of-memory error that `error` is or came from, if any."""
-    for link in _chain(error):
-        cls = type(link)
-        if static.module_name(cls).startswith("numpy") and static.is_a(link, MemoryError):
-            return str(link)  # Its arguments are a shape and a dtype.
-        arguments = vars(BaseException)["args"].__get__(link)
-        message = " ".join(argument for argument in arguments if type(argument) is str)
-        if static.is_a(link, MemoryError) or static.type_name(link) == "OutOfMemoryError":
-            return message
-        is_generic = static.is_a(link, RuntimeError) or static.is_a(link, ValueError)
-        if is_generic and _MESSAGE.search(message):
-            return message
-    return None
+def advice(shortage: Shortage, look: Look) -> str:
+    device, place, notes = _where(shortage, look)
+
+    def is_there(block: Block) -> bool:
+        return is_on_host(block.device) if device is None else block.device == device.name
+
+    sizes = _sizes(look, is_there)
+    held = sum(sizes.values())
+    pools = {} if device is None else look.libraries.pools(device.name)
+    useful = _sizes(look, lambda block: is_there(block) and _helps(block, shortage, pools))
+    head = "Out of memory"
+    head += f" while asking for {format_size(shortage.asked)}" if shortage.asked else ""
+    is_none = look.complete and not held  # It may be full of a library's that we do not know.
+    head += ". No arrays were found" if is_none else f". Arrays hold {amount(held, look.complete)}"
+    head += f" {place}"
+    head += f"; {words.allocator(device)}." if device and device.bytes_in_use is not None else "."
+    notes += _pool_notes(look, shortage, pools)
+    lines = [head, *_next_step(shortage, useful, look.complete), *_table(look, sizes), *notes]
+    return "\n".join([*lines, *words.notes(look.outline)])
 
 
-def advice(message: str, snapshot: Snapshot) -> str:
-    asked = _asked_for(message)
-    lines = [
-        "Out of memory"
-        + (f" while asking for {format_size(asked)}" if asked else "")
-        + f". Arrays hold {amount(sum(snapshot.totals.values()), snapshot.complete)}."
-    ]
-    largest = Rows(snapshot).roots[:_LARGEST_ROOTS]
+def _where(shortage: Shortage, look: Look) -> tuple[Device | None, str, list[str]]:
+    """The device, or None for the host; its name in a sentence; and what is unsure about it."""
+    kind, known = shortage.kind, {device.name: device for device in look.outline.devices}
+    names = [n for n in dict.fromkeys([*known, *look.libraries.devices()]) if not is_on_host(n)]
+    if kind == "cpu" or (kind == ANY_ACCELERATOR and not names):
+        return None, "in host memory", []
+    names = [name for name in names if kind in (name.partition(":")[0], ANY_ACCELERATOR)]
+    if shortage.number is not None:
+        numbered = [name for name in names if name.endswith(f":{shortage.number}")]
+        names = numbered or ([f"{kind}:{shortage.number}"] if kind else names)
+    if not names:
+        return Device(kind, {}), f"on a {kind} device", []
+    devices = [known.get(name) or Device(name, {}) for name in names]
+    fullest = max(devices, key=lambda device: device.bytes_in_use or device.nbytes)
+    name = printable(fullest.name)
+    unsure = f"The error names no device, and {name} is the fullest of {len(devices)}."
+    return fullest, f"on {name}", [unsure] * (len(devices) > 1)
+
+
+def _sizes(look: Look, counts: Callable[[Block], bool]) -> Counter[Label]:
+    sizes = Counter[Label]()
+    for label, blocks in look.verdicts.groups.items():
+        sizes[label] = sum(block.nbytes for block in blocks if counts(block))
+    return +sizes
+
+
+def _helps(block: Block, shortage: Shortage, pools: dict[str, Usage]) -> bool:
+    """A pool neither gives memory back to the device, nor takes any once it has its full size."""
+    if block.library == shortage.library:
+        return True
+    own = pools.get(shortage.library)
+    return block.library not in pools and not (own and (own.reserved or 0) >= (own.limit or 0) > 0)
+
+
+def _next_step(shortage: Shortage, sizes: Counter[Label], complete: bool) -> Iterator[str]:
+    def total(*holders: str) -> int:
+        return sum(size for label, size in sizes.items() if label.holder in holders)
+
+    asked, releasable, variables = shortage.asked or 0, total(*RELEASABLE), total("user")
+    if releasable >= max(min(_NEGLIGIBLE, asked or _NEGLIGIBLE), 1):
+        short = f" That may be too little: also {_LESS_AT_ONCE}." * (releasable < asked)
+        yield f"%live_arrays free would give back {format_size(releasable)} of that.{short}"
+    elif not complete:
+        return
+    elif variables >= max(asked, _NEGLIGIBLE):
+        yield (
+            f"To make room, {_LESS_AT_ONCE}, or delete a variable that you can spare: "
+            "%live_arrays free NAME"
+        )
+    else:
+        yield (
+            f"To make room, {_LESS_AT_ONCE}. "
+            "The arrays that %live_arrays could free there would not be enough."
+        )
+
+
+def _table(look: Look, sizes: Counter[Label]) -> list[str]:
+    """As in the report, an output whose buffers a variable holds too has no row."""
+    decisive = {look.names.get(r) for k in sizes for r in k.roots if holder_of(r) == k.holder}
+    roots = [r for r in outline.roots(sizes, look.names, look.deadline) if r.name in decisive]
+    largest = [r for r in roots[:_LARGEST_ROOTS] if 1000 * r.nbytes >= roots[0].nbytes]
     width = max((len(short_path(root.name, 40)) for root in largest), default=0)
-    lines += [
-        f"  {short_path(root.name, 40):<{width}} {figure(root.nbytes, snapshot.complete):>10}"
+    return [
+        f"  {short_path(root.name, 40):<{width}} {figure(root.nbytes, look.complete):>10}"
         f"   {SHORT_NAMES[root.holder]}"
+        + f", frees {format_size(root.frees)}"
+        * (look.complete and root.frees != root.nbytes)
         for root in largest
     ]
-    if releasable := releasable_bytes(snapshot):
-        lines.append(f"%live_arrays free would give back {format_size(releasable)}.")
-    elif snapshot.complete:
-        lines.append(
-            "%live_arrays free would give back 0 B. To drop a variable: %live_arrays free NAME"
-        )
-    return "\n".join(lines if snapshot.complete else [*lines, INCOMPLETE])
 
 
-def _chain(error: BaseException) -> Iterator[BaseException]:
-    links, seen = [error], {id(error)}
-    for link in links:
-        yield link
-        causes = [vars(BaseException)[name].__get__(link) for name in ("__cause__", "__context__")]
-        if static.is_a(link, BaseExceptionGroup):
-            causes += vars(BaseExceptionGroup)["exceptions"].__get__(link)
-        for cause in causes:
-            if cause is not None and id(cause) not in seen and len(seen) < _LONGEST_CHAIN:
-                seen.add(id(cause))
-                links.append(cause)
-
-
-def _asked_for(message: str) -> int | None:
-    if (match := _ASKED.search(message)) is None:
-        return None
-    # Allocators count in powers of 1024, whatever they call the unit.
-    unit = "" if match[2][0] in "bB" else f"{match[2][0]}iB"
-    try:
-        return parse_size(match[1] + unit)
-    except InputError:
-        return None
+def _pool_notes(look: Look, shortage: Shortage, pools: dict[str, Usage]) -> Iterator[str]:
+    for name, usage in pools.items():
+        if name != shortage.library:
+            note = look.libraries.adapters[name]._pool_note
+            yield f"{format_size(usage.reserved or 0)} of the device is {note}"

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from traitlets import Bool, Float, TraitError, TraitType, validate
 from traitlets.config import Config, Configurable
@@ -18,7 +18,13 @@ def size_in_bytes(size: str | float | None) -> int | None:
     return parse_size(size) if isinstance(size, str) else int(size)
 
 
-class _Size(TraitType[str | float | None, str | float | None]):
+if TYPE_CHECKING:
+    _SizeTrait = TraitType[str | float | None, str | float | None]
+else:  # It takes no subscript before traitlets 5.10.
+    _SizeTrait = TraitType
+
+
+class _Size(_SizeTrait):
     info_text = "a size such as '2GiB', a number of bytes, or None"
 
     def validate(self, obj: Any, value: Any) -> str | float | None:

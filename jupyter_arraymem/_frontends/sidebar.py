@@ -65,12 +65,15 @@ class Sidebars:
         return [("pre_execute", self._start_readings), ("post_execute", self._stop_readings)]
 
     def _start_readings(self) -> None:
-        self._stop_readings()
-        self._cell_ended = threading.Event()
-        threading.Thread(target=self._send_readings, args=[self._cell_ended], daemon=True).start()
+        if _is_main_shell():
+            self._cell_ended.set()
+            ended = self._cell_ended = threading.Event()
+            with suppress(RuntimeError, MemoryError):  # There is no memory for a thread.
+                threading.Thread(target=self._send_readings, args=[ended], daemon=True).start()
 
     def _stop_readings(self) -> None:
-        self._cell_ended.set()
+        if _is_main_shell():
+            self._cell_ended.set()
 
     def _send_readings(self, cell_ended: threading.Event) -> None:
         """Only allocators' counters: walking the heap from here would break the running cell."""
@@ -80,6 +83,10 @@ class Sidebars:
                 readings = [_reading(name, figures) for name, figures in usage.items()]
                 for comm in list(self._comms.values()) if readings else ():
                     comm.send({"readings": readings})
+
+
+def _is_main_shell() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 def _reading(device: str, usage: Usage) -> str:

@@ -2,14 +2,20 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from itertools import compress
+from operator import not_
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from .._analysis.labels import holder_of
 from .._analysis.promises import bytes_held
-from .._hosts.host import Host, keys_of_objects
-from .._hosts.ipython import shell_host
+from .._heap.capture import are_leaves
+from .._heap.reserve import reserve
+from .._hosts.host import Host, Outputs
+from .._hosts.ipython import shell_host, shell_outputs, visible_names
+from .._libraries.shortage import Shortage, find
 from .._model.records import HISTORY
 from .._model.selection import Rows
 from .._model.sizes import format_size
@@ -23,7 +29,9 @@ from .._watch.allowance import Allowance
 from .._watch.budget import outputs_to_drop
 from .._watch.ids import Reach
 from .._watch.record import Record
+from .._watch.scales import Scales
 from . import oom
+from .cells import Cells
 from .output import say
 from .settings import ArrayMem, size_in_bytes
 
@@ -38,62 +46,57 @@ class _Glance(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, shell: Any, settings: ArrayMem) -> None:
+    def __init__(self, shell: Any, settings: ArrayMem, cells: Cells) -> None:
         self.record = Record()
-        self.printed_json = False
-        """Set by the magic: nothing may follow a JSON document in its cell."""
         self._shell = shell
         self._settings = settings
+        self._cells = cells
         self._notebook_glances, self._history_glances = Allowance(), Allowance()
         self._confirmations = Allowance()
-        self._started: float | None = None
-        self._in_numbered_cell = False
-        self._finished_cell: int | None = None
         self._listed_are_known = self._unlisted_are_known = False
         self._failed = False
         self._bindings: set[int] = set()
         self._unlisted_bytes = 0
         self._announced = 0
-        self._false_alarm: tuple[int, int] | None = None
+        self._scales = Scales()
+        self._false_alarm: tuple[int, int, int | None] | None = None
         self._last_error = id(getattr(sys, "last_value", None))
 
     def host(self) -> Host:
-        """With the cell that new arrays belong to, if they cannot be from an earlier one."""
-        host = shell_host(self._shell)
-        host.listed_cell = self._cell() if self._listed_are_known else None
-        host.unlisted_cell = self._cell() if self._unlisted_are_known else None
-        return host
+        return self._dated(shell_host(self._shell))
 
     def start(self) -> None:
         """Take note of the arrays that there are already, so that no cell is blamed for them."""
         self._guarded(partial(self._track, 0.0, None))
+        reserve.keep()
 
     def note_report(self, snapshot: Snapshot) -> None:
         """The user has seen these figures, and needs no notice of them."""
         self._announced = _held_by_history(snapshot)
 
     def pre_run_cell(self, info: Any) -> None:
-        if not self._in_numbered_cell or info.store_history:
-            self._started = perf_counter()
-            self._in_numbered_cell = bool(info.store_history)
-            self.printed_json = False
+        with suppress(MemoryError):
+            self._cells.begin(info)
 
     def post_run_cell(self, result: Any) -> None:
-        cell = getattr(result, "execution_count", None)
-        if cell is None and self._in_numbered_cell:
-            return  # A cell within a cell, as with %%capture.
-        self._in_numbered_cell = False
-        self._finished_cell = cell
-        self._guarded(partial(self._after_cell, result))
-        self._finished_cell = None
+        with suppress(MemoryError):
+            if self._cells.is_ended_by(result):
+                try:
+                    self._guarded(partial(self._after_cell, result))
+                finally:
+                    self._cells.end()
+                reserve.keep()
 
     def _guarded(self, work: Callable[[], object]) -> None:
         if self._failed:
             return
         try:
-            work()
-        except KeyboardInterrupt:  # IPython would store it in place of the user's last error.
+            reserve.lent_to(work)
+        # IPython would store either in place of the user's last error. The next cell tries again.
+        except (KeyboardInterrupt, MemoryError):
             self._listed_are_known = self._unlisted_are_known = False
+            self._false_alarm = None
+            self._scales.forget()
         except Exception as error:
             self._failed = True
             self._listed_are_known = self._unlisted_are_known = False
@@ -103,43 +106,59 @@ class Tracker:
                 file=sys.stderr,
             )
 
-    def _cell(self) -> int | None:
-        running = getattr(self._shell.displayhook.exec_result, "execution_count", None)
-        return running or self._finished_cell
+    def _dated(self, host: Host) -> Host:
+        """With the cell that new arrays belong to, if they cannot be from an earlier one."""
+        host.listed_cell = self._cells.number() if self._listed_are_known else None
+        host.unlisted_cell = self._cells.number() if self._unlisted_are_known else None
+        return host
 
     def _inspector(self, seconds: float | None = None) -> Inspector:
         limit = self._settings.time_limit
         return Inspector(self.host, limit if seconds is None else min(seconds, limit))
 
     def _after_cell(self, result: Any) -> None:
-        seconds = perf_counter() - self._started if self._started else 0.0
-        self._started = None
-        message = self._out_of_memory(result)
-        glance = self._track(seconds, self._finished_cell)
-        if message is not None:
-            snapshot = self._inspector().outline()
+        shortage, cell = self._out_of_memory(result), self._cells.current
+        if self._cells.is_beside_the_main_shell:
+            # A look would hold up the main shell's cell, and a drop take its outputs from under it.
+            if not self._cells.others_are_running:
+                self._listed_are_known = self._unlisted_are_known = False
+            return
+        glance = self._track(perf_counter() - cell.started, cell.number)
+        if shortage is not None:
+            text, snapshot = self._inspector().ask(lambda k: (oom.advice(shortage, k), k.outline))
             self.note_report(snapshot)
-            say(oom.advice(message, snapshot))
-        if glance is not None and not self.printed_json:
+            say(text)
+        if cell.printed_json:
+            self._scales.forget()
+        elif glance is not None:
             self._act_on(glance)
 
-    def _out_of_memory(self, result: Any) -> str | None:
+    def _out_of_memory(self, result: Any) -> Shortage | None:
         # An error while a result is displayed is stored, but does not fail the cell.
         stored = getattr(sys, "last_value", None)
         is_new, self._last_error = id(stored) != self._last_error, id(stored)
         error = getattr(result, "error_in_exec", None)
         error = stored if error is None and is_new else error
-        return oom.find(error) if error is not None and self._settings.explain_oom else None
+        return find(error) if error is not None and self._settings.explain_oom else None
 
     def _track(self, seconds: float, cell: int | None) -> _Glance | None:
-        settings = self._settings
-        if not settings.track:
+        if not self._settings.track and self._settings.output_budget is None:
             self._listed_are_known = self._unlisted_are_known = False
-            return None if settings.output_budget is None else self._glance("history", None)
+            return None
         changed = self._names_changed()
         for allowance in (self._notebook_glances, self._history_glances, self._confirmations):
             allowance.earn(seconds, names_changed=changed)
-        listed = self._inspector().listed_bytes(self._cell() if self._listed_are_known else None)
+        if (glance := self._record(cell)) is None:
+            return self._glance_at_history(seconds, changed=changed)
+        self._scales.forget()  # They have not seen this cell.
+        return glance
+
+    def _record(self, cell: int | None) -> _Glance | None:
+        """Returns the glance at the notebook, if there was time for one."""
+        if not self._settings.track:
+            self._listed_are_known = self._unlisted_are_known = False
+            return None
+        listed = self._inspector().listed_bytes(cell if self._listed_are_known else None)
         glance = None
         if self._notebook_glances.affordable:
             glance = self._notebook_glances.spend(partial(self._glance, "notebook"))
@@ -148,21 +167,35 @@ class Tracker:
             self._unlisted_bytes = glance.unlisted_bytes
         if cell is not None and listed is not None:
             self.record.add(cell, listed + self._unlisted_bytes, glance and glance.variables)
-        return glance or self._glance_at_history()
+        return glance
 
-    def _glance_at_history(self) -> _Glance | None:
-        if self._settings.output_budget is not None:
+    def _glance_at_history(self, seconds: float, *, changed: bool) -> _Glance | None:
+        budget = size_in_bytes(self._settings.output_budget)
+        weigh = partial(self._inspector().weigh, self._outputs)
+        if budget is not None and self._scales.call_for_a_look(
+            budget, weigh, seconds, changed=changed
+        ):
             return self._glance("history", None)
-        if self._settings.notice_threshold is None or not self._history_glances.affordable:
+        may_be_over = budget is not None and self._scales.may_be_over
+        wants_notice = self._settings.track and self._settings.notice_threshold is not None
+        if not (may_be_over or wants_notice) or not self._history_glances.affordable:
             return None
         glance = self._history_glances.spend(partial(self._glance, "history"))
+        if glance is None or may_be_over:
+            return glance
         # With the variables left out, most doubts are parts of them: not worth a notice's time.
-        return glance and glance._replace(history_at_most=glance.history_at_least)
+        return glance._replace(history_at_most=glance.history_at_least)
+
+    def _outputs(self) -> Outputs:
+        outputs = shell_outputs(self._shell)
+        self._dated(outputs.host)
+        return outputs
 
     def _names_changed(self) -> bool:
-        namespace = self._shell.user_ns
-        keys = [key for key in keys_of_objects(namespace) if type(key) is str]
-        before, self._bindings = self._bindings, set(map(id, map(namespace.get, keys)))
+        shell = self._shell
+        values = [*map(shell.user_ns.get, visible_names(shell)), shell.displayhook._]
+        objects = compress(values, map(not_, are_leaves(values)))
+        before, self._bindings = self._bindings, set(map(id, objects))
         return before != self._bindings
 
     def _glance(self, reach: Reach, seconds: float | None) -> _Glance | None:
@@ -176,7 +209,7 @@ class Tracker:
         newly_held = glance.history_at_most - self._announced
         if not over_budget and (step is None or newly_held < max(step, 1)):
             return
-        figures = glance.history_at_least, glance.history_at_most
+        figures = glance.history_at_least, glance.history_at_most, most
         if figures == self._false_alarm and not self._confirmations.affordable:
             return
         self._false_alarm = figures

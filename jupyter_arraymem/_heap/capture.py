@@ -61,7 +61,7 @@ class Capture:
         self._plain = frozenset(map(id, plain))
         # Node 0 stands for every leaf. Walls are nodes from the start, so nothing expands them.
         self._addresses = bytearray(array("Q", [0, *(walls or ())]))
-        nodes = self._first = len(self._addresses) // 8
+        nodes = self.first_node = len(self._addresses) // 8
         self._classes, self._counts = bytearray(8 * nodes), bytearray(4 * nodes)
         self._offsets, self._edges = bytearray(4 * nodes + 4), bytearray()
         self._listed: list[int] = []
@@ -95,7 +95,7 @@ class Capture:
         graph = Graph(
             self.loops, self._deadline, offsets, ends, edges,
             surplus=counts[:],
-            collectable=range(self._first, self._first + self._listed[0]),
+            collectable=range(self.first_node, self.first_node + self._listed[0]),
             addresses=memoryview(self._addresses).cast("Q"),
             classes=memoryview(self._classes).cast("Q"),
         )  # fmt: skip

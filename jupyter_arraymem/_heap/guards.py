@@ -7,9 +7,11 @@ import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from .._model.errors import InputError
+from .reserve import reserve
 
 _T = TypeVar("_T")
 
@@ -27,10 +29,11 @@ _state = _State()
 
 
 def undisturbed(job: Callable[[], _T]) -> _T:
-    """Run alone, and with the collector off."""
+    """Run alone, with the collector off and the reserve at hand."""
+    with_room = partial(reserve.lent_to, job)
     with _state.lock:
         restore = gc.enable if gc.isenabled() else gc.disable
-        return _while_changed(gc.disable, restore, lambda: without_our_frames(job))
+        return _while_changed(gc.disable, restore, lambda: without_our_frames(with_room))
 
 
 def with_quick_switches(job: Callable[[], _T]) -> _T:
@@ -48,7 +51,7 @@ def without_our_frames(job: Callable[[], _T]) -> _T:
     try:
         return job()
     except BaseException as error:
-        if not isinstance(error, InputError | KeyboardInterrupt):
+        if not isinstance(error, InputError | KeyboardInterrupt | MemoryError):
             error.add_note("".join(traceback.format_tb(error.__traceback__)))
         error.__context__ = error.__cause__ = None
         if isinstance(error, AttributeError):

@@ -43,6 +43,11 @@ def subclasses(base: type) -> list[type]:
     return list(found.values())
 
 
+def classes_of(values: list[Any]) -> list[type]:
+    """Each once. A set would run a metaclass's `__hash__`."""
+    return list(dict(zip(map(id, map(type, values)), map(type, values), strict=True)).values())
+
+
 def class_dict(cls: type) -> Mapping[str, Any]:
     return _TYPE["__dict__"].__get__(cls) or {}
 

@@ -1,5 +1,6 @@
 """Where the notebook ends: modules and their classes. Without walls, a function reaches all."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable
@@ -35,6 +36,11 @@ def is_users(name: str, namespace: dict[str, Any]) -> bool:
 def loaded_modules() -> dict[str, object]:
     """Some entries are proxies, or None."""
     return {name: module for name, module in sys.modules.copy().items() if type(name) is str}
+
+
+def held_by_modules() -> list[object]:
+    """Their namespaces, mostly. With no names to keep, this is several times as quick."""
+    return gc.get_referents(*sys.modules.values())
 
 
 def namespaces_of(modules: dict[str, object]) -> Namespaces:

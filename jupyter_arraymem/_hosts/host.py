@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
 from operator import not_
-from types import FrameType
-from typing import Any
+from types import FrameType, ModuleType
+from typing import Any, NamedTuple
 
 from .._heap import frames, static
 from .._heap.capture import are_leaves
@@ -18,13 +18,16 @@ from .._model.records import Holder
 TRACEBACK = "traceback"
 DELETE: Any = object()
 MOST_GONE = 1000
+PYTHONS_NAMES = frozenset(
+    {*vars(ModuleType("")), "__builtins__", "__file__", "__cached__", "__annotations__"}
+)
 
 
 @dataclass(slots=True)
 class Slot:
-    """An entry of a dictionary, be it a namespace or an object's `__dict__`."""
+    """An entry of a dictionary, be it a namespace or an object's `__dict__`; or of a list."""
 
-    container: dict[Any, Any]
+    container: Any
     key: Any
     path: str
     blank: object = DELETE
@@ -38,6 +41,8 @@ class Slot:
 
     def reading(self) -> Callable[[], Any]:
         """What reads the slot. With an ordinary key, it runs no bytecode."""
+        if type(self.container) is list:
+            return partial(list.__getitem__, self.container, self.key)
         if type(self.key) is str or type(self.key) is int:
             return partial(dict.get, self.container, self.key)
         # Looking any other key up would run its `__hash__`.
@@ -49,7 +54,8 @@ class Slot:
             return partial(frames.clear_local, self.frame, self.key)
         if self.blank is DELETE:
             return partial(dict.pop, self.container, self.key, None)
-        return partial(dict.__setitem__, self.container, self.key, self.blank)
+        kind = list if type(self.container) is list else dict
+        return partial(kind.__setitem__, self.container, self.key, self.blank)
 
 
 @dataclass(slots=True)
@@ -76,8 +82,8 @@ class Host:
     """Objects whose `__dict__` is among the containers."""
     machinery: dict[str, object] = field(default_factory=dict)
     """The host's own objects, by path. Like modules, they are walls and count as a library."""
-    reserved: frozenset[str] = frozenset()
-    """Names in the namespace that are the host's."""
+    reserved: frozenset[str] = PYTHONS_NAMES
+    """Names in the namespace that are Python's or the host's."""
     listed_cell: int | None = None
     """The running cell, if every listed array was seen at the end of the one before."""
     unlisted_cell: int | None = None
@@ -90,6 +96,16 @@ class Host:
     def add_variables(self, namespace: dict[Any, Any], keys: list[Any]) -> None:
         self.containers.append(namespace)
         self.sources += [variable(namespace, key) for key in keys]
+
+
+class Outputs(NamedTuple):
+    """All that a host's outputs may be, without the work of telling them apart."""
+
+    host: Host
+    """It has no sources."""
+    values: list[Any]
+    variables: list[int]
+    """The addresses of values that are certainly a variable's."""
 
 
 def keys_of_objects(container: dict[Any, Any]) -> list[Any]:

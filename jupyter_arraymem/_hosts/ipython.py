@@ -3,6 +3,7 @@
 Both the verdicts and `free` read it, so what is promised is what is dropped.
 """
 
+import linecache
 import re
 import sys
 from collections import deque
@@ -10,11 +11,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._heap import static
-from .host import MOST_GONE, TRACEBACK, Host, Slot, Source, is_dunder, keys_of_objects, stored_error
+from . import copies
+from .host import (
+    MOST_GONE,
+    TRACEBACK,
+    Host,
+    Outputs,
+    Slot,
+    Source,
+    is_dunder,
+    keys_of_objects,
+    stored_error,
+)
 
 _UNDERSCORES = ("_", "__", "___")
 _NUMBERED = re.compile(r"_([0-9]{1,18})")
 _OWN_NAMES = frozenset({"In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit", "open"})
+_OWN_DUNDERS = ("__builtin__", "__session__")
 _SHELL = "get_ipython()"
 _ENDS_DEBUGGING = "This ends the chance to %debug the last error."
 
@@ -22,12 +35,7 @@ _ENDS_DEBUGGING = "This ends the chance to %debug the last error."
 def shell_host(shell: Any) -> Host:
     namespace, hidden = shell.user_ns, shell.user_ns_hidden
     results = _results(shell)
-    gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=MOST_GONE))
-    host = Host(namespace, gone, machinery=_machinery(shell), name_file=_cell_namer(shell))
-    host.owners = [shell.displayhook, shell.InteractiveTB, *results]
-    host.containers = [hidden, _out(shell), vars(sys), *map(vars, host.owners)]
-    host.reserved = frozenset(name for name in _OWN_NAMES if _is_own(shell, name))
-
+    host = _without_sources(shell, results)
     outputs = _outputs(shell, results)
     history = {slot.key for s in outputs for slot in s.slots if slot.container is namespace}
     keys = [k for k in keys_of_objects(namespace) if not _is_among(k, history, host.reserved)]
@@ -42,6 +50,32 @@ def shell_host(shell: Any) -> Host:
         keys = [k for k in keys_of_objects(shared) if not _is_among(k, namespace)]
         host.add_variables(shared, keys)
     host.sources += [*_errors(shell, results), *outputs]
+    copies.add_copies(host, copies.kept_by_the_host(shell))
+    return host
+
+
+def shell_outputs(shell: Any) -> Outputs:
+    """Each output that the namespace has is also in `Out`, the display hook or the hidden names."""
+    namespace, hidden, results = shell.user_ns, shell.user_ns_hidden, _results(shell)
+    values = [*_out(shell).values(), *hidden.values(), *(r.result for r in results)]
+    values += map(vars(shell.displayhook).get, _UNDERSCORES)
+    values += [copy.slot.value() for copy in copies.kept_by_the_host(shell)]
+    variables = [id(namespace.get(name)) for name in visible_names(shell) if name[:1] != "_"]
+    return Outputs(_without_sources(shell, results), values, variables)
+
+
+def visible_names(shell: Any) -> list[str]:
+    """As `%who` has them: without the thousands that the history adds."""
+    return [key for key in set(shell.user_ns).difference(shell.user_ns_hidden) if type(key) is str]
+
+
+def _without_sources(shell: Any, results: list[Any]) -> Host:
+    gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=MOST_GONE))
+    host = Host(shell.user_ns, gone, machinery=_machinery(shell), name_file=_cell_namer(shell))
+    host.owners = [shell.displayhook, shell.InteractiveTB, *results]
+    host.containers = [shell.user_ns, shell.user_ns_hidden, _out(shell), vars(sys)]
+    host.containers += map(vars, host.owners)
+    host.reserved |= {*_OWN_DUNDERS, *(name for name in _OWN_NAMES if _is_own(shell, name))}
     return host
 
 
@@ -161,6 +195,17 @@ def _cell_namer(shell: Any) -> Any:
         number = getattr(shell.compile, "_filename_map", {}).get(file)
         if number is None and (match := re.match(r"<ipython-input-(\d+)-", file)):
             number = match[1]
+        if number is None and not hasattr(shell.compile, "_filename_map"):
+            number = _cell_with_the_source_of(file, shell.history_manager.input_hist_parsed)
         return None if number is None else f"In[{number}]"
 
     return name_file
+
+
+def _cell_with_the_source_of(file: str, cells: list[str]) -> int | None:
+    """IPython 7 keeps no list of its cells' files, and a kernel names them by a hash."""
+    entry = linecache.cache.get(file, ())
+    if len(entry) != 4 or entry[1] is not None:  # Only a real file has a time.
+        return None
+    source = "".join(entry[2]).split()
+    return next((n for n in range(len(cells) - 1, 0, -1) if cells[n].split() == source), None)

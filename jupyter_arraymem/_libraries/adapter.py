@@ -7,6 +7,9 @@ from typing import Any, Literal, NamedTuple
 from .._heap.atomic import Step
 from .._model.block import Allocation, Usage
 
+Recall = Callable[[Sequence[int], list[Hashable]], Iterable[bool]]
+"""Takes arrays' addresses and their allocations' keys, and tells which need describing."""
+
 
 class Reading(NamedTuple):
     """Deals with some arrays at the instant of the capture, so that we never hold them."""
@@ -15,8 +18,8 @@ class Reading(NamedTuple):
     arrays: list[Any]
     """The capture puts their instances here. `steps` take out those that they deal with."""
     steps: list[Step]
-    described: Callable[[], Iterable[tuple[int, Allocation]]] = tuple
-    """Each address with its allocation, since the last call."""
+    described: Callable[[Recall], Iterable[tuple[int, Allocation]]] = lambda _: ()
+    """Each address with its allocation since the last call, but for those that are recalled."""
 
 
 class _SearchHints:
@@ -46,6 +49,8 @@ class Adapter(_SearchHints):
     """Whether the library also counts references outside Python: see `references`."""
     _noise_floor: int = 0
     """A library that holds fewer bytes than this in such arrays is left out of reports."""
+    _pool_note: str = ""
+    """Set if its allocator never hands memory back. It ends the sentence "So much is …"."""
 
     @property
     def library(self) -> Any:
@@ -123,6 +128,14 @@ class Adapter(_SearchHints):
 
     def _references_of(self, arrays: list[Any], counts: list[int]) -> Iterable[int | None]:
         return map(self.references, arrays, counts)
+
+    def _is_record(self, cls: type) -> bool:
+        """Whether a handled class tells how an array was computed, and is no part of its value."""
+        return False
+
+    def _unmeasured(self, arrays: list[Any]) -> str | None:
+        """A warning, if these arrays hold memory that this version of the library hides."""
+        return None
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         return None

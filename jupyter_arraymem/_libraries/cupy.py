@@ -1,12 +1,15 @@
 """CuPy: every array and view leads to one memory object, which the collector can follow to."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from .._heap import static
 from .._model.block import Allocation, Usage
 from .adapter import Adapter
+
+_T = TypeVar("_T")
 
 
 class CupyAdapter(Adapter):
@@ -49,18 +52,30 @@ class CupyAdapter(Adapter):
         ]
 
     def usage(self) -> dict[str, Usage]:
-        found = {}
-        for index in list(self._pooled_devices):
-            with self.library.cuda.Device(index):
-                pool = self.library.get_default_memory_pool()
-                limit = pool.get_limit() or None
-                found[f"cuda:{index}"] = Usage(pool.used_bytes(), limit, pool.total_bytes())
-        return found
+        def read() -> Usage:
+            pool = self.library.get_default_memory_pool()
+            return Usage(pool.used_bytes(), pool.get_limit() or None, pool.total_bytes())
+
+        return {f"cuda:{index}": self._on(index, read) for index in list(self._pooled_devices)}
 
     def release_cache(self) -> None:
-        for index in self._pooled_devices:
-            with self.library.cuda.Device(index):
-                self.library.get_default_memory_pool().free_all_blocks()
+        pinned = self.library.get_default_pinned_memory_pool()
+
+        def release() -> None:
+            self.library.get_default_memory_pool().free_all_blocks()
+            pinned.free_all_blocks()
+
+        for index in list(self._pooled_devices):
+            self._on(index, release)
+        pinned.free_all_blocks()  # It calls CUDA only for a block that it has from there.
+
+    def _on(self, index: int, job: Callable[[], _T]) -> _T:
+        """The pool serves the thread's current device. Setting that back would start CUDA on it."""
+        runtime = self.library.cuda.runtime
+        if runtime.getDevice() == index:
+            return job()
+        with ThreadPoolExecutor(1, initializer=runtime.setDevice, initargs=(index,)) as thread:
+            return thread.submit(job).result()
 
     @property
     def _memory(self) -> Any:

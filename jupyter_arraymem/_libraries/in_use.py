@@ -28,6 +28,8 @@ class Libraries:
         """None if it fails."""
         try:
             return question(*arguments)
+        except MemoryError:  # No fault of the adapter's, and it may be ours to try again.
+            raise
         except Exception as error:
             self.warnings.setdefault(adapter.name, catalog.failure(adapter.name, error))
             return None
@@ -62,6 +64,12 @@ class Libraries:
     def devices(self) -> list[str]:
         started = (self.ask(a, lambda a: list(a.devices()), a) for a in self.adapters.values())
         return list(chain.from_iterable(filter(None, started)))
+
+    def pools(self, device: str) -> dict[str, Usage]:
+        """By library, the pools on `device` that keep what their arrays give back."""
+        pooling = (adapter for adapter in self.adapters.values() if adapter._pool_note)
+        found = {a.name: (self.ask(a, a.usage) or {}).get(device) for a in pooling}
+        return {name: usage for name, usage in found.items() if usage and usage.reserved}
 
     def usage(self) -> dict[str, Usage]:
         """Each library has an allocator of its own, and several may share a device."""

@@ -12,6 +12,8 @@ from . import jax_internals as internals
 from .adapter import Adapter
 
 _PACKED = re.compile(r"(?:u?int|float)([1-7])(?:_\w+)?")
+_PADDING = {"tpu"}
+"""The platforms that round an array up to whole tiles."""
 _CACHES = (
     "jax.clear_caches() would free it, but every jitted function is then traced again, and one "
     "whose globals have changed or gone since may fail or silently give another result. It is "
@@ -27,11 +29,16 @@ class _Layout(NamedTuple):
     shape: tuple[int, ...]
     dtype: str
     whole_shape: tuple[int, ...] | None
+    is_padded: bool
 
 
 class JaxAdapter(Adapter):
     name = "jax"
     module = "jax"
+    _pool_note = (
+        "in JAX's pool. What JAX arrays give back stays there, for JAX alone. To leave other "
+        "libraries more, set XLA_PYTHON_CLIENT_PREALLOCATE=false before importing JAX."
+    )
 
     def __init__(self) -> None:
         self._layouts: dict[tuple[int, int], _Layout] = {}
@@ -54,13 +61,17 @@ class JaxAdapter(Adapter):
         alias = internals.private_alias(array)
         if alias is None:
             return ()
-        devices, nbytes, shape, dtype, whole_shape = self._layout(array)
+        devices, nbytes, shape, dtype, whole_shape, is_padded = self._layout(array)
         try:
             ready = alias.is_ready()
             if ready:
                 alias.block_until_ready()  # Returns at once, or raises if the array failed.
+        except MemoryError:
+            raise
         except Exception:
             return ()
+        if ready and is_padded:
+            nbytes = alias.on_device_size_in_bytes() // len(alias.sharding.device_set)
         addresses = _addresses(alias, devices) if ready else repeat(None)
         return [
             Allocation(
@@ -130,6 +141,7 @@ class JaxAdapter(Adapter):
                 shape,
                 str(aval.dtype),
                 tuple(aval.shape) if len(sharding.device_set) > 1 else None,
+                any(device.platform in _PADDING for device in devices),
             )
         return self._layouts[key]
 
@@ -145,6 +157,8 @@ def _addresses(alias: Any, devices: dict[Any, str]) -> Iterable[int | None]:
         shards = filterfalse(type(alias).is_deleted, internals.shards(alias))
         found = {next(iter(s.sharding.device_set)): s.unsafe_buffer_pointer() for s in shards}
         return [found.get(device) for device in devices]
+    except MemoryError:
+        raise
     except Exception:  # Some backends give no pointers. The array is then a buffer by itself.
         return repeat(None)
 
@@ -157,6 +171,10 @@ def _bits(dtype: Any) -> int:
 
 def _device_name(device: Any) -> str:
     name = str(device)
+    if re.fullmatch(r"(?:cuda|rocm|gpu):\d+", name):
+        # As PyTorch and CuPy call it. JAX's own number counts the devices of all processes.
+        number = getattr(device, "local_hardware_id", None)
+        return f"cuda:{device.id if number is None else number}"
     return name if re.fullmatch(r"[a-z]+:\d+", name) else f"{device.platform}:{device.id}"
 
 

@@ -63,6 +63,8 @@ def private_alias(array: Any) -> Any:
     try:
         # Checked and used in one C call: another thread's `delete()` in between would be a crash.
         return _alias_maker(cls)(filterfalse(cls.is_deleted, (array,)), array)
+    except MemoryError:
+        raise
     except Exception:
         return None if array.is_deleted() else array
 

@@ -12,7 +12,7 @@ from .._heap import static
 from .._heap.atomic import Step, later, repeat_while
 from .._heap.capture import are_leaves
 from .._model.block import HOST, Allocation
-from .adapter import Adapter, Reading
+from .adapter import Adapter, Reading, Recall
 
 _LAST_FEW = slice(-2048, None)
 _DATA_POINTER = object.__basicsize__
@@ -96,10 +96,14 @@ class NumpyAdapter(Adapter):
             *(later(used.clear) for used in (unread, others)),
         ]
 
-        def described() -> Iterator[tuple[int, Allocation]]:
-            while facts:
-                if (found := _allocation(*(fact := facts.pop()))).nbytes:
-                    yield fact[0], found
+        def described(recall: Recall) -> Iterator[tuple[int, Allocation]]:
+            while last := facts[_LAST_FEW][::-1]:
+                del facts[_LAST_FEW]
+                ids, pointers, _, shapes, dtypes = zip(*last, strict=True)
+                keys = zip(ids, pointers, shapes, map(_dtype_name, dtypes), strict=True)
+                for fact in compress(last, recall(ids, list(keys))):
+                    if (found := _allocation(*fact)).nbytes:
+                        yield fact[0], found
 
         return Reading(static.subclasses(ndarray), arrays, steps, described)
 

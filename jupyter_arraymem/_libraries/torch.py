@@ -70,18 +70,33 @@ class TorchAdapter(Adapter):
             lambda run: [None] * len(arrays[run]),
         )
 
+    def _is_record(self, cls: type) -> bool:
+        return torch_graph.is_node(cls)
+
+    def _unmeasured(self, arrays: list[Any]) -> str | None:
+        if torch_graph.shows_saved_tensors(self.library):
+            return None
+        if not any(map(torch_graph.saves_tensors, static.classes_of(arrays))):
+            return None
+        return (
+            f"PyTorch {self.library.__version__} hides what autograd graphs have saved, so "
+            "activations are not measured: a tensor with a grad_fn may hold, and free, far more "
+            "than is shown. PyTorch 2.10 shows them."
+        )
+
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading:
         storages: list[Any] = []
         classes = static.subclasses(self._tensors.storage_class)
         return Reading(classes, storages, self._tensors.sort_storages(storages))
 
     def usage(self) -> dict[str, Usage]:
-        cuda, found = self.library.cuda, {}
-        # `mem_get_info` would start CUDA; these only read the allocator's counters.
-        for index in range(cuda.device_count() if cuda.is_initialized() else 0):
-            if reserved := cuda.memory_reserved(index):
-                limit = cuda.get_device_properties(index).total_memory
-                found[f"cuda:{index}"] = Usage(cuda.memory_allocated(index), limit, reserved)
+        found = {}
+        # `mem_get_info` would start a device; these only read the allocator's counters.
+        for kind, backend in self._started_backends().items():
+            for index in range(backend.device_count()):
+                if reserved := backend.memory_reserved(index):
+                    in_use, limit = backend.memory_allocated(index), _limit(backend, index)
+                    found[f"{kind}:{index}"] = Usage(in_use, limit, reserved)
         if self._has_used_mps():
             mps = self.library.mps
             found["mps:0"] = Usage(
@@ -92,10 +107,24 @@ class TorchAdapter(Adapter):
         return found
 
     def release_cache(self) -> None:
-        if self.library.cuda.is_initialized():
-            self.library.cuda.empty_cache()
+        backends = self._started_backends()
+        for backend in backends.values():
+            backend.empty_cache()
+        if backends:
+            self._release_pinned_cache()
         if self._has_used_mps():
             self.library.mps.empty_cache()
+
+    def _started_backends(self) -> dict[str, Any]:
+        backends = {kind: vars(self.library).get(kind) for kind in ("cuda", "xpu")}
+        return {kind: b for kind, b in backends.items() if b is not None and b.is_initialized()}
+
+    def _release_pinned_cache(self) -> None:
+        accelerator = vars(self.library).get("accelerator")
+        release = getattr(accelerator, "empty_host_cache", None)
+        # Older versions have only the private call, and only where CUDA is built in.
+        if release := release or getattr(self.library._C, "_host_emptyCache", None):
+            release()
 
     def _has_used_mps(self) -> bool:
         """MPS cannot be asked whether it has started, so a tensor on it has to show that."""
@@ -123,3 +152,8 @@ class TorchAdapter(Adapter):
                 else:
                     found += of_storages(run) if self.is_part(cls) else of_nodes(run)
         return found
+
+
+def _limit(backend: Any, index: int) -> int:
+    fraction = getattr(backend, "get_per_process_memory_fraction", lambda _: 1)(index)
+    return int(backend.get_device_properties(index).total_memory * fraction)

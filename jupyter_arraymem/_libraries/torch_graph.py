@@ -20,6 +20,14 @@ def is_node(cls: type) -> bool:
     return _class_in_c(cls) is not None
 
 
+def saves_tensors(cls: type) -> bool:
+    return any(name.startswith("_raw_saved_") for name, _ in _fields(_class_in_c(cls) or object))
+
+
+def shows_saved_tensors(torch: Any) -> bool:
+    return hasattr(torch._C._autograd.SavedTensor, "data")
+
+
 def edges(node: Any) -> Iterator[tuple[str, object]]:
     for name, descriptor in _fields(_class_in_c(type(node)) or object):
         try:

@@ -128,10 +128,14 @@ def _rank(allocation: Allocation) -> tuple[int, int, float]:
     return allocation.nbytes, _OWNERSHIP[allocation.ownership], allocation.fit
 
 
+def is_on_host(device: str) -> bool:
+    return device.startswith("cpu:") or device.endswith("host")
+
+
 def _offset(device: str) -> int:
     """Keeps the addresses of different devices apart. All host memory is one space."""
     if device not in _offsets:
-        on_host = device.startswith("cpu:") or device.endswith("host")
-        space = _spaces.setdefault("cpu" if on_host else device.partition("/")[0], len(_spaces))
+        name = "cpu" if is_on_host(device) else device.partition("/")[0]
+        space = _spaces.setdefault(name, len(_spaces))
         _offsets[device] = space << 64
     return _offsets[device]

@@ -70,6 +70,8 @@ def _reader(cls: Any) -> Callable[[Any, Any], Any]:
     optional = [k for k, hint in typing.get_type_hints(cls).items() if _allows_none(hint)]
 
     def read_record(value: Any, _: Any) -> Any:
+        if type(value) is cls:  # Decoded while its file was parsed.
+            return value
         given = {k: v for k, v in _checked(value, dict, "an object").items() if v is not None}
         return read(dict.fromkeys(optional) | given, cls)
 

@@ -5,6 +5,14 @@ class InputError(ValueError):
     """A bad argument, target or file. The message names the cause and the way out."""
 
 
+class WrongTypeError(InputError, TypeError):
+    """An argument of the wrong type."""
+
+
+class NoRoomError(InputError, MemoryError):
+    """There is not the memory to do what was asked."""
+
+
 def printable(text: str) -> str:
     """Escape whatever a terminal would obey instead of showing."""
     if text.isprintable():

@@ -38,6 +38,8 @@ def explanations(target: str, answers: Answers, problems: Sequence[str], flag: s
         f"{free}{' '.join(names)} {flag}" if names else None,
         (*problems, *(f"{tag} {text}" for tag, part in parts for text in part.notes)),
         not problems and all(part.complete for _, part in parts),
+        sum(part.frees or 0 for _, part in parts) if names else None,
+        tuple(tag + name for tag, part in parts for name in part.also_drops),
     )
 
 

@@ -24,6 +24,10 @@ class Explanation(Document):
     command: str | None
     notes: tuple[str, ...]
     complete: bool
+    frees: int | None = None
+    """All that the command gives back, be it the target's or not."""
+    also_drops: tuple[str, ...] = ()
+    """The roots besides the target that the command lets go."""
 
 
 @dataclass(frozen=True)

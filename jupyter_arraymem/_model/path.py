@@ -18,8 +18,9 @@ _HEAD_STEPS = 64
 _TAIL_STEPS = 8
 _LONGEST_KEY = 200
 _LONGEST_PATH = 20_000
-_HEAD = re.compile(r"[^\W\d]\w*(?:\(\))?|<[^<>]+>")
-_ATTRIBUTE = re.compile(r"\.(?:[^\W\d]\w*(?:\(\))?|<[^<>]+>)")
+# `\w` lacks the combining marks that names may have, so `isidentifier` decides.
+_HEAD = re.compile(r"(?P<name>[^][.()<>]+)(?:\(\))?|<[^<>]+>")
+_ATTRIBUTE = re.compile(rf"\.(?:{_HEAD.pattern})")
 _SUBSCRIPT = re.compile(r"""\[((?:[^][\\'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")+)\]""")
 
 
@@ -54,18 +55,22 @@ class Step(NamedTuple):
 
 def parse_path(text: str) -> list[Step]:
     head = _HEAD.match(text) if len(text) <= _LONGEST_PATH else None
-    if head is None:
+    if head is None or not (step := _named(head)):
         raise _malformed(text, 0)
-    found, position = [Step(head[0])], head.end()
+    found, position = [step], head.end()
     while position < len(text):
-        if match := _ATTRIBUTE.match(text, position):
-            found.append(Step(match[0]))
-        elif (match := _SUBSCRIPT.match(text, position)) and (step := _subscript(match[1])):
+        match = _ATTRIBUTE.match(text, position) or _SUBSCRIPT.match(text, position)
+        if match and (step := _named(match) if match.re is _ATTRIBUTE else _subscript(match[1])):
             found.append(step)
         else:
             raise _malformed(text, position)
         position = match.end()
     return found
+
+
+def normalised(name: str) -> str:
+    """As Python reads a name in code: the micro sign, for one, is the Greek letter."""
+    return unicodedata.normalize("NFKC", name)
 
 
 def literal(key: object) -> str | None:
@@ -98,6 +103,12 @@ def _tuple_literal(key: tuple[object, ...], depth: int) -> str | None:
         return None
     text = f"({', '.join(map(str, parts))}{',' * (len(parts) == 1)})"
     return text if len(text) <= _LONGEST_KEY else None
+
+
+def _named(match: re.Match[str]) -> Step | None:
+    if match["name"] is None:
+        return Step(match[0])
+    return Step(normalised(match[0])) if match["name"].isidentifier() else None
 
 
 def _subscript(source: str) -> Step | None:

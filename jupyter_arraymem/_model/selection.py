@@ -44,7 +44,12 @@ class Filter:
 
 def names_device(word: str, device: str) -> bool:
     """`cuda` and `cuda:0` both name `cuda:0`, also as `e1:cuda:0` or `cuda:0/pinned_host`."""
-    return f":{word}:".replace("/", ":") in f":{device}:".replace("/", ":")
+    return _parts(word) in _parts(device)
+
+
+def _parts(device: str) -> str:
+    # An AMD GPU has PyTorch's name for it, and JAX's works too.
+    return f":{device}:".replace("/", ":").replace(":rocm:", ":cuda:")
 
 
 def keep_buffers(snapshot: Snapshot, buffers: Iterable[Buffer]) -> Snapshot:

@@ -1,18 +1,25 @@
 """The result of one analysis, and its JSON form."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from . import codec, files
-from .errors import InputError, printable, quoted
+from .errors import InputError, NoRoomError, printable, quoted
 from .records import HOLDERS, MAX_PATHS, RELEASABLE, Buffer, Device, Holder, Root
 
 SCHEMA = 1
+NO_ROOM = (
+    "There was not the memory to look at everything. What you name can still be freed, "
+    "as with %live_arrays free traceback"
+)
+"""The warning of a snapshot that is incomplete for that reason."""
 _END_OF_A_STEP = re.compile(r"[.\[]|$")
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,17 +49,23 @@ class Snapshot:
                 row["root_list"] = lists.setdefault(buffer.roots, len(lists))
         return document | ({"root_lists": list(map(list, lists))} if lists else {})
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: files.FilePath) -> None:
         """Write JSON. The file is replaced whole or not at all."""
-        files.write_json(path, self.to_dict())
+        files.write_json(files.as_text(path), self.to_dict())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: files.FilePath) -> Self:
         """Read what `save` wrote. A bad file raises a `ValueError` that names the cause."""
-        return cls(**vars(read_snapshot(files.read_json(path), os.fspath(path))))
+        name = files.as_text(path)
+        with suppress(MemoryError):  # Its traceback would keep all that has been read.
+            return cls(**vars(read_snapshot(files.read_json(name, _RowReader()), name)))
+        raise NoRoomError(
+            f"There is not enough memory to open {quoted(name)}. "
+            "Run %live_arrays free first, or open it in another kernel."
+        )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Reference:
     root_list: int | None = None
 
@@ -63,6 +76,48 @@ class _RootLists:
 
     buffers: tuple[_Reference, ...]
     root_lists: tuple[tuple[str, ...], ...] = ()
+
+
+class _Row(NamedTuple):
+    buffer: Buffer
+    reference: _Reference
+
+
+class _RowReader:
+    """Decodes rows as they are parsed: as dictionaries they would take five times their text."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Any] = {}
+
+    def __call__(self, row: dict[str, Any]) -> object:
+        # A bad row is left to the reading of the whole document, which can say where it is.
+        with suppress(InputError):
+            if "paths" in row:
+                return self._buffer(row)
+            if "frees" in row:
+                root = codec.decode(row, Root)
+                return Root(self._one(root.name), self._one(root.holder), root.nbytes, root.frees)
+        return row
+
+    def _buffer(self, row: dict[str, Any]) -> _Row:
+        b, one = codec.decode(row, Buffer), self._one
+        buffer = b._replace(
+            library=one(b.library), shape=one(b.shape), dtype=one(b.dtype), holder=one(b.holder),
+            roots=one(b.roots),
+        )  # fmt: skip
+        return _Row(buffer, one(codec.decode(row, _Reference)))
+
+    def _one(self, value: _T) -> _T:
+        """One object for all equal values."""
+        known: _T = self._known.setdefault(value, value)
+        return known
+
+
+def _side(document: dict[str, Any], field: str) -> dict[str, Any]:
+    """The document, with that field of each row that is decoded already."""
+    if type(rows := document.get("buffers")) is not list:
+        return document
+    return document | {"buffers": [getattr(r, field) if type(r) is _Row else r for r in rows]}
 
 
 def read_snapshot(document: object, source: str) -> Snapshot:
@@ -79,8 +134,9 @@ def read_snapshot(document: object, source: str) -> Snapshot:
     try:
         if document["schema"] != SCHEMA:
             raise InputError(f"schema should be {SCHEMA}")
-        snapshot = codec.decode(document, Snapshot)
-        buffers = tuple(_with_all_roots(snapshot, codec.decode(document, _RootLists)))
+        snapshot = codec.decode(_side(document, "buffer"), Snapshot)
+        lists = codec.decode(_side(document, "reference"), _RootLists)
+        buffers = tuple(_with_all_roots(snapshot, lists))
     except InputError as fault:
         raise InputError(
             f"{quoted(source)} is not a valid snapshot: {printable(str(fault))}. Save it again."

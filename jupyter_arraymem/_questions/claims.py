@@ -38,14 +38,20 @@ class Claims:
         if adapter.name in self._ledger.listed:
             return
         if keys := self._libraries.ask(adapter, adapter._keys_of, arrays):
-            blocks = self._ledger.unlisted[adapter.name].recall(keys)
-            self.claimants += map(id, compress(arrays, blocks))
-            self.claimed += filter(None, blocks)
-            arrays = list(compress(arrays, map(not_, blocks)))
+            arrays = list(compress(arrays, self.recall(adapter, map(id, arrays), keys)))
         if arrays:
             found = census.allocations_of(self._libraries, adapter, arrays)
             addresses = chain.from_iterable(map(repeat, map(id, arrays), map(len, found)))
             self.add(adapter, zip(addresses, chain.from_iterable(found), strict=True))
+
+    def recall(
+        self, adapter: Adapter, addresses: Iterable[int], keys: list[Hashable]
+    ) -> Iterable[bool]:
+        """Add the claims on blocks that are known in full. Returns which are left to describe."""
+        blocks = self._ledger.unlisted[adapter.name].recall(keys)
+        self.claimants += compress(addresses, blocks)
+        self.claimed += filter(None, blocks)
+        return map(not_, blocks)
 
     def add(self, adapter: Adapter, described: Iterable[tuple[int, Allocation]]) -> None:
         table = self._ledger.unlisted[adapter.name]

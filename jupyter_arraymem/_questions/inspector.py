@@ -7,16 +7,19 @@ from typing import Any, TypeVar
 from .._analysis.verdicts import Verdicts, judge, undecided
 from .._heap.deadline import Deadline
 from .._heap.guards import undisturbed
-from .._hosts.host import Host
+from .._hosts.host import Host, Outputs
 from .._libraries.in_use import Libraries
 from .._model.errors import InputError
-from .._model.snapshot import Snapshot
+from .._model.lazy import lazy
+from .._model.snapshot import NO_ROOM, Snapshot
 from .._watch.ids import Ledger, Reach
+from .._watch.scales import Weight
 from . import census
 from .look import Look
 from .scene import Modules, Scene, capture_scene, walls_of
 from .speller import Speller
 from .survey import Survey
+from .weight import weigh
 
 DEFAULT_TIME_LIMIT = 5.0
 # A look at the notebook alone stands in for one that ran out of time. The rest is for paths.
@@ -53,6 +56,16 @@ class Inspector:
         """Look at a part of the heap, which proves nothing. None if there was not the time."""
         return self._run(lambda analysis: analysis.glance(question, reach))
 
+    def weigh(self, outputs: Callable[[], Outputs]) -> Weight | None:
+        """None if there was not the time or the memory."""
+
+        def job() -> Weight | None:
+            found = outputs()
+            with closing(_Analysis(found.host, Deadline(self.time_limit))) as analysis:
+                return analysis.weigh(found)
+
+        return undisturbed(job)
+
     def snapshot(self) -> Snapshot:
         return self.ask(Look.snapshot)
 
@@ -83,9 +96,13 @@ class Inspector:
 class _Analysis:
     def __init__(self, host: Host, deadline: Deadline) -> None:
         self._host, self._deadline = host, deadline
-        self._libraries, self._modules = Libraries(), Modules(host)
+        self._libraries = Libraries()
         self._survey: Survey | None = None
         _ledger.begin_capture(self._libraries.adapters)  # What the last one met may be gone.
+
+    @lazy
+    def _modules(self) -> Modules:
+        return Modules(self._host)
 
     def close(self) -> None:
         if self._survey is not None:
@@ -96,8 +113,12 @@ class _Analysis:
         look = None
         for reach, share in _ATTEMPTS:
             self._deadline.allow(share)
-            with suppress(TimeoutError):
+            try:
                 look = look or _with_outline(self._look(reach, subject, hold_all, reach == "heap"))
+            except TimeoutError:
+                continue
+            except MemoryError:
+                self._libraries.warnings[NO_ROOM] = NO_ROOM
         if look is None:
             self._deadline.allow(float("inf"))
             blocks = [*_ledger.listed_blocks(), *_ledger.unlisted_blocks()]
@@ -111,18 +132,30 @@ class _Analysis:
             raise InputError(_OUT_OF_TIME) from None
 
     def glance(self, question: Callable[[Look], _T], reach: Reach) -> _T | None:
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, MemoryError):
             return question(self._look(reach, [], False, True))
         return None
 
-    def _look(self, reach: Reach, subject: list[Any], hold_all: bool, trusted: bool) -> Look:
+    def weigh(self, outputs: Outputs) -> Weight | None:
+        with suppress(TimeoutError, MemoryError):
+            walls = {*(walls_of(self._host, "notebook") or ()), *outputs.variables}
+            weight = weigh(outputs, self._begin_survey(walls, hold_all=False), _ledger)
+            for block in _ledger.end_capture("history"):
+                block.cell = self._host.unlisted_cell
+            return weight
+        return None
+
+    def _begin_survey(self, walls: set[int] | None, *, hold_all: bool) -> Survey:
         self.close()
-        host, libraries, deadline = self._host, self._libraries, self._deadline
-        census.take_census(libraries, _ledger, host.listed_cell, deadline)
-        _ledger.begin_capture(libraries.adapters)
-        walls = walls_of(host, self._modules, reach)
-        self._survey = Survey(libraries, _ledger, deadline, walls, hold_all=hold_all)
-        scene = capture_scene(host, self._modules, self._survey, subject)
+        census.take_census(self._libraries, _ledger, self._host.listed_cell, self._deadline)
+        _ledger.begin_capture(self._libraries.adapters)
+        self._survey = Survey(self._libraries, _ledger, self._deadline, walls, hold_all=hold_all)
+        return self._survey
+
+    def _look(self, reach: Reach, subject: list[Any], hold_all: bool, trusted: bool) -> Look:
+        host, libraries = self._host, self._libraries
+        survey = self._begin_survey(walls_of(host, reach), hold_all=hold_all)
+        scene = capture_scene(host, self._modules, survey, subject)
         new = _ledger.end_capture(reach)
         if not scene.counts_add_up:
             libraries.warnings[_COUNTS_ARE_OFF] = _COUNTS_ARE_OFF

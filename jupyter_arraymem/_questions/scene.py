@@ -52,11 +52,12 @@ class Modules:
         return [id(part) for n in own for part in (self.objects[n], self.namespaces[n])]
 
 
-def walls_of(host: Host, modules: Modules, reach: Reach) -> set[int] | None:
+def walls_of(host: Host, reach: Reach) -> set[int] | None:
     """The addresses at which a partial capture stops."""
     if reach == "heap":
         return None
-    found = {*modules.addresses(), *map(id, host.walls())}
+    machinery = map(static.instance_dict, host.machinery.values())
+    found = set(map(id, chain(walls.held_by_modules(), machinery, host.walls())))
     if reach == "history":
         variables = [
             s.reading() for source in host.sources if source.holder == "user" for s in source.slots

@@ -6,7 +6,8 @@ round is captured, `_starts` must be our only holder of anything new: a stray on
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from functools import partial
 from itertools import compress, repeat
 from operator import call, ne, not_
 from typing import Any
@@ -81,11 +82,22 @@ class Survey:
     def finish(self) -> Graph:
         """The graph, with every hidden edge and count in it. The claims are then by node."""
         self.claims.settle(self.capture.find)
+        for adapter, arrays in self.arrays.items():
+            if warning := self._libraries.ask(adapter, adapter._unmeasured, arrays):
+                self._libraries.warnings[warning] = warning
         for keeper, kept in self.claims.cached:
             self._hidden[keeper].append(kept)
         graph, counts = self.capture.finish()
         add_hidden(graph, self._hidden, dict(self._native_owners(counts)))
         return graph
+
+    def records(self) -> Ints:
+        """The nodes that tell how an array was computed."""
+        addresses: list[int] = []
+        for adapter, arrays in self.arrays.items():
+            if wanted := set(map(id, filter(adapter._is_record, static.classes_of(arrays)))):
+                addresses += [id(array) for array in arrays if id(type(array)) in wanted]
+        return self.capture.find(addresses)
 
     def noise_floors(self) -> dict[str, int]:
         adapters = self._libraries.adapters.values()
@@ -101,7 +113,8 @@ class Survey:
         self._deadline.check()
         met: dict[Adapter, list[Any]] = defaultdict(list)
         for adapter, reading in self._readings.items():
-            self.claims.add(adapter, self._deadline.each(reading.described(), 1024))
+            described = reading.described(partial(self._recall, adapter))
+            self.claims.add(adapter, self._deadline.each(described, 1024))
             met[adapter] += reading.arrays
             reading.arrays.clear()
         for group in filter(None, groups.values()):
@@ -111,6 +124,12 @@ class Survey:
                 self.classes += group
         groups.clear()
         return met
+
+    def _recall(
+        self, adapter: Adapter, addresses: Iterable[int], keys: list[Hashable]
+    ) -> Iterable[bool]:
+        self._deadline.check()
+        return self.claims.recall(adapter, addresses, keys)
 
     def _add_unmet_listed(self) -> None:
         """The collector need not list them, but their library does."""

@@ -3,8 +3,9 @@
 import difflib
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from types import ModuleType
 from typing import Any
 
@@ -31,6 +32,10 @@ class Target:
     blocks: list[Block]
     roots: Sequence[int] = ()
     """Set if it names a root. Otherwise it stands for its blocks."""
+    nodes: Sequence[int] = ()
+    """Of the objects that it names. An id names none."""
+    reserved: str | None = None
+    """The name, if it is one of Python's or the host's own in the namespace."""
 
 
 def resolve(look: Look, text: str) -> Target:
@@ -43,14 +48,15 @@ def resolve(look: Look, text: str) -> Target:
         return _root(look, text, look.roots_named.get(text, []))
     if BUFFER_ID.fullmatch(text) and (blocks := look.blocks_of(text)):
         return Target(text, blocks)
-    root, start, rest = _origin(look, parse_path(text))
+    path = parse_path(text)
+    root, start, rest = _origin(look, path)
     if root is not None and not rest:
         return _root(look, text, [root])
     value = steps.follow(start, rest, look.libraries.steps)
     if value is not static.MISSING:
         parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
         nodes = look.scene.survey.capture.find(map(id, parts)) if look.scene else ()
-        return Target(text, blocks_below(look, nodes))
+        return Target(text, blocks_below(look, nodes), (), nodes, _reserved_name(look, path))
     if "<" in text:  # As shown, it may be shortened, or start at no name.
         for buffer in look.snapshot().buffers:
             if text in buffer.paths:
@@ -58,17 +64,19 @@ def resolve(look: Look, text: str) -> Target:
     raise _unknown(look, text, found_start=start is not static.MISSING)
 
 
-def blocks_below(look: Look, nodes: Sequence[int]) -> list[Block]:
+def blocks_below(look: Look, nodes: Sequence[int], walls: Iterable[int] = ()) -> list[Block]:
     if look.scene is None or look.verdicts.routes is None:
         return []
-    return look.verdicts.routes.blocks_below(nodes, look.scene.walls_around(nodes))
+    return look.verdicts.routes.blocks_below(nodes, chain(look.scene.walls_around(nodes), walls))
 
 
 def _root(look: Look, text: str, roots: list[int]) -> Target:
     held = (
         blocks for label, blocks in look.verdicts.groups.items() if any(r in label for r in roots)
     )
-    return Target(text, [block for blocks in held for block in blocks], roots)
+    starts = look.scene.holdings.starts if look.scene else {}
+    nodes = [node for root in roots for node in starts.get(root, ())]
+    return Target(text, [block for blocks in held for block in blocks], roots, nodes)
 
 
 def _origin(look: Look, path: list[Step]) -> tuple[int | None, Any, list[Step]]:
@@ -88,6 +96,12 @@ def _origin(look: Look, path: list[Step]) -> tuple[int | None, Any, list[Step]]:
     if name in host.namespace:
         return _variable(look, name, rest)
     return None, sys.modules.get(name, static.MISSING) if rest else static.MISSING, rest
+
+
+def _reserved_name(look: Look, path: list[Step]) -> str | None:
+    *first, last = path
+    name = last.key if first == [Step("globals()")] else None if first else last.text
+    return name if type(name) is str and name in look.host.reserved else None
 
 
 def _variable(look: Look, key: object, rest: list[Step]) -> tuple[int | None, Any, list[Step]]:

@@ -5,16 +5,18 @@ import os
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from .._analysis.labels import NATIVE, Label, holder_of
+from .._analysis.labels import NATIVE, holder_of
 from .._heap.walls import is_installed
 from .._libraries.adapter import Adapter
 from .._model.errors import printable, shortened
-from .._model.outcomes import KEYWORDS, Explanation
+from .._model.outcomes import Explanation
 from .._model.records import MAX_PATHS, Buffer
 from .._model.snapshot import largest_first
 from .inspector import Inspector
 from .look import Look
+from .sharing import views_that_keep
 from .targets import Target, blocks_below, resolve
+from .way_out import advise
 
 _DETAILED_BUFFERS = 20
 _MOST_PATHS = 100
@@ -28,9 +30,8 @@ def why_object(inspector: Inspector, box: list[Any]) -> Explanation:
     """`box` holds the object, and is emptied: our reference must not count as a holder."""
 
     def explain(look: Look) -> Explanation:
-        return _explain(
-            look, Target("it", blocks_below(look, look.scene.subject if look.scene else ()))
-        )
+        nodes = look.scene.subject if look.scene else ()
+        return _explain(look, Target("it", blocks_below(look, nodes), (), nodes))
 
     try:
         return inspector.ask(explain, box)
@@ -45,24 +46,19 @@ def _explain(look: Look, target: Target) -> Explanation:
     labels = set(map(look.verdicts.labels.__getitem__, target.blocks))
     names = set(map(look.names.get, set().union(*(label.roots for label in labels))))
     detailed = buffers[:_DETAILED_BUFFERS]
+    way_out = advise(look, target, buffers)
+    notes = dict.fromkeys(note for buffer in detailed for note in _notes(look, buffer))
     return Explanation(
         target.text,
         buffers,
         tuple(root for root in look.outline.roots if root.name in names),
         made_at=dict(_lines_that_made(look, detailed)),
-        command=_command(look, labels),
-        notes=tuple(dict.fromkeys(note for b in detailed for note in _notes(look, b))),
+        command=way_out.command,
+        notes=(*look.outline.warnings, *notes, *way_out.notes),
         complete=look.complete,
+        frees=way_out.frees,
+        also_drops=way_out.also_drops,
     )
-
-
-def _command(look: Look, labels: set[Label]) -> str | None:
-    """The `free` that gives back all of the target that can be given back."""
-    # Freeing a variable takes its history with it.
-    roots = set().union(*(k.variables or k.roots for k in labels if not k.outsiders))
-    names = dict.fromkeys(look.names[root] for root in sorted(roots))
-    words = [f"globals()[{name!r}]" if name in KEYWORDS else name for name in names]
-    return " ".join(["%live_arrays free", *words]) if words else None
 
 
 def _notes(look: Look, buffer: Buffer) -> Iterator[str]:
@@ -78,9 +74,10 @@ def _notes(look: Look, buffer: Buffer) -> Iterator[str]:
     else:
         return
     if (adapter := look.libraries.adapters.get(buffer.library)) is not None:
-        advise = lambda: adapter.advice(buffer.paths, native=NATIVE in outsiders)  # noqa: E731
-        yield from filter(None, [look.libraries.ask(adapter, advise)])
-        if type(adapter).delete is not Adapter.delete:
+        explain = lambda: adapter.advice(buffer.paths, native=NATIVE in outsiders)  # noqa: E731
+        yield from filter(None, [look.libraries.ask(adapter, explain)])
+        can_delete = type(adapter).delete is not Adapter.delete
+        if can_delete and not views_that_keep(look, look.blocks_of(buffer.id)):
             yield f"%live_arrays free {buffer.id} --force deletes it anyway, breaking its users."
 
 

@@ -2,7 +2,8 @@
 
 import ctypes
 import gc
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -10,12 +11,13 @@ from typing import Any
 from .._heap.atomic import at_once, later
 from .._heap.guards import without_our_frames
 from .._libraries import catalog
+from .._libraries.in_use import Libraries
 from .._model.block import Block
 from .._model.outcomes import Release
 from .._model.records import Buffer
 from .._model.selection import keep_buffers
 from .._model.sizes import format_size
-from .._model.snapshot import Snapshot, largest_first
+from .._model.snapshot import NO_ROOM, Snapshot, largest_first
 from .._questions.inspector import Inspector
 from .._questions.look import Look
 from .plan import Plan, plan
@@ -27,7 +29,11 @@ def free(
     inspector: Inspector, texts: Sequence[str], *, dry_run: bool = False, force: bool = False
 ) -> Release:
     def job() -> Release:
-        planned = inspector.ask(lambda look: plan(look, texts, force=force))
+        make_plan = partial(inspector.ask, lambda look: plan(look, texts, force=force))
+        planned = make_plan()
+        if NO_ROOM in planned.notes and not dry_run:
+            gc.collect()  # It takes no memory, and may give back enough to look again.
+            planned = make_plan()
         if dry_run:
             return preview(planned)
         planned.gone.extend(texts)
@@ -59,6 +65,7 @@ def carry_out(inspector: Inspector, planned: Plan) -> Release:
             f"{format_size(sum(block.nbytes for block in hidden))} is not counted as freed: "
             "compiled code or a library held it too, and it is now out of our sight."
         )
+    planned.notes += _pool_notes(missing - planned.may_hide)
     return _outcome(planned, missing - planned.may_hide, after)
 
 
@@ -86,6 +93,16 @@ def _hand_back_spare_memory() -> None:
             adapter.release_cache()
     with suppress(AttributeError, OSError, TypeError):  # Only glibc has it.
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def _pool_notes(dead: set[Block]) -> Iterator[str]:
+    libraries, pooled = Libraries(), Counter[str]()
+    pools = {device: libraries.pools(device) for device in {block.device for block in dead}}
+    for block in dead:
+        if block.library in pools[block.device]:
+            pooled[block.library] += block.nbytes
+    for name, nbytes in pooled.items():
+        yield f"{format_size(nbytes)} of it is {libraries.adapters[name]._pool_note}"
 
 
 def _survivors(planned: Plan, before: set[Block], look: Look) -> tuple[set[Block], Snapshot]:

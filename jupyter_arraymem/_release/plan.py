@@ -9,13 +9,14 @@ from typing import Any
 from .._analysis import promises
 from .._analysis.labels import holder_of
 from .._heap import frames
-from .._hosts.host import Source
+from .._hosts.host import PYTHONS_NAMES, TRACEBACK, Source
 from .._libraries.adapter import Adapter
 from .._model.block import Block
-from .._model.errors import InputError, quoted
+from .._model.errors import InputError, printable, quoted, shortened
 from .._model.outcomes import KEYWORDS
 from .._model.records import RELEASABLE, Buffer, Holder
-from .._model.snapshot import largest_first
+from .._model.snapshot import NO_ROOM, largest_first
+from .._questions import sharing
 from .._questions.look import Look
 from .._questions.targets import BUFFER_ID, Target, UnknownTargetError, resolve
 
@@ -70,9 +71,9 @@ def finish(look: Look, result: Plan, roots: Collection[int]) -> Plan:
     """Complete a plan that drops `roots`."""
     groups = look.verdicts.groups
     result.complete, result.gone = look.complete, look.host.gone
-    variables = [root for root in roots if holder_of(root) == "user"]
-    dropped = {*filter(look.source, roots), *promises.with_history(variables, groups)}
+    dropped = promises.dropped_with(list(filter(look.source, roots)), groups)
     result.sources = list(filter(None, map(look.source, sorted(dropped))))
+    result.notes += look.outline.warnings
     result.notes += dict.fromkeys(source.loses for source in result.sources if source.loses)
     for label in promises.dying(dropped, groups):
         result.promised.update(groups[label])
@@ -95,6 +96,9 @@ def _resolve_again(look: Look, text: str) -> Target | None:
 
 def _history(look: Look, holder: Holder, *, narrowed: bool) -> set[int]:
     roots = {r for label in look.verdicts.groups if label.holder == holder for r in label.roots}
+    if NO_ROOM in look.outline.warnings and holder == "traceback":
+        # Nothing can be proven, and the failed call's variables are what most likely fills memory.
+        roots.update(look.roots_named.get(TRACEBACK, ()))
     return {root for root in roots if not narrowed or holder_of(root) == holder}
 
 
@@ -106,9 +110,11 @@ def _keyword_notes(look: Look, keyword: str) -> list[str]:
 
 def _roots_to_drop(look: Look, target: Target) -> Collection[int]:
     """A path or an id drops only history: it never deletes the variable that it runs through."""
-    if target.text in look.host.reserved:
+    if (name := target.reserved) is not None:
+        owner = "Python" if name in PYTHONS_NAMES else "IPython"
         raise InputError(
-            f"{quoted(target.text)} is IPython's own. For cell outputs: %live_arrays free outputs"
+            f"{quoted(name)} is {owner}'s own, and other code needs it. "
+            "For cell outputs: %live_arrays free outputs"
         )
     if target.roots:
         return target.roots
@@ -127,6 +133,12 @@ def _add_deletion(look: Look, target: Target, result: Plan) -> None:
         raise InputError(
             f"{quoted(target.text)} is a {library} buffer, which cannot be deleted while it is "
             "held. Free its roots instead: %live_arrays why names them."
+        )
+    if keeping := sharing.views_that_keep(look, target.blocks):
+        holders = ", ".join(printable(shortened(name, 40)) for name in keeping[:5])
+        raise InputError(
+            f"--force would break the array and free nothing: a view of {quoted(target.text)} "
+            f"keeps its memory, and is held by {holders}. Free that first."
         )
     arrays = zip(listed.refs, listed.blocks, strict=True)
     result.deletions += [(adapter, ref) for ref, own in arrays if not blocks.isdisjoint(own or ())]

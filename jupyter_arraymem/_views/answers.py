@@ -8,7 +8,7 @@ from .._model.outcomes import Explanation, History, Release
 from .._model.records import Buffer
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
-from .words import INCOMPLETE, TITLES, amount, names, short_path, type_of
+from .words import TITLES, amount, caveat, names, short_path, type_of
 
 _MOST_BUFFERS = 10
 _MOST_CELLS = 20
@@ -19,7 +19,7 @@ def why(explanation: Explanation) -> str:
     buffers = explanation.buffers
     target = short_path(explanation.target)
     if not buffers and explanation.complete:
-        return f"{target} holds no buffer."
+        return "\n".join([f"{target} holds no buffer.", *map(printable, explanation.notes)])
     lines = [f"{target}: {_amount(buffers, explanation.complete)}"]
     for buffer in buffers[:_MOST_BUFFERS]:
         devices = ", ".join(map(printable, buffer.devices))
@@ -35,8 +35,19 @@ def why(explanation: Explanation) -> str:
         lines += ["", f"… and {len(buffers) - _MOST_BUFFERS:,} smaller (--json lists them all)"]
     lines += ["", *map(printable, explanation.notes)]
     if explanation.command:
-        lines.append(f"To free it: {printable(explanation.command)}")
+        lines.append(f"{lead_in(explanation)}: {printable(explanation.command)}")
     return _finish(lines, complete=explanation.complete)
+
+
+def lead_in(explanation: Explanation) -> str:
+    """What stands before the command. It names the other variables that would go."""
+    variables = {root.name for root in explanation.roots if root.holder == "user"}
+    if deleted := [name for name in explanation.also_drops if name in variables]:
+        return (
+            f"To free it by {'also ' * (explanation.target in variables)}deleting {names(deleted)}"
+        )
+    is_all = (explanation.frees or 0) >= bytes_of(explanation.buffers) or not explanation.complete
+    return "To free it" if is_all else f"To free {format_size(explanation.frees or 0)}"
 
 
 def made_at(explanation: Explanation, buffer: Buffer) -> str | None:
@@ -142,4 +153,4 @@ def _amount(buffers: Sequence[Buffer], complete: bool = True) -> str:
 
 
 def _finish(lines: list[str], *, complete: bool) -> str:
-    return "\n".join(lines if complete else [*lines, INCOMPLETE]).rstrip()
+    return "\n".join([*lines, *caveat(complete, lines)]).rstrip()

@@ -78,8 +78,9 @@ def reason(explanation: Explanation) -> dict[str, Any]:
         "made": next((answers.made_at(explanation, buffer) for buffer in buffers), None),
         "notes": [
             *map(printable, explanation.notes),
-            *[words.INCOMPLETE] * (not explanation.complete),
+            *words.caveat(explanation.complete, explanation.notes),
         ],
+        "leadIn": answers.lead_in(explanation),
         "command": explanation.command and printable(explanation.command),
     }
 
@@ -91,5 +92,5 @@ def outcome(release: Release) -> dict[str, Any]:
         "size": words.amount(release.nbytes, release.complete),
         "dropped": list(release.dropped),
         "droppedText": words.names(release.dropped, 12),
-        "notes": [*map(printable, release.notes), *[words.INCOMPLETE] * (not release.complete)],
+        "notes": [*map(printable, release.notes), *words.caveat(release.complete, release.notes)],
     }

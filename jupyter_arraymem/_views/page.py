@@ -147,24 +147,11 @@ def _device_bar(device: Device, complete: bool) -> DeviceBar:
     return DeviceBar(
         name=device.name,
         size=figure(device.nbytes, complete),
-        allocator=_allocator(device, unexplained),
+        allocator=words.allocator(device, unexplained),
         scale=max(device.nbytes, device.bytes_in_use or 0, device.bytes_limit or 0),
         unexplained=unexplained,
         parts=[Part(h, SHORT_NAMES[h], size, figure(size, complete)) for h, size in held],
     )
-
-
-def _allocator(device: Device, unexplained: int) -> str:
-    if device.bytes_in_use is None:
-        return ""
-    text = f"allocator: {format_size(device.bytes_in_use)}"
-    if device.bytes_limit:
-        text += f" of {format_size(device.bytes_limit)}"
-    if device.bytes_reserved:
-        text += f", {format_size(device.bytes_reserved)} reserved"
-    if unexplained:
-        text += f", {format_size(unexplained)} in no array"
-    return text
 
 
 def _root_row(row: Row, layout: Layout, paths: Paths, growing: Collection[str]) -> RootRow:

@@ -1,11 +1,11 @@
 """The words that every view uses. A figure that is not known is never given as zero."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from .._model.errors import printable, shortened
-from .._model.records import Buffer, Holder
+from .._model.records import Buffer, Device, Holder
 from .._model.sizes import format_size
-from .._model.snapshot import Snapshot
+from .._model.snapshot import NO_ROOM, Snapshot
 
 INCOMPLETE = (
     "This report is incomplete: some buffers may be missing or undecided. "
@@ -47,7 +47,25 @@ def amount(nbytes: int, complete: bool) -> str:
 
 def notes(snapshot: Snapshot) -> list[str]:
     found = [printable(warning) for warning in snapshot.warnings]
-    return found if snapshot.complete else [*found, INCOMPLETE]
+    return [*found, *caveat(snapshot.complete, snapshot.warnings)]
+
+
+def caveat(complete: bool, notes: Collection[str] = ()) -> list[str]:
+    """More time is no help where memory ran short, and that has a note of its own."""
+    return [] if complete or NO_ROOM in notes else [INCOMPLETE]
+
+
+def allocator(device: Device, unexplained: int = 0) -> str:
+    if device.bytes_in_use is None:
+        return ""
+    text = f"allocator: {format_size(device.bytes_in_use)}"
+    if device.bytes_limit:
+        text += f" of {format_size(device.bytes_limit)}"
+    if device.bytes_reserved:
+        text += f", {format_size(device.bytes_reserved)} reserved"
+    if unexplained:
+        text += f", {format_size(unexplained)} in no array"
+    return text
 
 
 def names(items: Iterable[str], most: int = 8) -> str:

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 _SHARE_OF_A_CELL = 0.02
 _PER_CELL = 0.0002
-_ALWAYS_AFFORDABLE = 0.003
 _MOST_SAVED = 0.03
 
 _T = TypeVar("_T")
@@ -15,7 +14,8 @@ _T = TypeVar("_T")
 class Allowance:
     """Earns a share of each cell's time, and spends it when it covers the work's last cost."""
 
-    def __init__(self) -> None:
+    def __init__(self, always_affordable: float = 0.003) -> None:
+        self._always_affordable = always_affordable
         self._credit = _MOST_SAVED
         self._cost = 0.0
 
@@ -27,7 +27,7 @@ class Allowance:
 
     @property
     def affordable(self) -> bool:
-        return self._cost <= max(self._credit, _ALWAYS_AFFORDABLE)
+        return self._cost <= max(self._credit, self._always_affordable)
 
     def spend(self, work: Callable[[float], _T | None]) -> _T | None:
         """`work` takes a time limit, and returns None if that was not enough."""
@@ -35,6 +35,6 @@ class Allowance:
         result = work(2 * max(self._credit, _MOST_SAVED))
         spent = thread_time() - start
         self._cost = spent if result is not None else 4 * spent
-        if spent > _ALWAYS_AFFORDABLE:
+        if spent > self._always_affordable:
             self._credit = max(self._credit - spent, 0)
         return result

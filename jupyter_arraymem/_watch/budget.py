@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from .._analysis.labels import Label
 from .._analysis.promises import dying
 
+_SLIGHT = 64 * 1024
+"""A result this small, and under a hundredth of the budget, is the last to go."""
+
 
 def outputs_to_drop(sizes: Mapping[Label, int], budget: int) -> set[int]:
     """Only what outputs alone hold counts."""
@@ -15,13 +18,27 @@ def outputs_to_drop(sizes: Mapping[Label, int], budget: int) -> set[int]:
     for label in held:
         for root in label.roots:
             under[root].append(label)
-    # An output that is too large by itself goes first, so that it evicts nothing else.
-    oversized = {root for root in under if sum(map(held.__getitem__, under[root])) > budget}
+    reached = {root: sum(map(held.__getitem__, labels)) for root, labels in under.items()}
+    slight = min(_SLIGHT, budget // 100)
+
+    def turn(root: int) -> tuple[bool, bool, int]:
+        """One that is too large by itself goes first, so that it evicts nothing else."""
+        return reached[root] <= budget, reached[root] < slight, root  # Then the oldest.
+
+    def given_back(root: int) -> int:
+        return sum(map(held.__getitem__, dying(dropped, under[root])))
+
+    order: list[int] = []
     dropped: set[int] = set()
-    for root in [*sorted(oversized), *sorted(under.keys() - oversized)]:  # Oldest first.
+    for root in sorted(under, key=turn):
         if total <= budget:
             break
+        order.append(root)
         dropped.add(root)
-        total -= sum(map(held.__getitem__, dying(dropped, under[root])))
-    # An output whose buffers a newer one still holds gives nothing back by going.
-    return {root for root in dropped if dying(dropped, under[root])}
+        total -= given_back(root)
+    # The last to go may have made room for some that went before it.
+    for root in reversed(order):
+        if total + (nbytes := given_back(root)) <= budget:
+            dropped.remove(root)
+            total += nbytes
+    return dropped

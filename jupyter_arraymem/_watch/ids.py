@@ -53,6 +53,7 @@ class Listed:
         key, blocks = id(self.refs[position]), self.blocks[position]
         if blocks and len(blocks) == len(allocations):  # It was pending.
             for block, allocation in zip(blocks, allocations, strict=True):
+                block.nbytes = max(block.nbytes, allocation.nbytes)  # Now with its padding.
                 block.place(allocation.address)
         else:
             blocks = tuple([Block(self._library, allocation, cell) for allocation in allocations])

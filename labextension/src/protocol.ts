@@ -79,6 +79,7 @@ export interface Reason {
   paths: string[];
   made: string | null;
   notes: string[];
+  leadIn: string;
   command: string | null;
 }
 

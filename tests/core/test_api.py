@@ -93,3 +93,8 @@ def test_a_call_from_inside_jit():
     w = jnp.ones(17)
     jax.jit(lambda x: (seen.append(am.snapshot()), x + 1)[1])(w)
     assert [buffer.shape for buffer in seen[0].buffers] == [(17,)]
+
+
+def test_any_kind_of_string_is_a_target():
+    weights = jnp.ones(3)
+    assert am.why(np.str_("weights")).buffers[0].nbytes == weights.nbytes

@@ -41,3 +41,17 @@ def test_a_page_stays_small_and_old_comms_are_closed(kernel):
     assert reply["result"]["groups"][0]["rows"][0]["paging"]["total"] == 20_000
     assert len(json.dumps(reply)) < 10_000
     assert kernel.value("len(get_ipython().kernel.comm_manager.comms)") == 8
+
+
+def test_the_widget_answers_and_frees(kernel):
+    kernel.cells("watch('o', jnp.ones(256))", "%live_arrays")
+    shown = [output["data"] for output in kernel.sent("display_data")]
+    assert "Out[2]" in shown[0]["text/html"]
+    widget = shown[1]["application/vnd.jupyter.widget-view+json"]["model_id"]
+
+    def request(**content):
+        return ask(kernel, {"method": "custom", "content": content}, comm=widget)["content"]
+
+    assert request(action="page")["result"]["releasable"] == "1.0 KiB"
+    assert request(action="free", confirmed=["Out[2]"])["result"]["nbytes"] == 1024
+    assert not kernel.alive()

@@ -15,6 +15,9 @@ from jupyter_arraymem._model.path import literal, parse_path
 from jupyter_arraymem._model.sizes import parse_size
 from jupyter_arraymem._views import html, layout, text
 
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
 FIXTURE = (ROOT / "tests" / "fixtures" / "schema-1.json").read_text()
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),

@@ -1,5 +1,6 @@
 import json
 import os
+import tracemalloc
 
 import jax.numpy as jnp
 import pytest
@@ -96,3 +97,41 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="No space left"):
         am.snapshot().save(tmp_path / "s.json")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        "x = {f'layer{i}': [np.ones(1) for _ in range(10)] for i in range(300)}",
+        "globals().update({f'v{i}': np.ones(i % 9 + 1) for i in range(3000)})",
+        "a = b = c = d = e = f = [np.ones(1) for _ in range(3000)]",
+    ],
+)
+def test_loading_peaks_under_five_times_the_file(shell, tmp_path, make):
+    shell.cells(make, f"%live_arrays save {(file := tmp_path / 's.json')}")
+    am.Snapshot.load(FIXTURE)  # The codec makes its readers once.
+    tracemalloc.start()
+    try:
+        assert len(am.Snapshot.load(file).buffers) == 3000
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 5 * file.stat().st_size
+
+
+def test_running_out_of_memory_while_loading(monkeypatch):
+    def no_room(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(json, "loads", no_room)
+    with pytest.raises(ValueError, match="not enough memory to open") as raised:
+        am.Snapshot.load(FIXTURE)
+    assert isinstance(raised.value, MemoryError)
+
+
+@pytest.mark.parametrize("path", [None, 3, ["s.json"]])
+def test_a_path_of_the_wrong_type(path):
+    for call in (am.Snapshot.load, am.Snapshot.load(os.fsencode(FIXTURE)).save):
+        with pytest.raises(ValueError, match="named by a string or a Path") as raised:
+            call(path)
+        assert isinstance(raised.value, TypeError)

@@ -8,8 +8,6 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from jupyter_client import KernelManager
-
 # Ground truth that owes nothing to the product: `watch(name, array)` keeps a weak reference.
 PATIENT = "c.ArrayMem.time_limit = 600\n"
 """A slow machine must not change a verdict."""
@@ -57,6 +55,8 @@ class Cells:
 
 class Kernel(Cells):
     def __init__(self, env=None, *, load=True, config=""):
+        from jupyter_client import KernelManager  # The GPU tests do without it.
+
         self._home = tempfile.TemporaryDirectory()
         self.directory = Path(self._home.name)
         profile = self.directory / "profile_default"

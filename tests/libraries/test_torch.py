@@ -1,6 +1,8 @@
 import pytest
 from harness import notebooks, run_script
 
+from jupyter_arraymem._libraries import torch_graph
+
 
 @pytest.fixture
 def shell(shell):
@@ -214,3 +216,25 @@ def test_out_of_memory_help(shell):
 @pytest.mark.parametrize("seed", range(100, 104))
 def test_random_notebooks_with_tensors(seed):
     notebooks.check(seed, ["jax", "numpy", "torch", "lent"])
+
+
+@pytest.mark.parametrize("target", ["val", "run['val']", "loss"])
+def test_advice_on_losses_spares_the_model_and_the_data(shell, target):
+    """The weights are most of what a loss reaches."""
+    shell.run("net = torch.nn.Linear(256, 256); x = watch('x', torch.ones(2, 256))")
+    make = "watch('loss', net(x).exp().sum())"
+    name = target.partition("[")[0]
+    value = {"val": f"[{make}]", "run": f"{{'val': [{make}]}}", "loss": make}[name]
+    shell.run(f"{name} = {value}")
+    assert "also held by net, x." in shell.run(f"%live_arrays why {target}")
+    assert shell.json(f"why {target}")["command"] == f"%live_arrays free {name}"
+    assert f"autograd graph of {name}." in shell.run("%live_arrays why net")
+
+
+def test_a_version_that_hides_saved_tensors_says_so(shell, monkeypatch):
+    monkeypatch.setattr(torch_graph, "shows_saved_tensors", lambda _: False)
+    shell.run("w = torch.ones(9, requires_grad=True)")
+    assert shell.json()["warnings"] == []
+    shell.run("loss = w.exp().sum()")
+    for command in ("", "why loss", "free loss"):
+        assert "activations are not measured" in shell.run(f"%live_arrays {command}")

@@ -126,7 +126,7 @@ function why(reason: Reason | string | null): HTMLElement[] {
     ...reason.paths.map(path => line('Held by', path)),
     ...(reason.made ? [line('Made in', reason.made)] : []),
     ...reason.notes.map(note => h('div', {}, note)),
-    ...(reason.command ? [line('To free it', reason.command)] : [])
+    ...(reason.command ? [line(reason.leadIn, reason.command)] : [])
   ];
 }
 

@@ -1,0 +1,78 @@
+"""Address space set aside for when the process has run out of it, which is when we are needed.
+
+It is never written to, so it takes next to no physical memory.
+"""
+
+import ctypes
+import mmap
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+_LEAST = 32 * 2**20
+_MOST = 256 * 2**20
+_PER_ALLOCATION = 100
+"""An analysis takes about this much for each object, and an object is one allocation or more."""
+_LEFT_FREE = 4 * 2**20
+"""What IPython needs to run the cell that calls us."""
+_PIECE, _PIECES = 120 * 1024, 128
+"""A larger piece would get a mapping of its own, outside malloc's heap."""
+
+_malloc = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(("PyMem_RawMalloc", ctypes.pythonapi))
+_free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+
+_T = TypeVar("_T")
+
+
+class Reserve:
+    def __init__(self) -> None:
+        self._wanted = self._size = self._loans = 0
+        self._mapping: mmap.mmap | None = None
+        self._pieces: list[int] = []
+        """Room low in malloc's heap. What is allocated at its full top stops it ever shrinking."""
+
+    def keep(self) -> None:
+        """Start keeping one, or fit it to the heap as it is now."""
+        self._wanted = min(max(_LEAST, _PER_ALLOCATION * sys.getallocatedblocks()), _MOST)
+        if self._mapping is None or self._size < self._wanted * 3 // 4:
+            self.lent_to(tuple)
+        if not self._pieces:
+            with suppress(OSError, MemoryError), _mapped(_LEAST):  # Only once there is room again.
+                self._pieces += filter(None, map(_malloc, [_PIECE] * _PIECES))
+
+    def spend(self) -> None:
+        """Let all of it go, until the next `keep`."""
+        self._mapping = None
+        while self._pieces:
+            _free(self._pieces.pop())
+
+    def give_up(self) -> None:
+        self._wanted = self._size = 0
+        self.spend()
+
+    def lent_to(self, job: Callable[[], _T]) -> _T:
+        self._mapping = None
+        try:
+            self._loans += 1
+            return job()
+        finally:
+            self._loans -= 1
+            if not self._loans:
+                self._take_back()
+
+    def _take_back(self) -> None:
+        """As much as there is room for. It never grows by more than half of that room."""
+        size = self._wanted
+        while size >= _LEFT_FREE and self._mapping is None:
+            with suppress(OSError, MemoryError), _mapped(max(_LEFT_FREE, size - self._size)):
+                self._mapping, self._size = _mapped(size), size
+            size = size * 3 // 4
+
+
+def _mapped(size: int) -> mmap.mmap:
+    # Private, since a shared mapping does not count against a limit on the data segment.
+    return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+
+
+reserve = Reserve()

@@ -1,0 +1,94 @@
+"""What Colab and the debugger keep of the notebook's values. It is history, as `Out` is."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .._heap import static
+from .._heap.walls import module_dict
+from .host import Host, Slot, Source, keys_of_objects
+
+_TABLE = "<colab:table>"
+_INSPECTOR = "<colab:inspector>"
+_DEBUGGER = "<debugger>"
+
+
+class Copy(NamedTuple):
+    keeper: str
+    """The name of its root, if it is a copy of no variable or output."""
+    slot: Slot
+    original: int
+    """The address of what it is a copy of."""
+    owner: object = None
+
+
+def add_copies(host: Host, copies: list[Copy]) -> None:
+    """A copy joins the root of its original, so that freeing that root frees it."""
+    if not copies:
+        return
+    sources = {id(slot.value()): source for source in host.sources for slot in source.slots}
+    # The host's and Python's own names are no roots, and neither are their copies.
+    own = {id(host.namespace.get(name)) for name in host.reserved}
+    orphans: dict[str, Source] = {}
+    for keeper, slot, original, owner in copies:
+        if original not in own:
+            source = sources.get(original) or orphans.setdefault(
+                keeper, Source(keeper, "output", [])
+            )
+            source.slots.append(slot)
+            host.owners += [] if owner is None else [owner]
+    host.sources += orphans.values()
+
+
+def kept_by_the_host(shell: Any) -> list[Copy]:
+    return [*_colab_table(), *_colab_inspector(shell.user_ns), *_variables_panel(shell)]
+
+
+def _colab_table() -> Iterator[Copy]:
+    """For its button that makes a table interactive, Colab copies the last DataFrame shown."""
+    module = module_dict(sys.modules.get("google.colab._interactive_table_hint_button"))
+    last, originals = module.get("_last_noninteractive_df"), module.get("_noninteractive_df_refs")
+    if type(last) is dict:
+        for key in list(last):
+            original = None if originals is None else originals.get(key)
+            slot = Slot(last, key, _TABLE)
+            yield Copy(_TABLE, slot, id(slot.value() if original is None else original))
+
+
+def _colab_inspector(namespace: dict[Any, Any]) -> Iterator[Copy]:
+    """A thread of Colab's empties its module and copies the namespace into it, again and again."""
+    name = "google.colab._variable_inspector"
+    module = module_dict(sys.modules.get(name))
+    if name not in sys.modules or module.get("__name__") == name:
+        return  # It has not started.
+    # With the namespace's keys too, since the copy may be empty just now.
+    for key in dict.fromkeys(_names([*keys_of_objects(module), *keys_of_objects(namespace)])):
+        slot = Slot(module, key, _entry(_INSPECTOR, key))
+        yield Copy(_INSPECTOR, slot, id(module.get(key, namespace.get(key))))
+
+
+def _variables_panel(shell: Any) -> Iterator[Copy]:
+    """ipykernel keeps a record of each value that the panel has listed, also after it is closed."""
+    records = getattr(shell, "kernel", None)
+    for name in ("debugger", "variable_explorer", "tracker", "_variable_reference_to_variable"):
+        records = (static.instance_dict(records) or {}).get(name)
+    for record in list(records.values()) if type(records) is dict else ():
+        fields = vars(record)
+        if static.type_name(record) != "_ObjectVariable" or "value" not in keys_of_objects(fields):
+            continue
+        if static.type_name(fields["value"]) == "DAPGrouper":  # A heading, with its rows.
+            rows = fields["value"].contents_debug_adapter_protocol
+            for index, row in enumerate(rows):
+                slot = Slot(rows, index, f"{_entry(_DEBUGGER, row[0])}.<row>", (row[0], None, None))
+                yield Copy(_DEBUGGER, slot, id(row[1]))
+        else:
+            slot = Slot(fields, "value", _entry(_DEBUGGER, fields.get("name")), blank=None)
+            yield Copy(_DEBUGGER, slot, id(fields["value"]), record)
+
+
+def _names(keys: list[Any]) -> list[str]:
+    return [key for key in keys if type(key) is str]
+
+
+def _entry(keeper: str, name: object) -> str:
+    return f"{keeper}.<{static.label(name) if type(name) is str and name else 'entry'}>"

@@ -1,0 +1,52 @@
+"""What `why` tells the user to do."""
+
+
+def test_another_variable_is_named_only_if_most_of_the_bytes_need_it(shell):
+    shell.run("data = watch('data', np.ones(100)); log = [data, watch('own', np.ones(1000))]")
+    assert shell.run("%live_arrays why log").splitlines()[-2:] == [
+        "800 B of it stays, since it is also held by data.",
+        "To free 7.8 KiB: %live_arrays free log",
+    ]
+    advice = shell.json("why log")
+    assert (advice["frees"], advice["also_drops"]) == (8000, [])
+    shell.run(advice["command"])
+    assert shell.alive() == {"data"}
+
+
+def test_it_says_what_else_goes(shell):
+    shell.cells("x = y = watch('x', np.ones(100))", "x, watch('beside', np.ones(1000))")
+    assert shell.run("%live_arrays why x").splitlines()[-2:] == [
+        "The command below also drops Out[3], and takes 7.8 KiB of other arrays with it.",
+        "To free it by also deleting y: %live_arrays free x y",
+    ]
+    advice = shell.json("why x")
+    assert (advice["frees"], advice["also_drops"]) == (8800, ["y", "Out[3]"])
+    assert shell.json(advice["command"].removeprefix("%live_arrays "))["nbytes"] == 8800
+    assert not shell.alive()
+
+
+def test_no_variable_is_named_that_would_free_little(shell):
+    shell.run("a, b, c = np.ones(9), np.ones(9), np.ones(9); parts = [a, b, c]; alias = parts")
+    advice = shell.json("why parts")
+    assert advice["command"] is None
+    assert advice["notes"] == ["216 B of it stays, since it is also held by a, b, c, alias."]
+
+
+def test_one_entry_leads_with_removing_that_entry(shell):
+    shell.run("run = {'logits': watch('l', np.ones(9)), 'w': np.ones(999)}; best = dict(run)")
+    for target in ("run['logits']", shell.buffer(9)["id"]):
+        assert shell.run(f"%live_arrays why {target}").splitlines()[-3:] == [
+            "To free it alone, and keep the rest of run, best: "
+            "delete or replace run['logits'], best['logits'].",
+            "The command below also takes 7.8 KiB of other arrays with it.",
+            "To free it by deleting run, best: %live_arrays free run best",
+        ]
+    shell.run("del run['logits'], best['logits']")
+    assert not shell.alive()
+
+
+def test_force_is_not_offered_where_it_would_be_refused(shell):
+    shell.run("somelib.w = jnp.ones(999)")
+    assert "--force" in shell.run("%live_arrays why somelib.w")
+    shell.run("view = np.asarray(somelib.w)")
+    assert "--force" not in shell.run("%live_arrays why somelib.w")

@@ -1,0 +1,59 @@
+"""Which outputs a budget drops, and when it looks."""
+
+import pytest
+
+from jupyter_arraymem._frontends import tracking
+from jupyter_arraymem._watch import allowance
+
+
+@pytest.mark.parametrize(
+    ("budget", "sizes", "kept"),
+    [
+        (10_000_000, [9, 10**6, 10**6], [0, 2]),
+        (16_000_000, [9, 10**6, 10**6], [0, 2]),  # The small one's 72 bytes would be enough.
+        (10_000_000, [10**5, 10**6, 10**6], [0, 2]),  # The second has to go, which makes room.
+        (10_000_000, [10**5, 10**5, 1_100_000], [1, 2]),
+        (0, [9, 10**6], []),
+    ],
+)
+def test_no_output_goes_to_no_purpose(shell, budget, sizes, kept):
+    shell.run(f"%config ArrayMem.output_budget = {budget}")
+    shell.cells(*(f"watch({n}, np.ones({size}))" for n, size in enumerate(sizes)))
+    assert sorted(shell.alive()) == kept
+
+
+@pytest.fixture
+def looks(shell, monkeypatch):
+    """The partial captures after each cell, when there is time only for what must be done."""
+    monkeypatch.setattr(allowance.Allowance, "affordable", False)
+    shell.run("%config ArrayMem.output_budget = '1MB'")
+    taken, glance = [], tracking._glance
+    monkeypatch.setattr(tracking, "_glance", lambda look: (taken.append(1), glance(look))[1])
+    return taken
+
+
+def test_outputs_within_the_budget_need_no_verdicts(shell, looks):
+    shell.cells("big = np.ones(10**6)", "big", "np.ones(9)", "[jnp.ones(9)]", "pass")
+    assert not looks
+
+
+@pytest.mark.parametrize("array", ["np.ones(10**6)", "jnp.ones(10**6)"])
+def test_an_output_that_grows_in_place_is_seen_at_once(shell, looks, array):
+    shell.cells("[np.ones(9)]", "pass")
+    assert "Dropped Out[3]" in shell.run(f"_.append(watch('grown', {array}))")
+    assert not shell.alive()
+
+
+def test_an_output_whose_other_holder_lets_go_is_seen_at_once(shell, looks):
+    shell.cells("box = [watch('w', np.ones(10**6))]", "box[0]", "pass")
+    looks.clear()
+    shell.cells("pass", "pass")
+    assert not looks
+    assert "Dropped Out[4]" in shell.run("box.clear()")
+    assert not shell.alive()
+
+
+def test_outputs_of_very_many_objects_are_weighed_when_a_name_changes(shell, looks):
+    shell.cells("[[] for _i in range(999)]", "_.append(watch('grown', np.ones(10**6)))")
+    assert shell.alive() == {"grown"}
+    assert "Dropped Out[3]" in shell.run("x = []")
