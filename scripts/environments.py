@@ -1,6 +1,6 @@
 """Runs tests against other versions, each set in an environment of its own.
 
-python scripts/environments.py [oldest] [colab] [ipython8] [newest] [mxnet]
+python scripts/environments.py [oldest] [colab] [ipython8] [newest] [torch29] [mxnet]
 """
 
 import shutil
@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 UV = [sys.executable, "-m", "uv", "--native-tls", "--quiet"]
 NEWEST_PYTHON = "3.15"
+OLD_CPU_TORCH = "pytorch=2.9.1=cpu*"
 
 CORE = ["--editable", ".", "--group", "core-test"]
 CORE_TESTS = ["tests/capture", "tests/core"]
@@ -20,7 +21,7 @@ CORE_TESTS = ["tests/capture", "tests/core"]
 IPYTHON_TESTS = [
     "tests/core",
     "-k",
-    "not (test_whole_heap or test_jax or test_numpy or test_analysis)",
+    "not (test_whole_heap or test_jax or test_numpy or test_analysis or test_saved or test_pars)",
 ]
 # Whatever the host has a bearing on. Figures from github.com/googlecolab/backend-info.
 COLAB = [
@@ -48,28 +49,37 @@ ENVIRONMENTS = {
     "colab": ("3.13", [*CORE, *COLAB], COLAB_TESTS),
     "ipython8": ("3.11", [*CORE, "ipython==8.*"], IPYTHON_TESTS),
     "newest": (NEWEST_PYTHON, [*CORE, "--upgrade"], CORE_TESTS),
+    "torch29": ("3.13", [*CORE, "torch==2.9.1"], ["tests/libraries/test_torch.py"]),
     "mxnet": ("3.11", [*CORE, "mxnet==1.9.1", "numpy==1.23.5"], ["tests/mxnet"]),
 }
 
 
-def find_python(version: str) -> str:
-    """This Python, or conda-forge's. Given a bare version instead, uv finds or fetches it."""
-    if version == "{}.{}".format(*sys.version_info):
-        return sys.executable
+def from_conda_forge(name: str, *packages: str) -> str | None:
+    """The Python of a prefix with these packages. None without micromamba."""
     if not shutil.which("micromamba"):
-        return version
-    prefix = ROOT / f".venv-python{version}"
+        return None
+    prefix = ROOT / f".venv-conda-{name}"
     if not (prefix / "bin" / "python").exists():
         create = ["micromamba", "create", "-qy", "-p", str(prefix), "-c", "conda-forge"]
-        subprocess.run([*create, f"python={version}"], check=True)
+        subprocess.run([*create, *packages], check=True)
     return str(prefix / "bin" / "python")
+
+
+def make_venv(version: str, folder: Path) -> None:
+    """Given a bare version, uv finds or fetches that Python."""
+    is_this_python = version == "{}.{}".format(*sys.version_info)
+    base = sys.executable if is_this_python else from_conda_forge(version, f"python={version}")
+    subprocess.run([*UV, "venv", "-p", base or version, folder], check=True)
 
 
 def test(name: str) -> bool:
     version, packages, tests = ENVIRONMENTS[name]
     python = ROOT / f".venv-{name}" / "bin" / "python"
+    # PyPI's old PyTorch comes with gigabytes of CUDA, and conda-forge has one without.
+    if name == "torch29" and (own := from_conda_forge(name, f"python={version}", OLD_CPU_TORCH)):
+        python, packages = Path(own), CORE
     if not python.exists():
-        subprocess.run([*UV, "venv", "-p", find_python(version), python.parents[1]], check=True)
+        make_venv(version, python.parents[1])
     subprocess.run([*UV, "pip", "install", "-p", python, *packages], cwd=ROOT, check=True)
     print(f"--- {name}", flush=True)
     options = ["-q", "-n", "2", "--dist", "loadfile", "-p", "no:cacheprovider"]

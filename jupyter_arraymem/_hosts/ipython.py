@@ -195,7 +195,7 @@ def _cell_namer(shell: Any) -> Any:
         number = getattr(shell.compile, "_filename_map", {}).get(file)
         if number is None and (match := re.match(r"<ipython-input-(\d+)-", file)):
             number = match[1]
-        if number is None and not hasattr(shell.compile, "_filename_map"):
+        if number is None:
             number = _cell_with_the_source_of(file, shell.history_manager.input_hist_parsed)
         return None if number is None else f"In[{number}]"
 
@@ -203,9 +203,8 @@ def _cell_namer(shell: Any) -> Any:
 
 
 def _cell_with_the_source_of(file: str, cells: list[str]) -> int | None:
-    """IPython 7 keeps no list of its cells' files, and a kernel names them by a hash."""
-    entry = linecache.cache.get(file, ())
-    if len(entry) != 4 or entry[1] is not None:  # Only a real file has a time.
+    """IPython 7 keeps only the source of a cell's file, which a kernel names by a hash."""
+    if (entry := getattr(linecache, "_ipython_cache", {}).get(file)) is None:
         return None
     source = "".join(entry[2]).split()
     return next((n for n in range(len(cells) - 1, 0, -1) if cells[n].split() == source), None)

@@ -118,6 +118,9 @@ class Adapter(_SearchHints):
 
     # The built-in adapters override these, which are not part of the public interface.
 
+    def _meet(self, arrays: list[Any]) -> None:
+        """Called with the arrays that a capture has just met, before any of them is described."""
+
     def _keys_of(self, arrays: list[Any]) -> list[Hashable]:
         """Spares describing again: each one's key if it owns just that allocation, else None."""
         return []

@@ -52,6 +52,16 @@ class TorchAdapter(Adapter):
     def references(self, array: Any, python_references: int) -> int | None:
         return next(iter(self._references_of([array], [python_references])))
 
+    def _meet(self, arrays: list[Any]) -> None:
+        tensors = self._tensors
+        if tensors.reading_changes_counts:
+            self._by_class(
+                arrays,
+                lambda run: tensors.note_uses(arrays[run], tensors.tensor_uses),
+                lambda run: tensors.note_uses(arrays[run], tensors.storage_uses),
+                lambda _: (),
+            )
+
     def _keys_of(self, arrays: list[Any]) -> list[Hashable]:
         def unknown(run: slice) -> list[None]:
             return [None] * len(arrays[run])
@@ -81,7 +91,7 @@ class TorchAdapter(Adapter):
         return (
             f"PyTorch {self.library.__version__} hides what autograd graphs have saved, so "
             "activations are not measured: a tensor with a grad_fn may hold, and free, far more "
-            "than is shown. PyTorch 2.10 shows them."
+            "than is shown, and its inputs may read as native. PyTorch 2.10 shows them."
         )
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading:

@@ -47,6 +47,9 @@ class Tensors:
         self._address = torch._C._data_address
         self._storage_use_count = torch._C._storage_Use_Count
         self._tensor_pin, self._storage_pin = self._measure_pins()
+        self.reading_changes_counts = not self._storage_pin
+        """Before 2.10, an object that only C++ holds is no use of its own, until it is fetched."""
+        self._uses_when_met: dict[int, int] = {}
 
     @contextmanager
     def without_hooks(self) -> Iterator[None]:
@@ -109,16 +112,31 @@ class Tensors:
             found += compress(zip(holders, repeat(step), ends), map(is_not, ends, repeat(None)))
         return found
 
+    def tensor_uses(self, tensors: list[Any]) -> Iterator[int]:
+        return map(self.tensor_class._use_count, tensors)
+
+    def storage_uses(self, storages: list[Any]) -> Iterator[int]:
+        return map(self._storage_use_count, map(self.storage_class._cdata.__get__, storages))
+
+    def note_uses(self, arrays: list[Any], read: Callable[[list[Any]], Iterator[int]]) -> tuple[()]:
+        self._uses_when_met.update(zip(map(id, arrays), read(arrays), strict=True))
+        return ()
+
     def tensor_references(self, tensors: list[Any], counts: list[int]) -> list[int]:
-        return _with_owners(counts, map(self.tensor_class._use_count, tensors), self._tensor_pin)
+        return _with_owners(counts, self._uses(tensors, self.tensor_uses), self._tensor_pin)
 
     def storage_references(self, storages: list[Any], counts: list[int]) -> list[int]:
-        uses = map(self._storage_use_count, map(self.storage_class._cdata.__get__, storages))
-        return _with_owners(counts, uses, self._storage_pin)
+        return _with_owners(counts, self._uses(storages, self.storage_uses), self._storage_pin)
+
+    def _uses(self, arrays: list[Any], read: Callable[[list[Any]], Iterator[int]]) -> Iterator[int]:
+        if self.reading_changes_counts:
+            return map(self._uses_when_met.__getitem__, map(id, arrays))
+        return read(arrays)
 
     def sort_storages(self, storages: list[Any]) -> list[Step]:
         """A storage that is one tensor's alone needs no counting, and must not look held by us."""
         self._only_in_cpp.clear()
+        self._uses_when_met.clear()
         counts = later(map, sys.getrefcount, storages)
         handles = later(map, self.storage_class._cdata.__get__, storages)
         have_owners = later(map, _ONE_OWNER.__le__, later(map, self._storage_use_count, handles))

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import chain, compress
 from operator import call
 
+from .._heap.graph import Graph
 from .._model.block import Block
 from .look import Look
 
@@ -22,16 +23,29 @@ def views_that_keep(look: Look, blocks: Collection[Block]) -> list[str]:
     claims = zip(holdings.claimants, look.verdicts.of_claims, strict=True)
     labels = dict(compress(claims, map(wanted.__contains__, holdings.claimed)))
     arrays = labels.keys() & look.scene.survey.capture.find(map(id, map(call, refs)))
-    # The view that an array keeps of itself, since it was printed, goes with it.
-    own_views = {
-        view
-        for array in arrays
-        for view in holdings.graph.hidden.get(array, ())
-        if labels.get(view) is labels[array] and arrays.issuperset(routes.retainers(view))
-    }
     views = labels.keys() - arrays
-    roots = {r for v in views - own_views if labels[v].holder != "garbage" for r in labels[v].roots}
     holders = (holdings.graph.classes[node] for array in arrays for node in routes.retainers(array))
     if not views and _EXPORT in holders:
         return ["a memoryview"]
+    # The view that printing left in an array goes with it, unless something else holds that too.
+    printed = _reached(holdings.graph, arrays, views)
+    of_arrays, inner = {labels[array] for array in arrays}, arrays | printed
+    outliving = {
+        labels[view]
+        for view in views
+        if view not in printed
+        or labels[view] not in of_arrays
+        or not inner.issuperset(routes.retainers(view))
+    }
+    roots = {root for label in outliving if label.holder != "garbage" for root in label.roots}
+    roots = roots.difference(*(label.roots for label in of_arrays)) or roots
     return list(dict.fromkeys(look.names[root] for root in sorted(roots) if root in look.names))
+
+
+def _reached(graph: Graph, starts: set[int], among: set[int]) -> set[int]:
+    found, pending = set[int](), list(starts)
+    for node in pending:
+        new = among.intersection(graph.hidden.get(node, ())) - found
+        found |= new
+        pending += new
+    return found

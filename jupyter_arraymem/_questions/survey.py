@@ -140,6 +140,7 @@ class Survey:
     def _describe(self, met: dict[Adapter, list[Any]]) -> None:
         for adapter, arrays in met.items():
             self.arrays[adapter] += arrays
+            self._libraries.ask(adapter, adapter._meet, arrays)
             for batch in self._deadline.batches(arrays):
                 self.claims.add_arrays(adapter, batch)
                 rows = self._libraries.ask_of_each(adapter, adapter._referents_of, batch)

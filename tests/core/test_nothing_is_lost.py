@@ -83,9 +83,11 @@ def test_force_is_refused_where_a_view_keeps_the_memory(shell, view, holder):
     assert shell.value("float(a[0])") == 1
 
 
-def test_force_is_not_refused_for_a_view_that_goes_too(shell):
-    shell.run("a = jnp.ones(999); repr(a); gc.disable(); c = [np.asarray(a)]; c += [c]; del c")
-    assert shell.json(f"free {shell.buffer(999)['id']} --force")["nbytes"] == 3996
+def test_force_is_not_refused_for_the_view_that_printing_leaves(shell):
+    shell.run("a = jnp.ones(999); somelib.b = jnp.ones(998); repr(a), repr(somelib.b);")
+    for length in (999, 998):
+        shell.run(f"%live_arrays free {shell.buffer(length)['id']} --force")
+        assert not shell.buffers(length)
 
 
 @pytest.mark.parametrize("name", ["__name__", "__builtins__", "__doc__", "__builtin__", "In"])

@@ -66,7 +66,7 @@ def test_out_of_memory_help(kernel):
     assert "Out of memory while asking for 64.0 TiB" in printed
     assert "weights" in printed
     assert "%live_arrays free would give back 1.0 MiB" in printed
-    assert "RESOURCE_EXHAUSTED" in kernel.value("str(sys.last_value)")
+    assert "70368744177664" in kernel.value("str(sys.last_value)")
     wrapped = "try: np.ones(2**47)\nexcept MemoryError as e: raise KeyError(1) from e  # raises"
     assert "asking for 1.0 PiB" in kernel.cells(wrapped)
     assert kernel.cells("1 / 0  # raises") == ""

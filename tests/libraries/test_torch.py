@@ -1,7 +1,11 @@
 import pytest
+import torch
 from harness import notebooks, run_script
 
 from jupyter_arraymem._libraries import torch_graph
+
+IS_OLD = torch.__version__ < "2.10"
+since_2_10 = pytest.mark.skipif(IS_OLD, reason="it hides saved tensors, and who holds a storage")
 
 
 @pytest.fixture
@@ -54,6 +58,7 @@ def test_tied_weights_gradients_and_optimiser_state(shell):
     assert len(shell.json("why net._modules['0'].weight")["buffers"]) == 2
 
 
+@since_2_10
 def test_a_displayed_loss_holds_its_activations(shell):
     shell.cells("net = torch.nn.Linear(7, 53)", "kept('h', net(torch.ones(530, 7)).relu()).mean()")
     buffer = shell.buffer(530, 53)
@@ -63,6 +68,7 @@ def test_a_displayed_loss_holds_its_activations(shell):
     assert not shell.alive()
 
 
+@since_2_10
 def test_a_graph_that_a_library_shares_is_not_promised(shell):
     shell.run("""
         w = torch.ones(40, requires_grad=True)
@@ -77,6 +83,7 @@ def test_a_graph_that_a_library_shares_is_not_promised(shell):
 
 @pytest.mark.parametrize("shown", ["loss", "loss + 1", "loss.grad_fn"])
 @pytest.mark.parametrize("node", ["loss.grad_fn", "loss.grad_fn.next_functions[0][0]"])
+@since_2_10
 def test_a_graph_node_that_a_library_holds_is_not_promised(shell, shown, node):
     shell.run("loss = (kept('t', torch.ones(44)) * torch.ones(1, requires_grad=True)).sum()")
     shell.cells(f"somelib.node = {node}; {shown}", "del loss")
@@ -94,6 +101,7 @@ def test_an_owner_in_cpp_counts_in_the_proof(shell):
     assert shell.buffer(41)["holder"] == "output"
 
 
+@since_2_10
 def test_custom_functions_and_checkpoints_run_no_code(shell):
     shell.run("""
         from torch.utils.checkpoint import checkpoint
@@ -183,6 +191,7 @@ def test_a_bare_storage_in_a_library(shell):
     ]
 
 
+@since_2_10
 def test_the_storage_of_a_mapped_checkpoint_does_not_swallow_its_tensors(shell, tmp_path):
     (tmp_path / "weights").write_bytes(bytes(1000))
     shell.run(f"""
@@ -219,6 +228,7 @@ def test_random_notebooks_with_tensors(seed):
 
 
 @pytest.mark.parametrize("target", ["val", "run['val']", "loss"])
+@since_2_10
 def test_advice_on_losses_spares_the_model_and_the_data(shell, target):
     """The weights are most of what a loss reaches."""
     shell.run("net = torch.nn.Linear(256, 256); x = watch('x', torch.ones(2, 256))")
@@ -232,6 +242,7 @@ def test_advice_on_losses_spares_the_model_and_the_data(shell, target):
 
 
 def test_a_version_that_hides_saved_tensors_says_so(shell, monkeypatch):
+    assert torch_graph.shows_saved_tensors(torch) != IS_OLD
     monkeypatch.setattr(torch_graph, "shows_saved_tensors", lambda _: False)
     shell.run("w = torch.ones(9, requires_grad=True)")
     assert shell.json()["warnings"] == []
