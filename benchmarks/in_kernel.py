@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import io
+import os
 import sys
 import tracemalloc
 from collections.abc import Callable
@@ -15,6 +16,7 @@ import jax
 import jax.numpy as jnp
 from IPython.core.getipython import get_ipython
 
+from jupyter_arraymem import Snapshot
 from jupyter_arraymem._frontends.extension import inspector_for
 
 shell: Any = get_ipython()
@@ -90,6 +92,15 @@ def memory_of_a_report() -> list[int]:
     tracemalloc.stop()
     captured = inspector_for(shell).ask(lambda look: len(look.scene.holdings.graph))
     return [peak - before, after - before, captured, len(gc.get_objects())]
+
+
+def peak_of_loading(file: str) -> float:
+    """In sizes of the file."""
+    tracemalloc.start()
+    Snapshot.load(file)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / os.path.getsize(file)
 
 
 def own_memory() -> int:

@@ -144,6 +144,22 @@ def tracking() -> None:
         row("  an empty one with a million records too", b.added_to_a_cell(), plain, "the first", 2)
 
 
+def budget() -> None:
+    for name, output in (("arrays", "np.ones(100)"), ("DataFrames", "pandas.DataFrame([[1.0]])")):
+        with notebook(0) as b:
+            b.kernel.cells(*[output] * 980, "%config ArrayMem.output_budget = '1GB'")
+            work = f"an empty cell, a budget, 980 {name}"
+            row(work, b.added_to_a_cell(), 0.01, "10 ms", 1)
+            row("  a cell that binds a name", b.added_to_a_cell("x = []"), 0.01, "10 ms")
+
+
+def loading() -> None:
+    with notebook(100_000) as b:
+        b.run("%live_arrays save s.json")
+        ratio = b.value("bench.peak_of_loading('s.json')")
+        print(f"{'peak of loading 100,000 buffers':<46}{ratio:>9.1f} x the file, at most 5")
+
+
 def own_memory() -> None:
     with notebook(10_000) as b:
         for number in range(5_000):
@@ -188,6 +204,8 @@ PARTS: list[Callable[[], None]] = [
     memory,
     time_limit,
     tracking,
+    budget,
+    loading,
     own_memory,
     why,
     tensors,

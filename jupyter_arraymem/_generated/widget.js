@@ -46,6 +46,9 @@ var h=class extends Error{},f=class{constructor(e){this.send=e;this.waiting=new 
 }
 
 .arraymem-view code {
+  padding: 0;
+  background: none;
+  color: inherit;
   font: 12px / 1.5 var(--jp-code-font-family, monospace);
   overflow-wrap: anywhere;
 }
