@@ -4,21 +4,39 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from .._heap.deadline import Deadline
-from .labels import GARBAGE, Label, holder_of
+from .._model.records import HISTORY
+from .labels import GARBAGE, Label
+
+_TRIFLING = 1000
+"""History stays if it shares under one part in so many, of a variable's bytes and of its own."""
 
 
-def _with_history(dropped: Collection[int], labels: Iterable[Label]) -> set[int]:
-    """`dropped`, and the history that would keep its variables' buffers alive without them."""
-    roots = set(dropped)
-    for label in labels:
-        if label.holder == "user" and not label.outsiders and roots.issuperset(label.variables):
-            roots.update(label.history)
-    return roots
+def dropped_with(roots: Collection[int], sizes: Mapping[Label, int]) -> set[int]:
+    """All that `free` drops when it is given `roots`: with variables, their history too."""
+    dropped = set(roots)
+    going = [k for k in sizes if k.holder == "user" and not k.outsiders]
+    going = [label for label in going if dropped.issuperset(label.variables)]
+    total = sum(map(sizes.__getitem__, going))
+    return dropped | _history_worth_dropping(going, total, sizes, _held_by_history_alone(sizes))
 
 
-def dropped_with(roots: Collection[int], labels: Iterable[Label]) -> set[int]:
-    """All that `free` drops when it is given `roots`."""
-    return {*roots, *_with_history([root for root in roots if holder_of(root) == "user"], labels)}
+def _history_worth_dropping(
+    going: Iterable[Label], total: int, sizes: Mapping[Label, int], alone: Mapping[int, int]
+) -> set[int]:
+    """Two tables may share a few bytes of index. That is no reason to drop the one in `Out`."""
+    shared: dict[int, int] = defaultdict(int)
+    for label in going:
+        for root in label.history:
+            shared[root] += sizes[label]
+    return {r for r, size in shared.items() if _TRIFLING * size >= min(total, alone.get(r, 0))}
+
+
+def _held_by_history_alone(sizes: Mapping[Label, int]) -> dict[int, int]:
+    held: dict[int, int] = defaultdict(int)
+    for label, size in sizes.items():
+        for root in label.history if label.holder in HISTORY else ():
+            held[root] += size
+    return held
 
 
 def dying(dropped: set[int], labels: Iterable[Label]) -> list[Label]:
@@ -39,7 +57,7 @@ def bytes_freed(
 ) -> Counter[str]:
     """What `free NAME` gives back, for each name. Several roots may share one."""
     freed = Counter[str]()
-    history_of: dict[str, set[int]] = defaultdict(set)
+    in_history: dict[str, list[Label]] = defaultdict(list)
     history_alone: dict[int, list[Label]] = defaultdict(list)
     for label, size in deadline.each(sizes.items(), 64):
         if label.outsiders:
@@ -48,10 +66,13 @@ def bytes_freed(
         if names[needed[0]] == names[needed[-1]] and len({names[root] for root in needed}) == 1:
             freed[names[needed[0]]] += size
             if label.holder == "user" and label.history:
-                history_of[names[needed[0]]].update(label.history)
+                in_history[names[needed[0]]].append(label)
         if label.holder != "user" and label.roots != (GARBAGE,):
             history_alone[label.roots[0]].append(label)
-    for name, history in deadline.each(history_of.items(), 64):
+    alone = _held_by_history_alone(sizes) if in_history else {}
+    for name, labels in deadline.each(in_history.items(), 64):
+        history = _history_worth_dropping(labels, freed[name], sizes, alone)
+        freed[name] -= sum(sizes[k] for k in labels if not history.issuperset(k.history))
         candidates = (label for root in history for label in history_alone.get(root, ()))
         freed[name] += sum(map(sizes.__getitem__, dying(history, candidates)))
     return freed

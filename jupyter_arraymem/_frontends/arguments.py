@@ -41,7 +41,9 @@ _COMMANDS = {
     "history": _Command("", "Bytes after each cell, and the roots that keep growing."),
     "save": _Command("FILE", "Write a snapshot as JSON.", 1, 1, ("force",)),
     "show": _Command("FILE", "Show a saved snapshot.", 1, 1, _FILTERS),
-    "scope": _Command("", "Run the cell, then put back the names that it bound.", flags=("keep",)),
+    "scope": _Command(
+        "[--keep A,B]", "Run the cell, then put back the names that it bound.", flags=("keep",)
+    ),
 }
 _EPILOGUE = """\
 A TARGET is a root (params, Out[3], traceback), a path (state.opt[0]['w']) or a buffer id.
@@ -103,13 +105,13 @@ def _parser() -> _Parser:
     return parser
 
 
+def _usage(name: str) -> str:
+    magic = "%%live_arrays" if name == "scope" else "%live_arrays"
+    return " ".join(filter(None, [magic, name, _COMMANDS[name].usage]))
+
+
 def help_text() -> str:
-    lines = []
-    for name, command in _COMMANDS.items():
-        usage = " ".join(
-            filter(None, ["%" * (name == "scope") + "%live_arrays", name, command.usage])
-        )
-        lines.append(f"  {usage:<34}{command.help}")
+    lines = [f"  {_usage(name):<34}{command.help}" for name, command in _COMMANDS.items()]
     head = "Find out who holds each array buffer, and get the memory back."
     return "\n".join([head, "", *lines, "", _parser().format_help(), _EPILOGUE])
 
@@ -126,11 +128,13 @@ def parse(line: str, *, is_cell: bool) -> Arguments:
     name = words.pop(0) if words else ""
     _check_command(name, options, is_cell=is_cell)
     command = _COMMANDS[name]
+    if options.keep:  # `--keep a b`
+        options.keep, words = [*options.keep, *words], []
     if options.engines and len(words) < command.fewest:  # `why --engines x`
         words, options.engines = [options.engines], ""
     if not command.fewest <= len(words) <= command.most:
         problem = f"does not take {quoted(words[-1])}" if words else f"needs a {command.usage}"
-        raise InputError(f"{name} {problem}. Usage: %live_arrays {name} {command.usage}".rstrip())
+        raise InputError(f"{name} {problem}. Usage: {_usage(name)}")
     keep = list(map(normalised, _items(options.keep)))
     return Arguments(
         name, words, _filter(options), _top(options.top), options.text, options.json,

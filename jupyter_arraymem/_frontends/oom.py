@@ -16,6 +16,10 @@ from .._views.words import SHORT_NAMES, amount, figure, short_path
 
 _LARGEST_ROOTS = 5
 _NEGLIGIBLE = 64 * 1024
+_NOT_ONLY_ARRAYS = (
+    "Lists, strings and other Python objects are not counted here. To drop those that the failed "
+    "call made: %live_arrays free traceback"
+)
 _LESS_AT_ONCE = "ask for less at once (a smaller batch, shape or dtype)"
 
 
@@ -35,6 +39,7 @@ def advice(shortage: Shortage, look: Look) -> str:
     head += ". No arrays were found" if is_none else f". Arrays hold {amount(held, look.complete)}"
     head += f" {place}"
     head += f"; {words.allocator(device)}." if device and device.bytes_in_use is not None else "."
+    notes += [_NOT_ONLY_ARRAYS] * (shortage.kind == "cpu" and shortage.asked is None)
     notes += _pool_notes(look, shortage, pools)
     lines = [head, *_next_step(shortage, useful, look.complete), *_table(look, sizes), *notes]
     return "\n".join([*lines, *words.notes(look.outline)])
@@ -80,7 +85,7 @@ def _next_step(shortage: Shortage, sizes: Counter[Label], complete: bool) -> Ite
 
     asked, releasable, variables = shortage.asked or 0, total(*RELEASABLE), total("user")
     if releasable >= max(min(_NEGLIGIBLE, asked or _NEGLIGIBLE), 1):
-        short = f" That may be too little: also {_LESS_AT_ONCE}." * (releasable < asked)
+        short = f" That is less than it needs, so also {_LESS_AT_ONCE}." * (releasable < asked)
         yield f"%live_arrays free would give back {format_size(releasable)} of that.{short}"
     elif not complete:
         return
@@ -89,6 +94,8 @@ def _next_step(shortage: Shortage, sizes: Counter[Label], complete: bool) -> Ite
             f"To make room, {_LESS_AT_ONCE}, or delete a variable that you can spare: "
             "%live_arrays free NAME"
         )
+    elif not sizes:
+        yield f"To make room, {_LESS_AT_ONCE}. %live_arrays has nothing to free that would help."
     else:
         yield (
             f"To make room, {_LESS_AT_ONCE}. "

@@ -27,7 +27,8 @@ _T = TypeVar("_T")
 
 class Reserve:
     def __init__(self) -> None:
-        self._wanted = self._size = self._loans = 0
+        self._wanted = self._size = self._loans = self._highest = 0
+        self._is_short = False
         self._mapping: mmap.mmap | None = None
         self._pieces: list[int] = []
         """Room low in malloc's heap. What is allocated at its full top stops it ever shrinking."""
@@ -38,8 +39,7 @@ class Reserve:
         if self._mapping is None or self._size < self._wanted * 3 // 4:
             self.lent_to(tuple)
         if not self._pieces:
-            with suppress(OSError, MemoryError), _mapped(_LEAST):  # Only once there is room again.
-                self._pieces += filter(None, map(_malloc, [_PIECE] * _PIECES))
+            self._take_pieces()
 
     def spend(self) -> None:
         """Let all of it go, until the next `keep`."""
@@ -53,6 +53,8 @@ class Reserve:
 
     def lent_to(self, job: Callable[[], _T]) -> _T:
         self._mapping = None
+        if self._is_short:
+            self.spend()
         try:
             self._loans += 1
             return job()
@@ -60,6 +62,19 @@ class Reserve:
             self._loans -= 1
             if not self._loans:
                 self._take_back()
+
+    def _take_pieces(self) -> None:
+        with suppress(OSError, MemoryError), _mapped(_LEAST):
+            self._pieces += filter(None, map(_malloc, [_PIECE] * _PIECES))
+            self._highest, self._is_short = max(self._pieces, default=0), False
+            return
+        self._is_short = True
+        # In a shortage, only from where they were: any other may be at the top.
+        while len(self._pieces) < _PIECES and (piece := _malloc(_PIECE)):
+            if piece > self._highest:
+                _free(piece)
+                return
+            self._pieces.append(piece)
 
     def _take_back(self) -> None:
         """As much as there is room for. It never grows by more than half of that room."""

@@ -1,5 +1,6 @@
 """What Colab and the debugger keep of the notebook's values. It is history, as `Out` is."""
 
+import ctypes
 import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,6 +12,10 @@ from .host import Host, Slot, Source, keys_of_objects
 _TABLE = "<colab:table>"
 _INSPECTOR = "<colab:inspector>"
 _DEBUGGER = "<debugger>"
+
+_context_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
+    ("PyCapsule_GetContext", ctypes.pythonapi)
+)
 
 
 class Copy(NamedTuple):
@@ -36,6 +41,7 @@ def add_copies(host: Host, copies: list[Copy]) -> None:
                 keeper, Source(keeper, "output", [])
             )
             source.slots.append(slot)
+            host.hidden_edges += _array_capsule(slot.value()) if keeper == _DEBUGGER else ()
             host.owners += [] if owner is None else [owner]
     host.sources += orphans.values()
 
@@ -84,6 +90,16 @@ def _variables_panel(shell: Any) -> Iterator[Copy]:
         else:
             slot = Slot(fields, "value", _entry(_DEBUGGER, fields.get("name")), blank=None)
             yield Copy(_DEBUGGER, slot, id(fields["value"]), record)
+
+
+def _array_capsule(kept: Any) -> list[tuple[int, int]]:
+    """Of an ndarray that was opened, the panel keeps every attribute. One holds it unseen."""
+    is_row = type(kept) is tuple and len(kept) == 3 and type(kept[0]) is str
+    fields = kept[1] if is_row and kept[0] == "__internals__" else None
+    capsule = fields.get("__array_struct__") if type(fields) is dict else None
+    if static.type_name(capsule) != "PyCapsule":
+        return []
+    return [(id(capsule), _context_of(capsule) or 0)]
 
 
 def _names(keys: list[Any]) -> list[str]:

@@ -82,6 +82,8 @@ class Host:
     """Objects whose `__dict__` is among the containers."""
     machinery: dict[str, object] = field(default_factory=dict)
     """The host's own objects, by path. Like modules, they are walls and count as a library."""
+    hidden_edges: list[tuple[int, int]] = field(default_factory=list)
+    """References of the host's that the collector does not show, from one address to another."""
     reserved: frozenset[str] = PYTHONS_NAMES
     """Names in the namespace that are Python's or the host's."""
     listed_cell: int | None = None

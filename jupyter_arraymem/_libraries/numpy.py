@@ -12,11 +12,12 @@ from .._heap import static
 from .._heap.atomic import Step, later, repeat_while
 from .._heap.capture import are_leaves
 from .._model.block import HOST, Allocation
+from .._model.lazy import lazy
 from .adapter import Adapter, Reading, Recall
 
 _LAST_FEW = slice(-2048, None)
-_DATA_POINTER = object.__basicsize__
-"""Its offset in an array. Every compiled user of NumPy has it built in, so it cannot move."""
+_DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
+"""The offset of each in its object. Compiled users of NumPy have it built in, so it cannot move."""
 
 
 class NumpyAdapter(Adapter):
@@ -28,8 +29,13 @@ class NumpyAdapter(Adapter):
         return static.derives(cls, self.library.ndarray) or self.is_part(cls)
 
     def is_part(self, cls: type) -> bool:
-        """A row of a structured array, and `a.flat`, hold their array as a view does."""
-        return cls is self.library.flatiter or static.derives(cls, self.library.void)
+        """A row of a structured array, `a.flat` and `a.flags` hold their array as a view does."""
+        numpy = self.library
+        return cls is numpy.flatiter or cls is self._flags or static.derives(cls, numpy.void)
+
+    @lazy
+    def _flags(self) -> type:
+        return type(self.library.empty(0).flags)
 
     def allocations(self, array: Any) -> Iterable[Allocation]:
         if not self._is_array(array):
@@ -46,7 +52,7 @@ class NumpyAdapter(Adapter):
 
     def hidden_edges(self, array: Any) -> Iterator[tuple[str, object]]:
         if (base := self._base(array)) is not None:
-            yield ".base", base
+            yield ".<array>" if type(array) is self._flags else ".base", base
         for field, objects in self._object_fields(array):
             items = objects.ravel().tolist()
             for index in compress(count(), map(not_, are_leaves(items))):
@@ -138,6 +144,10 @@ class NumpyAdapter(Adapter):
     def _base(self, value: Any) -> Any:
         if self._is_array(value):
             return self._field(value, "base")
+        if type(value) is self._flags:  # No attribute shows it.
+            field = id(value) + _ARRAY_OF_FLAGS
+            is_set = ctypes.c_void_p.from_address(field).value
+            return ctypes.py_object.from_address(field).value if is_set else None
         is_row = static.is_a(value, self.library.void)
         return self.library.void.base.__get__(value) if is_row else value.base
 

@@ -13,8 +13,8 @@ from .records import HOLDERS, MAX_PATHS, RELEASABLE, Buffer, Device, Holder, Roo
 
 SCHEMA = 1
 NO_ROOM = (
-    "There was not the memory to look at everything. What you name can still be freed, "
-    "as with %live_arrays free traceback"
+    "There was not the memory to look at everything. A variable or an output can still be freed "
+    "by its name, as in %live_arrays free rows Out[3]"
 )
 """The warning of a snapshot that is incomplete for that reason."""
 _END_OF_A_STEP = re.compile(r"[.\[]|$")

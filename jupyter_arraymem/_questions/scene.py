@@ -83,6 +83,9 @@ def capture_scene(host: Host, modules: Modules, survey: Survey, subject: list[An
     graph, claims = survey.finish(), survey.claims
     find = survey.capture.find
 
+    for holder, target in map(find, set(host.hidden_edges)):
+        if holder and target:
+            graph.link(holder, [target])
     starts: dict[int, list[int]] = defaultdict(list)
     for (root, _), node in zip(slots, nodes, strict=False):
         if node and (is_whole or graph.classes[node]):  # A wall has no class.

@@ -15,6 +15,7 @@ from .._views import words
 from .look import Look
 from .targets import Target, blocks_below
 
+_LEAST_WORTH_IT = 1024
 _MOST_PLACES = 3
 _MOST_SEARCHES = 20
 _LONGEST_PLACE = 70
@@ -41,13 +42,20 @@ def advise(look: Look, target: Target, buffers: Sequence[Buffer]) -> WayOut:
     if not named:
         return WayOut(None, None, (), notes)
     frees = sum(map(look.sizes.__getitem__, dying))
+    if frees < _LEAST_WORTH_IT and _LEAST_WORTH_IT * frees < sizes.total():
+        return WayOut(None, None, (), [*notes, f"Freeing it gives back only {format_size(frees)}."])
+    own_bytes = sum(block.nbytes for block in own)
+    if own and 2 * own_bytes < sum(sizes[label] for label in dying):
+        notes.append("Most of it is autograd graphs. .detach() or .item() keeps the values alone.")
     others = sorted(filter(look.source, dropped.difference(target.roots)))
     variables = [root for root in others if holder_of(root) == "user"]
     in_graphs = [v for v in variables[:_MOST_SEARCHES] if _via_graph(look, v, target, records)]
     if in_graphs:
         holders = words.names(_names(look, in_graphs))
         notes.append(f"It is in the autograd graph of {holders}. Detach those to keep the values.")
-    notes += _gentler_way(look, [root for root in variables if root not in in_graphs], buffers)
+    notes += _gentler_way(
+        look, [root for root in variables if root not in in_graphs], target, buffers
+    )
     goes = [k for k in dying if k.holder != "garbage"]
     besides = sum(look.sizes[label] - sizes.get(label, 0) for label in goes)
     notes += _what_else_goes(look, others, besides)
@@ -82,7 +90,9 @@ def _what_stays(look: Look, staying: dict[Label, int], going: set[int]) -> Itera
         )
 
 
-def _gentler_way(look: Look, variables: list[int], buffers: Sequence[Buffer]) -> Iterator[str]:
+def _gentler_way(
+    look: Look, variables: list[int], target: Target, buffers: Sequence[Buffer]
+) -> Iterator[str]:
     """Where a variable holds the target as one of its entries, the rest of it need not go."""
     largest = buffers[0]
     paths = dict(zip(largest.roots, largest.paths, strict=False))
@@ -94,6 +104,8 @@ def _gentler_way(look: Look, variables: list[int], buffers: Sequence[Buffer]) ->
     step = f"take it out of {words.names(containers)}"
     if len(buffers) == 1 and len(places) <= _MOST_PLACES and are_plain:
         step = f"delete or replace {', '.join(places)}"
+    elif len(places) == 1 and not target.roots and places[0].startswith(target.text):
+        step = f"delete or replace {words.short_path(target.text, 200)}"
     yield f"To free it alone, and keep the rest of {words.names(containers)}: {step}."
 
 

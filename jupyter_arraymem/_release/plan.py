@@ -57,6 +57,7 @@ def plan(look: Look, texts: Sequence[str], *, force: bool = False) -> Plan:
             _add_deletion(look, target, result)
         else:
             dropped.update(_roots_to_drop(look, target))
+            result.notes += _part_notes(look, target)
     finish(look, result, dropped)
     for source in result.sources:
         if source.slots[0].frame is not None and not frames.CAN_CLEAR_LOCALS:
@@ -71,7 +72,7 @@ def finish(look: Look, result: Plan, roots: Collection[int]) -> Plan:
     """Complete a plan that drops `roots`."""
     groups = look.verdicts.groups
     result.complete, result.gone = look.complete, look.host.gone
-    dropped = promises.dropped_with(list(filter(look.source, roots)), groups)
+    dropped = promises.dropped_with(list(filter(look.source, roots)), look.sizes)
     result.sources = list(filter(None, map(look.source, sorted(dropped))))
     result.notes += look.outline.warnings
     result.notes += dict.fromkeys(source.loses for source in result.sources if source.loses)
@@ -120,6 +121,13 @@ def _roots_to_drop(look: Look, target: Target) -> Collection[int]:
         return target.roots
     labels = set(map(look.verdicts.labels.__getitem__, target.blocks))
     return {root for label in labels if label.holder in RELEASABLE for root in label.history}
+
+
+def _part_notes(look: Look, target: Target) -> list[str]:
+    labels = map(look.verdicts.labels.__getitem__, target.blocks)
+    if target.roots or not any(label.variables for label in labels):
+        return []
+    return [f"{quoted(target.text)} is part of a variable, and free takes no variable apart."]
 
 
 def _add_deletion(look: Look, target: Target, result: Plan) -> None:

@@ -45,6 +45,18 @@ def test_one_entry_leads_with_removing_that_entry(shell):
     assert not shell.alive()
 
 
+def test_an_entry_of_several_arrays_is_named_as_it_was_typed(shell):
+    shell.run("saved = {n: [np.ones(9), np.ones(9)] for n in (1, 2)}")
+    assert "delete or replace saved[1]." in shell.run("%live_arrays why saved[1]")
+    assert "free takes no variable apart" in shell.run("%live_arrays free saved[1]")
+
+
+def test_no_command_is_given_for_a_few_bytes(shell):
+    shell.run("a, b, c = (np.ones(9999) for _i in 'abc'); log = [a, b, c, np.ones(1)]")
+    advice = shell.json("why log")
+    assert (advice["command"], advice["notes"][-1]) == (None, "Freeing it gives back only 8 B.")
+
+
 def test_force_is_not_offered_where_it_would_be_refused(shell):
     shell.run("somelib.w = jnp.ones(999)")
     assert "--force" in shell.run("%live_arrays why somelib.w")

@@ -112,7 +112,7 @@ def test_labels_promises_and_routes_are_those_of_a_plain_search(seed):
         expected = tuple(root for root in starts if node in reached([root])) or (GARBAGE,)
         assert verdicts.labels[block].roots == expected
     for root in starts:
-        dropped = promises.dropped_with([root], verdicts.groups)
+        dropped = promises.dropped_with([root], verdicts.sizes())
         dead = reached(starts) - reached(starts.keys() - dropped)
         assert freed[str(root)] == sum(2**node for node in dead)
         blocks = [block for block in given.claimed if root in verdicts.labels[block]]

@@ -110,6 +110,17 @@ def test_the_debuggers_variables_panel(kernel):
     assert not kernel.alive()
 
 
+@pytest.mark.parametrize("make", ["np.ones", "jnp.ones"])
+def test_an_array_that_was_opened_in_the_panel(kernel, make):
+    kernel.run(f"x = watch('x', {make}(99_999))")
+    [row] = [row for row in debug(kernel, "inspectVariables")["variables"] if row["name"] == "x"]
+    # Its fields are asked of a debugger that has not started, as the kernel would.
+    kernel.run(f"get_ipython().kernel.debugger.variable_explorer.get_children_variables({row['variablesReference']});")  # fmt: skip  # noqa: E501
+    assert [buffer["roots"] for buffer in kernel.json("why x")["buffers"]] == [["x", "<debugger>"]]
+    kernel.run("%live_arrays free x")
+    assert not kernel.alive()
+
+
 def test_a_kernels_cells_are_named_by_their_number(kernel):
     kernel.cells("def make():\n    return jnp.ones(3) + 1", "%xmode Context\nx = make()")
     assert list(kernel.json("why x")["made_at"].values()) == [

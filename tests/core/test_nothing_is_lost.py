@@ -61,6 +61,23 @@ def test_a_scope_with_a_misspelt_name_loses_nothing(shell):
     assert "a was to be kept" in document["notes"][0]
 
 
+def test_a_scope_that_binds_a_near_miss_of_an_older_name_loses_nothing(shell):
+    shell.run("result, log = 1, []")
+    assert "Did you mean reslut?" in shell.run("%%live_arrays scope --keep result\nreslut = 2")
+    assert shell.value("[result, reslut]") == [1, 2]
+    shell.run("%%live_arrays scope --keep log result\nbatch = result = 3; log.append(batch)")
+    assert shell.value("[log, result, 'batch' in globals()]") == [[3], 3, False]
+
+
+def test_a_variable_takes_no_output_with_it_for_a_few_shared_bytes(shell):
+    shell.cells("index = np.ones(9)", "index, watch('earlier', np.ones(10**5))")
+    shell.run("table = index, watch('table', np.ones(10**5)); del index")
+    assert shell.root("table")["frees"] == 800_000
+    released = shell.json("free table")
+    assert (released["nbytes"], released["dropped"]) == (800_000, ["table"])
+    assert shell.alive() == {"earlier"}
+
+
 def test_a_scope_that_fails_before_its_result_still_puts_names_back(shell):
     printed = shell.cells("%%live_arrays scope --keep model\nbatch = 1; 1 / 0  # raises")
     assert "model was to be kept" in printed

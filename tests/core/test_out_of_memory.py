@@ -138,6 +138,7 @@ def test_it_speaks_of_the_device_that_ran_out(devices):
     assert unnamed[-1] == "The error names no device, and cuda:2 is the fullest of 3."
     on_the_host = help_for(devices, "std::bad_alloc")
     assert on_the_host[1] == "%live_arrays free would give back 8.0 MiB of that."
+    assert on_the_host[-1].endswith("%live_arrays free traceback")
     elsewhere = "\n".join(help_for(devices, "XPU out of memory. GPU 0 has"))
     assert "No arrays were found on xpu:0" in elsewhere
     assert "give back" not in elsewhere
@@ -168,21 +169,23 @@ FILL = "def fill():\n    parts = []\n    while True: parts.append(np.ones(2**17)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
-def test_free_works_in_a_process_that_has_no_memory_left():
+# After a second try, malloc's heap may no longer shrink: the room is then in two pieces.
+@pytest.mark.parametrize(("tries", "room"), [(1, 400), (2, 250)])
+def test_free_works_in_a_process_that_has_no_memory_left(tries, room):
     with Kernel({"MALLOC_ARENA_MAX": "1"}) as kernel:  # Spare arenas would leave room.
         kernel.cells("import numpy as np, resource", "watch('shown', np.ones(25 * 2**20))")
         kernel.run("""
             size = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()
             resource.setrlimit(resource.RLIMIT_AS, (size + 300 * 2**20, -1))
         """)
-        for _ in range(2):  # People try again.
+        for _ in range(tries):
             assert "%live_arrays free would give back" in kernel.cells(FILL)
             assert "Unable to allocate" in kernel.sent("error")[0]["evalue"]
             assert kernel.stream("stderr") == ""
         assert kernel.json("free")["complete"]
         assert not kernel.alive()
         kernel.run("%config ArrayMem.output_budget = '1MB'")
-        assert "Dropped" in kernel.run("np.ones(50 * 2**20)")
+        assert "Dropped" in kernel.run(f"np.ones({room} * 2**17)")
 
 
 def fail_call(number, calls):

@@ -236,7 +236,9 @@ def test_advice_on_losses_spares_the_model_and_the_data(shell, target):
     name = target.partition("[")[0]
     value = {"val": f"[{make}]", "run": f"{{'val': [{make}]}}", "loss": make}[name]
     shell.run(f"{name} = {value}")
-    assert "also held by net, x." in shell.run(f"%live_arrays why {target}")
+    said = shell.run(f"%live_arrays why {target}")
+    assert "also held by net, x." in said
+    assert ".detach() or .item()" in said
     assert shell.json(f"why {target}")["command"] == f"%live_arrays free {name}"
     assert f"autograd graph of {name}." in shell.run("%live_arrays why net")
 
