@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from functools import cache
+from importlib.util import find_spec
 
 import pytest
 from harness.process import Process
@@ -45,8 +46,10 @@ def start():
     with ExitStack() as stack:
 
         def start(kind, *libraries, env=None):
-            for library in libraries if kind == "cuda" else ():
-                if not has_a_gpu(library):
+            for library in libraries:
+                if find_spec(library) is None:
+                    pytest.skip(f"{library} is not installed")
+                if kind == "cuda" and not has_a_gpu(library):
                     pytest.skip(f"{library} has no CUDA device")
             shell = stack.enter_context(Process(SHARING | (env or {})))
             shell.device, shell.library = f"{kind}:0", libraries[-1]
