@@ -12,8 +12,6 @@ class Cell:
     started: float = field(default_factory=perf_counter)
     number: int | None = None
     """Known once it has ended, or another cell has taken its place in the shell."""
-    printed_json: bool = False
-    """Nothing may follow a JSON document in its cell."""
     was_overlapped: bool = False
 
 
@@ -21,6 +19,8 @@ class Cells:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._running: dict[threading.Thread, Cell] = {}
+        self.printed_json: set[threading.Thread] = set()
+        """Nothing may follow a JSON document in its cell, also in the one that loads us."""
 
     @property
     def current(self) -> Cell:
@@ -46,6 +46,7 @@ class Cells:
         if (outer := self.current).is_numbered and not info.store_history:
             outer.number = outer.number or self._number_in_the_shell()
             return  # A cell within a cell, as with %%capture.
+        self.printed_json.discard(threading.current_thread())
         others = self._others()
         for other in others:
             if not other.was_overlapped:

@@ -1,5 +1,6 @@
 """`%live_arrays` and `%%live_arrays`."""
 
+import threading
 from functools import partial
 from typing import Any
 
@@ -34,7 +35,8 @@ class LiveArraysMagics(Magics):
             return
         try:
             parsed = arguments.parse(line, is_cell=cell is not None)
-            self._notebook.cells.current.printed_json |= parsed.json
+            if parsed.json:
+                self._notebook.cells.printed_json.add(threading.current_thread())
             if cell is None:
                 reserve.lent_to(partial(self._commands.run, parsed))
             else:

@@ -1,6 +1,7 @@
 """What happens at the end of each cell: the record, the notice, the budget, out-of-memory help."""
 
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -128,7 +129,7 @@ class Tracker:
             text, snapshot = self._inspector().ask(lambda k: (oom.advice(shortage, k), k.outline))
             self.note_report(snapshot)
             say(text)
-        if cell.printed_json:
+        if threading.current_thread() in self._cells.printed_json:
             self._scales.forget()
         elif glance is not None:
             self._act_on(glance)

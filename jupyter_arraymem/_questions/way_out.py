@@ -83,7 +83,8 @@ def _names(look: Look, roots: Iterable[int]) -> tuple[str, ...]:
 
 def _what_stays(look: Look, staying: dict[Label, int], going: set[int]) -> Iterator[str]:
     if staying:
-        holders = sorted({root for label in staying for root in label.variables} - going)
+        variables = {root for label in staying for root in label.variables} - going
+        holders = sorted(variables or {root for k in staying for root in k.history} - going)
         yield (
             f"{format_size(sum(staying.values()))} of it stays, since it is also held by "
             f"{words.names(_names(look, holders))}."

@@ -1,5 +1,7 @@
 """Which outputs a budget drops, and when it looks."""
 
+import json
+
 import pytest
 
 from jupyter_arraymem._frontends import tracking
@@ -57,3 +59,9 @@ def test_outputs_of_very_many_objects_are_weighed_when_a_name_changes(shell, loo
     shell.cells("[[] for _i in range(999)]", "_.append(watch('grown', np.ones(10**6)))")
     assert shell.alive() == {"grown"}
     assert "Dropped Out[3]" in shell.run("x = []")
+
+
+def test_nothing_follows_json_in_the_cell_that_loads_the_extension(shell):
+    shell.cells("%config ArrayMem.output_budget = 0\n%unload_ext jupyter_arraymem", "np.ones(9)")
+    assert json.loads(shell.run("%load_ext jupyter_arraymem\n%live_arrays --json"))["buffers"]
+    assert "Dropped Out[3]" in shell.run("pass")
