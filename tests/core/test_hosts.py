@@ -8,6 +8,7 @@ import weakref
 
 import ipykernel
 import pytest
+from harness import Kernel
 
 TABLES = "google.colab._interactive_table_hint_button"
 INSPECTOR = "google.colab._variable_inspector"
@@ -145,8 +146,17 @@ def printed_by(kernel, request):
                 return printed
 
 
+@pytest.fixture
+def unsaved():
+    """IPython 8 gives overlapping cells one number, which its history database complains of."""
+    with Kernel(config="c.HistoryManager.enabled = False") as kernel:
+        kernel.run("import jax.numpy as jnp")
+        yield kernel
+
+
 @pytest.mark.skipif(ipykernel.version_info < (7,), reason="subshells came with ipykernel 7")
-def test_a_subshells_cell_leaves_the_main_one_alone(kernel):
+def test_a_subshells_cell_leaves_the_main_one_alone(unsaved):
+    kernel = unsaved
     subshell = control(kernel, "create_subshell_request", {})["subshell_id"]
     kernel.cells("import threading; go = threading.Event()", "watch('o', jnp.ones(300))")
     main = send(
