@@ -5,6 +5,7 @@ from collections.abc import Callable
 from types import FrameType, TracebackType
 from typing import Any, cast
 
+from ._heap import static
 from ._hosts import running
 from ._hosts.host import Host
 from ._hosts.script import script_host
@@ -44,7 +45,7 @@ def snapshot() -> Snapshot:
 def why(target: object) -> Explanation:
     """Who holds `target`: a root, a path or a buffer id as text, or an array itself."""
     inspector = _inspector(sys._getframe(1))
-    if issubclass(type(target), str):
+    if static.is_a(target, str):
         return Explanation(**vars(_why.why(inspector, str.__str__(cast(str, target)))))
     box = [target]
     del target

@@ -6,6 +6,10 @@ from time import perf_counter
 from typing import Any
 
 
+def is_main_shell() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
 @dataclass
 class Cell:
     is_numbered: bool
@@ -34,8 +38,7 @@ class Cells:
     @property
     def is_beside_the_main_shell(self) -> bool:
         """Whether this is a subshell's cell, and the main shell has run one in its time."""
-        is_main = threading.current_thread() is threading.main_thread()
-        return not is_main and (self.current.was_overlapped or self.others_are_running)
+        return not is_main_shell() and (self.current.was_overlapped or self.others_are_running)
 
     def number(self) -> int | None:
         """The cell that new arrays are put down to: the main shell's, if it is running one."""

@@ -1,6 +1,5 @@
 """Answers the widget's and the sidebar's requests. Each looks at the kernel as it is now."""
 
-import threading
 from collections.abc import Callable
 from functools import partial
 from time import perf_counter
@@ -18,6 +17,7 @@ from .._views import messages
 from .._views.layout import Query
 from .._views.page import Page
 from .._views.words import INCOMPLETE
+from .cells import is_main_shell
 
 Message = dict[str, Any]
 
@@ -42,7 +42,7 @@ class Requests:
     def handle(self, message: object, send: Callable[[Message], object]) -> None:
         """Some front ends deliver on another thread, where an analysis would race the cell."""
         loop = getattr(self._shell.kernel, "io_loop", None)
-        if loop is None or threading.current_thread() is threading.main_thread():
+        if loop is None or is_main_shell():
             send(self.reply(message))
         else:
             loop.add_callback(lambda: send(self.reply(message)))

@@ -7,6 +7,7 @@ from typing import Any
 from .._libraries.in_use import Libraries
 from .._model.block import Usage
 from .._model.sizes import format_size
+from .cells import is_main_shell
 from .requests import Requests
 
 TARGET = "jupyter_arraymem"
@@ -65,14 +66,14 @@ class Sidebars:
         return [("pre_execute", self._start_readings), ("post_execute", self._stop_readings)]
 
     def _start_readings(self) -> None:
-        if _is_main_shell():
+        if is_main_shell():
             self._cell_ended.set()
             ended = self._cell_ended = threading.Event()
             with suppress(RuntimeError, MemoryError):  # There is no memory for a thread.
                 threading.Thread(target=self._send_readings, args=[ended], daemon=True).start()
 
     def _stop_readings(self) -> None:
-        if _is_main_shell():
+        if is_main_shell():
             self._cell_ended.set()
 
     def _send_readings(self, cell_ended: threading.Event) -> None:
@@ -83,10 +84,6 @@ class Sidebars:
                 readings = [_reading(name, figures) for name, figures in usage.items()]
                 for comm in list(self._comms.values()) if readings else ():
                     comm.send({"readings": readings})
-
-
-def _is_main_shell() -> bool:
-    return threading.current_thread() is threading.main_thread()
 
 
 def _reading(device: str, usage: Usage) -> str:

@@ -12,13 +12,14 @@ from .._heap import frames
 from .._hosts.host import PYTHONS_NAMES, TRACEBACK, Source
 from .._libraries.adapter import Adapter
 from .._model.block import Block
-from .._model.errors import InputError, printable, quoted, shortened
+from .._model.errors import InputError, quoted
 from .._model.outcomes import KEYWORDS
 from .._model.records import RELEASABLE, Buffer, Holder
 from .._model.snapshot import NO_ROOM, largest_first
 from .._questions import sharing
 from .._questions.look import Look
 from .._questions.targets import BUFFER_ID, Target, UnknownTargetError, resolve
+from .._views import words
 
 
 @dataclass
@@ -143,7 +144,7 @@ def _add_deletion(look: Look, target: Target, result: Plan) -> None:
             "held. Free its roots instead: %live_arrays why names them."
         )
     if keeping := sharing.views_that_keep(look, target.blocks):
-        holders = ", ".join(printable(shortened(name, 40)) for name in keeping[:5])
+        holders = words.names(keeping[:5])
         raise InputError(
             f"--force would break the array and free nothing: a view of {quoted(target.text)} "
             f"keeps its memory, and is held by {holders}. Free that first."
