@@ -17,7 +17,7 @@ lab: .venv/has-lab ## Open JupyterLab on the quickstart; LAB_FLAGS go to Jupyter
 	$(BIN)/jupyter-lab notebooks/quickstart.ipynb $(LAB_FLAGS)
 
 test: lint browser ## Run every check and test
-	$(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/mxnet
+	$(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/mxnet --ignore tests/with_tensorflow
 	$(BIN)/python scripts/sanitize.py
 	$(BIN)/python scripts/environments.py
 

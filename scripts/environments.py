@@ -1,6 +1,6 @@
 """Runs tests against other versions, each set in an environment of its own.
 
-python scripts/environments.py [oldest] [colab] [ipython8] [newest] [torch29] [mxnet]
+python scripts/environments.py [oldest] [colab] [ipython8] [newest] [torch29] [mxnet] [tensorflow]
 """
 
 import shutil
@@ -51,6 +51,11 @@ ENVIRONMENTS = {
     "newest": (NEWEST_PYTHON, [*CORE, "--upgrade"], CORE_TESTS),
     "torch29": ("3.13", [*CORE, "torch==2.9.1"], ["tests/libraries/test_torch.py"]),
     "mxnet": ("3.11", [*CORE, "mxnet==1.9.1", "numpy==1.23.5"], ["tests/mxnet"]),
+    "tensorflow": (
+        "3.11",
+        [*CORE, "tensorflow-cpu"],
+        ["tests/with_tensorflow", "tests/libraries/test_keras.py"],
+    ),
 }
 
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import types
@@ -8,6 +9,13 @@ from harness import FOUR_DEVICES, Kernel, Shell
 os.environ.update(FOUR_DEVICES)
 
 IMPORTS = "import gc, sys, jax, jax.numpy as jnp, numpy as np, jupyter_arraymem as am"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_garbage_of_other_files():
+    """A report would list it. One collection may only uncover the next lot."""
+    for _ in range(3):
+        gc.collect()
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ class Loan(NamedTuple):
     borrowers: Collection[int]
     may_be_reversed: bool = False
     """The library cannot always tell which of two arrays holds the other."""
+    lender: int = 0
+    """The node that is referred to, if the library can tell."""
 
 
 @dataclass

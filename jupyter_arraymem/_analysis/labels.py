@@ -31,31 +31,23 @@ FIRST_LIBRARY, FIRST_HISTORY = root_number("library"), root_number("traceback")
 class Label:
     """There is one for each set of roots, so labels are compared and hashed by identity."""
 
-    __slots__ = ("holder", "roots")
+    __slots__ = ("history", "holder", "outsiders", "roots", "variables")
 
     def __init__(self, roots: tuple[int, ...]) -> None:
         self.roots = roots
         """Sorted."""
         self.holder = holder_of(roots[0])
+        is_mixed = roots[-1] >= FIRST_LIBRARY
+        self.variables = self.between(0, FIRST_LIBRARY) if is_mixed else roots
+        self.outsiders = self.between(FIRST_LIBRARY, FIRST_HISTORY) if is_mixed else ()
+        """The roots that `free` cannot drop."""
+        self.history = self.between(FIRST_HISTORY, GARBAGE) if is_mixed else ()
 
     def __contains__(self, root: int) -> bool:
         return bool(self.between(root, root + 1))
 
     def between(self, first: int, end: int) -> tuple[int, ...]:
         return self.roots[bisect_left(self.roots, first) : bisect_left(self.roots, end)]
-
-    @property
-    def variables(self) -> tuple[int, ...]:
-        return self.between(0, FIRST_LIBRARY)
-
-    @property
-    def outsiders(self) -> tuple[int, ...]:
-        """The roots that `free` cannot drop."""
-        return self.between(FIRST_LIBRARY, FIRST_HISTORY)
-
-    @property
-    def history(self) -> tuple[int, ...]:
-        return self.between(FIRST_HISTORY, GARBAGE)
 
 
 class Labels:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from .._heap.graph import Graph
 from .._model.block import Block
 from .holdings import Holdings, Loan
 
@@ -10,12 +11,15 @@ from .holdings import Holdings, Loan
 def link_lenders(holdings: Holdings) -> set[int]:
     """Where a block's loans explain its arrays' surplus, add their edges. Returns the lenders."""
     loans: dict[Block, list[Loan]] = defaultdict(list)
-    for loan in holdings.loans:
-        loans[loan.block].append(loan)
     graph, lenders = holdings.graph, set()
+    for loan in graph.deadline.each(holdings.loans):
+        if loan.lender:
+            _link_known_lender(graph, loan)
+        else:
+            loans[loan.block].append(loan)
     for block, held in graph.deadline.each(_held_unseen(holdings, loans).items() if loans else ()):
         # No array lends to itself.
-        usable = [own for _, own, reverses in loans[block] if reverses or not held.issubset(own)]
+        usable = [own for _, own, reverses, _ in loans[block] if reverses or not held.issubset(own)]
         if sum(graph.surplus[node] for node in held) <= len(usable):
             lenders |= held
             for borrowers in usable:
@@ -24,6 +28,15 @@ def link_lenders(holdings: Holdings) -> set[int]:
     for node in lenders:
         graph.surplus[node] = 0
     return lenders
+
+
+def _link_known_lender(graph: Graph, loan: Loan) -> None:
+    """All the borrowers share one reference."""
+    surplus = graph.surplus[loan.lender]
+    for borrower in filter(None, loan.borrowers):
+        graph.link(borrower, [loan.lender])
+        graph.hidden[borrower] = [*graph.hidden.get(borrower, ()), loan.lender]
+    graph.surplus[loan.lender] = surplus - 1
 
 
 def _held_unseen(holdings: Holdings, lent: Collection[Block]) -> dict[Block, set[int]]:

@@ -1,7 +1,7 @@
 """Turns verdicts into a snapshot's rows. An *outline* is a snapshot that has no paths yet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -13,6 +13,10 @@ from .labels import UNKNOWN, Label, holder_of
 from .verdicts import Groups
 
 Names = Mapping[int, str]
+Figures = tuple[str, Holder, int, int]
+"""A root's name and holder, and the bytes that it holds and frees."""
+
+_whole_of = attrgetter("whole")
 
 
 def buffers(
@@ -22,7 +26,7 @@ def buffers(
     found: list[Buffer] = []
     shards: dict[Whole, list[tuple[Block, Label]]] = defaultdict(list)
     for label, blocks in deadline.each(groups.items(), 64):
-        if any(map(attrgetter("whole"), blocks)):
+        if any(map(_whole_of, blocks)):
             for block in blocks:
                 if block.whole is not None:
                     shards[block.whole].append((block, label))
@@ -39,26 +43,32 @@ def buffers(
     return found, sharded
 
 
-def roots(sizes: Mapping[Label, int], names: Names, deadline: Deadline) -> tuple[Root, ...]:
-    """Every root that reaches a buffer, largest first."""
-    first_named = {name: root for root, name in sorted(names.items(), reverse=True)}
-    merged = Counter[Label]()
-    for label, size in sizes.items():
-        merged[label if len(first_named) == len(names) else _merged(label, names, first_named)] += (
-            size
-        )
+def root_figures(sizes: Mapping[Label, int], names: Names, deadline: Deadline) -> list[Figures]:
+    """Of every root that reaches a buffer."""
+    merged = sizes
+    if len(set(names.values())) < len(names):
+        first_named = {name: root for root, name in sorted(names.items(), reverse=True)}
+        merged = {_merged(label, names, first_named): size for label, size in sizes.items()}
     held = promises.bytes_held(merged, deadline)
     held.pop(UNKNOWN, None)
     freed = promises.bytes_freed(sizes, names, deadline)
-    found = [Root(names[r], holder_of(r), held[r], freed[names[r]]) for r in sorted(held)]
+    return [(names[r], holder_of(r), held[r], freed[names[r]]) for r in sorted(held)]
+
+
+def roots(figures: list[Figures], python: Mapping[str, int] | None = None) -> tuple[Root, ...]:
+    """Largest first. `python` is by name, if it was measured."""
+    found = [Root(*row, None if python is None else python[row[0]]) for row in figures]
     return tuple(sorted(found, key=_largest_first))
 
 
 def devices(groups: Groups, usage: Mapping[str, Usage]) -> tuple[Device, ...]:
-    totals: dict[str, Counter[Holder]] = defaultdict(Counter)
+    by_holder: dict[Holder, list[Block]] = defaultdict(list)
     for label, blocks in groups.items():
+        by_holder[label.holder] += blocks
+    totals: dict[str, Counter[Holder]] = defaultdict(Counter)
+    for holder, blocks in by_holder.items():
         for device, run in groupby(blocks, attrgetter("device")):
-            totals[device][label.holder] += sum(map(attrgetter("nbytes"), run))
+            totals[device][holder] += sum(map(attrgetter("nbytes"), run))
     names = totals.keys() | {name for name, figures in usage.items() if figures.in_use}
     return tuple(
         Device(name, dict(totals[name]), *usage.get(name, ()))
@@ -74,7 +84,9 @@ def _merged(label: Label, names: Names, first_named: Mapping[str, int]) -> Label
     return Label((*label.variables, *others) or label.roots)
 
 
-def _names_in(roots: Iterable[int], names: Names) -> tuple[str, ...]:
+def _names_in(roots: Sequence[int], names: Names) -> tuple[str, ...]:
+    if len(roots) == 1 and roots[0] in names:
+        return (names[roots[0]],)
     return tuple(dict.fromkeys(filter(None, map(names.get, roots))))
 
 

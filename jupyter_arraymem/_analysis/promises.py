@@ -1,6 +1,6 @@
 """What dropping some roots gives back."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from .._heap.deadline import Deadline
@@ -54,19 +54,20 @@ def bytes_held(sizes: Mapping[Label, int], deadline: Deadline) -> dict[int, int]
 
 def bytes_freed(
     sizes: Mapping[Label, int], names: Mapping[int, str], deadline: Deadline
-) -> Counter[str]:
+) -> dict[str, int]:
     """What `free NAME` gives back, for each name. Several roots may share one."""
-    freed = Counter[str]()
+    freed: dict[str, int] = defaultdict(int)
     in_history: dict[str, list[Label]] = defaultdict(list)
     history_alone: dict[int, list[Label]] = defaultdict(list)
     for label, size in deadline.each(sizes.items(), 64):
         if label.outsiders:
             continue
         needed = label.variables or label.roots
-        if names[needed[0]] == names[needed[-1]] and len({names[root] for root in needed}) == 1:
-            freed[names[needed[0]]] += size
+        name = names[needed[0]]
+        if len(needed) == 1 or all(names[root] == name for root in reversed(needed)):
+            freed[name] += size
             if label.holder == "user" and label.history:
-                in_history[names[needed[0]]].append(label)
+                in_history[name].append(label)
         if label.holder != "user" and label.roots != (GARBAGE,):
             history_alone[label.roots[0]].append(label)
     alone = _held_by_history_alone(sizes) if in_history else {}

@@ -50,7 +50,14 @@ class Retainers:
         def heads_above(head: int) -> set[int]:
             return above.setdefault(head, set(map(self.heads.__getitem__, self.edges.row(head))))
 
-        for members in graph.deadline.each(_components(heads, heads_above), 64):
+        # Most variables' values have no other holder, and need no search for cycles.
+        begins, ends, others = self.edges.begins, self.edges.ends, []
+        for head in graph.deadline.each(heads):
+            if begins[head] == ends[head] and not graph.surplus[head]:
+                found[head] = labels.of(set(self._roots_at.get(head, ())))
+            else:
+                others.append(head)
+        for members in graph.deadline.each(_components(others, heads_above), 64):
             inherited = set().union(*map(above.pop, members))
             own = [root for head in members for root in self._roots_at.get(head, ())]
             pinned = [head for head in members if graph.surplus[head]]

@@ -38,17 +38,18 @@ class Routes:
         self._graph = holdings.graph
         self.addresses = holdings.graph.addresses
         self._retainers = retainers
-        self._in_library = in_library
+        self.pinned = retainers.pinned
+        self.in_library = in_library
         self._library_roots: dict[int, int] = {}
 
     def claims_in_libraries(self) -> Iterator[int]:
         """Their positions among the holdings' claims."""
-        parents = map(self._in_library.__getitem__, self._holdings.claimants)
+        parents = map(self.in_library.__getitem__, self._holdings.claimants)
         return compress(count(), map((0).__lt__, parents))
 
     def library_root(self, node: int) -> int:
         """A library root is a module's attribute, and is numbered by that node."""
-        parents, known, below = self._in_library, self._library_roots, []
+        parents, known, below = self.in_library, self._library_roots, []
         while node not in known and parents[parents[node]] != parents[node]:
             below.append(node)
             node = parents[node]
@@ -59,7 +60,7 @@ class Routes:
     def to_library_roots(self, roots: Iterable[int]) -> Tree:
         tree = Tree()
         for root in roots:
-            tree.add(root - FIRST_LIBRARY, self._in_library)
+            tree.add(root - FIRST_LIBRARY, self.in_library)
         return tree
 
     def retainers(self, node: int) -> Ints:
@@ -95,7 +96,7 @@ class Routes:
     def _starts(self, root: int, ancestors: Ints) -> list[list[int]]:
         """In rounds: a later one is for the blocks that the earlier ones do not reach."""
         if root == NATIVE:
-            return [[node for node in ancestors if node in self._retainers.pinned]]
+            return [[node for node in ancestors if node in self.pinned]]
         if root != GARBAGE:
             return [list(self._holdings.starts.get(root, ()))]
         dead = [n for n in ancestors if n in self._graph.collectable and n not in self._arrays]
@@ -110,11 +111,11 @@ class Routes:
     def _from_library(self, root: int, arrays: Mapping[Block, list[int]]) -> Tree:
         tree = Tree()
         for block, nodes in self._graph.deadline.each(arrays.items()):
-            held = [n for n in nodes if self._in_library[n] > 0 and self.library_root(n) == root]
+            held = [n for n in nodes if self.in_library[n] > 0 and self.library_root(n) == root]
             # Of a tensor and its storage, the tensor.
-            if nearest := [node for node in held if self._in_library[node] not in held]:
+            if nearest := [node for node in held if self.in_library[node] not in held]:
                 tree.ends[block] = nearest[0]
-                tree.add(nearest[0], self._in_library)
+                tree.add(nearest[0], self.in_library)
         return tree
 
     def _search(

@@ -85,10 +85,16 @@ def _search_libraries(holdings: Holdings) -> Ints:
         return graph.unsearched()
     walls = set(holdings.walls).difference(holdings.own_modules, [0])
     parents = graph.unsearched(walls)
-    graph.search(holdings.own_modules, parents)
+    own = graph.search(holdings.own_modules, parents)
     for node in walls:
         parents[node] = 0
     graph.search(holdings.modules, parents)
+    # No search comes back to a wall that only they lead to, such as one of their classes.
+    missed = {wall for wall in walls if not parents[wall]}
+    for node in graph.deadline.each(own if missed else (), 4096):
+        for wall in missed.intersection(graph.row(node)):
+            if graph.search([wall], parents):
+                parents[wall] = node
     return parents
 
 

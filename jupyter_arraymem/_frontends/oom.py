@@ -11,7 +11,7 @@ from .._model.errors import printable
 from .._model.records import RELEASABLE, Device
 from .._model.sizes import format_size
 from .._questions.look import Look
-from .._views import words
+from .._views import account, words
 from .._views.words import SHORT_NAMES, amount, figure, short_path
 
 _LARGEST_ROOTS = 5
@@ -39,7 +39,7 @@ def advice(shortage: Shortage, look: Look) -> str:
     head += ". No arrays were found" if is_none else f". Arrays hold {amount(held, look.complete)}"
     head += f" {place}"
     head += f"; {words.allocator(device)}." if device and device.bytes_in_use is not None else "."
-    notes += [_NOT_ONLY_ARRAYS] * (shortage.kind == "cpu" and shortage.asked is None)
+    notes += _python_notes(shortage, look) if device is None else ()
     notes += _pool_notes(look, shortage, pools)
     lines = [head, *_next_step(shortage, useful, look.complete), *_table(look, sizes), *notes]
     return "\n".join([*lines, *words.notes(look.outline)])
@@ -106,7 +106,8 @@ def _next_step(shortage: Shortage, sizes: Counter[Label], complete: bool) -> Ite
 def _table(look: Look, sizes: Counter[Label]) -> list[str]:
     """As in the report, an output whose buffers a variable holds too has no row."""
     decisive = {look.names.get(r) for k in sizes for r in k.roots if holder_of(r) == k.holder}
-    roots = [r for r in outline.roots(sizes, look.names, look.deadline) if r.name in decisive]
+    figures = outline.root_figures(sizes, look.names, look.deadline)
+    roots = [root for root in outline.roots(figures) if root.name in decisive]
     largest = [r for r in roots[:_LARGEST_ROOTS] if 1000 * r.nbytes >= roots[0].nbytes]
     width = max((len(short_path(root.name, 40)) for root in largest), default=0)
     return [
@@ -118,8 +119,21 @@ def _table(look: Look, sizes: Counter[Label]) -> list[str]:
     ]
 
 
+def _python_notes(shortage: Shortage, look: Look) -> Iterator[str]:
+    if look.plain is None:
+        yield from [_NOT_ONLY_ARRAYS] * (shortage.kind == "cpu" and shortage.asked is None)
+        return
+    variables = (r for r in look.outline.roots if r.holder == "user")
+    for root in sorted(variables, key=lambda root: -(root.python or 0))[:2]:
+        if held := account.python_objects(root.python):
+            yield f"{short_path(root.name, 40)} holds {held}."
+    for sentence, command in account.left_in_history(look.outline):
+        yield f"{sentence} To drop it: {printable(command)}"
+
+
 def _pool_notes(look: Look, shortage: Shortage, pools: dict[str, Usage]) -> Iterator[str]:
     for name, usage in pools.items():
         if name != shortage.library:
             note = look.libraries.adapters[name]._pool_note
-            yield f"{format_size(usage.reserved or 0)} of the device is {note}"
+            size = format_size(usage.reserved) if usage.reserved else "Some"
+            yield f"{size} of the device is {note}"

@@ -27,11 +27,11 @@ def printed(query: Query) -> Query:
 def live_page(look: Look, query: Query, history: History) -> Page:
     is_slow = look.deadline.spent > _SLOW_SECONDS or not look.complete
     notes = [_SLOW_CAPTURE] * (is_slow and not engine.is_compiled())
-    return _page(look.outline, look.paths, query, history, notes)
+    return _page(look.outline, look.paths, query, history, notes, is_live=True)
 
 
 def stored_page(snapshot: Snapshot, query: Query) -> Page:
-    return _page(snapshot, _stored_paths, printed(query), History(), [])
+    return _page(snapshot, _stored_paths, printed(query), History(), [], is_live=False)
 
 
 def _page(
@@ -40,10 +40,13 @@ def _page(
     query: Query,
     history: History,
     notes: list[str],
+    *,
+    is_live: bool,
 ) -> Page:
     narrowed = query.filter.apply(snapshot)
     layout = lay_out(narrowed, query, spell(paths_to_search(narrowed, query)))
-    return build_page(snapshot, layout, spell(layout.paths_wanted()), history, notes)
+    paths = spell(layout.paths_wanted())
+    return build_page(snapshot, layout, paths, history, notes, is_live=is_live)
 
 
 def _stored_paths(wanted: Wanted) -> Paths:

@@ -5,13 +5,17 @@ all written in C has none, so no other thread can see what the chain holds or ch
 """
 
 import sys
+import time
 from collections import deque
-from collections.abc import Callable, Iterable
-from itertools import chain, repeat, takewhile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, compress, repeat, starmap, takewhile
+from opcode import opmap
+from operator import attrgetter, contains, getitem
 from typing import Any
 
 LISTED = next(map(sys.getrefcount, [object()]))
 """The count that a step reads for an object that only one list holds."""
+_SETS_AN_ATTRIBUTE = {opmap["STORE_ATTR"], opmap["DELETE_ATTR"]}
 
 
 class Step(map):  # type: ignore[type-arg]
@@ -41,3 +45,14 @@ def repeat_while(more: Step, in_time: Callable[[], bool], body: Iterable[Step]) 
     # Wrapped in `chain`, a step is passed on as an iterator, and not taken.
     turns = later(takewhile, bool, chain(may_go_on))
     return exhaust(later(zip, turns, *map(chain, body)))
+
+
+def once_no_thread_sets(name: str, items: Iterable[Any]) -> Iterator[Any]:
+    """`items`, as soon as no thread is inside a compiled setter of the attribute `name`."""
+    frames = later(dict.values, later(sys._current_frames))
+    positions = later(map, attrgetter("f_code.co_code", "f_lasti"), frames)
+    use_it = later(map, contains, later(map, attrgetter("f_code.co_names"), frames), repeat(name))
+    instructions = later(compress, later(starmap, getitem, positions), use_it)
+    is_being_set = later(_SETS_AN_ATTRIBUTE.intersection, instructions)
+    waits = map(time.sleep, compress(repeat(1e-4), takewhile(bool, is_being_set)))
+    return chain(filter(None, waits), items)

@@ -1,19 +1,24 @@
-"""Records objects as nodes: their addresses, classes, reference counts and edges."""
+"""Records objects as nodes: their addresses, classes, sizes, reference counts and edges."""
 
 import gc
+import io
 import types
 import weakref
 from array import array
-from collections import defaultdict
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .atomic import Step, at_once, later
 from .deadline import Deadline
 from .graph import Graph, Ints, Loops, zeros
 
 LEAVES: tuple[type, ...] = (str, int, types.NoneType, types.CodeType, float, bool, complex)
-"""The collector cannot traverse these, so they get no node unless an adapter handles them."""
+"""The collector cannot traverse these, so they get no node unless an adapter handles them.
+
+A leaf with one holder is part of that holder's size. A shared one gets a node only to be weighed,
+where it or its holder is large.
+"""
 PLAIN: tuple[type, ...] = (
     *(
         dict,
@@ -31,11 +36,24 @@ PLAIN: tuple[type, ...] = (
     *(types.MethodDescriptorType, types.WrapperDescriptorType),
 )
 """Most of any heap. Unless an adapter handles them, they need not be handed back."""
+SIZED: tuple[type, ...] = (
+    *(object, str, int, list, dict, set, frozenset, bytearray, deque, OrderedDict, array, type),
+    *(io.BytesIO, types.FrameType),
+    *(types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType),
+)
+"""An object's size is the `__sizeof__` of its nearest base among these, which runs no Python."""
 
 _LEAF_ADDRESSES = frozenset(map(id, LEAVES))
 
 Groups = defaultdict[int, list[Any]]
 """Objects by the address of their class."""
+
+
+class Items(NamedTuple):
+    """Stands for the leaves in a C array of references, whose owner is held while it is read."""
+
+    address: int
+    length: int
 
 
 def are_leaves(values: Iterable[object]) -> Iterable[bool]:
@@ -54,17 +72,20 @@ class Capture:
         plain: Iterable[type],
         walls: Collection[int] | None = None,
     ) -> None:
-        """With `walls`, it is partial: it enters neither those addresses nor any class."""
-        self.is_whole = walls is None
+        """With `walls`, it is partial: it enters neither them nor any class, and takes no size."""
+        self.is_whole = self._has_sizes = walls is None
         self._deadline = deadline
         self._leaves = tuple(leaves)
-        self._plain = frozenset(map(id, plain))
+        self._plain = frozenset(map(id, (*plain, *leaves, Items)))
         # Node 0 stands for every leaf. Walls are nodes from the start, so nothing expands them.
         self._addresses = bytearray(array("Q", [0, *(walls or ())]))
         nodes = self.first_node = len(self._addresses) // 8
         self._classes, self._counts = bytearray(8 * nodes), bytearray(4 * nodes)
+        self._sizes = bytearray(8 * nodes)
         self._offsets, self._edges = bytearray(4 * nodes + 4), bytearray()
         self._listed: list[int] = []
+        self._ours: list[int] = []
+        """The addresses of more that the capture fills. It is no part of the heap's size."""
 
     def add(
         self,
@@ -89,6 +110,9 @@ class Capture:
 
     def finish(self) -> tuple[Graph, Ints]:
         """The graph, and each node's reference count. Only `find` may follow."""
+        sizes = memoryview(self._sizes).cast("q")
+        for node in filter(None, self.find([*self._ours, *map(id, vars(self).values())])):
+            sizes[node] = 0
         counts, offsets, edges = map(_moved, (self._counts, self._offsets, self._edges))
         ends = offsets[1:]
         del offsets[-1]
@@ -98,6 +122,8 @@ class Capture:
             collectable=range(self.first_node, self.first_node + self._listed[0]),
             addresses=memoryview(self._addresses).cast("Q"),
             classes=memoryview(self._classes).cast("Q"),
+            sizes=sizes,
+            has_sizes=self._has_sizes,
         )  # fmt: skip
         self.loops.subtract(self._deadline.in_time, edges, graph.surplus)
         return graph, counts
@@ -135,10 +161,10 @@ class CompiledCapture(Capture):
         before: Sequence[Step],
         after: Sequence[Step],
     ) -> None:
-        nodes = self._addresses, self._classes, self._counts, self._offsets
+        nodes = self._addresses, self._classes, self._sizes, self._counts, self._offsets
         add = later(
             self._compiled.add, (*nodes, self._edges, self._table), list_heap, starts,
-            self.is_whole, self._leaves, self._plain, groups, self._deadline.in_time,
+            self.is_whole, self._leaves, SIZED, Items, self._plain, groups, self._deadline.in_time,
         )  # fmt: skip
         at_once([*before, later(self._listed.append, add), *after])
 

@@ -18,13 +18,17 @@ class Deadline:
 
     def allow(self, share: float) -> None:
         """Let the work from here on run until `share` of the time is used."""
-        end = self._start + self._seconds * share
+        end = self._end = self._start + self._seconds * share
         self.in_time: Callable[[], bool] = map(end.__gt__, iter(thread_time, None)).__next__
         """Runs no bytecode, so the capture can ask it without letting another thread in."""
 
     @property
     def spent(self) -> float:
         return thread_time() - self._start
+
+    @property
+    def left(self) -> float:
+        return self._end - thread_time()
 
     def check(self) -> None:
         if not self.in_time():

@@ -3,8 +3,10 @@
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from itertools import accumulate, chain
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from .._model.lazy import lazy
 from .deadline import Deadline
 
 if TYPE_CHECKING:
@@ -14,6 +16,7 @@ else:  # It takes no subscript before Python 3.12.
 
 CLOSED = -1
 """The parent of a node that a search may not enter. An unseen node's is 0, a start's itself."""
+_MOST_COHORTS = 2**15
 
 
 def zeros(length: int) -> Ints:
@@ -26,8 +29,21 @@ class Loops(Protocol):
     def subtract(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
     def search(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
     def unseen(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+    def nonzero(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
     def reverse(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
     def chains(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+    def total(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+    def partition(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
+
+
+class Cohorts(NamedTuple):
+    """The nodes that the same roots reach form a cohort. Cohort 0 is reached by none."""
+
+    of_nodes: Ints
+    sizes: Sequence[int]
+    last_roots: Sequence[int]
+    """Each one's last root, counted from 1. Its other roots are those of its `earlier` cohort."""
+    earlier: Sequence[int]
 
 
 @dataclass
@@ -55,15 +71,13 @@ class Edges:
 
     def search(self, starts: Iterable[int], parents: Ints) -> Ints:
         """Go breadth first through unseen nodes, noting their parents. Returns them in order."""
-        order = zeros(len(self))
-        del order[self._run(self.loops.search, array("i", starts), parents, order) :]
-        return order
+        order = self._scratch
+        return order[: self._run(self.loops.search, array("i", starts), parents, order)]
 
     def unseen(self, first: Ints, second: Ints) -> Ints:
         """The nodes that have no parent in either search."""
-        nodes = zeros(len(self))
-        del nodes[self.loops.unseen(self.deadline.in_time, first, second, nodes) :]
-        return nodes
+        nodes = self._scratch
+        return nodes[: self.loops.unseen(self.deadline.in_time, first, second, nodes)]
 
     def reverse(self, sources: Ints) -> "Edges":
         """The edges out of `sources`, which are distinct, turned round: each node's retainers."""
@@ -77,6 +91,11 @@ class Edges:
         heads = zeros(len(self))
         self._run(self.loops.chains, nodes, stops, heads)
         return heads
+
+    @lazy
+    def _scratch(self) -> Ints:
+        """Room for every node. Fresh memory would cost more than most searches."""
+        return zeros(len(self))
 
     def _run(self, loop: Callable[..., int], *arrays: Ints) -> int:
         self.deadline.check()
@@ -93,6 +112,28 @@ class Graph(Edges):
     classes: Sequence[int] = ()
     hidden: dict[int, Sequence[int]] = field(default_factory=dict)
     """The edges that the collector cannot see, by the node that they leave."""
+    sizes: Any = ()
+    """Each node's bytes. Node 0 has those of the shared leaves that have no node."""
+    has_sizes: bool = False
+
+    def held_unseen(self) -> Ints:
+        """The nodes that have a surplus."""
+        nodes = self._scratch
+        return nodes[: self.loops.nonzero(self.deadline.in_time, self.surplus, nodes)]
+
+    def total_size(self) -> int:
+        return self.loops.total(self.deadline.in_time, self.sizes)
+
+    def partition(self, starts: Sequence[Sequence[int]], closed: Ints) -> Cohorts | None:
+        """Search from each root's `starts` in turn. None if there are too many cohorts."""
+        offsets = array("i", accumulate(map(len, starts), initial=0))
+        of_nodes, table = zeros(len(self)), array("q", [0] * 4) * (_MOST_COHORTS + 4 * len(starts))
+        made = self._run(
+            self.loops.partition, self.sizes, closed, array("i", chain.from_iterable(starts)),
+            offsets, self._scratch, of_nodes, table,
+        )  # fmt: skip
+        sizes, earlier, last_roots = (table[field : 4 * made : 4] for field in range(3))
+        return Cohorts(of_nodes, sizes, last_roots, earlier) if made else None
 
     def link(self, node: int, targets: Sequence[int]) -> None:
         """Add edges, each of which explains one reference."""

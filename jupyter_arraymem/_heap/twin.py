@@ -16,8 +16,11 @@ from . import twin_loops
 from .atomic import LISTED, Step, at_once, exhaust, later, repeat_while
 from .capture import Capture, Groups
 from .graph import Ints
+from .twin_sizes import Scales
 
 _BATCH = 256
+_TIME_TO_WEIGH = 1.3
+"""Weighing and judging take up to so many times the pass. With less left, verdicts come first."""
 _MOST_REFERENCES = 2**30 - 1
 _is_metaclass = vars(type)["__subclasscheck__"].__get__(type)
 
@@ -28,6 +31,7 @@ class PythonCapture(Capture):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._numbers = count()
+        self._scales = Scales(self._leaves, self._deadline) if self.is_whole else None
         self._nodes: defaultdict[int, int] = defaultdict()
         self._nodes.update(zip(array("Q", self._addresses), self._numbers, strict=False))
 
@@ -44,7 +48,8 @@ class PythonCapture(Capture):
     ) -> None:
         self._forget_the_replaced(starts)
         first, first_edge = len(self._addresses) // 8, len(self._edges) // 4
-        work = _Pass(self._nodes, self._numbers, first, self._leaves)
+        scales, began = self._scales, self._deadline.spent
+        work = _Pass(self._nodes, self._numbers, first, self._leaves, scales)
         try:
             at_once(
                 [
@@ -56,9 +61,17 @@ class PythonCapture(Capture):
                     *after,
                 ]
             )
+            self._deadline.check()
+            if scales:
+                self._discount_kept_leaves(work, first, scales)
+                if self._deadline.left < _TIME_TO_WEIGH * (self._deadline.spent - began):
+                    self._has_sizes, self._scales, scales = False, None, None
+            self._sizes += scales.sizes(work.ends) if scales else bytes(8 * len(work.ends))
         finally:
             work.let_go()
-        self._deadline.check()
+        self._sizes[:8] = array("q", [scales.shared_bytes if scales else 0])
+        if len(self._listed) == 1:
+            self._ours += map(id, vars(work).values())
         counts = work.counts
         for node in work.starts:
             if node >= first:
@@ -70,6 +83,13 @@ class PythonCapture(Capture):
         self._counts += array("i", counts)
         self._offsets += array("i", map(first_edge.__add__, work.ends)) if first_edge else work.ends
         self._edges += work.edges
+
+    def _discount_kept_leaves(self, work: "_Pass", first: int, scales: Scales) -> None:
+        """A long string that is a start has a node, whose count the scales have added to."""
+        new = {work.addresses[n - first]: n - first for n in work.starts if n >= first}
+        texts = {address: n for address, n in new.items() if work.classes[n] == id(str)}
+        for address in scales.take_out(texts.keys()):
+            work.counts[texts[address]] -= 1
 
     def _forget_the_replaced(self, starts: list[Any]) -> None:
         """A start may be new at the address of an object that has died since an earlier call."""
@@ -88,8 +108,9 @@ class _Pass:
         numbers: Iterator[int],
         first: int,
         leaves: Iterable[type],
+        scales: Scales | None,
     ) -> None:
-        self._nodes, self._numbers, self._first = nodes, numbers, first
+        self._nodes, self._numbers, self._first, self._scales = nodes, numbers, first, scales
         self._is_node = dict.fromkeys(map(id, leaves), False).get
         self._objects, self._batch, self._rows, self._children = (list[Any]() for _ in range(4))
         self._are_nodes: list[bool] = []
@@ -112,18 +133,21 @@ class _Pass:
             later(self._nodes.update, later(zip, self.addresses, self._numbers)),
         ]
         # Our own lists are in the heap, and hold it while it is read. An empty tuple stands in.
-        ours = (starts, self._nodes, self._objects, self._batch, self._rows)
+        ours = [starts, self._nodes, self._objects, self._batch, self._rows]
+        ours += self._scales.lists if self._scales else ()
         for holder in ours if list_heap is gc.get_objects else ():
             position = later(sub, later(self._nodes.get, id(holder)), self._first)
             steps.append(later(setitem, self._objects, position, ()))
         return steps
 
     def enter(self, starts: list[Any]) -> list[Step]:
-        return [later(self._children.extend, starts), *self._number_the_children(self.starts)]
+        steps = [later(self._children.extend, starts)]
+        large = self._scales.large_leaves(self._children, self._are_nodes) if self._scales else []
+        return [*steps, *self._number_the_children(self.starts, *large)]
 
     def expand(self, in_time: Callable[[], bool], *, enters_classes: bool) -> Step:
         """Take the objects a batch at a time, while their list grows and there is time."""
-        done = later(len, self.ends)
+        done, scales = later(len, self.ends), self._scales
         rows = later(map, gc.get_referents, self._batch)
         if not enters_classes:  # A row times False is empty.
             are_open = later(map, not_, later(map, _is_metaclass, later(map, type, self._batch)))
@@ -136,7 +160,11 @@ class _Pass:
             later(self._batch.extend, self._batch_from(done)),
             later(self._rows.extend, rows),
             exhaust(later(map, self._children.extend, self._rows)),
-            *self._number_the_children(self.edges, later(self.ends.fromlist, later(list, ends))),
+            *self._number_the_children(
+                self.edges,
+                later(self.ends.fromlist, later(list, ends)),
+                *(scales.note_rows(self._rows, self._children, self._are_nodes) if scales else ()),
+            ),
             later(self._rows.clear),
             later(self._batch.clear),
         ]
@@ -155,6 +183,7 @@ class _Pass:
             later(are_wanted.extend, later(map, is_wanted, classes, repeat(True))),
             exhaust(later(map, list.append, lists, later(compress, self._batch, are_wanted))),
             later(self.classes.fromlist, classes),
+            *(self._scales.note_objects(self._batch, classes) if self._scales else ()),
             *(later(used.clear) for used in (self._batch, classes, are_wanted)),
         ]
         return [
@@ -166,6 +195,8 @@ class _Pass:
     def let_go(self) -> None:
         """Also after an error: these lists are in the heap that they hold, and would pin it all."""
         for holder in (self._objects, self._batch, self._rows, self._children):
+            holder.clear()
+        for holder in self._scales.lists if self._scales else ():
             holder.clear()
 
     def _batch_from(self, position: Step) -> Step:

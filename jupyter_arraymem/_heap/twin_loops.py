@@ -58,6 +58,13 @@ def unseen(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     return len(found)
 
 
+def nonzero(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+    values, nodes = arrays
+    found = array("i", list(compress(count(), values)))
+    nodes[: len(found)] = found
+    return len(found)
+
+
 def reverse(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     begins, ends, targets, sources, offsets, turned = arrays
     retainers: dict[int, list[int]] = defaultdict(list)
@@ -86,3 +93,32 @@ def chains(in_time: Callable[[], bool], /, *arrays: Any) -> int:
         for node in below:
             heads[node] = heads[top]
     return len(nodes)
+
+
+def total(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+    return int(sum(arrays[0]))
+
+
+def partition(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+    begins, ends, targets, sizes, closed, starts, offsets, _, cohort_of, table = arrays
+    cohorts = [[0, 0, 0, 0]]  # Each has its bytes, the earlier cohort, its root and the next.
+    for root in _timed(in_time, range(1, len(offsets))):
+        found: list[int] = []
+        rows = (targets[begins[node] : ends[node]] for node in _timed(in_time, found))
+        for row in chain([starts[offsets[root - 1] : offsets[root]]], rows):
+            for node in row:
+                if closed[node] or (old := cohorts[cohort_of[node]])[2] == root:
+                    continue
+                if cohorts[old[3]][2] != root:
+                    old[3] = len(cohorts)
+                    cohorts.append([0, cohort_of[node], root, 0])
+                old[0] -= sizes[node]
+                cohorts[old[3]][0] += sizes[node]
+                cohort_of[node] = old[3]
+                found.append(node)
+        if 4 * len(cohorts) > len(table):
+            return 0
+        if not in_time():
+            raise TimeoutError
+    table[: 4 * len(cohorts)] = array("q", chain.from_iterable(cohorts))
+    return len(cohorts)

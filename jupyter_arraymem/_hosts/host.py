@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
-from operator import not_
+from itertools import compress, repeat
+from operator import is_, not_
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from .._heap import frames, static
 from .._heap.capture import are_leaves
+from .._model.account import WORTH_NAMING
 from .._model.path import is_name, literal
 from .._model.records import Holder
 
@@ -111,11 +112,13 @@ class Outputs(NamedTuple):
 
 
 def keys_of_objects(container: dict[Any, Any]) -> list[Any]:
-    """The keys whose values could hold an array."""
+    """The keys whose values could hold an array, and those of very long strings."""
     keys, values = dict.keys(container), dict.values(container)
     while True:
         try:
-            return list(compress(keys, map(not_, are_leaves(values))))
+            found = list(compress(keys, map(not_, are_leaves(values))))
+            texts = list(compress(dict.items(container), map(is_, map(type, values), repeat(str))))
+            return found + [key for key, text in texts if str.__sizeof__(text) >= WORTH_NAMING]
         except RuntimeError:  # Another thread added a key just before the loop began.
             continue
 

@@ -5,6 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from .._heap.atomic import Step
+from .._heap.capture import Items
+from .._heap.deadline import Deadline
+from .._model.account import Program
 from .._model.block import Allocation, Usage
 
 Recall = Callable[[Sequence[int], list[Hashable]], Iterable[bool]]
@@ -51,6 +54,14 @@ class Adapter(_SearchHints):
     """A library that holds fewer bytes than this in such arrays is left out of reports."""
     _pool_note: str = ""
     """Set if its allocator never hands memory back. It ends the sentence "So much is …"."""
+    _release_note: str = ""
+    """Set if its allocator hands host memory back late. `free` says it."""
+    _misses_hidden_holders: bool = False
+    """Whether what an object that it `_hides` holds too may still be promised."""
+    _pool_is_unmeasured: bool = False
+    """It always has such a pool, although `usage` gives no size for it."""
+    _fills_what_has_no_address: bool = False
+    """Whether its host buffers that have no address are written in full, and so resident."""
 
     @property
     def library(self) -> Any:
@@ -121,6 +132,9 @@ class Adapter(_SearchHints):
     def _meet(self, arrays: list[Any]) -> None:
         """Called with the arrays that a capture has just met, before any of them is described."""
 
+    def _leave(self) -> None:
+        """Called when the analysis ends: let go of whatever `_meet` has kept."""
+
     def _keys_of(self, arrays: list[Any]) -> list[Hashable]:
         """Spares describing again: each one's key if it owns just that allocation, else None."""
         return []
@@ -139,6 +153,36 @@ class Adapter(_SearchHints):
     def _unmeasured(self, arrays: list[Any]) -> str | None:
         """A warning, if these arrays hold memory that this version of the library hides."""
         return None
+
+    def _items_of(self, arrays: list[Any]) -> Iterable[tuple[Any, Items]]:
+        """The arrays that own references to Python objects, each with where those lie."""
+        return ()
+
+    def _programs(self, deadline: Deadline) -> list[Program]:
+        return []
+
+    def _compilations(self, function: Any) -> tuple[str, int] | None:
+        """What the programs of a compiled function are called, and how many at most it has."""
+        return None
+
+    def _is_compiled_function(self, cls: type) -> bool:
+        return False
+
+    def _is_weak_cache(self, cls: type) -> bool:
+        """Whether the collector shows each weak key of such a cache, and then what it keeps."""
+        return False
+
+    def _hides(self, cls: type) -> bool:
+        """Whether a class that no adapter handles may hold this library's memory out of sight."""
+        return False
+
+    def _allocated(self) -> int | None:
+        """The host bytes that the library's own allocator has handed out, if it counts them."""
+        return None
+
+    def _spare(self) -> int:
+        """The resident host bytes that `release_cache` would hand back, if that can be measured."""
+        return 0
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         return None

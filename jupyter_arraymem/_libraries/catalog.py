@@ -9,17 +9,24 @@ from .._heap import static
 from .._heap.walls import module_dict
 from .._model.errors import InputError, quoted
 from .adapter import Adapter
+from .arrow import ArrowAdapter
 from .cupy import CupyAdapter
 from .jax import JaxAdapter
 from .mxnet import MxnetAdapter
 from .numpy import NumpyAdapter
+from .polars import PolarsAdapter
+from .sklearn import SklearnAdapter
+from .tensorflow import TensorflowAdapter
 from .torch import TorchAdapter
 
 ENTRY_POINT_GROUP = "jupyter_arraymem.adapters"
 
 _adapters: dict[str, Adapter] = {
     adapter.name: adapter
-    for adapter in (JaxAdapter(), NumpyAdapter(), TorchAdapter(), CupyAdapter(), MxnetAdapter())
+    for adapter in (
+        *(JaxAdapter(), NumpyAdapter(), TorchAdapter(), CupyAdapter(), MxnetAdapter()),
+        *(ArrowAdapter(), PolarsAdapter(), TensorflowAdapter(), SklearnAdapter()),
+    )
 }
 
 

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, TypeVar
 
+from .._heap.deadline import Deadline
+from .._model.account import Program
 from .._model.block import Usage
-from . import catalog, pandas
+from . import catalog, opaque, pandas
 from .adapter import Adapter
 
 _T = TypeVar("_T")
@@ -21,6 +23,8 @@ class Libraries:
             warning = f"{adapter.module} is still being imported, so its arrays are not counted."
             self.warnings[adapter.name] = warning
         self._by_class: dict[int, Adapter | None] = {}
+        self._by_hook: dict[str, list[Adapter]] = {}
+        self._packages = {adapter.module for adapter in self.adapters.values()}
 
     def ask(
         self, adapter: Adapter, question: Callable[..., _T | None], *arguments: Any
@@ -28,7 +32,7 @@ class Libraries:
         """None if it fails."""
         try:
             return question(*arguments)
-        except MemoryError:  # No fault of the adapter's, and it may be ours to try again.
+        except (MemoryError, TimeoutError):  # No fault of the adapter's: it is ours to try again.
             raise
         except Exception as error:
             self.warnings.setdefault(adapter.name, catalog.failure(adapter.name, error))
@@ -61,15 +65,68 @@ class Libraries:
         for library in _CONTAINER_LIBRARIES:
             yield from library.container_steps(parent)
 
+    def hider_of(self, cls: type) -> Adapter | None:
+        """The library whose buffers an object of this class may hold out of sight."""
+        return next((a for a in self._having("_hides") if self.ask(a, a._hides, cls)), None)
+
+    def is_opaque(self, cls: type) -> bool:
+        return self.hider_of(cls) is not None or opaque.is_opaque(cls, self._packages)
+
+    def is_weak_cache(self, cls: type) -> bool:
+        return any(self.ask(a, a._is_weak_cache, cls) for a in self._having("_is_weak_cache"))
+
+    def programs(self, deadline: Deadline) -> tuple[Program, ...]:
+        found = (self.ask(a, a._programs, deadline) or () for a in self.adapters.values())
+        programs = chain.from_iterable(found)
+        return tuple(sorted(programs, key=lambda p: (-(p.scratch or 0), -p.count, p.name)))
+
+    def is_compiled_function(self, cls: type) -> bool:
+        handlers = self._having("_is_compiled_function")
+        return any(self.ask(a, a._is_compiled_function, cls) for a in handlers)
+
+    def compilers(self) -> set[str]:
+        """The names of those that compile functions."""
+        return {adapter.name for adapter in self._having("_is_compiled_function")}
+
+    def compilations(self, function: object) -> Iterator[tuple[str, int]]:
+        found = (self.ask(a, a._compilations, function) for a in self._having("_compilations"))
+        return filter(None, found)
+
+    def kind_of(self, cls: type) -> str:
+        hider = self.hider_of(cls)
+        return opaque.kind_of(cls, hider.module if hider else None)
+
+    def allocated(self) -> dict[str, int]:
+        """By library, where its allocator counts the host bytes in use."""
+        found = {name: self.ask(a, a._allocated) for name, a in self.adapters.items()}
+        return {name: nbytes for name, nbytes in found.items() if nbytes is not None}
+
+    def spare(self) -> int:
+        return sum(self.ask(a, a._spare) or 0 for a in self.adapters.values())
+
+    def _having(self, hook: str) -> list[Adapter]:
+        """Those that define a hook which is asked about every class."""
+        if hook not in self._by_hook:
+            default, adapters = getattr(Adapter, hook), self.adapters.values()
+            self._by_hook[hook] = [a for a in adapters if getattr(type(a), hook) is not default]
+        return self._by_hook[hook]
+
     def devices(self) -> list[str]:
         started = (self.ask(a, lambda a: list(a.devices()), a) for a in self.adapters.values())
         return list(chain.from_iterable(filter(None, started)))
 
     def pools(self, device: str) -> dict[str, Usage]:
         """By library, the pools on `device` that keep what their arrays give back."""
-        pooling = (adapter for adapter in self.adapters.values() if adapter._pool_note)
-        found = {a.name: (self.ask(a, a.usage) or {}).get(device) for a in pooling}
-        return {name: usage for name, usage in found.items() if usage and usage.reserved}
+        return {
+            name: usage
+            for name, usage in self.usage_on(device).items()
+            if self.adapters[name]._pool_note
+            and (usage.reserved or self.adapters[name]._pool_is_unmeasured)
+        }
+
+    def usage_on(self, device: str) -> dict[str, Usage]:
+        found = {a.name: (self.ask(a, a.usage) or {}).get(device) for a in self.adapters.values()}
+        return {name: usage for name, usage in found.items() if usage}
 
     def usage(self) -> dict[str, Usage]:
         """Each library has an allocator of its own, and several may share a device."""

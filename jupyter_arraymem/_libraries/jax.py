@@ -7,9 +7,13 @@ from itertools import compress, filterfalse, repeat
 from operator import attrgetter, is_not
 from typing import Any, Literal, NamedTuple
 
+from .._heap import static
+from .._heap.deadline import Deadline
+from .._model.account import Program
 from .._model.block import Allocation, Usage
 from . import jax_internals as internals
 from .adapter import Adapter
+from .jax_programs import Programs, program_name
 
 _PACKED = re.compile(r"(?:u?int|float)([1-7])(?:_\w+)?")
 _PADDING = {"tpu"}
@@ -42,6 +46,7 @@ class JaxAdapter(Adapter):
 
     def __init__(self) -> None:
         self._layouts: dict[tuple[int, int], _Layout] = {}
+        self._compiled = Programs()
 
     def handles(self, cls: type) -> bool:
         # Tracers, typed keys and refs are ordinary objects, which may hold one of these.
@@ -128,6 +133,25 @@ class JaxAdapter(Adapter):
         array.delete()
         if self.hidden_referents([array]):  # On a CPU the copy may be a view of the same memory.
             setattr(array, internals.HOST_COPY, ())  # Its setter refuses None.
+
+    def _programs(self, deadline: Deadline) -> list[Program]:
+        live = [
+            each for client in internals.started_clients() for each in client.live_executables()
+        ]
+        return self._compiled.of(deadline.each(live, 1))
+
+    def _is_compiled_function(self, cls: type) -> bool:
+        return internals.is_jitted_function(cls)
+
+    def _compilations(self, function: Any) -> tuple[str, int] | None:
+        name = (static.instance_dict(function) or {}).get("__name__")
+        return (program_name(name), internals.signatures(function)) if type(name) is str else None
+
+    def _hides(self, cls: type) -> bool:
+        return internals.is_staged(cls)
+
+    def _is_weak_cache(self, cls: type) -> bool:
+        return internals.is_weak_cache(cls)
 
     def _layout(self, array: Any) -> _Layout:
         aval, sharding = array.aval, array.sharding

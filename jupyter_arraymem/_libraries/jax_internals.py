@@ -6,6 +6,8 @@ from functools import cache
 from itertools import filterfalse
 from typing import Any
 
+from .._heap import static
+
 HOST_COPY = "_npy_value"
 """Where an array keeps the NumPy copy that printing it made."""
 
@@ -21,6 +23,24 @@ def _client_library() -> Any:
 @cache
 def array_class() -> Any:
     return _private("array", "ArrayImpl") or _client_library().ArrayImpl
+
+
+def is_jitted_function(cls: type) -> bool:
+    return static.qualified_name(cls) == "PjitFunction"
+
+
+def signatures(function: Any) -> int:
+    """How many kinds of arguments a jitted function has been called with, outside any trace."""
+    return int(getattr(type(function), "_cache_size", lambda _: sys.maxsize)(function))
+
+
+def is_staged(cls: type) -> bool:
+    """What `lower` and `compile` return has its own copy of the program's constants."""
+    return cls is _private("stages", "Lowered") or cls is _private("stages", "Compiled")
+
+
+def is_weak_cache(cls: type) -> bool:
+    return static.qualified_name(cls) == "WeakrefLRUCache"
 
 
 def started_clients() -> list[Any]:

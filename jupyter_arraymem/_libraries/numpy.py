@@ -10,7 +10,7 @@ from typing import Any
 
 from .._heap import static
 from .._heap.atomic import Step, later, repeat_while
-from .._heap.capture import are_leaves
+from .._heap.capture import Items, are_leaves
 from .._model.block import HOST, Allocation
 from .._model.lazy import lazy
 from .adapter import Adapter, Reading, Recall
@@ -66,6 +66,12 @@ class NumpyAdapter(Adapter):
                 items = objects.ravel("K").tolist()
                 children += compress(items, map(not_, are_leaves(items)))
             yield array, children
+
+    def _items_of(self, arrays: list[Any]) -> Iterator[tuple[Any, Items]]:
+        for array in arrays:
+            for field, objects in self._object_fields(array):
+                if not field and objects.flags.forc:
+                    yield array, Items(_extent(objects)[0], objects.size)
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""

@@ -83,6 +83,9 @@ class TorchAdapter(Adapter):
     def _is_record(self, cls: type) -> bool:
         return torch_graph.is_node(cls)
 
+    def _hides(self, cls: type) -> bool:
+        return cls is self.library._C.ScriptModule
+
     def _unmeasured(self, arrays: list[Any]) -> str | None:
         if torch_graph.shows_saved_tensors(self.library):
             return None

@@ -8,12 +8,12 @@ import sys
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress, repeat
 from operator import is_, is_not, itemgetter, setitem
 from typing import Any
 
-from .._heap.atomic import LISTED, Step, later
+from .._heap.atomic import LISTED, Step, later, once_no_thread_sets
 from .._model.block import HOST, Allocation
 
 _SPARSE_PARTS = {
@@ -27,6 +27,8 @@ _IS_A_VIEW = 1e-9
 """Breaks the tie between a tensor and its reshaped or transposed view."""
 _ONE_OWNER = 2
 """A storage's use count with one tensor on it: the Python object counts too."""
+_WITH_SAFE_GRAD = partial(once_no_thread_sets, "grad")
+"""`p.grad = None` lets other threads run while `p` still points to the gradient that it frees."""
 
 Edge = tuple[Any, str, object]
 """A tensor, a step, and where it leads."""
@@ -107,7 +109,7 @@ class Tensors:
         for step, holders, ends in (
             ("._base", tensors, _each(self._getter("_base"), tensors)),
             (".grad_fn", tensors, nodes),
-            (".grad", with_grad, _each(self._getter("grad"), with_grad)),
+            (".grad", with_grad, _each(self._getter("grad"), with_grad, _WITH_SAFE_GRAD)),
         ):
             found += compress(zip(holders, repeat(step), ends), map(is_not, ends, repeat(None)))
         return found
@@ -196,7 +198,8 @@ class Tensors:
         are_own = map(kind.resizable, storages)
         return [
             [new(Allocation, (key, name, address, key[1], shape, dtype,
-                              "owned" if is_own else "unsure", fit, not is_own, None, None, False))]
+                              "owned" if is_own else "unsure", fit, not is_own, None, None, False,
+                              (), ()))]
             if key[1] else []
             for key, name, address, (shape, dtype, fit), is_own
             in zip(keys, names, addresses, looks, are_own, strict=True)
@@ -230,12 +233,16 @@ class Tensors:
         return tensor_pin, owned - sys.getrefcount(storage)
 
 
-def _each(read: Callable[[Any], Any], tensors: list[Any]) -> list[Any]:
+def _each(
+    read: Callable[[Any], Any],
+    tensors: list[Any],
+    through: Callable[[list[Any]], Iterator[Any]] = iter,
+) -> list[Any]:
     """None for a tensor that has no such field."""
     try:
-        return list(map(read, tensors))
+        return list(map(read, through(tensors)))
     except RuntimeError:
-        return [None] if len(tensors) == 1 else [_each(read, [tensor])[0] for tensor in tensors]
+        return [None] if len(tensors) == 1 else [_each(read, [t], through)[0] for t in tensors]
 
 
 def _keys(storages: list[Any], sizes: Iterable[int], addresses: list[int]) -> Iterator[Any]:

@@ -16,6 +16,16 @@ _spaces: dict[str, int] = {"cpu": 0}
 _offsets: dict[str, int] = {}
 
 
+class Share(NamedTuple):
+    """One reference to a compiled object that counts its references, and keeps memory alive."""
+
+    target: int
+    references: int
+    """How many the target has in all."""
+    slot: int
+    """The address at which this one is stored."""
+
+
 class Allocation(NamedTuple):
     """A stretch of memory that an array keeps alive. Overlapping ones become one buffer."""
 
@@ -38,6 +48,11 @@ class Allocation(NamedTuple):
     """For a shard, the shape of the array that it is part of."""
     pending: bool = False
     """The address is not known yet: ask again later."""
+    # The built-in adapters set the rest, which is no part of the public interface.
+    lent_through: tuple[int, ...] = ()
+    """The address of a compiled holder, then the `id` of each object that the one before holds."""
+    shares: tuple[Share, ...] = ()
+    """The counted references that lead here. One that no array reports is native code's."""
 
 
 class Usage(NamedTuple):
@@ -100,9 +115,13 @@ class Block:
         return True
 
     @property
+    def is_owned(self) -> bool:
+        return self.rank[1] == _OWNERSHIP["owned"]
+
+    @property
     def is_settled(self) -> bool:
         """Whether its owner has described all of it."""
-        return self.rank[1] == _OWNERSHIP["owned"] and self.rank[2] == 1.0
+        return self.rank[1:] == (_OWNERSHIP["owned"], 1.0)
 
     def absorb(self, other: "Block") -> None:
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)

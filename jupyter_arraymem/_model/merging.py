@@ -1,11 +1,13 @@
 """Joins the JSON answers of a cluster's engines. Ids, roots and devices get a prefix like `e0:`."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from . import codec
+from .account import Process
 from .outcomes import Explanation, Release
 from .records import Buffer, Root
 from .snapshot import Snapshot, largest_first, read_snapshot, sum_totals
@@ -24,6 +26,14 @@ def snapshots(answers: Answers, problems: Sequence[str]) -> Snapshot:
         sum_totals(part.totals for _, part in parts),
         not problems and all(part.complete for _, part in parts),
         (*problems, *(f"{tag} {text}" for tag, part in parts for text in part.warnings)),
+        _process([part.process for _, part in parts]),
+        tuple(replace(p, name=tag + p.name) for tag, part in parts for p in part.programs or ()),
+        tuple(
+            replace(group, roots=tuple(tag + name for name in group.roots))
+            for tag, part in parts
+            for group in part.groups or ()
+        ),
+        tuple(replace(u, root=tag + u.root) for tag, part in parts for u in part.unmeasured or ()),
     )
 
 
@@ -40,6 +50,9 @@ def explanations(target: str, answers: Answers, problems: Sequence[str], flag: s
         not problems and all(part.complete for _, part in parts),
         sum(part.frees or 0 for _, part in parts) if names else None,
         tuple(tag + name for tag, part in parts for name in part.also_drops),
+        _sum([part.python for _, part in parts]),
+        tuple(replace(p, name=tag + p.name) for tag, part in parts for p in part.programs),
+        tuple(dict.fromkeys(kind for _, part in parts for kind in part.unmeasured)),
     )
 
 
@@ -53,7 +66,25 @@ def releases(answers: Answers, problems: Sequence[str], *, dry_run: bool) -> Rel
         (*problems, *(f"{tag} {text}" for tag, part in parts for text in part.notes)),
         dry_run,
         not problems and all(part.complete for _, part in parts),
+        _sum([part.python for _, part in parts]),
+        _sum([part.resident_before for _, part in parts]),
+        _sum([part.resident_after for _, part in parts]),
+        sum(part.spare or 0 for _, part in parts) or None,
     )
+
+
+def _sum(figures: list[int | None]) -> int | None:
+    return None if None in figures or not figures else sum(filter(None, figures))
+
+
+def _process(processes: list[Process | None]) -> Process | None:
+    """All engines together. They need not share a machine, so there is no limit."""
+    if None in processes or not processes:
+        return None
+    parts = Counter[str]()
+    for process in filter(None, processes):
+        parts.update(process.parts)
+    return Process(parts.total(), None, dict(parts))
 
 
 def _read(answers: Answers, read: Callable[[object], _T]) -> list[tuple[str, _T]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from . import codec
+from .account import Program
 from .codec import Document
 from .records import Buffer, Holder, Root
 
@@ -28,6 +29,11 @@ class Explanation(Document):
     """All that the command gives back, be it the target's or not."""
     also_drops: tuple[str, ...] = ()
     """The roots besides the target that the command lets go."""
+    python: int | None = None
+    """The bytes of plain Python objects that the target reaches, be they its own or shared."""
+    programs: tuple[Program, ...] = ()
+    unmeasured: tuple[str, ...] = ()
+    """The classes of the objects in it whose memory nothing shows."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,12 @@ class Release(Document):
     notes: tuple[str, ...]
     dry_run: bool
     complete: bool
+    python: int | None = None
+    """The bytes of plain Python objects that go too."""
+    resident_before: int | None = None
+    resident_after: int | None = None
+    spare: int | None = None
+    """What allocators kept spare beforehand, where that was much."""
 
 
 class CellTotal(NamedTuple):

@@ -1,7 +1,7 @@
 """Buffers, roots and devices: the rows of a snapshot."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 from . import codec
@@ -37,6 +37,7 @@ class Buffer(NamedTuple):
         return codec.encode(self)
 
 
+@codec.written_with(python=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Root(Document):
     """A name to act on: `nbytes` is all it reaches, `frees` what freeing it gives back."""
@@ -45,8 +46,21 @@ class Root(Document):
     holder: Holder
     nbytes: int
     frees: int
+    python: int | None = field(default=None, compare=False)
+    """The bytes of plain Python objects that only it keeps alive, if they were measured."""
 
 
+@dataclass(frozen=True, slots=True)
+class Driver(Document):
+    """A whole GPU as its driver sees it."""
+
+    used: int
+    total: int
+    parts: Mapping[str, int]
+    """They add up to `used`: `arrays`, `pool:LIBRARY`, `process`, and `others` or `untold`."""
+
+
+@codec.written_with(driver=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Device(Document):
     """Bytes by holder on one device, beside its allocator's own figures where it has any."""
@@ -56,6 +70,7 @@ class Device(Document):
     bytes_in_use: int | None = None
     bytes_limit: int | None = None
     bytes_reserved: int | None = None
+    driver: Driver | None = field(default=None, compare=False)
 
     @property
     def nbytes(self) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from operator import attrgetter
 
+from .account import WORTH_NAMING
 from .records import Buffer, Holder, Root
 from .snapshot import Snapshot
 
@@ -23,7 +24,9 @@ class Filter:
         """Keep the matching buffers and their roots. Sums stay those of the whole notebook."""
         if self == Filter():
             return snapshot
-        kept = keep_buffers(snapshot, filter(self._passes, snapshot.buffers))
+        is_for_arrays = self.libraries or self.devices
+        plain = () if is_for_arrays else with_python(snapshot.roots, self.min_size)
+        kept = keep_buffers(snapshot, filter(self._passes, snapshot.buffers), plain)
         return replace(
             kept,
             roots=tuple(r for r in kept.roots if not self.holders or r.holder in self.holders),
@@ -52,9 +55,17 @@ def _parts(device: str) -> str:
     return f":{device}:".replace("/", ":").replace(":rocm:", ":cuda:")
 
 
-def keep_buffers(snapshot: Snapshot, buffers: Iterable[Buffer]) -> Snapshot:
+def with_python(roots: Iterable[Root], least: int = 0) -> set[str]:
+    """The names of those that are listed for their Python objects."""
+    least = max(least, WORTH_NAMING)
+    return {root.name for root in roots if root.python and root.python >= least}
+
+
+def keep_buffers(
+    snapshot: Snapshot, buffers: Iterable[Buffer], other_roots: Iterable[str] = ()
+) -> Snapshot:
     kept = tuple(buffers)
-    names = set(chain.from_iterable(roots for roots, _ in groupby(kept, attrgetter("roots"))))
+    names = set(other_roots).union(*(roots for roots, _ in groupby(kept, attrgetter("roots"))))
     roots = tuple(root for root in snapshot.roots if root.name in names)
     return replace(snapshot, buffers=kept, roots=roots)
 
@@ -65,7 +76,7 @@ class Row:
 
     root: Root
     count: int
-    largest: Buffer
+    largest: Buffer | None
     runs: list[list[Buffer]]
 
     def buffers(self) -> list[Buffer]:
@@ -75,14 +86,15 @@ class Row:
 class Rows:
     """Buffers with the same roots are handled as one run, so 500 names for a tree cost little."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, *, with_plain: bool = False) -> None:
         self._runs: dict[tuple[tuple[str, ...], Holder], list[Buffer]] = defaultdict(list)
         for key, run in groupby(snapshot.buffers, attrgetter("roots", "holder")):
             self._runs[key].extend(run)
         named: dict[Holder, set[str]] = defaultdict(set)
         for names, holder in self._runs:
             named[holder].update(names)
-        self.roots = [root for root in snapshot.roots if root.name in named[root.holder]]
+        plain = with_python(snapshot.roots) if with_plain else set()
+        self.roots = [r for r in snapshot.roots if r.name in named[r.holder] or r.name in plain]
         """In the snapshot's order. An output whose buffers a variable holds too has no row."""
 
     def of(self, roots: Sequence[Root]) -> list[Row]:
@@ -100,6 +112,6 @@ def _row(root: Root, entries: list[tuple[list[Buffer], Buffer]]) -> Row:
     return Row(
         root,
         count=sum(len(buffers) for buffers, _ in entries),
-        largest=max((largest for _, largest in entries), key=attrgetter("nbytes")),
+        largest=max((largest for _, largest in entries), key=attrgetter("nbytes"), default=None),
         runs=[buffers for buffers, _ in entries],
     )

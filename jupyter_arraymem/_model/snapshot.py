@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
 from . import codec, files
+from .account import Process, Program, RootGroup, Unmeasured
 from .errors import InputError, NoRoomError, printable, quoted
 from .records import HOLDERS, MAX_PATHS, RELEASABLE, Buffer, Device, Holder, Root
 
@@ -17,11 +18,13 @@ NO_ROOM = (
     "by its name, as in %live_arrays free rows Out[3]"
 )
 """The warning of a snapshot that is incomplete for that reason."""
+_IF_MEASURED = ("process", "programs", "groups", "unmeasured")
 _END_OF_A_STEP = re.compile(r"[.\[]|$")
 
 _T = TypeVar("_T")
 
 
+@codec.written_with(**dict.fromkeys(_IF_MEASURED, codec.only_if_set))
 @dataclass(frozen=True, repr=False)
 class Snapshot:
     """Which buffers were alive and who held them. Plain data: it keeps no array alive."""
@@ -32,6 +35,11 @@ class Snapshot:
     totals: Mapping[Holder, int]
     complete: bool = True
     warnings: tuple[str, ...] = ()
+    # Snapshots are equal if their buffers are: these figures move with every call.
+    process: Process | None = field(default=None, compare=False)
+    programs: tuple[Program, ...] | None = field(default=None, compare=False)
+    groups: tuple[RootGroup, ...] | None = field(default=None, compare=False)
+    unmeasured: tuple[Unmeasured, ...] | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         totals = ", ".join(f"{holder}={size}" for holder, size in self.totals.items() if size)
@@ -94,9 +102,9 @@ class _RowReader:
         with suppress(InputError):
             if "paths" in row:
                 return self._buffer(row)
-            if "frees" in row:
+            if "frees" in row and "holder" in row:
                 root = codec.decode(row, Root)
-                return Root(self._one(root.name), self._one(root.holder), root.nbytes, root.frees)
+                return replace(root, name=self._one(root.name), holder=self._one(root.holder))
         return row
 
     def _buffer(self, row: dict[str, Any]) -> _Row:
@@ -113,11 +121,11 @@ class _RowReader:
         return known
 
 
-def _side(document: dict[str, Any], field: str) -> dict[str, Any]:
-    """The document, with that field of each row that is decoded already."""
+def _side(document: dict[str, Any], side: str) -> dict[str, Any]:
+    """The document, with that side of each row that is decoded already."""
     if type(rows := document.get("buffers")) is not list:
         return document
-    return document | {"buffers": [getattr(r, field) if type(r) is _Row else r for r in rows]}
+    return document | {"buffers": [getattr(r, side) if type(r) is _Row else r for r in rows]}
 
 
 def read_snapshot(document: object, source: str) -> Snapshot:

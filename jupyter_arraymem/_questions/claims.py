@@ -1,5 +1,6 @@
 """Which arrays keep which blocks alive, and which of them have borrowed theirs."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from itertools import chain, compress, repeat
 from operator import attrgetter, call, is_not, not_
@@ -10,8 +11,8 @@ from .._heap.deadline import Deadline
 from .._heap.graph import Ints
 from .._libraries.adapter import Adapter
 from .._libraries.in_use import Libraries
-from .._model.block import Allocation, Block
-from .._watch.ids import Ledger, Listed
+from .._model.block import Allocation, Block, Share
+from .._watch.ids import Ledger, Listed, Unlisted
 from . import census
 
 Find = Callable[[Iterable[int]], Ints]
@@ -29,10 +30,17 @@ class Claims:
         self.claimants: list[int] = []
         self.claimed: list[Block] = []
         self.loans: list[Loan] = []
+        self.lenders: Iterable[int] = ()
+        """The nodes of objects that own a block's memory, such as `bytes`."""
         self.cached: list[tuple[int, int]] = []
         """The listed arrays that others keep unseen, each after its keeper."""
-        self._lenders: list[tuple[int, Block]] = []
+        self._lenders: list[tuple[int, int]] = []
+        """Each lender's address, and the position of its borrower's claim."""
+        self._remembered: list[tuple[int, Unlisted, Allocation]] = []
+        """The borrowers' claims, by position, on blocks that we recall as larger than they show."""
         self._borrowers: dict[Hashable, tuple[Block, list[int]]] = {}
+        self._lent_through: dict[tuple[int, ...], tuple[Block, list[int]]] = {}
+        self._shared: dict[Share, list[Block]] = defaultdict(list)
 
     def add_arrays(self, adapter: Adapter, arrays: list[Any]) -> None:
         if adapter.name in self._ledger.listed:
@@ -60,29 +68,70 @@ class Claims:
             self.claimants.append(address)
             self.claimed.append(block)
             if allocation.lender_id is not None:
-                self._lenders.append((allocation.lender_id, block))
+                self._lenders.append((allocation.lender_id, len(self.claimed) - 1))
+                if block.nbytes > allocation.nbytes:
+                    self._remembered.append((len(self.claimed) - 1, table, allocation))
             if allocation.holds_lender:
                 key = adapter.name, allocation.key
                 self._borrowers.setdefault(key, (block, []))[1].append(address)
+            if through := allocation.lent_through:
+                self._lent_through.setdefault(through, (block, []))[1].append(address)
+            for share in allocation.shares if self._is_whole else ():
+                self._shared[share].append(block)
 
     def settle(self, find: Find) -> None:
         ledger = self._ledger
+        self._renew_the_stale()
         if moved := ledger.fuse(chain(self.claimed, ledger.listed_blocks()), self._deadline):
             self.claimed = list(map(moved.get, self.claimed, self.claimed))
         self.loans = [
             Loan(moved.get(block, block), set(find(addresses)))
             for block, addresses in self._deadline.each(self._borrowers.values())
         ]
+        self.loans += self._known_loans(find)
         self.claimants = list(find(self.claimants))
-        lenders = find(address for address, _ in self._lenders)
+        held = dict.fromkeys(moved.get(block, block) for block in self._held_natively())
+        self.claimants += [0] * len(held)
+        self.claimed += held
+        lenders = self.lenders = find(address for address, _ in self._lenders)
         self.claimants += filter(None, lenders)
-        self.claimed += compress((moved.get(block, block) for _, block in self._lenders), lenders)
+        self.claimed += compress([self.claimed[position] for _, position in self._lenders], lenders)
         for name, listed in ledger.listed.items():
             self._add_listed(self._libraries.adapters[name], listed, find)
         if files := set(filter(attrgetter("is_file"), ledger.unlisted_blocks())):
             are_memory = list(map(not_, map(files.__contains__, self.claimed)))
             self.claimants = list(compress(self.claimants, are_memory))
             self.claimed = list(compress(self.claimed, are_memory))
+
+    def _renew_the_stale(self) -> None:
+        """A view whose lender has only other blocks is a new view, where a dead one used to be."""
+        lenders = {allocation.lender_id for *_, allocation in self._remembered}
+        blocks_of: dict[int | None, set[Block]] = defaultdict(set)
+        claims = zip(self.claimants, self.claimed, strict=True) if lenders else ()
+        for address, block in compress(claims, map(lenders.__contains__, self.claimants)):
+            blocks_of[address].add(block)
+        for position, table, allocation in self._remembered:
+            if (own := blocks_of.get(allocation.lender_id)) and self.claimed[position] not in own:
+                self.claimed[position] = table.renew(allocation)
+
+    def _known_loans(self, find: Find) -> Iterable[Loan]:
+        """The first captured object of each chain has one unseen reference, from the one before."""
+        loans: dict[tuple[int, int], tuple[Block, set[int]]] = {}
+        for through, (block, addresses) in self._deadline.each(self._lent_through.items()):
+            references = zip(through, find(through[1:]), strict=False)
+            if reference := next(((holder, node) for holder, node in references if node), None):
+                loans.setdefault(reference, (block, set()))[1].update(find(addresses))
+        return [
+            Loan(block, borrowers, lender=lender)
+            for (_, lender), (block, borrowers) in loans.items()
+        ]
+
+    def _held_natively(self) -> Iterable[Block]:
+        """The blocks behind a compiled object that has more references than the arrays explain."""
+        seen = Counter(target for target, _ in {(s.target, s.slot) for s in self._shared})
+        for share, blocks in self._deadline.each(self._shared.items(), 4096):
+            if share.references > seen[share.target]:
+                yield from blocks
 
     def _add_listed(self, adapter: Adapter, listed: Listed, find: Find) -> None:
         nodes = find(map(id, map(call, listed.refs)))

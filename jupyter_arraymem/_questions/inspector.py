@@ -14,7 +14,7 @@ from .._model.lazy import lazy
 from .._model.snapshot import NO_ROOM, Snapshot
 from .._watch.ids import Ledger, Reach
 from .._watch.scales import Weight
-from . import census
+from . import account, census
 from .look import Look
 from .scene import Modules, Scene, capture_scene, walls_of
 from .speller import Speller
@@ -88,7 +88,11 @@ class Inspector:
         def job() -> _T:
             deadline = Deadline(self.time_limit)
             with closing(_Analysis(self.host(), deadline)) as analysis:
-                return work(analysis)
+                answer = work(analysis)
+            if analysis.readings is not None:
+                with suppress(MemoryError):
+                    account.tidy_up(analysis.readings)
+            return answer
 
         return undisturbed(job)
 
@@ -98,6 +102,7 @@ class _Analysis:
         self._host, self._deadline = host, deadline
         self._libraries = Libraries()
         self._survey: Survey | None = None
+        self.readings: account.Readings | None = None
         _ledger.begin_capture(self._libraries.adapters)  # What the last one met may be gone.
 
     @lazy
@@ -110,7 +115,7 @@ class _Analysis:
         self._survey = None
 
     def answer(self, question: Callable[[Look], _T], subject: list[Any], hold_all: bool) -> _T:
-        look = None
+        look, self.readings = None, account.take_readings(self._libraries)
         for reach, share in _ATTEMPTS:
             self._deadline.allow(share)
             try:
@@ -169,8 +174,11 @@ class _Analysis:
 
     def _look_at(self, verdicts: Verdicts, scene: Scene | None, complete: bool) -> Look:
         host, libraries, deadline = self._host, self._libraries, self._deadline
-        speller = Speller(host, self._modules, libraries, verdicts.routes, deadline)
-        return Look(host, libraries, _ledger, deadline, verdicts, speller, scene, complete=complete)
+        speller = Speller(host, self._modules, libraries, verdicts.routes, scene, deadline)
+        return Look(
+            host, libraries, _ledger, deadline, verdicts, speller, scene,
+            complete=complete, readings=self.readings,
+        )  # fmt: skip
 
 
 def _with_outline(look: Look) -> Look:

@@ -2,22 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from .._analysis import outline
 from .._analysis.labels import GARBAGE, NATIVE, Label, holder_of, root_number, serial_of
+from .._analysis.objects import weigh_objects
+from .._analysis.outline import Figures
 from .._analysis.verdicts import Verdicts, group
 from .._heap.deadline import Deadline
 from .._hosts.host import Host, Source
 from .._libraries.in_use import Libraries
+from .._model.account import Program
 from .._model.block import Block
 from .._model.lazy import lazy
 from .._model.path import UNSPELLED
 from .._model.records import MAX_PATHS, Buffer
 from .._model.snapshot import Snapshot, largest_first, sum_totals
 from .._watch.ids import Ledger
+from . import account
+from .drivers import with_drivers
+from .plain import Plain
 from .scene import Scene
 from .speller import GARBAGE_ROOT, NATIVE_ROOT, Speller
+
+_OBJECTS_NOT_MEASURED = "There was not the time or the memory to measure plain Python objects."
 
 
 class Look:
@@ -34,11 +43,15 @@ class Look:
         scene: Scene | None,
         *,
         complete: bool,
+        readings: account.Readings | None = None,
     ) -> None:
         self.host, self.libraries, self.ledger, self.deadline = host, libraries, ledger, deadline
         self.verdicts, self.speller, self.complete = verdicts, speller, complete
         self.scene = scene
         """None if there was no time to capture anything."""
+        self.plain: Plain | None = None
+        """Set with the outline, if Python objects could be measured."""
+        self._readings = readings
         self.sizes = verdicts.sizes()
         self.names = {NATIVE: NATIVE_ROOT, GARBAGE: GARBAGE_ROOT}
         self.roots_named: dict[str, list[int]] = defaultdict(list)
@@ -63,14 +76,11 @@ class Look:
         self.deadline.check()  # A library that there was no time to name has the wrong one.
         buffers, self._shards = outline.buffers(groups, self.names, self.deadline)
         devices = outline.devices(groups, self.libraries.usage())
-        return Snapshot(
-            tuple(buffers),
-            outline.roots(self.sizes, self.names, self.deadline),
-            devices,
-            sum_totals(device.totals for device in devices),
-            self.complete,
-            tuple(self.libraries.warnings.values()),
-        )
+        figures = outline.root_figures(self.sizes, self.names, self.deadline)
+        totals = sum_totals(device.totals for device in devices)
+        rootless = Snapshot(tuple(buffers), (), devices, totals, self.complete)
+        whole = self._with_the_account(self._with_roots(rootless, figures))
+        return replace(whole, warnings=(*self.libraries.warnings.values(), *whole.warnings))
 
     def snapshot(self, narrowed: Snapshot | None = None) -> Snapshot:
         """The whole report, or a narrowed outline, with every path."""
@@ -115,6 +125,45 @@ class Look:
         noise = group(wanted.difference(*self.verdicts.groups.values()), self.verdicts.labels)
         self._name_libraries(noise)
         return found + outline.buffers(noise, self.names, Deadline(float("inf")))[0]
+
+    def _with_roots(self, snapshot: Snapshot, figures: list[Figures]) -> Snapshot:
+        """The verdicts stand although weighing their Python objects runs out of time."""
+        if not (self.complete and self.scene and self.verdicts.routes):
+            return replace(snapshot, roots=outline.roots(figures))
+        with suppress(TimeoutError, MemoryError):
+            holdings, in_library = self.scene.holdings, self.verdicts.routes.in_library
+            if holdings.graph.has_sizes and (objects := weigh_objects(holdings, in_library)):
+                plain = Plain(self.scene, objects, self.libraries, self.names)
+                roots = outline.roots(figures, plain.by_name)
+                snapshot = replace(
+                    snapshot,
+                    roots=(*roots, *plain.roots_besides(roots)),
+                    groups=plain.groups(self.sizes),
+                    unmeasured=plain.unmeasured(),
+                    warnings=tuple(plain.warnings(snapshot.buffers)),
+                )
+                self.plain = plain
+                return snapshot
+        return replace(snapshot, roots=outline.roots(figures), warnings=(_OBJECTS_NOT_MEASURED,))
+
+    def _with_the_account(self, snapshot: Snapshot) -> Snapshot:
+        with suppress(TimeoutError, MemoryError):
+            if self._readings is not None:
+                blocks = self.verdicts.labels if self.complete else None
+                python = self.plain.total if self.plain else None
+                process = account.process_of(self._readings, self.libraries, blocks, python)
+                snapshot = replace(snapshot, process=process)
+            if self.complete:
+                snapshot = replace(snapshot, devices=with_drivers(snapshot, self.libraries))
+                snapshot = replace(snapshot, programs=self._programs())
+        return snapshot
+
+    def _programs(self) -> tuple[Program, ...]:
+        programs = self.libraries.programs(self.deadline)
+        if not (programs and self.plain):
+            return programs
+        own = self.plain.compiled_functions(self.plain.objects.has)
+        return tuple(replace(p, in_notebook=True) if own[p.name] else p for p in programs)
 
     @lazy
     def _by_id(self) -> dict[str, Block]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from types import ModuleType
+from typing import Any
 
 from .._analysis.labels import GARBAGE, NATIVE, holder_of, serial_of
 from .._analysis.routes import Routes, Tree
@@ -17,7 +18,7 @@ from .._model.block import Block
 from .._model.errors import printable
 from .._model.lazy import lazy
 from .._model.path import Path, is_name
-from .scene import Modules
+from .scene import Modules, Scene
 
 NATIVE_ROOT = "<native>"
 GARBAGE_ROOT = "<garbage>"
@@ -36,10 +37,11 @@ class Speller:
         modules: Modules,
         libraries: Libraries,
         routes: Routes | None,
+        scene: Scene | None,
         deadline: Deadline,
     ) -> None:
         self._host, self._modules, self._libraries = host, modules, libraries
-        self._routes, self._deadline = routes, deadline
+        self._routes, self._scene, self._deadline = routes, scene, deadline
 
     def spell(self, wanted: Mapping[int, Collection[Block]]) -> dict[tuple[int, Block], str]:
         """The paths from each root to its blocks, as far as there is time."""
@@ -91,11 +93,20 @@ class Speller:
             assert self._routes is not None
             name = NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT
             wanted.difference_update(map(self._routes.addresses.__getitem__, tree.ends.values()))
-            holders = paths.tracked_at(wanted)
+            holders = self._objects_at(wanted)
             return {id(v): Place(v, Path((name, f".<{static.type_name(v)}>"))) for v in holders}
         slots = reversed(self._host.sources[serial_of(root)].slots)  # The plainest comes first.
         places = (Place(slot.value(), Path((slot.path,))) for slot in slots)
         return {id(place.value): place for place in places if id(place.value) in wanted}
+
+    def _objects_at(self, addresses: set[int]) -> list[Any]:
+        """Listing the heap again costs half a collection, so the survey is asked first."""
+        assert self._scene is not None
+        survey, classes = self._scene.survey, self._scene.holdings.graph.classes
+        wanted = {classes[node] for node in survey.capture.find(addresses)}
+        candidates = survey.instances(lambda cls: id(cls) in wanted)
+        found = [each for each in candidates if id(each) in addresses]
+        return found + paths.tracked_at(addresses.difference(map(id, found)))
 
     def _library_starts(self, tree: Tree) -> dict[int, Place]:
         objects, namespaces = self._modules.objects, self._modules.namespaces

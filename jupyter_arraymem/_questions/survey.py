@@ -6,16 +6,16 @@ round is captured, `_starts` must be our only holder of anything new: a stray on
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import partial
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 from operator import call, ne, not_
 from typing import Any
 
 from .._analysis.hidden import CANNOT_ADD_UP, add_hidden
 from .._heap import engine, static, walls
 from .._heap.atomic import Step, later
-from .._heap.capture import LEAVES, PLAIN, Groups
+from .._heap.capture import LEAVES, PLAIN, Groups, Items
 from .._heap.deadline import Deadline
 from .._heap.graph import Graph, Ints
 from .._libraries.adapter import Adapter
@@ -23,6 +23,8 @@ from .._libraries.in_use import Libraries
 from .._model.block import Block
 from .._watch.ids import Ledger
 from .claims import Claims
+
+_FEW_INSTANCES = 32
 
 
 class Survey:
@@ -46,6 +48,9 @@ class Survey:
         self._readings = {adapter: reading for adapter, reading in readings if reading}
         self.arrays: dict[Adapter, list[Any]] = defaultdict(list)
         self.classes: list[type] = []
+        self._others: list[list[Any]] = []
+        """Of a whole capture, the objects that are no array, class or plain container, by class."""
+        self._items: list[Items] = []
         self.claims = Claims(libraries, ledger, deadline, is_whole=walls is None)
         self._starts: list[Any] = []
         self._passed: list[Any] = []
@@ -56,10 +61,13 @@ class Survey:
 
     def close(self) -> None:
         """These lists are in the heap that they hold: left full, they would await a collection."""
-        for held in (self.arrays, self.classes, self._starts, self._passed, self._groups):
+        for held in (self.arrays, self.classes, self._others, self._starts, self._passed):
             held.clear()
+        self._groups.clear()
         for reading in self._readings.values():
             reading.arrays.clear()
+        for adapter in self._libraries.adapters.values():
+            adapter._leave()
 
     def run(self, roots: Step) -> Ints:
         """Capture all that the values in `roots` lead to. Returns their nodes."""
@@ -88,8 +96,20 @@ class Survey:
         for keeper, kept in self.claims.cached:
             self._hidden[keeper].append(kept)
         graph, counts = self.capture.finish()
+        for node in filter(None, self.claims.lenders):
+            graph.sizes[node] = 0  # It is counted as a buffer.
         add_hidden(graph, self._hidden, dict(self._native_owners(counts)))
         return graph
+
+    def instances(self, is_wanted: Callable[[type], bool]) -> list[Any]:
+        return [each for group in self._others if is_wanted(type(group[0])) for each in group]
+
+    def others_among(self, is_wanted: Callable[[int], object]) -> list[list[Any]]:
+        """Leaves out most classes that have no instance at a wanted node, and quickly."""
+        few = [group for group in self._others if len(group) <= _FEW_INSTANCES]
+        nodes = self.capture.find(map(id, chain.from_iterable(few)))
+        classes = set(map(id, map(type, compress(chain.from_iterable(few), map(is_wanted, nodes)))))
+        return [g for g in self._others if len(g) > _FEW_INSTANCES or id(type(g[0])) in classes]
 
     def records(self) -> Ints:
         """The nodes that tell how an array was computed."""
@@ -122,6 +142,8 @@ class Survey:
                 met[handler] += group
             elif static.is_a(group[0], type):
                 self.classes += group
+            elif self.capture.is_whole:
+                self._others.append(group)
         groups.clear()
         return met
 
@@ -146,8 +168,17 @@ class Survey:
                 rows = self._libraries.ask_of_each(adapter, adapter._referents_of, batch)
                 for array, children in filter(None, rows):
                     self._follow(id(array), children)
+            if self.capture.is_whole:
+                self._follow_items(adapter, arrays)
         if not self.capture.is_whole and self.classes:
             self._enter_the_notebooks_classes()
+
+    def _follow_items(self, adapter: Adapter, arrays: list[Any]) -> None:
+        for array, items in (
+            self._libraries.ask(adapter, lambda: [*adapter._items_of(arrays)]) or ()
+        ):
+            self._items.append(items)  # It stands for the array's reference, which the edge is.
+            self._follow(id(array), [items])
 
     def _enter_the_notebooks_classes(self) -> None:
         """A partial capture enters no class by itself."""

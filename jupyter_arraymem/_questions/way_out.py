@@ -7,11 +7,12 @@ from typing import NamedTuple
 from .._analysis import advice, promises
 from .._analysis.labels import Label, holder_of
 from .._model.block import Block
-from .._model.outcomes import KEYWORDS
 from .._model.path import UNSPELLED
 from .._model.records import Buffer
 from .._model.sizes import format_size
 from .._views import words
+from .constants import doubts, released_with
+from .inside import Inside, dropped_with
 from .look import Look
 from .targets import Target, blocks_below
 
@@ -28,22 +29,69 @@ class WayOut(NamedTuple):
     notes: list[str]
 
 
-def advise(look: Look, target: Target, buffers: Sequence[Buffer]) -> WayOut:
+def advise(look: Look, target: Target, buffers: Sequence[Buffer], inside: Inside) -> WayOut:
     """`buffers` are the target's, largest first and with their paths."""
+    way = _for_buffers(look, target, buffers, inside)
+    if inside.is_held_outside and inside.is_much and not buffers:
+        way.notes.append("A library or compiled code holds it too, so free cannot give it back.")
+    if way.command or not inside.is_worth_freeing or not all(map(look.source, target.roots)):
+        return way
+    return _for_the_object(look, target, way.notes) if target.roots else way
+
+
+def _for_the_object(look: Look, target: Target, notes: list[str]) -> WayOut:
+    """For a root whose bulk is in no buffer of its own. Its other names have to go too."""
+    assert look.scene is not None
+    assert look.plain is not None
+    starts, nodes = look.scene.holdings.starts, set(target.nodes)
+    named = {*target.roots, *(root for root in starts if nodes == set(starts[root]))}
+    shares = _objects_of(look, named)
+    named |= advice.roots_to_free(named, shares, shares)
+    dropped = dropped_with(look, named)
+    others = sorted(dropped.difference(target.roots))
+    notes = [*notes, *_objects_that_stay(look, named, dropped), *_what_else_goes(look, others, 0)]
+    notes += doubts(look, dropped)
+    if variables := _names(look, (root for root in others if holder_of(root) == "user")):
+        notes.append(f"It is shared with {words.names(variables)}, which the command deletes too.")
+    command = words.free_command(_names(look, sorted(named)))
+    return WayOut(command, _frees(look, dropped), _names(look, others), notes)
+
+
+def _objects_of(look: Look, roots: set[int]) -> dict[Label, int]:
+    large = look.plain.objects.large() if look.plain else {}
+    return {label: size for label, size in large.items() if not roots.isdisjoint(label.roots)}
+
+
+def _objects_that_stay(look: Look, roots: set[int], dropped: set[int]) -> Iterator[str]:
+    staying = {k: n for k, n in _objects_of(look, roots).items() if not dropped.issuperset(k.roots)}
+    return _what_stays(look, staying, dropped, "its Python objects")
+
+
+def _frees(look: Look, dropped: set[int]) -> int:
+    dying = sum(map(look.sizes.__getitem__, promises.dying(dropped, look.sizes)))
+    return dying + sum(block.nbytes for block in released_with(look, dropped))
+
+
+def _for_buffers(look: Look, target: Target, buffers: Sequence[Buffer], inside: Inside) -> WayOut:
     sizes = _by_label(look, target.blocks)
     records = look.scene.survey.records() if look.scene else ()
     # A loss reaches the model's weights through its graph, but they are no part of it.
     own = blocks_below(look, target.nodes, records) if records and target.nodes else ()
     named = advice.roots_to_free(target.roots, sizes, _by_label(look, own) or sizes)
-    dropped = promises.dropped_with(named, look.sizes)
+    dropped = dropped_with(look, named)
     dying = set(promises.dying(dropped, look.sizes))
     staying = {k: size for k, size in sizes.items() if not k.outsiders and k not in dying}
     notes = list(_what_stays(look, staying, dropped.union(target.roots)))
     if not named:
         return WayOut(None, None, (), notes)
-    frees = sum(map(look.sizes.__getitem__, dying))
-    if frees < _LEAST_WORTH_IT and _LEAST_WORTH_IT * frees < sizes.total():
+    frees = _frees(look, dropped)
+    if (
+        frees < _LEAST_WORTH_IT
+        and not inside.is_worth_freeing
+        and _LEAST_WORTH_IT * frees < sizes.total()
+    ):
         return WayOut(None, None, (), [*notes, f"Freeing it gives back only {format_size(frees)}."])
+    notes += _objects_that_stay(look, named.intersection(target.roots), dropped)
     own_bytes = sum(block.nbytes for block in own)
     if own and 2 * own_bytes < sum(sizes[label] for label in dying):
         notes.append("Most of it is autograd graphs. .detach() or .item() keeps the values alone.")
@@ -58,9 +106,9 @@ def advise(look: Look, target: Target, buffers: Sequence[Buffer]) -> WayOut:
     )
     goes = [k for k in dying if k.holder != "garbage"]
     besides = sum(look.sizes[label] - sizes.get(label, 0) for label in goes)
-    notes += _what_else_goes(look, others, besides)
-    spelled = (f"globals()[{n!r}]" if n in KEYWORDS else n for n in _names(look, sorted(named)))
-    return WayOut(" ".join(["%live_arrays free", *spelled]), frees, _names(look, others), notes)
+    notes += [*_what_else_goes(look, others, besides), *doubts(look, dropped)]
+    command = words.free_command(_names(look, sorted(named)))
+    return WayOut(command, frees, _names(look, others), notes)
 
 
 def _via_graph(look: Look, variable: int, target: Target, records: Sequence[int]) -> bool:
@@ -81,12 +129,14 @@ def _names(look: Look, roots: Iterable[int]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(look.names.__getitem__, roots)))
 
 
-def _what_stays(look: Look, staying: dict[Label, int], going: set[int]) -> Iterator[str]:
+def _what_stays(
+    look: Look, staying: dict[Label, int], going: set[int], whole: str = "it"
+) -> Iterator[str]:
     if staying:
         variables = {root for label in staying for root in label.variables} - going
         holders = sorted(variables or {root for k in staying for root in k.history} - going)
         yield (
-            f"{format_size(sum(staying.values()))} of it stays, since it is also held by "
+            f"{format_size(sum(staying.values()))} of {whole} stays, since it is also held by "
             f"{words.names(_names(look, holders))}."
         )
 

@@ -3,15 +3,18 @@
 import linecache
 import os
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
 from .._analysis.labels import NATIVE, holder_of
 from .._heap.walls import is_installed
 from .._libraries.adapter import Adapter
+from .._model.block import Block
 from .._model.errors import printable, shortened
 from .._model.outcomes import Explanation
 from .._model.records import MAX_PATHS, Buffer
 from .._model.snapshot import largest_first
+from .inside import look_inside
 from .inspector import Inspector
 from .look import Look
 from .sharing import views_that_keep
@@ -40,14 +43,17 @@ def why_object(inspector: Inspector, box: list[Any]) -> Explanation:
 
 
 def _explain(look: Look, target: Target) -> Explanation:
+    inside = look_inside(look, target)
+    target = replace(target, blocks=list(dict.fromkeys([*target.blocks, *inside.constants])))
     buffers = largest_first(look.buffers_of(target.blocks))
     limit = _MOST_PATHS if len(buffers) <= _DETAILED_BUFFERS else MAX_PATHS
     buffers = tuple(look.with_paths(buffers, limit))
     labels = set(map(look.verdicts.labels.__getitem__, target.blocks))
     names = set(map(look.names.get, set().union(*(label.roots for label in labels))))
     detailed = buffers[:_DETAILED_BUFFERS]
-    way_out = advise(look, target, buffers)
-    notes = dict.fromkeys(note for buffer in detailed for note in _notes(look, buffer))
+    names.update(map(look.names.get, target.roots))
+    way_out = advise(look, target, buffers, inside)
+    notes = dict.fromkeys(note for b in detailed for note in _notes(look, b, inside.constants))
     return Explanation(
         target.text,
         buffers,
@@ -58,14 +64,20 @@ def _explain(look: Look, target: Target) -> Explanation:
         complete=look.complete,
         frees=way_out.frees,
         also_drops=way_out.also_drops,
+        python=inside.python,
+        programs=inside.programs,
+        unmeasured=inside.unmeasured,
     )
 
 
-def _notes(look: Look, buffer: Buffer) -> Iterator[str]:
+def _notes(look: Look, buffer: Buffer, constants: set[Block]) -> Iterator[str]:
+    if constants.issuperset(look.blocks_of(buffer.id)):
+        yield "A library's cache keeps it, as a constant of compiled code, until the function goes."
+        return
     labels = [look.verdicts.labels[block] for block in look.blocks_of(buffer.id)]
     outsiders = {root for label in labels for root in label.outsiders}
     if any(holder_of(root) == "library" for root in outsiders):
-        yield "A library holds it, so free cannot give it back: clear what its path names."
+        yield "A library holds it, so free cannot promise it back: clear what its path names."
     elif NATIVE in outsiders:
         yield (
             "Something that Python's object graph does not show holds it: compiled code, "

@@ -1,10 +1,10 @@
 """Carries a plan out, and looks again to measure what died."""
 
-import ctypes
 import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,11 +18,13 @@ from .._model.records import Buffer
 from .._model.selection import keep_buffers
 from .._model.sizes import format_size
 from .._model.snapshot import NO_ROOM, Snapshot, largest_first
+from .._process import gauges, malloc
 from .._questions.inspector import Inspector
 from .._questions.look import Look
 from .plan import Plan, plan
 
 _MOST_COLLECTIONS = 5
+_SLIGHT = 2**20
 
 
 def free(
@@ -54,10 +56,12 @@ def carry_out(inspector: Inspector, planned: Plan) -> Release:
     for _ in range(_MOST_COLLECTIONS):
         # A cycle behind an array's hidden edge becomes garbage only once that array has died.
         gc.collect()
+        _empty_the_pools()
         alive, after = inspector.ask(partial(_survivors, planned, before))
-        if not after.totals["garbage"]:
+        # So does an entry of a weak cache, once its key has.
+        if not after.totals["garbage"] and alive.isdisjoint(planned.constants):
             break
-    _hand_back_spare_memory()
+    malloc.trim()
     # A look that was cut short cannot tell a dead buffer from one that it did not come to.
     missing = (before if after.complete else planned.promised) - alive
     if hidden := missing & planned.may_hide:
@@ -65,8 +69,15 @@ def carry_out(inspector: Inspector, planned: Plan) -> Release:
             f"{format_size(sum(block.nbytes for block in hidden))} is not counted as freed: "
             "compiled code or a library held it too, and it is now out of our sight."
         )
-    planned.notes += _pool_notes(missing - planned.may_hide)
-    return _outcome(planned, missing - planned.may_hide, after)
+    dead, libraries = missing - planned.may_hide, Libraries()
+    if kept := _still_allocated(planned, dead, libraries):
+        planned.notes.append(
+            f"{format_size(kept)} is not counted as freed: its allocator did not get it back, "
+            "so compiled code still holds it."
+        )
+    planned.notes += _pool_notes(dead, libraries)
+    outcome, now = _outcome(planned, dead, after), gauges.resident()
+    return replace(outcome, nbytes=outcome.nbytes - kept, resident_after=now.total if now else None)
 
 
 def _empty_the_slots(planned: Plan) -> None:
@@ -86,17 +97,28 @@ def _empty_the_slots(planned: Plan) -> None:
             adapter.delete(ref())
 
 
-def _hand_back_spare_memory() -> None:
+def _empty_the_pools() -> None:
     """Allocators keep what is freed for later, where no other library or process can use it."""
     for adapter in catalog.in_use():
         with suppress(Exception):
             adapter.release_cache()
-    with suppress(AttributeError, OSError, TypeError):  # Only glibc has it.
-        ctypes.CDLL(None).malloc_trim(0)
 
 
-def _pool_notes(dead: set[Block]) -> Iterator[str]:
-    libraries, pooled = Libraries(), Counter[str]()
+def _still_allocated(planned: Plan, dead: set[Block], libraries: Libraries) -> int:
+    """What went out of our sight, although its allocator's own count has not fallen."""
+    kept = 0
+    for name, now in libraries.allocated().items():
+        gone = sum(block.nbytes for block in dead if block.library == name and block.is_owned)
+        missing = gone - max(planned.allocated.get(name, now) - now, 0)
+        kept += missing if missing > max(gone // 10, _SLIGHT) else 0
+    return kept
+
+
+def _pool_notes(dead: set[Block], libraries: Libraries) -> Iterator[str]:
+    for name, adapter in libraries.adapters.items():
+        if adapter._release_note and sum(b.nbytes for b in dead if b.library == name) > _SLIGHT:
+            yield adapter._release_note
+    pooled = Counter[str]()
     pools = {device: libraries.pools(device) for device in {block.device for block in dead}}
     for block in dead:
         if block.library in pools[block.device]:
@@ -126,7 +148,10 @@ def _outcome(planned: Plan, dead: set[Block], after: Snapshot | None) -> Release
         freed=largest_first(freed),
         dropped=tuple(dict.fromkeys(source.name for source in planned.sources)),
         stayed=largest_first(stayed) if after is None else after.buffers,
-        notes=tuple(planned.notes),
+        notes=(*planned.notes, *(planned.doubts if after is None else ())),
         dry_run=after is None,
         complete=planned.complete and (after is None or after.complete),
+        python=planned.python,
+        resident_before=planned.resident,
+        spare=planned.spare,
     )

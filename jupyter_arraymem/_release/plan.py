@@ -2,7 +2,7 @@
 
 import weakref
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,9 +17,11 @@ from .._model.outcomes import KEYWORDS
 from .._model.records import RELEASABLE, Buffer, Holder
 from .._model.snapshot import NO_ROOM, largest_first
 from .._questions import sharing
+from .._questions.constants import doubts, released_with
+from .._questions.inside import dropped_with
 from .._questions.look import Look
 from .._questions.targets import BUFFER_ID, Target, UnknownTargetError, resolve
-from .._views import words
+from .._views import account, words
 
 
 @dataclass
@@ -29,13 +31,24 @@ class Plan:
     sources: list[Source] = field(default_factory=list)
     deletions: list[tuple[Adapter, weakref.ref[Any]]] = field(default_factory=list)
     promised: set[Block] = field(default_factory=set)
+    constants: set[Block] = field(default_factory=set)
+    """Promised, although a library's cache holds them."""
     targeted: set[Block] = field(default_factory=set)
     may_hide: set[Block] = field(default_factory=set)
     """Held from outside, and on no library's list: going out of sight is no proof of death."""
     buffers: list[tuple[Buffer, list[Block]]] = field(default_factory=list)
     """All that there was before, with paths for what is promised or targeted."""
     notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Notes that only a dry run needs."""
+    python: int | None = None
+    """The bytes of Python objects that are to go."""
+    allocated: dict[str, int] = field(default_factory=dict)
+    """What the libraries' allocators had in use."""
+    resident: int | None = None
     complete: bool = True
+    spare: int | None = None
+    """What allocators keep, if it is much."""
     gone: deque[str] = field(default_factory=deque)
 
 
@@ -60,6 +73,7 @@ def plan(look: Look, texts: Sequence[str], *, force: bool = False) -> Plan:
             dropped.update(_roots_to_drop(look, target))
             result.notes += _part_notes(look, target)
     finish(look, result, dropped)
+    result.notes += _notes_on_other_memory(look, result, is_general=not targets)
     for source in result.sources:
         if source.slots[0].frame is not None and not frames.CAN_CLEAR_LOCALS:
             raise InputError(
@@ -73,18 +87,34 @@ def finish(look: Look, result: Plan, roots: Collection[int]) -> Plan:
     """Complete a plan that drops `roots`."""
     groups = look.verdicts.groups
     result.complete, result.gone = look.complete, look.host.gone
-    dropped = promises.dropped_with(list(filter(look.source, roots)), look.sizes)
+    dropped = dropped_with(look, list(filter(look.source, roots)))
     result.sources = list(filter(None, map(look.source, sorted(dropped))))
     result.notes += look.outline.warnings
+    result.resident = look.outline.process.resident if look.outline.process else None
+    result.allocated = look.libraries.allocated()
+    result.spare = account.much_spare(look.outline)
     result.notes += dict.fromkeys(source.loses for source in result.sources if source.loses)
     for label in promises.dying(dropped, groups):
         result.promised.update(groups[label])
     outside = {block for label, blocks in groups.items() if label.outsiders for block in blocks}
-    result.may_hide = outside.intersection(look.ledger.unlisted_blocks())
+    result.constants = released_with(look, dropped)
+    result.promised |= result.constants
+    result.doubts += doubts(look, dropped)
+    result.may_hide = outside.intersection(look.ledger.unlisted_blocks()) - result.constants
+    if look.plain is not None:
+        result.python = look.plain.dying(dropped)
     shown = look.with_paths(largest_first(look.buffers_of(result.promised | result.targeted)))
     buffers = {buffer.id: buffer for buffer in (*look.outline.buffers, *shown)}
     result.buffers = [(buffer, look.blocks_of(key)) for key, buffer in buffers.items()]
     return result
+
+
+def _notes_on_other_memory(look: Look, result: Plan, *, is_general: bool) -> Iterator[str]:
+    going, outline = {source.name for source in result.sources}, look.outline
+    if kinds := list(dict.fromkeys(u.kind for u in outline.unmeasured or () if u.root in going)):
+        yield f"Not counted: {account.cannot_be_measured(kinds)}."
+    for sentence, command in account.left_in_history(outline, going) if is_general else ():
+        yield f"{sentence} That is in no buffer, so it goes only by name: {command}"
 
 
 def _resolve_again(look: Look, text: str) -> Target | None:

@@ -8,19 +8,29 @@ from .._model.outcomes import Explanation, History, Release
 from .._model.records import Buffer
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
+from . import account
 from .words import TITLES, amount, caveat, names, short_path, type_of
 
 _MOST_BUFFERS = 10
 _MOST_CELLS = 20
 _CHART_WIDTH = 30
+_SLIGHT = 32 * 2**20
 
 
 def why(explanation: Explanation) -> str:
     buffers = explanation.buffers
     target = short_path(explanation.target)
-    if not buffers and explanation.complete:
+    has_buffers = buffers or not explanation.complete
+    kinds = explanation.unmeasured
+    parts = [
+        _amount(buffers, explanation.complete) if has_buffers else "",
+        account.python_objects(explanation.python),
+        account.cannot_be_measured(kinds) if kinds else "",
+    ]
+    lines = [f"{target}: {', and '.join(filter(None, parts))}"] * any(parts)
+    lines += map(account.compiled, explanation.programs[:_MOST_BUFFERS])
+    if not lines:
         return "\n".join([f"{target} holds no buffer.", *map(printable, explanation.notes)])
-    lines = [f"{target}: {_amount(buffers, explanation.complete)}"]
     for buffer in buffers[:_MOST_BUFFERS]:
         devices = ", ".join(map(printable, buffer.devices))
         size = format_size(buffer.nbytes)
@@ -47,7 +57,8 @@ def lead_in(explanation: Explanation) -> str:
             f"To free it by {'also ' * (explanation.target in variables)}deleting {names(deleted)}"
         )
     is_all = (explanation.frees or 0) >= bytes_of(explanation.buffers) or not explanation.complete
-    return "To free it" if is_all else f"To free {format_size(explanation.frees or 0)}"
+    part = format_size(explanation.frees) if explanation.frees else "the rest"
+    return "To free it" if is_all else f"To free {part}"
 
 
 def made_at(explanation: Explanation, buffer: Buffer) -> str | None:
@@ -62,11 +73,16 @@ def free(release: Release) -> str:
     verb, drop, stay = "Freed", "Dropped", "stayed"
     if release.dry_run:
         verb, drop, stay = "Would free", "Would drop", "would stay"
+    process = process_change(release)
     did_nothing = not (release.nbytes or release.dropped or release.stayed or release.notes)
-    if did_nothing and release.complete:
+    if did_nothing and release.complete and not process:
         return f"{verb} 0 B: there is nothing to give back."
     if release.complete:
-        lines = [f"{verb} {format_size(release.nbytes)} in {_count(len(release.freed))}."]
+        in_buffers = format_size(release.nbytes)
+        in_buffers += f" in {_count(len(release.freed))}" * bool(
+            release.nbytes or not release.freed
+        )
+        lines = [f"{verb} {and_python(release, in_buffers)}."]
     elif release.nbytes or release.dropped:
         lines = [f"{verb} {amount(release.nbytes, False)}."]
     else:
@@ -79,11 +95,29 @@ def free(release: Release) -> str:
             else names(release.dropped)
         )
         lines[0] += f" {drop} {listed}."
+    lines += [process] * bool(process)
     if release.stayed:
         lines.append(f"{_amount(release.stayed)} {stay}:")
         lines += _buffer_lines(release.stayed)
         lines.append(f"For the way out: %live_arrays why {release.stayed[0].id}")
     return _finish([*lines, *map(printable, release.notes)], complete=release.complete)
+
+
+def and_python(release: Release, in_buffers: str) -> str:
+    python = account.python_objects(release.python)
+    return f"{in_buffers} and {python}" if python and release.nbytes else python or in_buffers
+
+
+def process_change(release: Release) -> str:
+    """Empty where nothing went, and the change is no more than our own work could explain."""
+    before, after = release.resident_before, release.resident_after
+    if release.dry_run and release.spare:
+        return f"It would also hand back {format_size(release.spare)} that allocators keep spare."
+    if before is None or after is None or (not release.dropped and before - after < _SLIGHT):
+        return ""
+    if before - after < _SLIGHT // 32:
+        return f"The process is no smaller: {format_size(after)}."
+    return f"The process got {format_size(before - after)} back, and is now {format_size(after)}."
 
 
 def diff(changes: Diff, since: str) -> str:

@@ -5,6 +5,7 @@ from html import escape
 
 from .._model.errors import printable
 from .._model.records import Holder
+from .account import listed
 from .page import DeviceBar, Group, Page
 from .words import short_path
 
@@ -26,6 +27,9 @@ _CODE = "font-family:monospace"
 def report(page: Page, free: str | None, token: str | None = None) -> str:
     """With a `token`, the next output is the live widget that may stand in for this one."""
     parts = [_device(device) for device in page.devices]
+    if page.process:
+        account = f"{page.process.size}: {listed(page.process.parts)}"
+        parts.append(f"<div><strong>process</strong> {_text(account)}</div>")
     if page.groups:
         heads = "".join(
             f'<th style="{_CELL}">{word}</th>' for word in ("holds", "frees", "buffers")
@@ -67,10 +71,11 @@ def _device(device: DeviceBar) -> str:
     )
     legend = " · ".join(f"{_swatch(p.holder)} {p.label} {p.size}" for p in device.parts)
     figures = " · ".join(filter(None, [f"{device.size} in arrays", device.allocator]))
+    driver = f"<div>{_text(device.driver)}</div>" if device.driver else ""
     return (
         f'<div style="margin:4px 0 8px"><strong>{_text(printable(device.name))}</strong> {figures}'
         '<div style="max-width:520px;height:12px;margin:4px 0;white-space:nowrap;'
-        f'background-color:rgba(128,128,128,0.2)">{bar}</div>{legend}</div>'
+        f'background-color:rgba(128,128,128,0.2)">{bar}</div>{legend}{driver}</div>'
     )
 
 
@@ -82,7 +87,7 @@ def _group(group: Group) -> str:
     title = f'<th style="{_LEFT};padding-left:0">{_swatch(group.holder)} {group.title}</th>'
     rows = [f'{title}<th style="{_CELL}">{group.size}</th><td colspan="3"></td>']
     for line in group.rows:
-        figures = (line.holds, line.frees, f"{line.count:,}")
+        figures = (line.holds, line.frees, f"{line.count:,}" if line.count else "")
         rows.append(
             f'<td style="{_LEFT};{_CODE}">{_text(short_path(line.label, 40))}</td>'
             + "".join(f'<td style="{_CELL}">{figure}</td>' for figure in figures)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from .._model.account import WORTH_NAMING
 from .._model.records import HOLDERS, Buffer, Holder, Root
-from .._model.selection import Filter, Row, Rows, keep_buffers
+from .._model.selection import Filter, Row, Rows, keep_buffers, with_python
 from .._model.snapshot import Snapshot
 from .words import type_of
 
@@ -48,7 +49,8 @@ class Layout:
     opened: dict[str, tuple[list[Buffer], Paging]]
 
     def paths_wanted(self) -> Wanted:
-        largest = [(row.largest, row.root.name) for rows, _ in self.groups.values() for row in rows]
+        shown = (row for rows, _ in self.groups.values() for row in rows)
+        largest = [(row.largest, row.root.name) for row in shown if row.largest]
         return largest + [(b, name) for name, (buffers, _) in self.opened.items() for b in buffers]
 
 
@@ -62,9 +64,10 @@ def paths_to_search(narrowed: Snapshot, query: Query) -> Wanted:
 def lay_out(narrowed: Snapshot, query: Query, searched: Paths) -> Layout:
     """`narrowed` has passed the query's filter."""
     found = _search(narrowed, query.search.strip().lower(), searched)
-    rows = Rows(found)
-    every = rows.roots[: query.top or None]
-    every.sort(key=_order(query.sort, rows))
+    rows = Rows(found, with_plain=True)
+    every = sorted(rows.roots, key=_order("holds", rows))[: query.top or None]
+    if query.sort != "holds":
+        every.sort(key=_order(query.sort, rows))
     shown = {}
     for holder in HOLDERS:
         own = [root for root in every if root.holder == holder]
@@ -82,11 +85,17 @@ def lay_out(narrowed: Snapshot, query: Query, searched: Paths) -> Layout:
 
 def _order(sort: str, rows: Rows) -> Callable[[Root], Any]:
     if sort == "newest":
-        cells = {row.root: max(b.cell or 0 for b in row.buffers()) for row in rows.of(rows.roots)}
+        every = rows.of(rows.roots)
+        cells = {row.root: max((b.cell or 0 for b in row.buffers()), default=0) for row in every}
         return lambda root: -cells[root]
     if sort == "name":
         return lambda root: [int(p) if i % 2 else p for i, p in enumerate(_numbered(root.name))]
-    return lambda root: -(root.frees if sort == "frees" else root.nbytes)
+    return lambda root: -(root.frees if sort == "frees" else root.nbytes) - _python(root)
+
+
+def _python(root: Root) -> int:
+    """A few bytes of wrappers must not reorder roots whose buffers are alike."""
+    return root.python if root.python and root.python >= WORTH_NAMING else 0
 
 
 def _numbered(name: str) -> list[str]:
@@ -113,7 +122,9 @@ def _search(snapshot: Snapshot, word: str, paths: Paths) -> Snapshot:
         path = paths.get((buffer.id, buffer.roots[0]), "") if buffer.roots else ""
         return word in f"{path} {type_of(buffer)} {buffer.id}".lower()
 
-    return keep_buffers(snapshot, filter(matches, snapshot.buffers))
+    return keep_buffers(
+        snapshot, filter(matches, snapshot.buffers), named & with_python(snapshot.roots)
+    )
 
 
 def _page_of(items: list[_T], number: int, size: int) -> tuple[list[_T], Paging]:

@@ -6,6 +6,7 @@ from .._model.errors import InputError, printable, quoted
 from .._model.outcomes import Explanation, Release
 from .._model.records import HOLDERS
 from .._model.selection import Filter
+from .._model.sizes import format_size
 from . import answers, words
 from .layout import SORTS, Query
 from .page import PATH_WIDTH
@@ -86,10 +87,15 @@ def reason(explanation: Explanation) -> dict[str, Any]:
 
 
 def outcome(release: Release) -> dict[str, Any]:
+    size = answers.and_python(release, words.amount(release.nbytes, release.complete))
+    only_spare = release.spare if not (release.nbytes or release.dropped) else None
+    process = answers.process_change(release)
     return {
         "done": not release.dry_run,
         "nbytes": release.nbytes,
-        "size": words.amount(release.nbytes, release.complete),
+        "size": f"{format_size(only_spare)} of spare memory" if only_spare else size,
+        "givesBack": bool(release.nbytes or release.dropped or release.spare),
+        "result": process if only_spare and process else f"Freed {size}. {process}".strip(),
         "dropped": list(release.dropped),
         "droppedText": words.names(release.dropped, 12),
         "notes": [*map(printable, release.notes), *words.caveat(release.complete, release.notes)],

@@ -8,12 +8,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .._model import codec
+from .._model.errors import printable
 from .._model.outcomes import History
 from .._model.records import HISTORY, HOLDERS, Buffer, Device, Holder
-from .._model.selection import Row
+from .._model.selection import Row, Rows
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot, releasable_bytes
-from . import words
+from . import account, words
+from .account import ProcessBar
 from .layout import Layout, Paging, Paths
 from .words import SHORT_NAMES, TITLES, figure, short_path, type_of
 
@@ -34,6 +36,7 @@ class DeviceBar:
     name: str
     size: str
     allocator: str
+    driver: str
     scale: int
     """The bytes that the whole bar stands for."""
     unexplained: int
@@ -62,6 +65,7 @@ class RootRow:
     frees: str
     count: int
     largest: str
+    python: str
     detail: str
     growing: bool
     cell: int | None
@@ -93,6 +97,7 @@ class CellBar:
 @dataclass(frozen=True)
 class Page(codec.Document):
     devices: list[DeviceBar]
+    process: ProcessBar | None
     groups: list[Group]
     holders: list[list[str]]
     libraries: list[str]
@@ -104,41 +109,75 @@ class Page(codec.Document):
 
 
 def build_page(
-    whole: Snapshot, layout: Layout, paths: Paths, history: History, notes: Sequence[str] = ()
+    whole: Snapshot,
+    layout: Layout,
+    paths: Paths,
+    history: History,
+    notes: Sequence[str],
+    *,
+    is_live: bool,
 ) -> Page:
     complete, growing = whole.complete, [name for name, _ in history.growing]
     groups = [
         Group(
-            holder, TITLES[holder], figure(whole.totals[holder], complete), paging,
+            holder, TITLES[holder], _figure_if_any(whole.totals[holder], complete), paging,
             [_root_row(row, layout, paths, growing) for row in rows],
         )
         for holder, (rows, paging) in layout.groups.items()
     ]  # fmt: skip
     releasable = releasable_bytes(whole)
+    *remarks, summary = _conclusions(whole, layout.found, is_live)
     return Page(
         devices=[_device_bar(device, complete) for device in layout.found.devices],
+        process=account.process_bar(whole.process) if whole.process else None,
         groups=groups,
         holders=[[holder, TITLES[holder]] for holder in HOLDERS],
         libraries=sorted({buffer.library for buffer in whole.buffers}),
-        releasable=words.amount(releasable, complete) if releasable else None,
-        summary=_summary(whole, layout.found),
-        notes=[*words.notes(whole), *notes],
+        releasable=words.amount(releasable, complete) if releasable else _spare(whole),
+        summary=summary,
+        notes=[*account.notes(whole), *words.notes(whole), *notes, *remarks],
         cells=[CellBar(cell, n, format_size(n)) for cell, n in history.cells[-_CHART_CELLS:]],
         growing=[short_path(name, 40) for name in growing[:8]],
     )
 
 
-def _summary(snapshot: Snapshot, found: Snapshot) -> str:
+def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str]:
+    """The last is the summary. It is of what plain `free` gives back, if there is any."""
+    has_history = any(snapshot.totals[holder] for holder in HISTORY)
+    going = {r.name for r in Rows(snapshot).roots if r.holder in HISTORY} if has_history else ()
+    lines = [
+        f"{sentence} To drop it: {printable(command)}" if is_live else sentence
+        for sentence, command in account.left_in_history(snapshot, going)
+    ]
+    spare = _spare(snapshot)
     if releasable := releasable_bytes(snapshot):
         garbage = snapshot.totals["garbage"]
         what = "history" if not garbage else "history and garbage"
         what = "garbage" if garbage == releasable else what
-        return f"{figure(releasable, snapshot.complete)} is held by {what} alone."
+        held = f"{figure(releasable, snapshot.complete)} is held by {what} alone"
+        return [*lines, f"{held}, and allocators keep {spare} spare." if spare else f"{held}."]
+    if spare:
+        return [*lines, f"Allocators keep {spare} spare."]
+    return lines or [_nothing_to_free(snapshot, found)]
+
+
+def _spare(snapshot: Snapshot) -> str | None:
+    nbytes = account.much_spare(snapshot)
+    return format_size(nbytes) if nbytes else None
+
+
+def _nothing_to_free(snapshot: Snapshot, found: Snapshot) -> str:
     if not snapshot.complete:
         return "How much history alone holds is not known."
     if not any(snapshot.totals.values()):
-        return "No arrays were found." if snapshot.warnings else "No arrays are alive."
-    return "Nothing is held by history alone." if found.buffers else "No buffer matches."
+        is_unsure = snapshot.warnings or snapshot.unmeasured
+        return "No arrays were found." if is_unsure else "No arrays are alive."
+    return "Nothing is held by history alone." if found.roots else "No buffer matches."
+
+
+def _figure_if_any(nbytes: int, complete: bool) -> str:
+    """Beside Python objects, "0 B" would read as nothing at all."""
+    return figure(nbytes, complete) if nbytes or not complete else ""
 
 
 def _device_bar(device: Device, complete: bool) -> DeviceBar:
@@ -148,6 +187,7 @@ def _device_bar(device: Device, complete: bool) -> DeviceBar:
         name=device.name,
         size=figure(device.nbytes, complete),
         allocator=words.allocator(device, unexplained),
+        driver=account.driver_line(device.driver) if device.driver else "",
         scale=max(device.nbytes, device.bytes_in_use or 0, device.bytes_limit or 0),
         unexplained=unexplained,
         parts=[Part(h, SHORT_NAMES[h], size, figure(size, complete)) for h, size in held],
@@ -162,11 +202,12 @@ def _root_row(row: Row, layout: Layout, paths: Paths, growing: Collection[str]) 
         name=root.name,
         label=short_path(root.name, 120),
         holder=root.holder,
-        holds=figure(root.nbytes, complete),
-        frees=figure(root.frees, complete),
+        holds=_figure_if_any(root.nbytes, complete),
+        frees=figure(root.frees, complete) if root.nbytes or not complete else "",
         count=row.count,
-        largest=type_of(row.largest),
-        detail=_detail(row, paths[row.largest.id, root.name]),
+        largest=type_of(row.largest) if row.largest else "",
+        python=account.python_objects(root.python),
+        detail="; ".join(filter(None, [account.python_objects(root.python), _detail(row, paths)])),
         growing=root.name in growing,
         cell=int(output[1]) if output else None,
         freeable=root.holder in HISTORY,
@@ -175,8 +216,10 @@ def _root_row(row: Row, layout: Layout, paths: Paths, growing: Collection[str]) 
     )
 
 
-def _detail(row: Row, path: str) -> str:
-    largest = row.largest
+def _detail(row: Row, paths: Paths) -> str:
+    if (largest := row.largest) is None:
+        return ""
+    path = paths[largest.id, row.root.name]
     detail = type_of(largest) if path == row.root.name else f"{short_path(path)} {type_of(largest)}"
     if row.count > 1:
         detail = f"largest: {detail}"

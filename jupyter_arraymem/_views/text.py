@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from .._model.errors import printable
 from .._model.records import Holder
+from .account import listed
 from .page import DeviceBar, Page, Part
 from .words import TITLES, short_path
 
@@ -23,6 +24,8 @@ def report(page: Page, free: str | None) -> str:
     """`free` is the command that would give back what the page says can be given back."""
     width = max((len(printable(device.name)) for device in page.devices), default=0)
     devices = [line for device in page.devices for line in _device(device, width)]
+    if page.process:
+        devices.append(f"process {page.process.size}:   {listed(page.process.parts)}")
     last = f"{page.summary} Get it back: {free}" if free and page.releasable else page.summary
     sections = [devices, _table(page), [*page.notes, last]]
     return "\n\n".join("\n".join(section) for section in sections if section)
@@ -32,7 +35,8 @@ def _device(device: DeviceBar, width: int) -> list[str]:
     total = f"{printable(device.name):<{width}} {device.size:>9} in arrays"
     line = f"{total}   {_bar(device.parts)}   {device.allocator}"
     legend = "   ".join(f"{_FILL[part.holder]} {part.label} {part.size}" for part in device.parts)
-    return [line.rstrip(), *([f"{'':<{width}}   {legend}"] if len(device.parts) > 1 else [])]
+    below = [legend * (len(device.parts) > 1), device.driver]
+    return [line.rstrip(), *(f"{'':<{width}}   {text}" for text in below if text)]
 
 
 def _bar(parts: list[Part]) -> str:
@@ -57,7 +61,13 @@ def _table(page: Page) -> list[str]:
     for group in page.groups:
         lines.append(line(group.title, group.size))
         lines += [
-            line(f"  {short_path(r.label, 40)}", r.holds, r.frees, f"{r.count:,}", r.detail)
+            line(
+                f"  {short_path(r.label, 40)}",
+                r.holds,
+                r.frees,
+                f"{r.count:,}" if r.count else "",
+                r.detail,
+            )
             for r in group.rows
         ]
         if group.more:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from .._model.errors import printable, shortened
+from .._model.outcomes import KEYWORDS
 from .._model.records import Buffer, Device, Holder
 from .._model.sizes import format_size
 from .._model.snapshot import NO_ROOM, Snapshot
@@ -72,6 +73,11 @@ def names(items: Iterable[str], most: int = 8) -> str:
     listed = list(items)
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(short_path(name, 40) for name in listed[:most]) + rest
+
+
+def free_command(roots: Iterable[str]) -> str:
+    spelled = (f"globals()[{name!r}]" if name in KEYWORDS else name for name in roots)
+    return " ".join(["%live_arrays free", *spelled])
 
 
 def type_of(buffer: Buffer) -> str:

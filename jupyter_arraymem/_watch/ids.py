@@ -111,8 +111,14 @@ class Unlisted:
         block = self.met.get(key) or self._known.get(key)
         block = block or (self._missing.get(key) if is_whole else None)
         if block is None or not block.take(self._library, allocation):
-            self.new.append(block := Block(self._library, allocation, None))
+            return self.renew(allocation)
         self.met[key] = block
+        return block
+
+    def renew(self, allocation: Allocation) -> Block:
+        """A new block, whatever its key stood for before."""
+        self.new.append(block := Block(self._library, allocation, None))
+        self.met[allocation.key] = block
         return block
 
     def end(self, reach: Reach) -> None:

@@ -37,7 +37,9 @@ export interface RootRow {
   holds: string;
   frees: string;
   count: number;
+  /** Empty if it has no buffer, as `python` is if it has few Python objects. */
   largest: string;
+  python: string;
   growing: boolean;
   cell: number | null;
   freeable: boolean;
@@ -57,13 +59,21 @@ export interface Device {
   name: string;
   size: string;
   allocator: string;
+  driver: string;
   scale: number;
   unexplained: number;
   parts: { holder: string; label: string; nbytes: number; size: string }[];
 }
 
+export interface Process {
+  size: string;
+  scale: number;
+  parts: { name: string; label: string; nbytes: number; size: string }[];
+}
+
 export interface Page {
   devices: Device[];
+  process: Process | null;
   groups: Group[];
   holders: [string, string][];
   libraries: string[];
@@ -88,6 +98,9 @@ export interface Outcome {
   done: boolean;
   nbytes: number;
   size: string;
+  /** False if there is nothing to confirm. */
+  givesBack: boolean;
+  result: string;
   dropped: string[];
   droppedText: string;
   notes: string[];

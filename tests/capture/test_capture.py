@@ -3,18 +3,19 @@
 import gc
 import random
 import sys
+import tracemalloc
 import weakref
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from itertools import chain, repeat
 
 import pytest
 
 from jupyter_arraymem._heap import _compiled, twin_loops
 from jupyter_arraymem._heap.atomic import LISTED
-from jupyter_arraymem._heap.capture import LEAVES, PLAIN, CompiledCapture
+from jupyter_arraymem._heap.capture import LEAVES, PLAIN, SIZED, CompiledCapture, Items
 from jupyter_arraymem._heap.deadline import Deadline
-from jupyter_arraymem._heap.graph import Edges, zeros
+from jupyter_arraymem._heap.graph import Edges, Graph, zeros
 from jupyter_arraymem._heap.twin import PythonCapture
 
 both = pytest.mark.parametrize("kind", [CompiledCapture, PythonCapture])
@@ -88,6 +89,70 @@ def test_only_a_whole_capture_meets_garbage_and_enters_classes(kind):
     assert not any(capture(kind, [Local], walls=())[0].find(wanted))
 
 
+def weight(kind, value):
+    """The bytes of all that only `value` leads to."""
+    made, _ = capture(kind, [value])
+    graph, _ = made.finish()
+    [node] = made.find([id(value)])
+    closed = graph.unsearched()
+    graph.search((n for n, surplus in enumerate(graph.surplus) if surplus and n != node), closed)
+    return sum(graph.partition([[node]], closed).sizes[1:])
+
+
+class Vain(list):
+    def __sizeof__(self):
+        raise AssertionError("code of the user's was run")
+
+
+def record(number):
+    node = Node()
+    node.name, node.score, node.tags = f"name {number}", number + 0.5, (number + 1000,)
+    return node
+
+
+@both
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: [{"text": f"{n}" * 9, "ids": [n + 1000, -n - 1000]} for n in range(5000)],
+        lambda: {f"word {n}": n + 1000 for n in range(20_000)},
+        lambda: Counter(f"wörd {n} 😀" for n in range(20_000)),
+        lambda: [record(n) for n in range(10_000)],
+        lambda: Vain(bytes(n) + b"ab" for n in range(2000)),
+        lambda: [
+            set(range(1000, 20_000)),
+            deque(map(float, range(20_000))),
+            array("d", range(9999)),
+        ],
+    ],
+    ids=["records", "vocabulary", "counter", "instances", "subclass", "others"],
+)
+def test_sizes_are_what_the_allocator_gave(kind, make):
+    tracemalloc.start()
+    value = make()
+    traces = tracemalloc.take_snapshot().traces
+    tracemalloc.stop()
+    allocated = sum(-(-trace.size // 16) * 16 for trace in traces)
+    del traces
+    assert weight(kind, value) == pytest.approx(allocated, rel=0.12)
+
+
+def test_a_shared_string_counts_once_and_only_where_all_its_holders_are():
+    texts = [f"{n:100}" for n in range(5000)]
+    twice, alone = [texts, list(texts)], weight(CompiledCapture, [texts, list(texts)])
+    del texts
+    assert alone < 100_000
+    assert weight(CompiledCapture, twice) == pytest.approx(5000 * (152 + 16), rel=0.1)
+
+
+@both
+def test_the_items_of_a_c_array_are_weighed(kind):
+    holder = tuple([f"{n:1000}" for n in range(1000)])
+    gc.enable(), gc.collect(), gc.disable()  # The collector no longer lists the tuple.
+    items = Items(id(holder) + tuple.__basicsize__, len(holder))
+    assert weight(kind, items) == pytest.approx(1050 * 1000, rel=0.05)
+
+
 @both
 def test_a_wall_is_not_entered(kind):
     behind = []
@@ -132,13 +197,13 @@ def test_a_huge_container_is_cut_short_too(kind):
 @pytest.mark.parametrize("walls", [None, ()], ids=["whole", "partial"])
 def test_each_allocation_may_fail(walls):
     testcapi = pytest.importorskip("_testcapi")
-    objects, failures, columns = tangle(2, 3000), 0, [8, 8, 4, 8, 0, 0]
+    objects, failures, columns = tangle(2, 3000), 0, [8, 8, 8, 4, 8, 0, 0]
     counts = list(map(sys.getrefcount, objects))
     list_heap = gc.get_objects if walls is None else list
     for allocation in sorted({*range(60), *(int(1.15**power) for power in range(100))}):
         groups = defaultdict(list)
         arguments = tuple(map(bytearray, columns)), list_heap, [objects], True, LEAVES
-        arguments += (frozenset(map(id, PLAIN)), groups, True.__bool__)
+        arguments += (SIZED, Items, frozenset(map(id, PLAIN)), groups, True.__bool__)
         add, fail, heal, listed = (
             _compiled.add,
             testcapi.set_nomemory,
@@ -162,7 +227,7 @@ def test_each_allocation_may_fail(walls):
 
 def test_bad_arguments_are_errors():
     with pytest.raises(ValueError, match="wrong columns"):
-        _compiled.add((), list, [], True, (), frozenset(), {}, bool)
+        _compiled.add((), list, [], True, (), (), Items, frozenset(), {}, bool)
     with pytest.raises(TypeError, match="2 arrays"):
         _compiled.subtract(bool)
     with pytest.raises(BufferError):
@@ -190,7 +255,12 @@ def test_the_loops_agree(seed):
         turned = edges.reverse(order + rest)
         loops.subtract(edges.deadline.in_time, targets, counts)
         heads = turned.chains(order, zeros(size))
-        return parents, order, rest, turned.begins, turned.targets, counts, heads
+        graph = Graph(
+            *list(vars(edges).values())[:5], counts, range(size), sizes=array("q", range(size))
+        )
+        cohorts = graph.partition([some[1:3], [], some[2:], some[3:4]], edges.unsearched(some[:1]))
+        weights = cohorts, graph.total_size(), graph.held_unseen()
+        return parents, order, rest, turned.begins, turned.targets, counts, heads, weights
 
     assert results(_compiled) == results(twin_loops)
 

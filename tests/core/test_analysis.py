@@ -10,7 +10,9 @@ from jupyter_arraymem._analysis import promises
 from jupyter_arraymem._analysis.hidden import add_hidden
 from jupyter_arraymem._analysis.holdings import Holdings, Loan
 from jupyter_arraymem._analysis.labels import GARBAGE, NATIVE, holder_of, root_number
+from jupyter_arraymem._analysis.objects import weigh_objects
 from jupyter_arraymem._analysis.verdicts import judge
+from jupyter_arraymem._analysis.weak_caches import Entry, blocks_that_die
 from jupyter_arraymem._heap import engine
 from jupyter_arraymem._heap.deadline import Deadline
 from jupyter_arraymem._heap.graph import Graph, zeros
@@ -50,6 +52,30 @@ def test_the_ladder():
     starts = {X: [1], ERROR: [4], OUT: [8, 9]}
     given = holdings(edges, starts, [5, 6, 7, 8, 9, 11], surplus=[3], modules=[2])
     assert holders(given) == ["user", "library", "native", "traceback", "output", "garbage"]
+
+
+def test_objects_are_weighed_by_the_roots_that_keep_them():
+    edges = {1: [2, 3, 4, 5], 6: [3], 7: [2, 8], 9: [4], 10: [5]}
+    given = holdings(edges, {X: [1], Y: [6], OUT: [7]}, [], surplus=[10], modules=[9])
+    given.graph.sizes = array("q", [4096 << node for node in range(SIZE)])
+    objects = weigh_objects(given, judge(given).routes.in_library)
+    found = {label.roots: size // 4096 for label, size in objects.sizes.items()}
+    assert found == {(X,): 2, (X, OUT): 4, (X, Y): 8, (Y,): 64, (OUT,): 128 + 256}
+    assert objects.by_name({X: "x", Y: "y", OUT: "out"})["x"] == 6 * 4096
+
+
+@pytest.mark.parametrize(
+    ("edges", "dies"),
+    [({}, [5]), ({5: [1]}, []), ({3: [4], 9: [5]}, [])],
+    ids=["chain of entries", "entry holds its key", "held by a module too"],
+)
+def test_a_weak_caches_entry_goes_with_its_key(edges, dies):
+    given = holdings({9: [], 2: [3, 5], 3: [4], 8: [2]} | edges, {X: [1]}, [5], modules=[8, 9])
+    caches = {2: [Entry(1, [3]), Entry(4, [5])]}
+    assert not blocks_that_die(given, caches, [], [], [])
+    assert [block.nbytes for block in blocks_that_die(given, caches, [X], [], [])] == [
+        2**node for node in dies
+    ]
 
 
 def test_a_root_does_not_reach_through_a_wall():

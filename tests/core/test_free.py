@@ -99,7 +99,7 @@ def test_the_keyword_outputs_spares_a_variable_of_that_name(shell):
         ("--frob", "'--frob'"),
         ("fre", "'fre'"),
         ("--holder outputs", "'outputs'"),
-        ("--library tensorflow", "'tensorflow'"),
+        ("--library theano", "'theano'"),
         ("--device tpu:9", "'tpu:9'"),
         ("--min-size lots", "'lots'"),
         ("--min-size -1MB", "'-1MB'"),

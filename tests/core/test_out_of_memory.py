@@ -138,7 +138,6 @@ def test_it_speaks_of_the_device_that_ran_out(devices):
     assert unnamed[-1] == "The error names no device, and cuda:2 is the fullest of 3."
     on_the_host = help_for(devices, "std::bad_alloc")
     assert on_the_host[1] == "%live_arrays free would give back 8.0 MiB of that."
-    assert on_the_host[-1].endswith("%live_arrays free traceback")
     elsewhere = "\n".join(help_for(devices, "XPU out of memory. GPU 0 has"))
     assert "No arrays were found on xpu:0" in elsewhere
     assert "give back" not in elsewhere

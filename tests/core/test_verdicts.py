@@ -1,5 +1,7 @@
 """Each kind of holder, proven by what `free` really lets die."""
 
+import sys
+
 import pytest
 
 A = "watch('a', jnp.ones((7, 3)))"
@@ -128,15 +130,31 @@ def test_a_script_that_was_run_is_a_library(shell, tmp_path):
     assert shell.value(f"{buffer['paths'][0]}.shape") == [7, 3]
 
 
+def test_a_class_of_the_users_own_module_holds_its_arrays(shell, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("import numpy\nclass Config:\n    table = numpy.ones(10**5)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "mine", None)  # So that it is taken out again.
+    shell.run("del sys.modules['mine']; import mine")
+    [buffer] = shell.json()["buffers"]
+    assert (buffer["holder"], buffer["paths"]) == ("library", ["mine.Config.table"])
+    assert shell.json("free --dry-run")["nbytes"] == 0
+
+
 def test_frees_counts_only_what_no_other_root_holds(shell):
     shell.cells(
         "x = [jnp.ones(1), jnp.ones(10), jnp.ones(100)]; y = x[1]; somelib.kept = x[2]",
         "(x, jnp.ones(1000))",
     )
-    assert shell.root("y") == {"name": "y", "holder": "user", "nbytes": 40, "frees": 0}
+    assert shell.root("y") == {"name": "y", "holder": "user", "nbytes": 40, "frees": 0, "python": 0}
     assert shell.root("Out[3]")["frees"] == 4000
     # The output would keep x[0] alive, so it goes with x and takes its own array along.
-    assert shell.root("x") == {"name": "x", "holder": "user", "nbytes": 444, "frees": 4004}
+    assert shell.root("x") == {
+        "name": "x",
+        "holder": "user",
+        "nbytes": 444,
+        "frees": 4004,
+        "python": 0,
+    }
     assert shell.json("free x")["nbytes"] == 4004
 
 

@@ -52,6 +52,18 @@ def saved_by_hand(t): return Saving.apply(torch.ones(1, requires_grad=True), t)
 def as_gradient(t):
     leaf = torch.empty_strided(t.shape, (0,), requires_grad=True); leaf.grad = t; return leaf
 """
+COLUMNAR_PRELUDE = """
+import pandas as pd, polars as pl, pyarrow as pa
+from harness.counters import in_own_pool, in_polars
+def arrow(n, length):
+    return pa.repeat(pa.scalar(1, pa.float32()), length, in_own_pool(somelib.refs, n))
+def polars(n, length):
+    in_polars(somelib.refs, n); return pl.int_range(length, dtype=pl.Int32, eager=True)
+def as_list(a): return pa.ListArray.from_arrays([0, 2, 4], a)
+def from_pandas(a, times):
+    frame = pd.DataFrame({'x': a}, copy=False)
+    return [pa.Table.from_pandas(frame) for _ in range(times)]
+"""
 WRAPPERS = [
     *("[{0}, {1}]", "({0},)", "{{'k': {0}, 7: {1}}}", "Box({0})", "Slotted({0})", "cyclic({0})"),
     *("Pair({0}, {1})", "closure({0})", "generator({0})", "collections.deque([{0}])"),
@@ -95,13 +107,65 @@ SOURCES = {
             "torch.from_numpy({0}).untyped_storage()",
         ],
     ),
+    "arrow": (
+        "arrow({n}, {length})",
+        [
+            *(
+                "{0}[1:3]",
+                "{0}[:0]",
+                "pa.chunked_array([{0}[:2]] * 2)",
+                "pa.table({{'x': {0}}})[3:]",
+            ),
+            *("pa.record_batch({{'x': {0}[5:9]}})", "{0}.buffers()[1][8:16]", "as_list({0})"),
+            *("as_list({0})[1]", "pa.StructArray.from_arrays([{0}], ['x'])[:2]"),
+            *("pa.DictionaryArray.from_arrays([0], {0})", "{0}.__arrow_c_array__()[1]"),
+            *("{0}[2:5].to_numpy()", "pa.chunked_array([{0}[2:5]]).to_numpy()"),
+            *("{0}[4:8].to_pandas()", "pl.from_arrow({0}[2:5])", "pl.Series({0}[2:5].to_numpy())"),
+            *(
+                "pl.from_arrow(pa.table({{'x': {0}}})).tail(2)",
+                "pl.from_arrow({0})[3:6].to_arrow()",
+            ),
+        ],
+    ),
+    "polars": (
+        "polars({n}, {own_length})",
+        [
+            *("{0}.head()", "{0}[:0]", "{0}.to_frame()", "{0}.to_frame().tail(3)", "{0}.clone()"),
+            *("pl.concat([{0}[:4]] * 2, rechunk=False)", "{0}.to_frame().to_struct().head()"),
+            *("{0}.cast(pl.Date).head()", "{0}[:4].reshape((2, 2))", "{0}[2:5].to_numpy()"),
+            *(
+                "{0}.to_frame().head().to_numpy()",
+                "{0}[2:5].to_arrow()",
+                "pa.chunked_array({0}[:3])",
+            ),
+            *("{0}.to_frame().head().to_arrow()", "pa.array({0}[2:5].to_numpy())"),
+            *("pl.from_arrow({0}[2:5].to_arrow())", "pa.chunked_array({0}[:3]).to_numpy()"),
+        ],
+    ),
+    "lent to columns": (
+        "track({n}, np.ones({length}, 'f4'))",
+        [
+            *("pa.array({0})", "pa.array({0}[2:5])", "pa.py_buffer({0})[4:]", "pl.Series({0})"),
+            *("pa.py_buffer(memoryview({0})[:4])", "pa.Tensor.from_numpy({0}[:6])"),
+            *("pl.Series({0}[2:5])", "pl.DataFrame({{'x': {0}}}).head()", "from_pandas({0}, 2)"),
+            *("pl.from_arrow(pa.array({0}[1:4]))", "pl.Series({0})[1:4].to_arrow()"),
+            *("pa.array({0})[1:4].to_pandas()", "pl.Series({0})[1:4].to_numpy()"),
+        ],
+    ),
 }
 UPSETS = ["somelib.stash.clear()", "gc.collect() and None"]
 QUESTIONS = ["%live_arrays --text", "%live_arrays free --dry-run", "%live_arrays mark m"]
 SHORTEST = 16_400
 """Long enough that NumPy arrays are not left out as noise."""
 MOST_BUFFERS = 8
+POLARS_UNIT = 2**16
+COLUMNAR = ["arrow", "polars", "lent to columns"]
 NAMES = ["a", "b", "c", "d"]
+
+
+def lengths(n):
+    """Of buffer number n. Polars has one counter for all, so there each has a bit of its own."""
+    return {"length": SHORTEST + n, "own_length": (POLARS_UNIT << n) + n}
 
 
 class Author:
@@ -152,7 +216,7 @@ class Author:
             return "[]", None
         else:
             plain = self.made, self.random.choice(self.libraries)
-            code = SOURCES[plain[1]][0].format(n=self.made, length=SHORTEST + self.made)
+            code = SOURCES[plain[1]][0].format(n=self.made, **lengths(self.made))
             self.made += 1
         if plain and self.random.random() < 0.5:
             view = self.random.choice(SOURCES[plain[1]][1])

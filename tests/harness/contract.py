@@ -2,7 +2,7 @@
 
 from .shell import Shell
 
-# Per library: its set-up, a float32 array of 64 by 4, and a view of `a`.
+# Per library: its set-up, a float32 array of 64 by 4 (a column of 256), and a view of `a`.
 MAKERS = {
     "jax": (
         "import jax.numpy as jnp, jax",
@@ -12,6 +12,9 @@ MAKERS = {
     "numpy": ("import numpy", "numpy.ones((64, 4), 'f4')", "a[5:]"),
     "torch": ("import torch", "torch.ones(64, 4)", "a[5:]"),
     "mxnet": ("import mxnet", "mxnet.nd.ones((64, 4))", "a[:5]"),
+    "tensorflow": ("import tensorflow as tf", "tf.ones((64, 4))", "tf.identity(a)"),
+    "arrow": ("import pyarrow as pa", "pa.array([1.0] * 256, pa.float32())", "a[5:]"),
+    "polars": ("import polars as pl", "pl.Series([1.0] * 256, dtype=pl.Float32)", "a[5:]"),
     # Real CuPy objects over an address that is never read, which needs no GPU.
     "cupy": (
         "import cupy\n"
@@ -21,15 +24,17 @@ MAKERS = {
         "a[5:]",
     ),
 }
+_FLAT = ("arrow", "polars")
 
 
 def check_contract(library, make=None):
     set_up, default, view = MAKERS[library]
+    shape = [256] if library in _FLAT else [64, 4]
     with Shell() as shell:
         shell.cells(set_up, f"a = {make or default}", f"view = {view}")
         [buffer] = shell.json()["buffers"]
         described = [buffer[key] for key in ("library", "shape", "dtype", "nbytes", "roots")]
-        assert described == [library, [64, 4], "float32", 1024, ["a", "view"]]
+        assert described == [library, shape, "float32", 1024, ["a", "view"]]
         assert shell.root("a")["frees"] == 0
         shell.cells(
             "class Witness:\n    def __init__(self, a): self.a = a", "watch('w', Witness(a))"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -106,13 +107,20 @@ class Kernel(Cells):
 
 def run_script(code, env=None, python=sys.executable, cwd=None):
     """Run `code` in a process of its own, which must succeed. Returns what it printed."""
-    done = subprocess.run(
-        [python, "-c", textwrap.dedent(code)],
+    process = subprocess.Popen(
+        [python, "-X", "faulthandler", "-c", textwrap.dedent(code)],
         env={**os.environ, **(env or {})},
         cwd=cwd,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
-        timeout=300,
     )
-    assert done.returncode == 0, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
-    return done.stdout
+    try:
+        printed, errors = process.communicate(timeout=300)
+    except subprocess.TimeoutExpired:
+        process.send_signal(signal.SIGABRT)  # It then prints where each thread is.
+        printed, errors = process.communicate(timeout=30)
+    finally:
+        process.kill()
+    assert process.returncode == 0, f"exit {process.returncode}\n{printed}\n{errors}"
+    return printed

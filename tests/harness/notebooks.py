@@ -1,6 +1,7 @@
 """Runs random notebooks, and holds each verdict and promise to what really dies.
 
-For a long run: python -m harness.notebooks FIRST_SEED COUNT [torch] [frozen], from tests/.
+For a long run: python -m harness.notebooks FIRST_SEED COUNT [torch] [columnar] [frozen],
+from tests/. `columnar` is Arrow and Polars.
 `frozen` keeps the libraries' own objects out of each collection, which is quicker.
 """
 
@@ -16,8 +17,20 @@ from jupyter_arraymem._heap.twin import PythonCapture
 from jupyter_arraymem._questions import inspector
 from jupyter_arraymem._watch.ids import Ledger
 
-from .authors import PRELUDE, SHORTEST, TORCH_PRELUDE, Author
+from .authors import (
+    COLUMNAR,
+    COLUMNAR_PRELUDE,
+    MOST_BUFFERS,
+    PRELUDE,
+    SHORTEST,
+    TORCH_PRELUDE,
+    Author,
+    lengths,
+)
 from .shell import Shell
+
+_NUMBERS = {4 * length: n for n in range(MOST_BUFFERS) for length in lengths(n).values()}
+_WITHOUT_NBYTES = ("PySeries", "PyDataFrame", "PyCapsule", "Buffer", "Tensor", "ListScalar")
 
 retried = []
 """The paths that changed after the first look."""
@@ -33,10 +46,15 @@ def check(seed, libraries):
             gc.disable()
             chance = random.Random(seed)
             asked_after = chance.choice([len(cells), chance.randint(1, len(cells))])
-            shell.cells(PRELUDE + TORCH_PRELUDE * ("torch" in libraries), *cells[:asked_after])
+            prelude = TORCH_PRELUDE * ("torch" in libraries) + COLUMNAR_PRELUDE * (
+                "arrow" in libraries
+            )
+            shell.cells(PRELUDE + prelude, *cells[:asked_after])
+            _wake_polars()
             snapshot = _check_against_a_fresh_twin()
             if cells[asked_after:]:
                 shell.cells(*cells[asked_after:])
+                _wake_polars()
                 snapshot = am.snapshot()
             (_check_frees if seed % 2 else _check_holders)(shell, library, snapshot, chance)
     except AssertionError as error:
@@ -84,15 +102,27 @@ def _alive(library):
 
 
 def _collect():
+    _wake_polars()
     while gc.collect():
-        pass
+        _wake_polars()
+
+
+def _wake_polars():
+    """It releases a lender that Arrow had from it only when it is next called."""
+    if polars := sys.modules.get("polars"):
+        polars.get_index_type()
 
 
 def _numbered(buffers):
     large = [buffer for buffer in buffers if buffer.nbytes >= 4 * SHORTEST]
-    found = {buffer.nbytes // 4 - SHORTEST: buffer for buffer in large}
+    assert all(buffer.nbytes in _NUMBERS for buffer in large), f"a size is wrong: {large}"
+    found = {_NUMBERS[buffer.nbytes]: buffer for buffer in large}
     assert len(found) == len(large), f"a buffer is counted twice: {large}"
     return found
+
+
+def _is_an_array(value):
+    return hasattr(value, "nbytes") or type(value).__name__ in _WITHOUT_NBYTES
 
 
 def _check_holders(shell, library, snapshot, _):
@@ -102,7 +132,7 @@ def _check_holders(shell, library, snapshot, _):
     for buffer in buffers.values():
         assert buffer.paths
         for path in (path for path in buffer.paths if "<" not in path):
-            assert hasattr(eval(path, shell.ipython.user_ns), "nbytes"), path
+            assert _is_an_array(eval(path, shell.ipython.user_ns)), path
     truth = dict.fromkeys(alive, "user")
     ladder = {
         "garbage": lambda: None,
@@ -128,16 +158,15 @@ def _check_frees(shell, library, snapshot, chance):
             return
         root, before = chance.choice(roots), _alive(library)
         done.add(root.name)
-        garbage = {
-            n for n, buffer in _numbered(snapshot.buffers).items() if buffer.holder == "garbage"
-        }
+        buffers = _numbered(snapshot.buffers)
+        garbage = {n for n, buffer in buffers.items() if buffer.holder == "garbage"}
         release = am.free(root.name)
         dead = before - _alive(library)
         assert garbage <= dead, f"garbage {garbage - dead} outlived free"
         assert _numbered(release.freed).keys() == dead, f"{release}, but {dead} died"
         expected = dead if root.holder == "garbage" else dead - garbage
         # Object arrays add a few bytes of their own.
-        small = root.frees - sum(4 * (SHORTEST + number) for number in expected)
+        small = root.frees - sum(buffers[number].nbytes for number in expected)
         assert 0 <= small < 1000, f"{root} gave back {sorted(expected)}"
         snapshot = am.snapshot()
 
@@ -145,6 +174,11 @@ def _check_frees(shell, library, snapshot, chance):
 if __name__ == "__main__":
     first, count, failures = int(sys.argv[1]), int(sys.argv[2]), 0
     kinds = ["jax", "numpy", *(["torch", "lent"] if "torch" in sys.argv else [])]
+    if "columnar" in sys.argv:
+        from . import counters
+
+        counters.start()
+        kinds = [*kinds[1:], *COLUMNAR]
     for seed in range(first, first + count):
         try:
             check(seed, kinds)

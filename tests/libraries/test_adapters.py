@@ -26,11 +26,14 @@ class Broken(am.Adapter):
 
 
 def test_every_adapter_is_under_contract():
-    assert set(MAKERS) == set(catalog.known_names())
+    # scikit-learn has no views, and is tested in a file of its own.
+    assert {*MAKERS, "sklearn"} == set(catalog.known_names())
 
 
-# MXNet needs an old NumPy, and meets the contract in an environment of its own.
-@pytest.mark.parametrize("library", [name for name in MAKERS if name != "mxnet"])
+# MXNet and TensorFlow each meet the contract in an environment of their own.
+@pytest.mark.parametrize(
+    "library", [name for name in MAKERS if name not in ("mxnet", "tensorflow")]
+)
 def test_the_contract(library):
     if library == "cupy" and sys.platform != "linux":
         pytest.skip("CuPy has wheels only for Linux and Windows")
@@ -63,6 +66,26 @@ def test_an_adapter_with_every_released_hook_and_one_bad_array():
         snapshot = am.snapshot()
         assert sorted(b.roots for b in snapshot.buffers) == [('json.kept',), ('mine',), ('mine', '<native>')]
         assert 'bad blob' in snapshot.warnings[0]
+    """)  # noqa: E501
+
+
+def test_a_new_view_with_a_dead_ones_key_does_not_inherit_its_lenders_size():
+    run_script("""
+        import jupyter_arraymem as am
+        class Piece:
+            def __init__(self, size, base=None): self.size, self.base = size, base
+        class Pieces(am.Adapter):
+            name, module = 'pieces', 'json'
+            def handles(self, cls): return cls is Piece
+            def allocations(self, piece):
+                whole = am.Allocation(piece.size, 'x:0', 4096, piece.size, (), 'u1')
+                return [whole._replace(ownership='borrowed', lender_id=id(piece.base)) if piece.base else whole]
+        am.register_adapter(Pieces())
+        view = Piece(10, Piece(9000))
+        [first], [again] = am.snapshot().buffers, am.snapshot().buffers
+        assert (again.id, again.nbytes) == (first.id, 9000)
+        view = Piece(10, Piece(3000))
+        assert [buffer.nbytes for buffer in am.snapshot().buffers] == [3000]
     """)  # noqa: E501
 
 

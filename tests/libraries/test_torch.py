@@ -251,3 +251,23 @@ def test_a_version_that_hides_saved_tensors_says_so(shell, monkeypatch):
     shell.run("loss = w.exp().sum()")
     for command in ("", "why loss", "free loss"):
         assert "activations are not measured" in shell.run(f"%live_arrays {command}")
+
+
+@pytest.mark.parametrize("drop", ["weight.grad = None", "del weight.grad"])
+def test_a_gradient_that_another_thread_is_dropping_is_not_read(drop):
+    run_script(f"""
+        import functools, operator, threading, time, weakref, torch
+        from jupyter_arraymem._libraries.torch import TorchAdapter
+        adapter, weight = TorchAdapter(), torch.ones(5, requires_grad=True)
+        weight.grad = torch.ones(5)
+        assert ".grad" in dict(adapter.hidden_edges(weight))
+        # Freeing the gradient pauses in compiled code, as it does when it gives up the GIL.
+        halfway = threading.Lock(); halfway.acquire()
+        pause = filter(None, map(operator.call, [halfway.release, functools.partial(time.sleep, 1)]))
+        weight.grad.mark = set()
+        watch = weakref.ref(weight.grad.mark, functools.partial(next, pause))
+        def drop(): {drop}
+        thread = threading.Thread(target=drop); thread.start(); halfway.acquire()
+        assert ".grad" not in dict(adapter.hidden_edges(weight))
+        thread.join()
+    """)  # noqa: E501

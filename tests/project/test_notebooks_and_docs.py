@@ -27,6 +27,8 @@ def test_quickstart():
     first, second = map(float, re.findall(r"^loss (\S+)", printed, re.M))
     assert second < first
     assert printed.rstrip().endswith("Nothing is held by history alone.")
+    reports = re.findall(r"^    %live_arrays\n\n(.*?)(?:\n\nIn \[|\Z)", printed, re.M | re.S)
+    assert 0 < max(len(report.splitlines()) for report in reports) <= 24
 
 
 def test_finding_a_leak():
@@ -43,6 +45,19 @@ def test_pytorch():
     promised, fell = map(int, figures)
     assert promised > 200
     assert fell == pytest.approx(promised, rel=0.2)
+
+
+def test_every_byte():
+    printed = printed_by("every-byte.ipynb")
+    assert "train_step is compiled for 4 shapes" in printed
+    assert int(re.findall(r"named parts explain (\d+)%", printed)[0]) >= 75
+    experiments = re.findall(r"^(\w+): was (\d+) MiB, is (\d+) MiB; .* by (\d+) MiB", printed, re.M)
+    assert [part for part, *_ in experiments] == ["spare", "python", "buffers"]
+    for part, *figures in experiments:
+        was, left, fell = map(int, figures)
+        assert fell > 50, part
+        assert was - left == pytest.approx(fell, rel=0.2), part
+        assert part == "python" or left < was / 10  # The libraries' own objects stay.
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,6 @@
-/** The bar of each device, and the chart of bytes by cell. */
+/** The bars of each device and of the process, and the chart of bytes by cell. */
 
-import type { Device, Page } from '../protocol';
+import type { Device, Page, Process } from '../protocol';
 import { h } from './dom';
 
 export type Reveal = (cell: number) => void;
@@ -46,7 +46,41 @@ export function deviceBar(device: Device): HTMLElement {
         h('span', {}, swatch(part.holder), h('span', { class: 'am-muted' }, part.label), part.size)
       )
     ),
-    device.allocator && h('div', { class: 'am-muted' }, device.allocator)
+    device.allocator && h('div', { class: 'am-muted' }, device.allocator),
+    device.driver && h('div', { class: 'am-muted' }, device.driver)
+  );
+}
+
+export function processBar({ size, scale, parts }: Process): HTMLElement {
+  const described = parts.map(part => `${part.label} ${part.size}`).join(', ');
+  return h(
+    'section',
+    { class: 'am-process', 'data-key': 'process' },
+    h('div', { class: 'am-spread' }, h('strong', {}, 'process'), h('strong', {}, size)),
+    h(
+      'div',
+      { class: 'am-bar', role: 'img', 'aria-label': `process: ${described}` },
+      parts.map(part =>
+        h('span', {
+          class: `am-fill-part-${part.name}`,
+          style: `width: ${(100 * part.nbytes) / (scale || 1)}%`,
+          title: `${part.label}: ${part.size}`
+        })
+      )
+    ),
+    h(
+      'div',
+      { class: 'am-legend' },
+      parts.map(part =>
+        h(
+          'span',
+          {},
+          swatch(`part-${part.name}`),
+          h('span', { class: 'am-muted' }, part.label),
+          part.size
+        )
+      )
+    )
   );
 }
 

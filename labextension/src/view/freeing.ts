@@ -81,12 +81,12 @@ export class Freeing {
       if (this.question !== question) {
         return;
       }
-      if (!outcome.done && (outcome.nbytes > 0 || outcome.dropped.length > 0)) {
+      if (!outcome.done && outcome.givesBack) {
         question.plan = outcome;
         this.host.render('confirm');
         return;
       }
-      this.result = outcome.done ? `Freed ${outcome.size}.` : 'There is nothing to free any more.';
+      this.result = outcome.done ? outcome.result : 'There is nothing to free any more.';
     } catch (error) {
       this.host.fail(error);
     }

@@ -38,27 +38,28 @@ export function group({ holder, title, size, rows, paging }: Group, controls: Ro
 }
 
 function rootRow(row: RootRow, controls: RowControls): HTMLElement {
-  const open = controls.isOpen(row.name);
+  const open = row.count > 0 && controls.isOpen(row.name);
   const buffers = `${row.count.toLocaleString('en')} buffers, largest ${row.largest}`;
+  const about = [row.python, row.count > 1 ? buffers : row.largest].filter(Boolean).join('; ');
   return h(
     'li',
     { 'data-key': `root ${row.name}`, 'data-root': row.name, 'data-holder': row.holder },
     h(
       'div',
-      { class: 'am-root', onclick: () => controls.toggleRoot(row.name) },
-      disclosure(open, `Buffers of ${row.label}`),
+      { class: 'am-root', onclick: () => row.count > 0 && controls.toggleRoot(row.name) },
+      row.count > 0 ? disclosure(open, `Buffers of ${row.label}`) : h('span', {}),
       h(
         'span',
         { class: 'am-name', title: row.label },
         h('code', {}, cellLink(row.label, row.cell, controls.reveal)),
         row.growing && growingBadge()
       ),
-      h('span', { class: 'am-about am-muted' }, row.count > 1 ? buffers : row.largest),
+      h('span', { class: 'am-about am-muted' }, about),
       h('span', { class: 'am-holds', title: 'All that it reaches' }, row.holds),
       h(
         'span',
         { class: 'am-frees am-muted', title: 'What freeing it gives back' },
-        `frees ${row.frees}`
+        row.frees && `frees ${row.frees}`
       ),
       row.freeable &&
         button(

@@ -2,7 +2,7 @@
 
 import { Disconnected, type Channel } from '../channel';
 import { emptyQuery, type Page, type Query, type Reason } from '../protocol';
-import { cellChart, deviceBar, type Reveal } from './charts';
+import { cellChart, deviceBar, processBar, type Reveal } from './charts';
 import { button, h, update } from './dom';
 import { Freeing } from './freeing';
 import { group, type RowControls } from './rows';
@@ -169,8 +169,16 @@ export class View {
     const focused = document.activeElement;
     const hadFocus = this.node.contains(focused);
     this.node.classList.toggle('am-stale', this.stale);
-    this.toolbar.node.hidden = !page?.devices.length;
-    update(this.head, this.messages(), page && [...page.devices.map(deviceBar), this.action(page)]);
+    this.toolbar.node.hidden = !page?.devices.length && !page?.groups.length;
+    update(
+      this.head,
+      this.messages(),
+      page && [
+        ...page.devices.map(deviceBar),
+        page.process && processBar(page.process),
+        this.action(page)
+      ]
+    );
     update(this.body, page && this.lists(page));
     if (page) {
       this.toolbar.show(page, this.query);

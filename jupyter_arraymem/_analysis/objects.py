@@ -1,0 +1,71 @@
+"""Weighs plain Python objects by the roots that keep them alive."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from .._heap.graph import Cohorts, Ints
+from .._model.account import WORTH_NAMING
+from .holdings import Holdings
+from .labels import Label, Labels
+
+_WORTH_A_LABEL = 4096
+"""Naming all roots of each smaller cohort would take longer than the search."""
+
+
+class Objects:
+    """Of what the notebook alone holds. What a library or native code holds too has no label."""
+
+    def __init__(self, cohorts: Cohorts, roots: list[list[int]]) -> None:
+        self._cohorts, self._roots, self._labels = cohorts, roots, Labels()
+        self.has: Callable[[int], object] = cohorts.of_nodes.__getitem__
+        """Whether a node is among them."""
+        self.sizes = Counter[Label]()
+        self._little: dict[int, int] = {}
+        """By root, what it has alone if that is not worth a label."""
+        rows = zip(cohorts.sizes, cohorts.earlier, cohorts.last_roots, strict=True)
+        for cohort, (size, earlier, last) in enumerate(rows):
+            if size >= _WORTH_A_LABEL:
+                self.sizes[self._label(cohort)] += size
+            elif size > 0 and not earlier and len(own := roots[last - 1]) == 1:
+                self._little[own[0]] = size
+
+    def labels_of(self, nodes: Iterable[int]) -> list[Label]:
+        return list(map(self._label, sorted(set(map(self._cohorts.of_nodes.__getitem__, nodes)))))
+
+    def large(self) -> dict[Label, int]:
+        return {label: size for label, size in self.sizes.items() if size >= WORTH_NAMING}
+
+    def by_name(self, names: Mapping[int, str]) -> Counter[str]:
+        """What only one root keeps. As with buffers, history takes nothing from a variable."""
+        kept = Counter(
+            dict(zip(map(names.__getitem__, self._little), self._little.values(), strict=True))
+        )
+        for label, size in self.sizes.items():
+            first, *others = map(names.__getitem__, deciding_roots(label))
+            if not others or {first}.issuperset(others):
+                kept[first] += size
+        return kept
+
+    def _label(self, cohort: int) -> Label:
+        return self._labels.of(self._roots_of(cohort))
+
+    def _roots_of(self, cohort: int) -> Iterator[int]:
+        while cohort:
+            yield from self._roots[self._cohorts.last_roots[cohort] - 1]
+            cohort = self._cohorts.earlier[cohort]
+
+
+def deciding_roots(label: Label) -> tuple[int, ...]:
+    """Freeing variables takes their history with them."""
+    return label.variables or label.roots
+
+
+def weigh_objects(holdings: Holdings, in_library: Ints) -> Objects | None:
+    """None if the roots share objects in more ways than can be told apart."""
+    graph, held_outside = holdings.graph, in_library[:]
+    graph.search(graph.held_unseen(), held_outside)
+    aliases: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for root, nodes in holdings.starts.items():
+        aliases[tuple(set(nodes))].append(root)
+    cohorts = graph.partition(list(aliases), held_outside)
+    return cohorts and Objects(cohorts, list(aliases.values()))

@@ -1,0 +1,112 @@
+"""What NVIDIA's driver says of a GPU's memory, through the optional package nvidia-ml-py."""
+
+import ctypes
+import importlib
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+from uuid import UUID
+
+_FIRST_PID_NAMESPACE = 0xEFFFFFFC
+"""Linux gives the host's namespace this inode."""
+
+
+class Reading(NamedTuple):
+    used: int
+    total: int
+    """As nvidia-smi shows them for the whole GPU, or for our instance of it under MIG."""
+    this_process: int | None
+    """None where the driver does not say: on Windows, or in a container with other process ids."""
+
+
+class _Gpu(NamedTuple):
+    uuid: UUID
+    has_our_context: bool
+
+
+def read(ordinals: Iterable[int]) -> dict[int, Reading]:
+    """By CUDA ordinal. A GPU is left out unless CUDA is running and says which one it is."""
+    wanted = list(ordinals)
+    cuda = _loaded_cuda() if wanted else None
+    gpus = {n: gpu for n in wanted if cuda is not None and (gpu := _identify(cuda, n))}
+    found = {}
+    for ordinal, gpu in gpus.items():
+        # The package, the driver and the GPU may each lack what we ask for.
+        with suppress(Exception):
+            found[ordinal] = _read(_started_nvml(), gpu)
+    return found
+
+
+def _loaded_cuda() -> ctypes.CDLL | None:
+    try:
+        if sys.platform == "win32":
+            is_loaded = ctypes.WinDLL("kernel32").GetModuleHandleW("nvcuda.dll")
+            return ctypes.CDLL("nvcuda.dll") if is_loaded else None
+        return ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
+    except OSError:
+        return None
+
+
+def _identify(cuda: ctypes.CDLL, ordinal: int) -> _Gpu | None:
+    """NVML numbers GPUs in its own way. These calls start nothing, and fail before `cuInit`."""
+    device, uuid = ctypes.c_int(), ctypes.create_string_buffer(16)
+    flags, is_active = ctypes.c_uint(), ctypes.c_int()
+    # The first version of this call names the whole GPU, also where we have only a MIG instance.
+    get_uuid = getattr(cuda, "cuDeviceGetUuid_v2", None)
+    if not get_uuid or cuda.cuDeviceGet(ctypes.byref(device), ordinal) or get_uuid(uuid, device):
+        return None
+    cuda.cuDevicePrimaryCtxGetState(device, ctypes.byref(flags), ctypes.byref(is_active))
+    return _Gpu(UUID(bytes=uuid.raw), bool(is_active.value))
+
+
+def _started_nvml() -> Any:
+    """It stays started, since starting is slow. Other users of it may shut it down, though."""
+    nvml = importlib.import_module("pynvml")
+    try:
+        nvml.nvmlDeviceGetCount()
+    except nvml.NVMLError_Uninitialized:
+        nvml.nvmlInit()
+    return nvml
+
+
+def _read(nvml: Any, gpu: _Gpu) -> Reading:
+    try:
+        handle = nvml.nvmlDeviceGetHandleByUUID(f"GPU-{gpu.uuid}")
+    except nvml.NVMLError_NotFound:
+        handle = nvml.nvmlDeviceGetHandleByUUID(f"MIG-{gpu.uuid}")
+    try:  # Like nvidia-smi, this version does not count what the driver reserves as used.
+        memory = nvml.nvmlDeviceGetMemoryInfo(handle, version=nvml.nvmlMemory_v2)
+    except nvml.NVMLError_FunctionNotFound:
+        memory = nvml.nvmlDeviceGetMemoryInfo(handle)
+    try:
+        processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
+    except nvml.NVMLError:
+        processes = []
+    return Reading(memory.used, memory.total, _our_share(processes, gpu))
+
+
+def _our_share(processes: list[Any], gpu: _Gpu) -> int | None:
+    ours = [process.usedGpuMemory for process in processes if process.pid == os.getpid()]
+    if len(ours) != 1 or not _ids_are_ours([process.pid for process in processes], gpu):
+        return None
+    nbytes: int | None = ours[0]
+    return nbytes or None  # A context alone takes memory, so zero means unknown.
+
+
+def _ids_are_ours(pids: list[int], gpu: _Gpu) -> bool:
+    """In a container the driver may give the host's ids, and a stranger there may have ours.
+
+    With a context we are listed too, and then under an id that means nothing here.
+    """
+    if not _is_in_a_container():
+        return True
+    return gpu.has_our_context and all(os.path.exists(f"/proc/{pid}") for pid in pids)
+
+
+def _is_in_a_container() -> bool:
+    try:
+        return os.stat("/proc/self/ns/pid").st_ino != _FIRST_PID_NAMESPACE
+    except OSError:
+        return sys.platform == "linux"

@@ -1,0 +1,62 @@
+"""What lies at each address of this process."""
+
+from bisect import bisect_right
+from itertools import pairwise
+from typing import NamedTuple
+
+_NOT_ON_DISK = ("/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage")
+
+
+class Mapping(NamedTuple):
+    start: int
+    end: int
+    path: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.path.startswith("/") and not self.path.startswith(_NOT_ON_DISK)
+
+
+class Mappings:
+    """The process's address space, as Linux lists it. Empty elsewhere."""
+
+    def __init__(self) -> None:
+        try:
+            with open("/proc/self/maps", errors="replace", newline="\n") as file:
+                self._lines = file.readlines()
+        except OSError:
+            self._lines = []
+
+    def at(self, address: int) -> Mapping | None:
+        position = bisect_right(self._lines, address, key=_start)
+        found = _parsed(self._lines[position - 1]) if position else None
+        return found if found and address < found.end else None
+
+    def anonymous(self, least: int) -> list[range]:
+        """The readable ones of no file that have at least so many bytes."""
+        found = (_extent(line) for line in self._lines if "/" not in line and " r" in line)
+        return [extent for extent in found if len(extent) >= least]
+
+    def writable_of(self, *names: str) -> list[range]:
+        """The variables of the library whose file's name starts with one of `names`."""
+        lines = (line for line in self._lines if " rw" in line)
+        return [_extent(line) for line in lines if line.rpartition("/")[2].startswith(names)]
+
+    def of_library(self, name: str) -> list[range]:
+        """Each with the mapping after it, which is where variables that start as zero go."""
+        pairs = (pair for pair in pairwise(self._lines) if f"/{name}" in pair[0])
+        return [range(_start(line), _parsed(following).end) for line, following in pairs]
+
+
+def _start(line: str) -> int:
+    return int(line.partition("-")[0], 16)
+
+
+def _extent(line: str) -> range:
+    start, _, end = line[: line.index(" ")].partition("-")
+    return range(int(start, 16), int(end, 16))
+
+
+def _parsed(line: str) -> Mapping:
+    extent, path = _extent(line), line.rstrip("\n").split(None, 5)[5:]
+    return Mapping(extent.start, extent.stop, "".join(path))

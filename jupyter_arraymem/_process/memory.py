@@ -1,0 +1,134 @@
+"""Reads this process's memory as 64-bit words."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import compress, repeat
+from operator import attrgetter, itemgetter
+from typing import Any, Self
+
+Words = Callable[[int, int], list[int]]
+"""Takes an address and a number of words."""
+
+WORD = 8
+OBJECT_HEADER = object.__basicsize__
+_AT_ONCE = 512
+"""Words that any pipe takes without blocking."""
+_MOST_WORDS = 2**24
+"""A larger count is a stray word, such as a pointer."""
+MOST_REFERENCES = 2**30
+"""A freed object's count is 0, or has become a pointer."""
+_VALUE = attrgetter("value")
+_ALL: Callable[[Any], list[int]] = itemgetter(slice(None))
+
+
+class UnreadableError(Exception):
+    """The memory is not laid out as we expected."""
+
+
+def expect(condition: object) -> None:
+    if not condition:
+        raise UnreadableError
+
+
+def trusted_words(address: int, count: int) -> list[int]:
+    """Only for what is known to be alive, and known to be laid out as we expect."""
+    return (ctypes.c_uint64 * count).from_address(address)[:] if count else []
+
+
+def trusted_while_set(pointer: int) -> Words:
+    """For what lives until the word at `pointer`, in a Python object, is cleared under the GIL."""
+    is_set = map(_VALUE, repeat(ctypes.c_void_p.from_address(pointer)))
+
+    def words(address: int, count: int) -> list[int]:
+        view = (ctypes.c_uint64 * count).from_address(address)
+        # No bytecode runs between the check and the read, so no other thread does.
+        for found in map(_ALL, compress((view,), is_set)):
+            return found
+        raise UnreadableError
+
+    return words
+
+
+class Guarded:
+    """Has the system do the reading, so that a bad address is an error and not a crash."""
+
+    def __init__(self) -> None:
+        self._pipe: tuple[int, int] | None = None
+        self._landing = (ctypes.c_uint64 * _AT_ONCE)()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for end in self._pipe or ():
+            os.close(end)
+        self._pipe = None
+
+    def read(self, address: int, size: int) -> bytes:
+        """Zeros stand for what cannot be read."""
+        if size > (most := WORD * _AT_ONCE):
+            parts = ((at, min(size - at, most)) for at in range(0, size, most))
+            return b"".join(self.read(address + at, length) for at, length in parts)
+        is_read = 0 < address < 2**63 and size and self._copy(address, size)
+        return ctypes.string_at(self._landing, size) if is_read else bytes(size)
+
+    def __call__(self, address: int, count: int) -> list[int]:
+        if count > _AT_ONCE:
+            expect(count <= _MOST_WORDS)
+            parts = ((at, min(count - at, _AT_ONCE)) for at in range(0, count, _AT_ONCE))
+            return [word for at, size in parts for word in self(address + WORD * at, size)]
+        if count and not self._copy(address, WORD * count):
+            raise UnreadableError
+        return self._landing[:count]
+
+    def living_object(self, address: int, cls: int) -> object:
+        """The instance of the class at `cls` that lives at `address`. None also if it is immortal.
+
+        Another thread may free it at any bytecode, so it is checked and taken with none between.
+        """
+        pointer = ctypes.c_void_p(address)
+        copied = compress([self._landing], self._copy_later(address, OBJECT_HEADER))
+        class_and_count = map(itemgetter(1, 0), copied)
+        alive = filter((cls, 0).__lt__, filter((cls, MOST_REFERENCES).__gt__, class_and_count))
+        return next(map(_VALUE, compress([ctypes.py_object.from_buffer(pointer)], alive)), None)
+
+    def _copy_later(self, address: int, size: int) -> Iterator[bool]:
+        """`_copy` with no bytecode, when the iterator is advanced."""
+        if sys.platform == "win32":
+            read = system().ReadProcessMemory
+            return map(bool, map(read, [-1], [address], [self._landing], [size], [None]))
+        source, sink = self._pipe or self._open_pipe()
+        sent = filter((0).__lt__, map(system().write, [sink], [address], [size]))
+        return map(size.__eq__, map(system().read, [source], [self._landing], sent))
+
+    def _copy(self, address: int, size: int) -> bool:
+        if sys.platform == "win32":
+            return bool(system().ReadProcessMemory(-1, address, self._landing, size, None))
+        source, sink = self._pipe or self._open_pipe()
+        sent = system().write(sink, address, size)
+        return bool(sent > 0 and system().read(source, self._landing, sent) == size)
+
+    def _open_pipe(self) -> tuple[int, int]:
+        self._pipe = os.pipe()
+        os.set_blocking(self._pipe[1], False)  # A failed write may leave a slot taken.
+        return self._pipe
+
+
+@cache
+def system() -> Any:
+    """These calls keep the GIL: beside a busy thread, each would wait to get it back."""
+    pointer, size = ctypes.c_void_p, ctypes.c_ssize_t
+    if sys.platform == "win32":
+        library = ctypes.PyDLL("kernel32")
+        library.ReadProcessMemory.argtypes = [size, pointer, pointer, size, pointer]
+        return library
+    library = ctypes.PyDLL(None)
+    for function in (library.read, library.write):
+        function.argtypes, function.restype = [ctypes.c_int, pointer, size], size
+    return library

@@ -1,0 +1,79 @@
+"""Which of the process's pages are in physical memory. Asking touches none of them."""
+
+import ctypes
+import mmap
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import psutil
+
+PAGE = mmap.PAGESIZE
+_PAGEMAP = "/proc/self/pagemap"
+_WINDOW = 512
+"""Pages that are asked about together."""
+_WIDEST = 16
+"""Times the machine's memory. Asking takes time for each page, also for one that is absent."""
+_ABSENT, _OWN, _SHARED = 0, 1, 2
+# An entry's last byte has the bits for present (0x80), a file's (0x20) and mapped once (0x01).
+_KINDS = bytes({0x81: _OWN, 0x80: _SHARED}.get(byte & 0xA1, _ABSENT) for byte in range(256))
+_IN_CORE = bytes(byte & 1 for byte in range(256))
+
+Span = tuple[int, int]
+"""A first address, and the one past the last."""
+
+
+def resident_bytes(spans: Iterable[Span]) -> int | None:
+    """How much of `spans` takes memory, files apart.
+
+    None where the system does not tell, or they are too wide to go through.
+    """
+    apart = list(_in_order_and_apart(spans))
+    with suppress(OSError, AttributeError, TypeError):
+        if sum(end - start for start, end in apart) <= _WIDEST * PAGE * os.sysconf("SC_PHYS_PAGES"):
+            return _by_pagemap(apart) if os.path.exists(_PAGEMAP) else sum(map(_by_mincore, apart))
+    return None
+
+
+def _in_order_and_apart(spans: Iterable[Span]) -> Iterator[Span]:
+    """A free block that is split or merged while we look is met twice."""
+    reached = 0
+    for start, end in sorted(spans):
+        if end > (start := max(start, reached)):
+            yield start, end
+            reached = end
+
+
+def _by_pagemap(spans: Iterable[Span]) -> int:
+    own = shared = 0
+    number, kinds = -1, b""
+    with open(_PAGEMAP, "rb", buffering=0) as file:
+        for start, end in spans:
+            while start < end:
+                window, first = divmod(start // PAGE, _WINDOW)
+                if window != number:
+                    entries = os.pread(file.fileno(), 8 * _WINDOW, 8 * _WINDOW * window)
+                    number, kinds = window, entries[7::8].translate(_KINDS)
+                size = min(end, (window + 1) * _WINDOW * PAGE) - start
+                pages = -(-(start % PAGE + size) // PAGE)
+                own += size * kinds.count(_OWN, first, first + pages) // pages
+                shared += size * kinds.count(_SHARED, first, first + pages) // pages
+                start += size
+    # Unless a fork shares it, such a page is the system's page of zeros, which was only read.
+    return own + (shared if shared > 2**23 and _has_a_fork() else 0)
+
+
+def _has_a_fork() -> bool:
+    this = psutil.Process()
+    with suppress(psutil.Error):
+        command = this.cmdline()
+        return any(child.cmdline() == command for child in this.children())
+    return False
+
+
+def _by_mincore(span: Span) -> int:
+    start, end = span[0] - span[0] % PAGE, span[1]
+    flags = ctypes.create_string_buffer(-(-(end - start) // PAGE))
+    if ctypes.CDLL(None).mincore(ctypes.c_void_p(start), ctypes.c_size_t(end - start), flags):
+        return 0  # Another thread has freed it.
+    return (end - span[0]) * flags.raw.translate(_IN_CORE).count(1) // len(flags)

@@ -1,0 +1,74 @@
+"""The buffers that libraries' caches keep for as long as an object of the notebook lives."""
+
+import gc
+import weakref
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from .._analysis.labels import NATIVE
+from .._analysis.weak_caches import Entry, blocks_that_die
+from .._heap import static
+from .._model.block import Block
+from .._model.sizes import format_size
+from .look import Look
+from .survey import Survey
+
+_LEAST_WORTH_A_DOUBT = 1024
+
+
+def released_with(look: Look, roots: Collection[int], nodes: Iterable[int] = ()) -> set[Block]:
+    """Of those that a library holds, the ones that die with `roots` and the objects at `nodes`."""
+    cached = {
+        b for label, blocks in look.verdicts.groups.items() if label.outsiders for b in blocks
+    }
+    if not (cached and look.complete and look.scene and (routes := look.verdicts.routes)):
+        return set()
+    caches = dict(_caches(look, look.scene.survey))
+    return cached & blocks_that_die(look.scene.holdings, caches, roots, nodes, routes.pinned)
+
+
+def doubts(look: Look, dropped: set[int]) -> Iterator[str]:
+    """Some versions of JAX keep constants where nothing shows whose they are. None is promised."""
+    if not (look.scene and look.plain):
+        return
+    unclear = set(_held_by_compilers_alone(look, dropped))
+    if unclear and look.plain.has_programs_that_die(dropped):
+        # What would die with the whole notebook has holders that all show.
+        unclear -= released_with(look, look.scene.holdings.starts.keys())
+        if (most := sum(block.nbytes for block in unclear)) >= _LEAST_WORTH_A_DOUBT:
+            yield (
+                f"Up to {format_size(most)} more may go with the function: compiled code holds "
+                "that much, and does not show for which function."
+            )
+
+
+def _held_by_compilers_alone(look: Look, dropped: set[int]) -> Iterator[Block]:
+    """Once `dropped` has gone."""
+    compilers = look.libraries.compilers()
+    for label, blocks in look.verdicts.groups.items():
+        if label.outsiders and dropped.issuperset(label.variables + label.history):
+            packages = {look.names.get(root, "").partition(".")[0] for root in label.outsiders}
+            if not compilers.isdisjoint(packages):
+                yield from blocks
+            elif label.outsiders == (NATIVE,):
+                yield from (block for block in blocks if block.library in compilers)
+
+
+def _caches(look: Look, survey: Survey) -> Iterator[tuple[int, list[Entry]]]:
+    """Each cache's node, with its entries."""
+    find = survey.capture.find
+
+    def entry(key: object, parts: list[Any]) -> Entry:
+        [node, *others] = find(map(id, [key() if type(key) is weakref.ref else None, *parts]))
+        return Entry(node, others)
+
+    for cache in survey.instances(lambda cls: cls is weakref.WeakKeyDictionary):
+        if type(data := (static.instance_dict(cache) or {}).get("data")) is dict:
+            yield find([id(data)])[0], [entry(key, [value]) for key, value in list(data.items())]
+    for cache in survey.instances(look.libraries.is_weak_cache):
+        runs: list[list[Any]] = [[None]]
+        for referent in gc.get_referents(cache):
+            if type(referent) is weakref.ref:
+                runs.append([])
+            runs[-1].append(referent)
+        yield find([id(cache)])[0], [entry(run[0], run) for run in runs]
