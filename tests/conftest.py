@@ -6,6 +6,8 @@ import types
 import pytest
 from harness import FOUR_DEVICES, Kernel, Shell
 
+from jupyter_arraymem._views import account, answers
+
 os.environ.update(FOUR_DEVICES)
 
 IMPORTS = "import gc, sys, jax, jax.numpy as jnp, numpy as np, jupyter_arraymem as am"
@@ -16,6 +18,16 @@ def _no_garbage_of_other_files():
     """A report would list it. One collection may only uncover the next lot."""
     for _ in range(3):
         gc.collect()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_remarks_on_this_process():
+    """Its spare memory and its size are what earlier tests left. Test those words in a kernel."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(account, "_MUCH_SPARE", sys.maxsize)
+        patch.setattr(account, "_MUCH_OTHER", sys.maxsize)
+        patch.setattr(answers, "_SLIGHT", sys.maxsize)
+        yield
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The process's account, held to what the system says. Each test has a process of its own."""
+"""The process's account, held to what the system says of a process of its own."""
 
 import mmap
 import re
@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from jupyter_arraymem._process import gauges, malloc, pages
+from jupyter_arraymem._views import account
 
 MIB = 2**20
 RESIDENT = "__import__('psutil').Process().memory_info().rss"
@@ -62,6 +63,8 @@ def test_spare_is_what_free_hands_back(kernel):
     report = kernel.run("%live_arrays --text")
     assert re.search(r"Allocators keep 2\d\d MiB spare. Get it back: %live_arrays free", report)
     assert "nothing" not in kernel.run("%live_arrays free --dry-run")
+    report = kernel.cells("np.ones(2**7)", "%live_arrays --text")
+    assert re.search(r"1.0 KiB is held by history alone, and allocators keep 2\d\d MiB sp", report)
     before, done = kernel.value(RESIDENT), kernel.json("free")
     assert before - kernel.value(RESIDENT) == pytest.approx(spare, rel=0.15)
     assert done["resident_before"] - done["resident_after"] == pytest.approx(spare, rel=0.15)
@@ -158,6 +161,7 @@ def test_a_figure_that_the_platform_lacks_is_left_out(shell, monkeypatch):
     monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=2**34))
     monkeypatch.setattr(malloc, "_glibc", lambda: None)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.setattr(account, "_MUCH_OTHER", 2**33)
     assert list(shell.json()["process"]["parts"]) == ["buffers", "python", "other"]
     assert "what was not measured here (code, spare)" in shell.run("%live_arrays")
 

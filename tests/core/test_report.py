@@ -19,6 +19,8 @@ def test_the_text_gives_the_answer_first_and_the_next_step_last(shell):
     assert row.endswith("2   largest: params['w'] float32[512, 512], made in cell 2")
     assert lines[-1] == "3.9 KiB is held by history alone. Get it back: %live_arrays free"
     assert shell.value("list(Out)") == [3]
+    lines = shell.cells("%live_arrays free", "%live_arrays").splitlines()
+    assert lines[-1] == "Nothing is held by history alone."
 
 
 def test_the_json_has_the_fields_of_schema_1(shell):

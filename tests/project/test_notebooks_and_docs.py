@@ -26,9 +26,11 @@ def test_quickstart():
     assert "Freed 48.0 MiB" in printed
     first, second = map(float, re.findall(r"^loss (\S+)", printed, re.M))
     assert second < first
-    assert printed.rstrip().endswith("Nothing is held by history alone.")
     reports = re.findall(r"^    %live_arrays\n\n(.*?)(?:\n\nIn \[|\Z)", printed, re.M | re.S)
     assert 0 < max(len(report.splitlines()) for report in reports) <= 24
+    assert [report.count("\nOnly ") for report in reports] == [2, 0]
+    # How much the training leaves spare differs from run to run.
+    assert re.search(r"^(Nothing is held by history alone|Allocators keep).*\s*\Z", printed, re.M)
 
 
 def test_finding_a_leak():
