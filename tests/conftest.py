@@ -9,6 +9,8 @@ from harness import FOUR_DEVICES, Kernel, Shell
 from jupyter_arraymem._views import account, answers
 
 os.environ.update(FOUR_DEVICES)
+# Only with oneDNN does TensorFlow count its bytes, and by default that depends on the processor.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
 
 IMPORTS = "import gc, sys, jax, jax.numpy as jnp, numpy as np, jupyter_arraymem as am"
 

@@ -26,8 +26,7 @@ IN_USE = {
 def test_a_trained_model_with_its_optimizer(backend):
     if not (find_spec("keras") and find_spec(backend)):
         pytest.skip(f"it takes keras and {backend}")
-    # With oneDNN, TensorFlow's allocator counts its bytes.
-    with Process({"KERAS_BACKEND": backend, "TF_ENABLE_ONEDNN_OPTS": "1"}) as shell:
+    with Process({"KERAS_BACKEND": backend}) as shell:
         shell.cells(f"import {backend}", TRAIN, "first = model.layers[0].kernel")
         report = shell.json()
         kernels = [buffer for buffer in report["buffers"] if buffer["shape"] == [1024, 1024]]
