@@ -26,7 +26,7 @@ def roots_to_free(
         chosen = kept
     # Freeing a variable takes its history with it.
     dying = [label for label in sizes if _dies(label, chosen)]
-    found = {root for label in dying for root in label.variables or label.roots}
+    found = {root for label in dying for root in label.deciding}
     return found | {root for root in target if found and holder_of(root) == "user"}
 
 

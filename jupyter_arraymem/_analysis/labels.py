@@ -49,6 +49,11 @@ class Label:
     def between(self, first: int, end: int) -> tuple[int, ...]:
         return self.roots[bisect_left(self.roots, first) : bisect_left(self.roots, end)]
 
+    @property
+    def deciding(self) -> tuple[int, ...]:
+        """The roots to name to `free`: variables take their history with them."""
+        return self.variables or self.roots
+
 
 class Labels:
     def __init__(self) -> None:

@@ -41,7 +41,7 @@ class Objects:
             dict(zip(map(names.__getitem__, self._little), self._little.values(), strict=True))
         )
         for label, size in self.sizes.items():
-            first, *others = map(names.__getitem__, deciding_roots(label))
+            first, *others = map(names.__getitem__, label.deciding)
             if not others or {first}.issuperset(others):
                 kept[first] += size
         return kept
@@ -53,11 +53,6 @@ class Objects:
         while cohort:
             yield from self._roots[self._cohorts.last_roots[cohort] - 1]
             cohort = self._cohorts.earlier[cohort]
-
-
-def deciding_roots(label: Label) -> tuple[int, ...]:
-    """Freeing variables takes their history with them."""
-    return label.variables or label.roots
 
 
 def weigh_objects(holdings: Holdings, in_library: Ints) -> Objects | None:

@@ -62,7 +62,7 @@ def bytes_freed(
     for label, size in deadline.each(sizes.items(), 64):
         if label.outsiders:
             continue
-        needed = label.variables or label.roots
+        needed = label.deciding
         name = names[needed[0]]
         if len(needed) == 1 or all(names[root] == name for root in reversed(needed)):
             freed[name] += size

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._analysis import promises
 from .._analysis.labels import Label, holder_of
-from .._analysis.objects import Objects, deciding_roots
+from .._analysis.objects import Objects
 from .._libraries.in_use import Libraries
 from .._model.account import WORTH_NAMING, RootGroup, Unmeasured
 from .._model.lazy import lazy
@@ -45,7 +45,7 @@ class Plain:
             if len(label.roots) > 1 and len(label.variables) > 1 and not label.outsiders:
                 frees[label.variables] += size
         for label, size in self.objects.sizes.items():
-            if len(label.roots) > 1 and len(self._named(roots := deciding_roots(label))) > 1:
+            if len(label.roots) > 1 and len(self._named(roots := label.deciding)) > 1:
                 python[roots] += size
         return tuple(
             RootGroup(self._named(roots), holder_of(roots[0]), frees[roots], python[roots])
@@ -59,7 +59,7 @@ class Plain:
                 Unmeasured(self._names[root], label.holder, self._libraries.kind_of(cls))
                 for cls, labels in self._opaque_labels
                 for label in labels
-                for root in deciding_roots(label)
+                for root in label.deciding
             )
         )
 
@@ -75,7 +75,7 @@ class Plain:
             if not (adapter and adapter._misses_hidden_holders):
                 continue
             if any(buffer.library == adapter.name for buffer in buffers):
-                roots = sorted({root for label in labels for root in deciding_roots(label)})
+                roots = sorted({root for label in labels for root in label.deciding})
                 yield (
                     f"A {self._libraries.kind_of(cls)} in {words.names(self._named(roots), 3)} "
                     f"cannot be measured. It may keep {adapter.name} buffers that seem freeable."

@@ -55,11 +55,9 @@ class Context(NamedTuple):
         return whole._replace(ownership="file", lent_through=found.lent_through)
 
 
-def allocation(address: int, nbytes: int, element: ElementType, fit: float = 1.0) -> Allocation:
+def allocation(address: int, nbytes: int, element: ElementType) -> Allocation:
     name, size = element
-    return Allocation(
-        (address, nbytes, name), HOST, address, nbytes, (nbytes // size,), name, "owned", fit
-    )
+    return Allocation((address, nbytes, name), HOST, address, nbytes, (nbytes // size,), name)
 
 
 capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
