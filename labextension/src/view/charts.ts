@@ -10,9 +10,45 @@ export function swatch(holder: string): HTMLElement {
   return h('span', { class: `am-swatch am-fill-${holder}`, 'aria-hidden': 'true' });
 }
 
+interface Segment {
+  fill: string;
+  label: string;
+  nbytes: number;
+  size: string;
+}
+
+function barAndLegend(
+  name: string,
+  scale: number,
+  parts: Segment[],
+  unexplained = 0
+): HTMLElement[] {
+  const segment = (fill: string, nbytes: number, title: string): HTMLElement =>
+    h('span', {
+      class: `am-fill-${fill}`,
+      style: `width: ${(100 * nbytes) / (scale || 1)}%`,
+      title
+    });
+  const described = parts.map(part => `${part.label} ${part.size}`).join(', ');
+  return [
+    h(
+      'div',
+      { class: 'am-bar', role: 'img', 'aria-label': `${name}: ${described}` },
+      parts.map(part => segment(part.fill, part.nbytes, `${part.label}: ${part.size}`)),
+      unexplained > 0 && segment('unknown', unexplained, 'In use, but in no array')
+    ),
+    h(
+      'div',
+      { class: 'am-legend' },
+      parts.map(part =>
+        h('span', {}, swatch(part.fill), h('span', { class: 'am-muted' }, part.label), part.size)
+      )
+    )
+  ];
+}
+
 export function deviceBar(device: Device): HTMLElement {
-  const share = (nbytes: number): string => `width: ${(100 * nbytes) / (device.scale || 1)}%`;
-  const described = device.parts.map(part => `${part.label} ${part.size}`).join(', ');
+  const segments = device.parts.map(part => ({ ...part, fill: part.holder }));
   return h(
     'section',
     { class: 'am-device', 'data-key': `device ${device.name}` },
@@ -22,65 +58,19 @@ export function deviceBar(device: Device): HTMLElement {
       h('strong', {}, device.name),
       h('span', {}, h('strong', {}, device.size), h('span', { class: 'am-muted' }, ' in arrays'))
     ),
-    h(
-      'div',
-      { class: 'am-bar', role: 'img', 'aria-label': `${device.name}: ${described}` },
-      device.parts.map(part =>
-        h('span', {
-          class: `am-fill-${part.holder}`,
-          style: share(part.nbytes),
-          title: `${part.label}: ${part.size}`
-        })
-      ),
-      device.unexplained > 0 &&
-        h('span', {
-          class: 'am-fill-unknown',
-          style: share(device.unexplained),
-          title: 'In use, but in no array'
-        })
-    ),
-    h(
-      'div',
-      { class: 'am-legend' },
-      device.parts.map(part =>
-        h('span', {}, swatch(part.holder), h('span', { class: 'am-muted' }, part.label), part.size)
-      )
-    ),
+    barAndLegend(device.name, device.scale, segments, device.unexplained),
     device.allocator && h('div', { class: 'am-muted' }, device.allocator),
     device.driver && h('div', { class: 'am-muted' }, device.driver)
   );
 }
 
 export function processBar({ size, scale, parts }: Process): HTMLElement {
-  const described = parts.map(part => `${part.label} ${part.size}`).join(', ');
+  const segments = parts.map(part => ({ ...part, fill: `part-${part.name}` }));
   return h(
     'section',
     { class: 'am-process', 'data-key': 'process' },
     h('div', { class: 'am-spread' }, h('strong', {}, 'process'), h('strong', {}, size)),
-    h(
-      'div',
-      { class: 'am-bar', role: 'img', 'aria-label': `process: ${described}` },
-      parts.map(part =>
-        h('span', {
-          class: `am-fill-part-${part.name}`,
-          style: `width: ${(100 * part.nbytes) / (scale || 1)}%`,
-          title: `${part.label}: ${part.size}`
-        })
-      )
-    ),
-    h(
-      'div',
-      { class: 'am-legend' },
-      parts.map(part =>
-        h(
-          'span',
-          {},
-          swatch(`part-${part.name}`),
-          h('span', { class: 'am-muted' }, part.label),
-          part.size
-        )
-      )
-    )
+    barAndLegend('process', scale, segments)
   );
 }
 
