@@ -1,21 +1,17 @@
-"""Finds the shortest way from a root to its blocks, as nodes."""
+"""Finds the ways from a root to its blocks, as nodes."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import compress, count, islice
-from types import CellType
+from itertools import chain, compress, count, repeat
 
-from .._heap.graph import Ints
+from .._heap.graph import Edges, Ints
 from .._model.block import Block
 from .._model.lazy import lazy
 from .holdings import Holdings
 from .labels import FIRST_LIBRARY, GARBAGE, NATIVE, holder_of
 from .retainers import Retainers
-
-_DICT = id(dict)
-_SEQUENCES = (id(list), id(tuple))
-_CONTAINERS = frozenset(map(id, (dict, list, tuple, CellType)))
+from .search import CONTAINERS, Phases, Search, Signs, leading_to
 
 
 @dataclass
@@ -30,6 +26,25 @@ class Tree:
         while node not in self.parents:
             self.parents[node] = parents[node]
             node = parents[node]
+
+
+class _Arrays:
+    """The nodes that claim some blocks. Most blocks have one."""
+
+    def __init__(self, holdings: Holdings, blocks: Collection[Block]) -> None:
+        are_wanted = list(map(blocks.__contains__, holdings.claimed))
+        self.nodes = list(compress(holdings.claimants, are_wanted))
+        claimed = list(compress(holdings.claimed, are_wanted))
+        self.one = dict(zip(claimed, self.nodes, strict=True))
+        self.several: dict[Block, list[int]] = {}
+        if len(self.one) < len(claimed):
+            every = defaultdict(list)
+            for block, node in zip(claimed, self.nodes, strict=True):
+                every[block].append(node)
+            self.several = {block: nodes for block, nodes in every.items() if len(nodes) > 1}
+
+    def of(self, block: Block) -> list[int]:
+        return self.several.get(block) or [self.one.get(block, 0)]
 
 
 class Routes:
@@ -74,24 +89,41 @@ class Routes:
         are_below = map((0).__lt__, map(parents.__getitem__, holdings.claimants))
         return list(dict.fromkeys(compress(holdings.claimed, are_below)))
 
-    def trees(self, wanted: Mapping[int, Collection[Block]]) -> Iterator[tuple[int, Tree]]:
+    def trees(
+        self, wanted: Mapping[int, Collection[Block]], signs: Signs
+    ) -> Iterator[tuple[int, Tree]]:
         """The routes from each root to the given blocks."""
-        holdings, edges = self._holdings, self._retainers.edges
-        blocks = set().union(*wanted.values())
-        claims = zip(holdings.claimants, holdings.claimed, strict=True)
-        arrays_of: dict[Block, list[int]] = defaultdict(list)
-        for node, block in compress(claims, map(blocks.__contains__, holdings.claimed)):
-            arrays_of[block].append(node)
-        leads_there = edges.unsearched()
-        ancestors = edges.search((n for nodes in arrays_of.values() for n in nodes), leads_there)
-        leads_there[0] = 0
+        arrays = _Arrays(self._holdings, set().union(*wanted.values()))
+        search = Search(self._graph, self._retainers, arrays.nodes, signs)
         for root, own in wanted.items():
             self._graph.deadline.check()
-            arrays = {block: arrays_of[block] for block in own}
             if holder_of(root) == "library":
-                yield root, self._from_library(root, arrays)
+                yield root, self._from_library(root, own, arrays)
             else:
-                yield root, self._search(self._starts(root, ancestors), arrays, leads_there)
+                phases = [[starts] for starts in self._starts(root, search.ancestors)]
+                yield root, _best_ways(search, phases, own, arrays)
+
+    def forest(self, phases: Phases, blocks: Collection[Block], signs: Signs) -> Tree:
+        """One route to each block, from whichever start has the best."""
+        arrays = _Arrays(self._holdings, set(blocks))
+        search = Search(self._graph, self._retainers, arrays.nodes, signs)
+        return _best_ways(search, phases, blocks, arrays)
+
+    def below(self, starts: list[int], walls: Ints, blocks: list[Block], signs: Signs) -> Tree:
+        """The routes from any objects, a library's too."""
+        tree = self.forest([[starts]], blocks, signs)
+        if len(tree.ends) < len(blocks) and any(self.in_library[node] > 0 for node in starts):
+            tree, parents = Tree(), self._graph.unsearched(walls)
+            self._graph.search(starts, parents)
+            arrays = _Arrays(self._holdings, set(blocks))
+            for block in blocks:
+                _add_nearest(tree, block, [n for n in arrays.of(block) if parents[n] > 0], parents)
+        return tree
+
+    def to_nodes(self, starts: list[int], goals: list[int], signs: Signs, edges: Edges) -> Tree:
+        """The routes that are left in `edges`, which are the graph's with some cut."""
+        parents = Search(self._graph, self._retainers, goals, signs, edges).run([[starts]], goals)
+        return Tree(parents=leading_to(filter(parents.__contains__, goals), parents))
 
     def _starts(self, root: int, ancestors: Ints) -> list[list[int]]:
         """In rounds: a later one is for the blocks that the earlier ones do not reach."""
@@ -102,64 +134,34 @@ class Routes:
         dead = [n for n in ancestors if n in self._graph.collectable and n not in self._arrays]
         dead.sort(reverse=True)  # Unlike the search's order, the collector's outlasts our spelling.
         # An object of the user's own class is easier to recognise than a list.
-        return [[node for node in dead if self._graph.classes[node] not in _CONTAINERS], dead]
+        return [[node for node in dead if self._graph.classes[node] not in CONTAINERS], dead]
 
     @lazy
     def _arrays(self) -> set[int]:
         return {*self._holdings.claimants, *self._graph.hidden}
 
-    def _from_library(self, root: int, arrays: Mapping[Block, list[int]]) -> Tree:
-        tree = Tree()
-        for block, nodes in self._graph.deadline.each(arrays.items()):
-            held = [n for n in nodes if self.in_library[n] > 0 and self.library_root(n) == root]
-            # Of a tensor and its storage, the tensor.
-            if nearest := [node for node in held if self.in_library[node] not in held]:
-                tree.ends[block] = nearest[0]
-                tree.add(nearest[0], self.in_library)
+    def _from_library(self, root: int, blocks: Iterable[Block], arrays: _Arrays) -> Tree:
+        tree, parents = Tree(), self.in_library
+        for block in self._graph.deadline.each(blocks):
+            held = [n for n in arrays.of(block) if parents[n] > 0 and self.library_root(n) == root]
+            _add_nearest(tree, block, held, parents)
         return tree
 
-    def _search(
-        self, rounds: list[list[int]], arrays: Mapping[Block, list[int]], allowed: Ints
-    ) -> Tree:
-        blocks_at: dict[int, list[Block]] = defaultdict(list)
-        for block, nodes in arrays.items():
-            for node in nodes:
-                blocks_at[node].append(block)
-        tree, parents = Tree(), dict[int, int]()
-        for starts in rounds:
-            for visited, node in enumerate(self._breadth_first(starts, allowed, parents), 1):
-                if not visited % 4096:
-                    self._graph.deadline.check()
-                for block in blocks_at.get(node, ()):
-                    if block not in tree.ends:
-                        tree.ends[block] = node
-                        tree.add(node, parents)
-                if len(tree.ends) == len(arrays):
-                    return tree
-        return tree
 
-    def _breadth_first(
-        self, starts: list[int], allowed: Ints, parents: dict[int, int]
-    ) -> Iterator[int]:
-        queue = deque(n for n in dict.fromkeys(starts) if allowed[n] and n not in parents)
-        parents.update(zip(queue, queue, strict=True))
-        while queue:
-            yield (node := queue.popleft())
-            row = self._graph.row(node)
-            if self._graph.classes[node] in _SEQUENCES:  # The collector shows them last item first.
-                row.reverse()
-            # Spelling an attribute can give an object the `__dict__` that it did without. So that
-            # the next search still takes the same way, passing through one costs no step.
-            is_object = self._graph.classes[node] not in _CONTAINERS
-            while is_object and (inner := self._sole_dict(row)) and inner not in parents:
-                parents[inner] = node
-                node, row = inner, self._graph.row(inner)
-            for child in filter(allowed.__getitem__, row):
-                if child not in parents:
-                    parents[child] = node
-                    queue.append(child)
+def _add_nearest(tree: Tree, block: Block, held: list[int], parents: Ints) -> None:
+    """Of a tensor and its storage, the tensor."""
+    if nearest := [node for node in held if parents[node] == node or parents[node] not in held]:
+        tree.ends[block] = nearest[0]
+        tree.add(nearest[0], parents)
 
-    def _sole_dict(self, row: Ints) -> int:
-        """The only child that reaches an array, if it is a dictionary."""
-        useful = list(islice(filter(self._retainers.heads.__getitem__, row), 2))
-        return useful[0] if len(useful) == 1 and self._graph.classes[useful[0]] == _DICT else 0
+
+def _best_ways(search: Search, phases: Phases, blocks: Collection[Block], arrays: _Arrays) -> Tree:
+    ends = dict(zip(blocks, map(arrays.one.get, blocks, repeat(0)), strict=True))
+    shared = list(filter(arrays.several.__contains__, ends)) if arrays.several else []
+    parents = search.run(phases, chain(ends.values(), *map(arrays.of, shared)))
+    ranks = dict(zip(parents, count())) if shared else {}
+    for block in shared:
+        ends[block] = min(arrays.of(block), key=lambda node: ranks.get(node, len(ranks)))
+    if not all(are_found := list(map(parents.__contains__, ends.values()))):
+        ends = dict(compress(ends.items(), are_found))
+    return Tree(ends, leading_to(ends.values(), parents))

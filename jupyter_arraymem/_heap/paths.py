@@ -1,44 +1,167 @@
-"""Spells routes, which are addresses, by following them from their starts."""
+"""Spells routes, which are nodes, by following their addresses from their starts."""
 
 import gc
-from collections.abc import Collection, Mapping
-from itertools import compress
-from typing import Any, NamedTuple
+import re
+from collections import deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress, groupby, repeat
+from typing import Any, NamedTuple, Protocol
 
-from .._model.path import UNSPELLED, Path
+from .._model.lazy import lazy
+from .._model.path_tree import PathTree
 from . import steps
 from .atomic import at_once, later
 from .deadline import Deadline
+from .steps import Public
+
+LOCAL = re.compile(r"\.<([^<>]*): ([^<>]*)>")
+"""The step to a function's variable."""
+_MOST_PASSED_OVER = 8
 
 
-class Place(NamedTuple):
+class Library(Protocol):
+    def steps(self, parent: Any) -> Iterable[tuple[str, object]]: ...
+    def public_steps(self, parent: Any) -> Iterable[Public]: ...
+
+
+class Start(NamedTuple):
     value: object
-    path: Path
+    head: str
+    step: str = ""
     owner: object = None
     """Set where the value is a part of an object, such as its `__dict__`."""
+    is_error: bool = False
+    """Which frame holds a local then says more than the way to that frame."""
 
 
-def spell_tree(
-    starts: Mapping[int, Place],
-    children: Mapping[int, set[int]],
-    library_steps: steps.LibrarySteps,
-    deadline: Deadline,
-) -> dict[int, Path]:
-    """The path to each address of a tree that there is time for."""
-    paths = {address: place.path for address, place in starts.items()}
-    pending = [(address, place) for address, place in starts.items() if address in children]
-    while pending and deadline.in_time():
-        address, (parent, path, owner) = pending.pop()
-        spelled = steps.spell(parent, owner, children[address], library_steps)
-        for child, (step, value, part_of) in spelled.items():
-            paths[child] = path.then(step)
-            if child in children:
-                pending.append((child, Place(value, paths[child], part_of)))
-        lost = list(children[address] - spelled.keys())  # Another thread has moved them.
-        for child in lost:
-            paths[child] = path.then(UNSPELLED)
-            lost += children.get(child, ())
-    return paths
+class Effort(NamedTuple):
+    most_objects: float = float("inf")
+    """Besides plain lists and dictionaries. The nearest are spelled first."""
+    last_step: str | None = None
+    """What lies beyond such a step is not told apart."""
+
+
+class Spelling:
+    """Until it is dropped, it holds the objects on the way."""
+
+    def __init__(
+        self,
+        parents: Mapping[int, int],
+        ends: Iterable[int],
+        addresses: Sequence[int],
+        library: Library,
+        effort: Effort,
+    ) -> None:
+        self.paths = PathTree(parents)
+        self.parents = parents
+        self.values: dict[int, Any] = {}
+        self.owners: dict[int, object] = {}
+        self.public: set[int] = set()
+        """The nodes whose step is a library's."""
+        self._ends, self._addresses, self._library, self._effort = ends, addresses, library, effort
+        self._children: dict[int, list[int]] = {}
+        for parent, run in groupby(parents, parents.__getitem__):
+            self._children.setdefault(parent, []).extend(filter(parent.__ne__, run))
+        self._pending = deque[int]()
+        self._passed_over: dict[int, int] = {}
+        """How many of each inner object's children still need it."""
+        self._before_frames: dict[int, int] = {}
+        """The nodes on the way from an error to its frames, each with its head."""
+
+    def run(self, starts: Mapping[int, Start], deadline: Deadline) -> "Spelling":
+        """Spell what there is time for. A child that another thread has moved is left out."""
+        for node, start in starts.items():
+            head = self.paths.head(start.head)
+            self._add(head, node, steps.Spelled(start.step, start.value, start.owner))
+            if start.is_error:
+                self._before_frames[node] = head
+        objects = 0
+        while self._pending and deadline.in_time():
+            node = self._pending.popleft()
+            if not self._spell_plain(node) and objects < self._effort.most_objects:
+                objects += 1
+                self._spell_public(node)
+                self._spell_any(node)
+        return self
+
+    def _wanted(self, node: int) -> dict[int, int]:
+        """The children that are left to spell, by address."""
+        children = self._children[node]
+        if self.public:
+            children = [child for child in children if self._is_needed(child)]
+        return dict(zip(map(self._addresses.__getitem__, children), children, strict=True))
+
+    def _is_needed(self, node: int) -> bool:
+        return node not in self.public and self._passed_over.get(node) != 0
+
+    def _spell_plain(self, node: int) -> bool:
+        if node in self.owners or node in self._before_frames:
+            return False
+        if type(value := self.values[node]) is not dict and type(value) is not list:
+            return False
+        wanted = self._wanted(node)
+        if (items := steps.plain_items(value, wanted)) is None:
+            return False
+        nodes = list(map(wanted.__getitem__, map(id, items[0])))
+        if not len(nodes) == len(wanted) == len(set(nodes)):
+            return False
+        self.paths.add(node, nodes, items[1])
+        self.values.update(zip(nodes, items[0], strict=True))
+        self._pending.extend(filter(self._children.__contains__, nodes))
+        return True
+
+    def _spell_public(self, node: int) -> None:
+        for step, value, is_last in self._library.public_steps(self.values[node]):
+            child = self._nodes.get(id(value), 0)
+            if child and child not in self.paths.steps and self._is_near(node, child):
+                self._pass_over(node, child)
+                self._add(node, child, steps.Spelled(step, value, None), is_last=is_last)
+
+    def _is_near(self, node: int, child: int) -> bool:
+        return any((child := self.parents[child]) == node for _ in range(_MOST_PASSED_OVER))
+
+    def _pass_over(self, node: int, child: int) -> None:
+        """An inner object needs no step once all its children have theirs."""
+        self.public.add(child)
+        while (inner := self.parents[child]) != node:
+            all_of_it = len(self._children[inner]) + (inner in self._end_nodes)
+            left = self._passed_over[inner] = self._passed_over.get(inner, all_of_it) - 1
+            if left:
+                return
+            child = inner
+
+    def _spell_any(self, node: int) -> None:
+        if not (wanted := self._wanted(node)):
+            return
+        value, head = self.values[node], self._before_frames.get(node)
+        found = steps.spell(value, self.owners.get(node), set(wanted), self._library.steps)
+        for address, spelled in found.items():
+            parent = head if head and LOCAL.fullmatch(spelled.step) else node
+            is_last = spelled.step == self._effort.last_step
+            self._add(parent, wanted[address], spelled, is_last=is_last)
+            if head and "<" not in spelled.step:
+                self._before_frames[wanted[address]] = head
+
+    def _add(self, parent: int, node: int, to: steps.Spelled, *, is_last: bool = False) -> None:
+        self.paths.add(parent, [node], [to.step])
+        self.values[node] = to.child
+        if to.owner is not None:
+            self.owners[node] = to.owner
+        if is_last:
+            inside = list(self._children.get(node, ()))
+            for inner in inside:
+                inside += self._children.get(inner, ())
+            self.paths.add(node, inside, repeat(""))
+        elif node in self._children:
+            self._pending.append(node)
+
+    @lazy
+    def _nodes(self) -> dict[int, int]:
+        return dict(zip(map(self._addresses.__getitem__, self.parents), self.parents, strict=True))
+
+    @lazy
+    def _end_nodes(self) -> set[int]:
+        return set(self._ends)
 
 
 def tracked_at(addresses: Collection[int]) -> list[Any]:

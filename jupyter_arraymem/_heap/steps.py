@@ -9,9 +9,10 @@ from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import compress, count
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from .._model.path import NO_KEY, Step, is_name, literal
+from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
 from . import static
 from .frames import has_own_locals, read_locals
 
@@ -38,11 +39,27 @@ _GETTERS: tuple[tuple[type, tuple[str, ...]], ...] = (
 )
 
 
+class Public(NamedTuple):
+    """A step as people type it, which passes over a library's inner objects."""
+
+    step: str
+    child: object
+    is_last: bool = False
+    """Whether all that is inside the child reads as the child."""
+
+
 class Spelled(NamedTuple):
     step: str
     child: object
     owner: object
     """A `__dict__` or a closure has no step: what is in it reads as part of this object."""
+
+
+class Listed:
+    """Stands for a parent that is no object, and has just these steps."""
+
+    def __init__(self, edges: Edges) -> None:
+        self.edges = list(edges)
 
 
 class _Everything:
@@ -71,13 +88,38 @@ def spell(
     return spelled
 
 
-def follow(value: Any, path: list[Step], library_steps: LibrarySteps) -> Any:
-    """Where a typed path leads, or MISSING."""
-    position = 0
-    while position < len(path) and value is not static.MISSING:
+def plain_items(parent: Any, wanted: Container[int]) -> tuple[list[Any], list[str]] | None:
+    """As `spell` does, but with no Python for each item. None unless all the keys are simple."""
+    if type(parent) is list:
+        values = list(parent)
+        positions = list(compress(count(), map(wanted.__contains__, map(id, values))))
+        return list(map(values.__getitem__, positions)), list(map("[{}]".format, positions))
+    if type(parent) is not dict:
+        return None
+    items = list(parent.items())
+    items = list(compress(items, map(wanted.__contains__, map(id, map(itemgetter(1), items)))))
+    keys = list(map(itemgetter(0), items))
+    if set(map(id, map(type, keys))) != {id(str)} or max(map(len, keys)) > LONGEST_KEY:
+        return None
+    return list(map(itemgetter(1), items)), list(map("[{!r}]".format, keys))
+
+
+def follow(value: Any, path: list[Step], library_steps: LibrarySteps) -> tuple[list[Any], int]:
+    """The objects on a typed path, from `value` on, and how many of its steps lead somewhere."""
+    passed, position = [value], 0
+    while position < len(path):
         value, taken = _take(value, path[position : position + _STEPS_IN_AN_EDGE], library_steps)
+        if value is static.MISSING:
+            break
+        passed.append(value)
         position += taken
-    return value
+    return passed, position
+
+
+def steps_out_of(parent: Any, library_steps: LibrarySteps) -> Edges:
+    """Each that `follow` would take."""
+    with suppress(Exception):
+        yield from _every_edge(parent, library_steps)
 
 
 def _take(parent: Any, ahead: list[Step], library_steps: LibrarySteps) -> tuple[Any, int]:
@@ -86,14 +128,16 @@ def _take(parent: Any, ahead: list[Step], library_steps: LibrarySteps) -> tuple[
     if step.key is not NO_KEY and (item := _item(parent, step.key)) is not static.MISSING:
         return item, 1
     spellings = {"".join(s.text for s in ahead[:n]): n for n in range(1, len(ahead) + 1)}
-    with suppress(Exception):
-        for text, child in _every_edge(parent, library_steps):
-            if text in spellings:
-                return child, spellings[text]
+    for text, child in steps_out_of(parent, library_steps):
+        if text in spellings:
+            return child, spellings[text]
     return _delegated(parent, step), 1
 
 
 def _every_edge(parent: Any, library_steps: LibrarySteps) -> Edges:
+    if type(parent) is Listed:
+        yield from parent.edges
+        return
     if type(parent) is types.FunctionType and parent.__closure__:
         for step, cell in _parts(parent, parent.__closure__):
             yield from ((step, child) for child in gc.get_referents(cell))
@@ -235,6 +279,20 @@ def getters(parent: Any, base: type, names: Iterable[str]) -> Edges:
             yield f".{name}", vars(base)[name].__get__(parent)
         except ValueError:  # A released memoryview.
             continue
+
+
+def locals_of_errors(stored: list[Any]) -> Edges:
+    """`stored` has errors and tracebacks. Those that they were raised from count too."""
+    seen = set[int]()
+    for each in stored:
+        if id(each) not in seen:
+            seen.add(id(each))
+            if static.is_a(each, BaseException):
+                links = getters(each, BaseException, ("__traceback__", "__cause__", "__context__"))
+                stored += (child for _, child in links)
+            elif type(each) is types.TracebackType:
+                yield from _locals(each.tb_frame)
+                stored.append(each.tb_next)
 
 
 def _locals(frame: types.FrameType, generator: object = None) -> Edges:

@@ -9,6 +9,8 @@ from .._heap.capture import Items
 from .._heap.deadline import Deadline
 from .._model.account import Program
 from .._model.block import Allocation, Usage
+from .._model.parts import Role
+from .edits import Lighter
 
 Recall = Callable[[Sequence[int], list[Hashable]], Iterable[bool]]
 """Takes arrays' addresses and their allocations' keys, and tells which need describing."""
@@ -156,6 +158,13 @@ class Adapter(_SearchHints):
 
     def _items_of(self, arrays: list[Any]) -> Iterable[tuple[Any, Items]]:
         """The arrays that own references to Python objects, each with where those lie."""
+        return ()
+
+    def _roles(self, arrays: list[Any]) -> Iterable[tuple[Any, Role, bool]]:
+        """The arrays that tell their own role, each with whether it is a frozen weight."""
+        return ()
+
+    def _lighter(self, array: Any) -> Iterable[Lighter]:
         return ()
 
     def _programs(self, deadline: Deadline) -> list[Program]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from .._heap import static
 from .._model.block import Allocation, Usage
 from .adapter import Adapter
+from .edits import Lighter, view_copy
 
 _T = TypeVar("_T")
 
@@ -50,6 +51,10 @@ class CupyAdapter(Adapter):
                 holds_lender="DLPack" in static.type_name(memory),
             )
         ]
+
+    def _lighter(self, array: Any) -> Iterable[Lighter]:
+        if type(array) is self.library.ndarray and array.base is not None:
+            yield view_copy(".copy()", array.nbytes)
 
     def usage(self) -> dict[str, Usage]:
         def read() -> Usage:

@@ -1,18 +1,20 @@
 """The adapters as one analysis uses them. One that fails is named, and the rest go on."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeVar
 
 from .._heap.deadline import Deadline
+from .._heap.steps import Public
 from .._model.account import Program
 from .._model.block import Usage
-from . import catalog, opaque, pandas
+from . import catalog, containers, opaque
 from .adapter import Adapter
+from .containers.base import Container
+from .edits import Lighter
 
 _T = TypeVar("_T")
-
-_CONTAINER_LIBRARIES = (pandas,)
 
 
 class Libraries:
@@ -23,6 +25,7 @@ class Libraries:
             warning = f"{adapter.module} is still being imported, so its arrays are not counted."
             self.warnings[adapter.name] = warning
         self._by_class: dict[int, Adapter | None] = {}
+        self._containers: dict[int, tuple[type, Container]] = {}
         self._by_hook: dict[str, list[Adapter]] = {}
         self._packages = {adapter.module for adapter in self.adapters.values()}
 
@@ -62,8 +65,29 @@ class Libraries:
     def steps(self, parent: Any) -> Iterator[tuple[str, object]]:
         if (adapter := self.adapter_of(type(parent))) is not None:
             yield from adapter.hidden_edges(parent)
-        for library in _CONTAINER_LIBRARIES:
-            yield from library.container_steps(parent)
+        yield from self.container_of(type(parent)).steps(parent)
+
+    def container_of(self, cls: type) -> Container:
+        if id(cls) not in self._containers:
+            self._containers[id(cls)] = cls, containers.container_of(cls)
+        return self._containers[id(cls)][1]
+
+    def public_steps(self, parent: Any) -> list[Public]:
+        """If a container is not as we know it, its inner objects are spelled instead."""
+        with suppress(AttributeError, TypeError, LookupError):
+            return list(self.container_of(type(parent)).public_steps(parent))
+        return []
+
+    def typed_steps(self, parent: Any) -> Iterator[tuple[str, object]]:
+        """All that a target may have."""
+        yield from ((step, child) for step, child, _ in self.public_steps(parent))
+        yield from self.container_of(type(parent)).aliases(parent)
+        yield from self.steps(parent)
+
+    def lighter(self, value: Any) -> list[Lighter]:
+        if (adapter := self.adapter_of(type(value))) is not None:
+            return self.ask(adapter, lambda: list(adapter._lighter(value))) or []
+        return list(self.container_of(type(value)).lighter(value))
 
     def hider_of(self, cls: type) -> Adapter | None:
         """The library whose buffers an object of this class may hold out of sight."""

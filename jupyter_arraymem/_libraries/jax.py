@@ -13,6 +13,7 @@ from .._model.account import Program
 from .._model.block import Allocation, Usage
 from . import jax_internals as internals
 from .adapter import Adapter
+from .edits import Lighter
 from .jax_programs import Programs, program_name
 
 _PACKED = re.compile(r"(?:u?int|float)([1-7])(?:_\w+)?")
@@ -101,6 +102,12 @@ class JaxAdapter(Adapter):
             if type(copy_of(array)) is not tuple  # What `delete` leaves.
             for holder in internals.host_copy_holders(array)
         ]
+
+    def _lighter(self, array: Any) -> Iterable[Lighter]:
+        # No call takes the host copy out of an array, but a new array has none.
+        if self.hidden_referents([array]) and not array.is_deleted():
+            loses = "nothing, but the device needs room for a second copy meanwhile"
+            yield Lighter("host copy", loses, ".copy()")
 
     def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:
         made = younger.traceback

@@ -14,6 +14,7 @@ from .._heap.capture import Items, are_leaves
 from .._model.block import HOST, Allocation
 from .._model.lazy import lazy
 from .adapter import Adapter, Reading, Recall
+from .edits import Lighter, view_copy
 
 _LAST_FEW = slice(-2048, None)
 _DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
@@ -72,6 +73,11 @@ class NumpyAdapter(Adapter):
             for field, objects in self._object_fields(array):
                 if not field and objects.flags.forc:
                     yield array, Items(_extent(objects)[0], objects.size)
+
+    def _lighter(self, array: Any) -> Iterator[Lighter]:
+        is_plain = type(array) is self.library.ndarray and not array.dtype.hasobject
+        if is_plain and array.base is not None:
+            yield view_copy(".copy()", array.nbytes)
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""

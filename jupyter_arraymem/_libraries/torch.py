@@ -4,15 +4,17 @@ C++ holds references that Python cannot see. Tensors and storages say how many t
 take part in the proof that `free` frees them. Graph nodes show only their Python references.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
 from .._heap import static
 from .._model.block import Allocation, Usage
 from .._model.lazy import lazy
+from .._model.parts import Role
 from . import torch_graph
 from .adapter import Adapter, Reading
+from .edits import Lighter, view_copy
 from .torch_tensors import Edge, Tensors
 
 _Reader = Callable[[slice], Iterable[Any]]
@@ -79,6 +81,40 @@ class TorchAdapter(Adapter):
             lambda run: tensors.storage_references(arrays[run], counts[run]),
             lambda run: [None] * len(arrays[run]),
         )
+
+    def _roles(self, arrays: list[Any]) -> Iterator[tuple[Any, Role, bool]]:
+        cls, parameter = self._tensors.tensor_class, self.library.nn.Parameter
+        tensors = [array for array in arrays if static.is_a(array, cls)]
+        edges = self._edges(tensors)
+        computed = {id(tensor) for tensor, step, _ in edges if step == ".grad_fn"}
+        with self._tensors.without_hooks():
+            are_trained = list(map(cls.requires_grad.__get__, tensors))
+        for tensor, is_trained in zip(tensors, are_trained, strict=True):
+            if id(tensor) in computed:
+                yield tensor, "activations", False
+            elif is_trained or static.is_a(tensor, parameter):
+                yield tensor, "weights", not is_trained
+        yield from ((held, "gradients", False) for _, step, held in edges if step == ".grad")
+
+    def _lighter(self, array: Any) -> Iterator[Lighter]:
+        if type(array) is not self.library.Tensor and type(array) is not self.library.nn.Parameter:
+            return
+        edges = dict(self.hidden_edges(array))
+        if (gradient := edges.get(".grad")) is not None:
+            yield Lighter("gradients", "the gradients", "", ".grad = None", [(array, gradient)])
+        with self._tensors.without_hooks():
+            if array.layout is not self.library.strided or array.is_nested:
+                return
+            nbytes, is_trained = array.nbytes, array.requires_grad
+            is_small = nbytes < array.untyped_storage().nbytes()
+        if (record := edges.get(".grad_fn")) is not None:
+            # A view cannot be detached in place.
+            in_place = "" if "._base" in edges else ".detach_()"
+            yield Lighter("detach", "its gradient", ".detach()", in_place, [(array, record)])
+            if is_small:
+                yield Lighter("detach", "its gradient", ".detach().clone()", copied=nbytes)
+        elif is_small and not is_trained and type(array) is self.library.Tensor:
+            yield view_copy(".clone()", nbytes)
 
     def _is_record(self, cls: type) -> bool:
         return torch_graph.is_node(cls)

@@ -7,10 +7,20 @@ from typing import NamedTuple
 from . import codec
 from .account import Program
 from .codec import Document
+from .parts import Part
 from .records import Buffer, Holder, Root
 
 KEYWORDS: dict[str, Holder] = {"outputs": "output", "tracebacks": "traceback"}
 """The targets of `free` that stand for a kind of history."""
+
+
+@dataclass(frozen=True)
+class Remedy(Document):
+    """A cell for the user to run, which gives memory back and keeps more than `free` would."""
+
+    code: str
+    frees: int
+    loses: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,10 @@ class Explanation(Document):
     programs: tuple[Program, ...] = ()
     unmeasured: tuple[str, ...] = ()
     """The classes of the objects in it whose memory nothing shows."""
+    remedies: tuple[Remedy, ...] = ()
+    """The one that loses least comes first."""
+    tree: Part | None = None
+    """The target's parts, if it has too many buffers to go through."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,16 @@ class Release(Document):
     resident_after: int | None = None
     spare: int | None = None
     """What allocators kept spare beforehand, where that was much."""
+
+
+@dataclass(frozen=True)
+class Kept(Document):
+    """The variable that `keep` has made, and the bytes that it holds."""
+
+    name: str
+    path: str
+    nbytes: int
+    complete: bool
 
 
 class CellTotal(NamedTuple):

@@ -16,12 +16,13 @@ NO_KEY = object()
 
 _HEAD_STEPS = 64
 _TAIL_STEPS = 8
-_LONGEST_KEY = 200
+LONGEST_KEY = 200
 _LONGEST_PATH = 20_000
 # `\w` lacks the combining marks that names may have, so `isidentifier` decides.
 _HEAD = re.compile(r"(?P<name>[^][.()<>]+)(?:\(\))?|<[^<>]+>")
 _ATTRIBUTE = re.compile(rf"\.(?:{_HEAD.pattern})")
-_SUBSCRIPT = re.compile(r"""\[((?:[^][\\'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")+)\]""")
+_KEY = r"""(?:[^][\\'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")+"""
+_SUBSCRIPT = re.compile(rf"\[({_KEY}|\[{_KEY}\])\]")
 
 
 class Path(NamedTuple):
@@ -77,9 +78,9 @@ def literal(key: object) -> str | None:
     """`key` as Python source, if it is short and has no code of its own."""
     cls = type(key)
     if cls is str or cls is bytes:
-        return repr(key) if len(key) <= _LONGEST_KEY else None  # type: ignore[arg-type]
+        return repr(key) if len(key) <= LONGEST_KEY else None  # type: ignore[arg-type]
     if cls is int:
-        return repr(key) if key.bit_length() <= _LONGEST_KEY else None  # type: ignore[attr-defined]
+        return repr(key) if key.bit_length() <= LONGEST_KEY else None  # type: ignore[attr-defined]
     if cls is float:
         return repr(key) if math.isfinite(key) else None  # type: ignore[arg-type]
     if cls is bool or key is None:
@@ -89,7 +90,7 @@ def literal(key: object) -> str | None:
 
 def is_name(name: object) -> bool:
     """Whether Python would read `name` back as this very identifier."""
-    if type(name) is not str or len(name) > _LONGEST_KEY:
+    if type(name) is not str or len(name) > LONGEST_KEY:
         return False
     is_identifier = name.isidentifier() and not keyword.iskeyword(name)
     return is_identifier and unicodedata.is_normalized("NFKC", name)
@@ -102,7 +103,7 @@ def _tuple_literal(key: tuple[object, ...], depth: int) -> str | None:
     if None in parts:
         return None
     text = f"({', '.join(map(str, parts))}{',' * (len(parts) == 1)})"
-    return text if len(text) <= _LONGEST_KEY else None
+    return text if len(text) <= LONGEST_KEY else None
 
 
 def _named(match: re.Match[str]) -> Step | None:
@@ -115,6 +116,8 @@ def _subscript(source: str) -> Step | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             key = ast.literal_eval(source.strip())
+        if type(key) is list:  # Columns of a table.
+            return Step(f"[{key!r}]")
         hash(key)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
         return None

@@ -1,9 +1,9 @@
 """Spells the analysis's routes, starting from the objects that their roots hold."""
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from itertools import compress
+from operator import eq
 from types import ModuleType
 from typing import Any
 
@@ -11,23 +11,21 @@ from .._analysis.labels import GARBAGE, NATIVE, holder_of, serial_of
 from .._analysis.routes import Routes, Tree
 from .._heap import paths, static
 from .._heap.deadline import Deadline
-from .._heap.paths import Place
+from .._heap.paths import Effort, Spelling, Start
 from .._hosts.host import TRACEBACK, Host
 from .._libraries.in_use import Libraries
 from .._model.block import Block
 from .._model.errors import printable
 from .._model.lazy import lazy
 from .._model.path import Path, is_name
+from .._model.path_tree import Ways
 from .scene import Modules, Scene
+from .signs import Signs
 
 NATIVE_ROOT = "<native>"
 GARBAGE_ROOT = "<garbage>"
 _SOME_LIBRARY = "<library>"
-
-# Which frame holds a local says more than the way to that frame.
-_WAY_TO_A_FRAME = re.compile(
-    rf"^{TRACEBACK}\.<\w+>(?:\.\w+|\[\d+\]|\.<\d+ more steps>)*(?=\.<[^<>]*: )"
-)
+_IN_FULL = Effort()
 
 
 class Speller:
@@ -43,61 +41,96 @@ class Speller:
         self._host, self._modules, self._libraries = host, modules, libraries
         self._routes, self._scene, self._deadline = routes, scene, deadline
 
+    @lazy
+    def signs(self) -> Signs:
+        assert self._scene is not None
+        return Signs(self._scene, self._libraries)
+
     def spell(self, wanted: Mapping[int, Collection[Block]]) -> dict[tuple[int, Block], str]:
         """The paths from each root to its blocks, as far as there is time."""
-        found: dict[tuple[int, Block], str] = {}
+        return {
+            (root, block): str(path)
+            for root, (tree, ends) in self.ways(wanted).items()
+            for block, node in ends.items()
+            if (path := tree.path(node)) is not None
+        }
+
+    def ways(
+        self, wanted: Mapping[int, Collection[Block]], effort: Effort = _IN_FULL
+    ) -> dict[int, Ways]:
+        """A root that there was no time for is left out."""
+        found = {}
         with suppress(TimeoutError):
-            for root, tree in self._routes.trees(wanted) if self._routes and wanted else ():
-                spelled = self._spell_tree(tree, self._starts(root, tree))
-                for block in wanted[root]:
-                    if (path := spelled.get(tree.ends.get(block, 0))) is not None:
-                        found[root, block] = _shortened(root, str(path))
-                    elif root in (NATIVE, GARBAGE):  # The array itself is all that can be named.
-                        found[root, block] = NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT
+            trees = self._routes.trees(wanted, self.signs) if self._routes and wanted else ()
+            for root, tree in trees:
+                spelled = self.from_roots([root], tree, effort).paths
+                found[root] = Ways(spelled, tree.ends)
+                if root in (NATIVE, GARBAGE):  # The array itself may be all that can be named.
+                    head = spelled.head(NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT)
+                    lost = (b for b in wanted[root] if not spelled.nearest(tree.ends.get(b, 0)))
+                    tree.ends.update(dict.fromkeys(list(lost), head))
         return found
+
+    def from_roots(self, roots: Iterable[int], tree: Tree, effort: Effort = _IN_FULL) -> Spelling:
+        """Of several roots that hold one start, the first names it."""
+        wanted, starts = self._start_nodes(tree), dict[int, Start]()
+        for root in roots:
+            for node, start in self._starts(root, wanted, tree).items():
+                starts.setdefault(node, start)
+        return self._spelling(tree, starts, effort)
+
+    def from_libraries(self, tree: Tree) -> Spelling:
+        return self._spelling(tree, self._library_starts(self._start_nodes(tree)), _IN_FULL)
+
+    def from_objects(self, name: str, values: list[Any], tree: Tree, effort: Effort) -> Spelling:
+        """A module comes with its namespace."""
+        nodes, (first, *_) = self._start_nodes(tree), values
+        starts = {
+            nodes[id(value)]: Start(value, name, owner=None if value is first else first)
+            for value in values
+            if id(value) in nodes
+        }
+        return self._spelling(tree, starts, effort)
 
     def name_libraries(self, roots: Collection[int]) -> dict[int, str]:
         """A library root is named by its module and the attribute: `json.stash`."""
         if not roots or self._routes is None:
             return {}
-        tree = self._routes.to_library_roots(roots)
-        spelled = self._spell_tree(tree, self._library_starts(tree))
+        spelled = self.from_libraries(self._routes.to_library_roots(roots)).paths
         names = {}
         for root in sorted(roots):
-            start, *steps = spelled.get(serial_of(root), Path((_SOME_LIBRARY,))).steps
+            start, *steps = (spelled.path(serial_of(root)) or Path((_SOME_LIBRARY,))).steps
             names[root] = start + "".join(step for step in steps if is_name(step[1:]))
         return names
 
-    def _spell_tree(self, tree: Tree, starts: Mapping[int, Place]) -> dict[int, Path]:
-        """By node."""
+    def _spelling(self, tree: Tree, starts: Mapping[int, Start], effort: Effort) -> Spelling:
         assert self._routes is not None
-        addresses = self._routes.addresses
-        children: dict[int, set[int]] = defaultdict(set)
-        for node, parent in tree.parents.items():
-            if node != parent:
-                children[addresses[parent]].add(addresses[node])
-        spelled = paths.spell_tree(starts, children, self._libraries.steps, self._deadline)
-        return {
-            node: spelled[addresses[node]] for node in tree.parents if addresses[node] in spelled
-        }
+        addresses, ends = self._routes.addresses, tree.ends.values()
+        spelling = Spelling(tree.parents, ends, addresses, self._libraries, effort)
+        return spelling.run(starts, self._deadline)
 
-    def _start_addresses(self, tree: Tree) -> set[int]:
+    def _start_nodes(self, tree: Tree) -> dict[int, int]:
+        """By address."""
         assert self._routes is not None
-        return {self._routes.addresses[n] for n, parent in tree.parents.items() if n == parent}
+        starts = compress(tree.parents, map(eq, tree.parents, tree.parents.values()))
+        return {self._routes.addresses[node]: node for node in starts}
 
-    def _starts(self, root: int, tree: Tree) -> dict[int, Place]:
+    def _starts(self, root: int, wanted: Mapping[int, int], tree: Tree) -> dict[int, Start]:
         if holder_of(root) == "library":
-            return self._library_starts(tree)
-        wanted = self._start_addresses(tree)
+            return self._library_starts(wanted)
         if root in (NATIVE, GARBAGE):
-            assert self._routes is not None
             name = NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT
-            wanted.difference_update(map(self._routes.addresses.__getitem__, tree.ends.values()))
-            holders = self._objects_at(wanted)
-            return {id(v): Place(v, Path((name, f".<{static.type_name(v)}>"))) for v in holders}
-        slots = reversed(self._host.sources[serial_of(root)].slots)  # The plainest comes first.
-        places = (Place(slot.value(), Path((slot.path,))) for slot in slots)
-        return {id(place.value): place for place in places if id(place.value) in wanted}
+            arrays = set(tree.ends.values())
+            holders = self._objects_at({a for a, node in wanted.items() if node not in arrays})
+            return {wanted[id(v)]: Start(v, name, f".<{static.type_name(v)}>") for v in holders}
+        starts = {}
+        for slot in reversed(self._host.sources[serial_of(root)].slots):  # The plainest is first.
+            if id(value := slot.value()) in wanted:
+                step = slot.path.removeprefix(TRACEBACK)
+                is_error = holder_of(root) == "traceback" and step != slot.path
+                head, step = (TRACEBACK, step) if is_error else (slot.path, "")
+                starts[wanted[id(value)]] = Start(value, head, step, is_error=is_error)
+        return starts
 
     def _objects_at(self, addresses: set[int]) -> list[Any]:
         """Listing the heap again costs half a collection, so the survey is asked first."""
@@ -108,17 +141,17 @@ class Speller:
         found = [each for each in candidates if id(each) in addresses]
         return found + paths.tracked_at(addresses.difference(map(id, found)))
 
-    def _library_starts(self, tree: Tree) -> dict[int, Place]:
+    def _library_starts(self, wanted: Mapping[int, int]) -> dict[int, Start]:
         objects, namespaces = self._modules.objects, self._modules.namespaces
         starts = {}
-        for address in self._start_addresses(tree):
+        for address, node in wanted.items():
             name = self._names_by_address[address]
             # The user's alias evaluates in the notebook, where the full name may not.
-            path = Path((self._aliases.get(id(objects[name])) or printable(name) or _SOME_LIBRARY,))
+            head = self.aliases.get(id(objects[name])) or printable(name) or _SOME_LIBRARY
             if address == id(objects[name]):
-                starts[address] = Place(objects[name], path)
+                starts[node] = Start(objects[name], head)
             else:
-                starts[address] = Place(namespaces[name], path, owner=objects[name])
+                starts[node] = Start(namespaces[name], head, owner=objects[name])
         return starts
 
     @lazy
@@ -130,11 +163,8 @@ class Speller:
         return found
 
     @lazy
-    def _aliases(self) -> dict[int, str]:
+    def aliases(self) -> dict[int, str]:
+        """The notebook's names for modules, by their addresses."""
         items = list(dict.items(self._host.namespace))
         modules = ((key, value) for key, value in items if static.is_a(value, ModuleType))
         return {id(value): key for key, value in modules if is_name(key) and key[0] != "_"}
-
-
-def _shortened(root: int, path: str) -> str:
-    return _WAY_TO_A_FRAME.sub(TRACEBACK, path) if holder_of(root) == "traceback" else path

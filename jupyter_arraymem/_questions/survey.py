@@ -104,6 +104,15 @@ class Survey:
     def instances(self, is_wanted: Callable[[type], bool]) -> list[Any]:
         return [each for group in self._others if is_wanted(type(group[0])) for each in group]
 
+    def instances_by_class(self) -> dict[int, list[Any]]:
+        """By the address of the class."""
+        found: dict[int, list[Any]] = {}
+        for group in self._others:
+            earlier = found.setdefault(id(type(group[0])), group)
+            if earlier is not group:  # Met in several rounds.
+                found[id(type(group[0]))] = earlier + group
+        return found
+
     def others_among(self, is_wanted: Callable[[int], object]) -> list[list[Any]]:
         """Leaves out most classes that have no instance at a wanted node, and quickly."""
         few = [group for group in self._others if len(group) <= _FEW_INSTANCES]

@@ -5,21 +5,24 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from types import ModuleType
 from typing import Any
 
 from .._analysis.labels import root_number
 from .._heap import static, steps
+from .._heap.capture import are_leaves
 from .._heap.walls import module_dict
-from .._hosts.host import TRACEBACK, variable
+from .._hosts.host import TRACEBACK, Host, variable
 from .._model.block import Block
 from .._model.errors import InputError, printable, quoted, shortened
 from .._model.path import NO_KEY, Step, parse_path
+from .._views import words
 from .look import Look
 
 BUFFER_ID = re.compile(r"b\d+")
 _STEPS_IN_A_SLOT = 8
+_MOST_TO_COMPARE = 2000
 
 
 class UnknownTargetError(InputError):
@@ -36,6 +39,8 @@ class Target:
     """Of the objects that it names. An id names none."""
     reserved: str | None = None
     """The name, if it is one of Python's or the host's own in the namespace."""
+    values: Sequence[object] = ()
+    """The object that a path leads to. A module comes with its namespace."""
 
 
 def resolve(look: Look, text: str) -> Target:
@@ -52,22 +57,30 @@ def resolve(look: Look, text: str) -> Target:
     root, start, rest = _origin(look, path)
     if root is not None and not rest:
         return _root(look, text, [root])
-    value = steps.follow(start, rest, look.libraries.steps)
-    if value is not static.MISSING:
-        parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
-        nodes = look.scene.survey.capture.find(map(id, parts)) if look.scene else ()
-        return Target(text, blocks_below(look, nodes), (), nodes, _reserved_name(look, path))
+    passed, taken = [start], 0
+    if start is not static.MISSING:
+        passed, taken = steps.follow(start, rest, look.libraries.typed_steps)
+    if start is not static.MISSING and taken == len(rest):
+        return _object(look, text, passed[-1], _reserved_name(look, path))
     if "<" in text:  # As shown, it may be shortened, or start at no name.
         for buffer in look.snapshot().buffers:
             if text in buffer.paths:
                 return Target(text, look.blocks_of(buffer.id))
-    raise _unknown(look, text, found_start=start is not static.MISSING)
+    if start is static.MISSING or ("<" in text and not look.complete):
+        raise _unknown(look, text)
+    raise _dead_end(look, path, len(path) - len(rest) + taken, passed[-1])
 
 
 def blocks_below(look: Look, nodes: Sequence[int], walls: Iterable[int] = ()) -> list[Block]:
     if look.scene is None or look.verdicts.routes is None:
         return []
     return look.verdicts.routes.blocks_below(nodes, chain(look.scene.walls_around(nodes), walls))
+
+
+def _object(look: Look, text: str, value: object, reserved: str | None) -> Target:
+    parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
+    nodes = look.scene.survey.capture.find(map(id, parts)) if look.scene else ()
+    return Target(text, blocks_below(look, nodes), (), nodes, reserved, parts)
 
 
 def _root(look: Look, text: str, roots: list[int]) -> Target:
@@ -91,11 +104,19 @@ def _origin(look: Look, path: list[Step]) -> tuple[int | None, Any, list[Step]]:
         if head in host.machinery:
             return None, host.machinery[head], rest
     name, rest = path[0].text, path[1:]
+    if name == TRACEBACK and rest and rest[0].text.startswith(".<"):
+        return None, steps.Listed(_stored_locals(host)), rest
     if name == "globals()" and rest and rest[0].key is not NO_KEY:
         return _variable(look, rest[0].key, rest[1:])
     if name in host.namespace:
         return _variable(look, name, rest)
     return None, sys.modules.get(name, static.MISSING) if rest else static.MISSING, rest
+
+
+def _stored_locals(host: Host) -> steps.Edges:
+    """The variables of the stored errors' calls, outermost first."""
+    errors = (source for source in host.sources if source.holder == "traceback")
+    return steps.locals_of_errors([slot.value() for source in errors for slot in source.slots])
 
 
 def _reserved_name(look: Look, path: list[Step]) -> str | None:
@@ -114,7 +135,29 @@ def _variable(look: Look, key: object, rest: list[Step]) -> tuple[int | None, An
     return root, namespace[key], rest
 
 
-def _unknown(look: Look, text: str, *, found_start: bool) -> InputError:
+def _dead_end(look: Look, path: list[Step], failed: int, parent: object) -> InputError:
+    way, step = "".join(step.text for step in path[:failed]), path[failed].text
+    edges = islice(steps.steps_out_of(parent, look.libraries.typed_steps), _MOST_TO_COMPARE)
+    known = list(
+        dict.fromkeys(text for text, child in edges if _is_worth_naming(text, step, child))
+    )
+    close = difflib.get_close_matches(step[:100], known, 3) or known[:5]
+    is_computed = static.class_attribute(type(parent), step[1:]) is not static.MISSING
+    cause = "is computed by code, which is never run" if is_computed else "is not there"
+    nearest = f" The nearest steps are {words.names(close)}." * bool(close)
+    return UnknownTargetError(
+        f"The path leads nowhere after {quoted(way)}: {quoted(step)} {cause}.{nearest} "
+        f"For its parts: %live_arrays tree {printable(shortened(way, 200))}"
+    )
+
+
+def _is_worth_naming(step: str, typed: str, child: object) -> bool:
+    if step.startswith(("._", "[-")) or (step.startswith(".<") and " " not in step):
+        return step[:2] == typed[:2]
+    return bool(step) and (step[0] == "[" or not any(are_leaves([child])))
+
+
+def _unknown(look: Look, text: str) -> InputError:
     if not look.complete and (BUFFER_ID.fullmatch(text) or "<" in text):
         return InputError(
             f"There was not the time to find {quoted(text)}. Raise %config ArrayMem.time_limit."
@@ -124,8 +167,6 @@ def _unknown(look: Look, text: str, *, found_start: bool) -> InputError:
     choices = ", ".join(printable(shortened(name, 40)) for name in close)
     if BUFFER_ID.fullmatch(text):
         cause = f"No live buffer has the id {quoted(text)}."
-    elif found_start:
-        cause = f"The path {quoted(text)} leads nowhere, or only through code, which is never run."
     else:
         cause = f"There is no root named {quoted(text)}."
     if not choices and not look.complete:

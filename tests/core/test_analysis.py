@@ -3,6 +3,7 @@
 import random
 from array import array
 from itertools import accumulate, chain
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +19,7 @@ from jupyter_arraymem._heap.deadline import Deadline
 from jupyter_arraymem._heap.graph import Graph, zeros
 from jupyter_arraymem._model.block import Allocation, Block
 
+NO_SIGNS = SimpleNamespace(toll=lambda node: 0, private=lambda node: ())
 X, Y = root_number("user", 0), root_number("user", 1)
 ERROR, OUT = root_number("traceback", 2), root_number("output", 3)
 SIZE = 12
@@ -142,7 +144,7 @@ def test_labels_promises_and_routes_are_those_of_a_plain_search(seed):
         dead = reached(starts) - reached(starts.keys() - dropped)
         assert freed[str(root)] == sum(2**node for node in dead)
         blocks = [block for block in given.claimed if root in verdicts.labels[block]]
-        [(_, tree)] = verdicts.routes.trees({root: blocks})
+        [(_, tree)] = verdicts.routes.trees({root: blocks}, NO_SIGNS)
         assert set(tree.ends.values()) == reached([root])
         for node, parent in tree.parents.items():
             assert node in (starts[root] if node == parent else edges[parent])

@@ -115,7 +115,7 @@ def interrupt_at(place):
     [
         *("_describe>describe", "_add>at_once", "_round>check", "_describe>add_arrays"),
         *("finish>settle", "finish>add_hidden"),
-        *("_look>judge", "_spell_tree>spell_tree", "job>carry_out", "_empty_the_slots>at_once"),
+        *("_look>judge", "_spelling>run", "job>carry_out", "_empty_the_slots>at_once"),
         "answer>_survivors",
     ],
 )

@@ -28,7 +28,7 @@ def test_pandas_objects(shell):
     shell.run("import pandas as pd; frame = pd.DataFrame(np.ones((1000, 4))); head = frame[:2]")
     [buffer] = [b for b in shell.json()["buffers"] if b["nbytes"] == 32_000]
     assert buffer["roots"] == ["frame", "head"]
-    assert shell.value(f"{buffer['paths'][0]}.nbytes") == 32_000
+    assert shell.value(f"{buffer['paths'][0]}.values.nbytes") == 32_000
 
 
 def test_a_mapped_file_is_not_memory(shell, tmp_path):

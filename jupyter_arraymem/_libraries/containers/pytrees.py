@@ -1,0 +1,87 @@
+"""The containers of Flax, Equinox and Optax."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from ..._heap import static, walls
+from ..._heap.steps import Public
+from ..._model.parts import Role
+from .base import Container, attribute, from_the_end, keyed
+
+_ROLES_OF_VARIABLES: dict[str, Role] = {
+    "Param": "weights",
+    "OptState": "optimizer",
+    "Intermediate": "activations",
+}
+_VALUE = ("_raw_value", "raw_value", "value")
+
+
+class Wrapper(Container):
+    """A mapping that keeps its items in one dictionary."""
+
+    gives_its_own_objects = False
+
+    def __init__(self, inner: str) -> None:
+        self._inner = inner
+
+    def public_steps(self, parent: Any) -> Iterable[Public]:
+        found = _fields(parent).get(self._inner)
+        return keyed(list(found.items()) if type(found) is dict else ())
+
+    def is_private(self, name: str) -> bool:
+        return name.startswith("_") and name != self._inner
+
+
+class List(Container):
+    """It keeps its items as the attributes `0`, `1` and so on."""
+
+    def public_steps(self, parent: Any) -> Iterable[Public]:
+        return keyed(enumerate(_items(parent)))
+
+    def aliases(self, parent: Any) -> Iterable[tuple[str, object]]:
+        return from_the_end(_items(parent))
+
+
+class Dict(Container):
+    def public_steps(self, parent: Any) -> Iterable[Public]:
+        return keyed(list(dict.items(static.instance_dict(parent) or {})))
+
+
+class Variable(Container):
+    """It stands for its array."""
+
+    gives_its_own_objects = False
+
+    def public_steps(self, parent: Any) -> Iterable[Public]:
+        return [Public("", value, is_last=True) for _, value in self.aliases(parent)]
+
+    def aliases(self, parent: Any) -> Iterable[tuple[str, object]]:
+        fields = _fields(parent)
+        return [(".value", fields[name]) for name in _VALUE if name in fields][:1]
+
+    def role(self, cls: type) -> Role | None:
+        names = map(static.qualified_name, static.bases(cls))
+        return next(filter(None, map(_ROLES_OF_VARIABLES.get, names)), None)
+
+
+class EquinoxModule(Container):
+    def role(self, cls: type) -> Role | None:
+        """Other libraries make modules of solutions, solvers and functions too."""
+        name = static.module_name(cls)
+        is_users = walls.is_users(name, walls.module_dict(sys.modules.get(name)))
+        return "weights" if is_users or name.startswith("equinox.nn.") else None
+
+
+class OptaxState(Container):
+    def role(self, cls: type) -> Role | None:
+        return "optimizer" if static.qualified_name(cls).endswith("State") else None
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return dict(static.members(value)) | dict(static.instance_dict(value) or {})
+
+
+def _items(parent: Any) -> list[Any]:
+    length = attribute(parent, "_length")
+    return [attribute(parent, str(n)) for n in range(length if type(length) is int else 0)]

@@ -1,0 +1,92 @@
+"""PyTorch's modules and optimizers."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..._heap import static
+from ..._heap.steps import Public
+from ..._model.parts import Role
+from ..._model.path import is_name
+from ..edits import Call
+from .base import Container, HiddenEdges, attribute, from_the_end, is_stock, keyed, table
+
+_TABLES = ("_parameters", "_buffers", "_modules")
+
+
+class Module(Container):
+    def public_steps(self, parent: Any) -> Iterator[Public]:
+        own, cls = static.instance_dict(parent) or {}, type(parent)
+        for name, child in _members(parent):
+            is_free = is_name(name) and name not in own
+            if is_free and static.class_attribute(cls, name) is static.MISSING:
+                yield Public(f".{name}", child)
+
+    def is_private(self, name: str) -> bool:
+        return name.startswith("_") and name not in _TABLES
+
+    def can_delete(self, parent: Any, step: str) -> bool:
+        return is_stock(parent, "__delattr__" if step[0] == "." else "__delitem__", "torch")
+
+    def calls(self, value: Any, hidden_edges: HiddenEdges) -> Iterator[Call]:
+        modules, parameters = {id(value): value}, []
+        for module in (pending := [value]):
+            parameters += [parameter for _, parameter in table(module, "_parameters")]
+            inner = {id(m): m for _, m in table(module, "_modules") if id(m) not in modules}
+            modules |= inner
+            pending += inner.values()
+        yield from _zero_grad(value, parameters, hidden_edges)
+
+
+class Sequence(Module):
+    def public_steps(self, parent: Any) -> Iterator[Public]:
+        yield from super().public_steps(parent)
+        yield from (Public(f"[{n}]", child) for n, child in enumerate(self._items(parent)))
+
+    def aliases(self, parent: Any) -> Iterable[tuple[str, object]]:
+        return from_the_end(self._items(parent))
+
+    def _items(self, parent: Any) -> list[Any]:
+        if not is_stock(parent, "__getitem__", "torch"):
+            return []
+        return [child for _, child in table(parent, "_modules")]
+
+
+class ParameterList(Module):
+    def public_steps(self, parent: Any) -> Iterable[Public]:  # type: ignore[override]
+        members = _members(parent) if is_stock(parent, "__getitem__", "torch") else ()
+        return keyed((int(n), p) for n, p in members if type(n) is str and n.isdecimal())
+
+
+class Mapping(Module):
+    def public_steps(self, parent: Any) -> Iterator[Public]:
+        yield from keyed(_members(parent) if is_stock(parent, "__getitem__", "torch") else ())
+        yield from super().public_steps(parent)
+
+
+class Optimizer(Container):
+    toll = 1  # Its parameters are the model's.
+
+    def is_private(self, name: str) -> bool:
+        return name.startswith("_") or name == "state"  # The parameters are its keys.
+
+    def role(self, cls: type) -> Role:
+        return "optimizer"
+
+    def calls(self, value: Any, hidden_edges: HiddenEdges) -> Iterator[Call]:
+        groups = attribute(value, "param_groups")
+        if type(groups) is list and all(type(group) is dict for group in groups):
+            lists = [group["params"] for group in groups if type(group.get("params")) is list]
+            yield from _zero_grad(value, [p for each in lists for p in each], hidden_edges)
+        if state := table(value, "state"):
+            cuts = [(attribute(value, "state"), held) for item in state for held in item]
+            yield Call("state", "the optimizer's running averages", ".state.clear()", cuts)
+
+
+def _members(module: Any) -> list[tuple[Any, Any]]:
+    return [item for name in _TABLES for item in table(module, name) if item[1] is not None]
+
+
+def _zero_grad(owner: Any, parameters: list[Any], hidden_edges: HiddenEdges) -> Iterator[Call]:
+    cuts = [(p, held) for p in parameters for step, held in hidden_edges(p) if step == ".grad"]
+    if cuts and is_stock(owner, "zero_grad", "torch"):
+        yield Call("gradients", "the gradients", ".zero_grad()", cuts)

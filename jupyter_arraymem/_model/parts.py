@@ -1,0 +1,77 @@
+"""Bytes by part: what `tree` answers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any, Literal, get_args
+
+from . import codec
+
+Role = Literal["weights", "gradients", "optimizer", "activations", "other"]
+Grouping = Literal["part", "role", "dtype", "device"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+TRAITS = ("frozen", "trainable", "sharded", "replicated")
+DEEPEST = 64
+OWN = ".<own>"
+"""Stands for an array's own bytes, beside those of its `.grad` or the like."""
+
+
+@codec.written_with(**dict.fromkeys(("type", *TRAITS), codec.only_if_set))
+@dataclass(slots=True)
+class Part(codec.Document):
+    name: str
+    """Its step."""
+    nbytes: int
+    children: "tuple[Part, ...]" = ()
+    """Largest first. They add up to `nbytes`."""
+    type: str = ""
+    """The dtype and shape, if it is one buffer."""
+    frozen: int = 0
+    trainable: int = 0
+    sharded: int = 0
+    replicated: int = 0
+
+
+@dataclass(frozen=True)
+class Tree:
+    top: Part
+    by: Grouping = "part"
+    complete: bool = True
+    notes: tuple[str, ...] = ()
+    depth: int | None = None
+    """The one that was asked for."""
+
+    name = property(attrgetter("top.name"))
+    nbytes = property(attrgetter("top.nbytes"))
+    children = property(attrgetter("top.children"))
+
+    def to_dict(self) -> dict[str, Any]:
+        rest = {"by": self.by, "complete": self.complete, "notes": list(self.notes)}
+        return self.top.to_dict() | rest
+
+
+def largest_first(parts: Iterable[Part]) -> tuple[Part, ...]:
+    return tuple(sorted(parts, key=attrgetter("nbytes"), reverse=True))
+
+
+def whole_of(name: str, parts: Sequence[Part]) -> Part:
+    """The part that has these children. Namesakes among them become one."""
+    by_name: dict[str, list[Part]] = {}
+    for part in parts:
+        by_name.setdefault(part.name, []).append(part)
+    return _sum(name, parts, largest_first(map(merged, by_name.values())))
+
+
+def merged(parts: Sequence[Part]) -> Part:
+    """Parts of one name as one."""
+    if len(parts) == 1:
+        return parts[0]
+    if not any(part.children for part in parts):
+        return _sum(parts[0].name, parts, ())
+    inner = [child for part in parts for child in part.children or [replace(part, name=OWN)]]
+    return whole_of(parts[0].name, inner)
+
+
+def _sum(name: str, parts: Sequence[Part], children: tuple[Part, ...]) -> Part:
+    nbytes, *traits = (sum(map(attrgetter(field), parts)) for field in ("nbytes", *TRAITS))
+    return Part(name, nbytes, children, "", *traits)
