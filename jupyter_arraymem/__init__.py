@@ -6,7 +6,7 @@ API; every module below is private.
 
 from typing import Any as _Any
 
-from ._api import free, live_arrays, no_leaks, snapshot, why
+from ._api import free, keep, live_arrays, no_leaks, snapshot, tree, why
 from ._libraries.adapter import Adapter
 from ._libraries.catalog import register_adapter
 from ._model import __version__ as __version__
@@ -21,11 +21,13 @@ __all__ = [
     "Usage",
     "diff",
     "free",
+    "keep",
     "live_arrays",
     "load_ipython_extension",
     "no_leaks",
     "register_adapter",
     "snapshot",
+    "tree",
     "unload_ipython_extension",
     "why",
 ]

@@ -9,16 +9,19 @@ from ._heap import static
 from ._hosts import running
 from ._hosts.host import Host
 from ._hosts.script import script_host
-from ._model import outcomes
+from ._model import outcomes, parts
 from ._model.block import Block
 from ._model.records import Buffer
 from ._model.snapshot import Snapshot, largest_first
 from ._questions import live_arrays as _live_arrays
+from ._questions import tree as _tree
 from ._questions import why as _why
 from ._questions.inspector import Inspector
 from ._questions.look import Look
 from ._release import free as _free
+from ._release import keep as _keep
 from ._views import answers
+from ._views import tree as tree_view
 from ._views.words import INCOMPLETE
 
 
@@ -30,6 +33,11 @@ class Explanation(outcomes.Explanation):
 class Release(outcomes.Release):
     def __repr__(self) -> str:
         return answers.free(self)
+
+
+class Tree(parts.Tree):
+    def __repr__(self) -> str:
+        return tree_view.tree(self)
 
 
 def live_arrays() -> list[Any]:
@@ -52,9 +60,23 @@ def why(target: object) -> Explanation:
     return Explanation(**vars(_why.why_object(inspector, box)))
 
 
-def free(*targets: str, dry_run: bool = False, force: bool = False) -> Release:
+def tree(target: str | None = None, *, by: str = "part", depth: int | None = None) -> Tree:
+    """The bytes of a target or of everything, by `part`, `role`, `dtype` or `device`."""
+    answer = _tree.tree(_inspector(sys._getframe(1)), target, parts.grouping(by), depth)
+    return Tree(**vars(answer))
+
+
+def keep(path: str, name: str) -> outcomes.Kept:
+    """Bind what `path` leads to, to a new global variable."""
+    return _keep.keep(_inspector(sys._getframe(1)), path, name)
+
+
+def free(
+    *targets: str, dry_run: bool = False, force: bool = False, caches: bool = False
+) -> Release:
     """Give back what only history and garbage hold, or the targets. See `%live_arrays free`."""
-    release = _free.free(_inspector(sys._getframe(1)), targets, dry_run=dry_run, force=force)
+    inspector = _inspector(sys._getframe(1))
+    release = _free.free(inspector, targets, dry_run=dry_run, force=force, caches=caches)
     return Release(**vars(release))
 
 

@@ -54,6 +54,8 @@ class Routes:
         self.addresses = holdings.graph.addresses
         self._retainers = retainers
         self.pinned = retainers.pinned
+        self.reaching = retainers.nodes
+        """All that can reach an array, but for what only libraries hold."""
         self.in_library = in_library
         self._library_roots: dict[int, int] = {}
 
@@ -81,6 +83,18 @@ class Routes:
     def retainers(self, node: int) -> Ints:
         """Its holders, but for those that only a library reaches."""
         return self._retainers.edges.row(node)
+
+    def above(self, nodes: Iterable[int]) -> Ints:
+        """The nodes, and all of the notebook's that lead to them."""
+        return self._retainers.edges.search(nodes, self._retainers.edges.unsearched())
+
+    def from_libraries(self, goals: Iterable[int], edges: Edges) -> Tree:
+        """The routes that are left in `edges`."""
+        tree, parents = Tree(), search_libraries(self._holdings, edges)
+        for goal in goals:
+            if parents[goal] > 0:
+                tree.add(goal, parents)
+        return tree
 
     def blocks_below(self, starts: Collection[int], walls: Iterable[int]) -> list[Block]:
         holdings = self._holdings
@@ -146,6 +160,25 @@ class Routes:
             held = [n for n in arrays.of(block) if parents[n] > 0 and self.library_root(n) == root]
             _add_nearest(tree, block, held, parents)
         return tree
+
+
+def search_libraries(holdings: Holdings, graph: Edges) -> Ints:
+    """The user's own modules come first, as far as the walls: they explain a hold best."""
+    if holdings.modules is None:
+        return graph.unsearched()
+    walls = set(holdings.walls).difference(holdings.own_modules, [0])
+    parents = graph.unsearched(walls)
+    own = graph.search(holdings.own_modules, parents)
+    for node in walls:
+        parents[node] = 0
+    graph.search(holdings.modules, parents)
+    # No search comes back to a wall that only they lead to, such as one of their classes.
+    missed = {wall for wall in walls if not parents[wall]}
+    for node in graph.deadline.each(own if missed else (), 4096):
+        for wall in missed.intersection(graph.row(node)):
+            if graph.search([wall], parents):
+                parents[wall] = node
+    return parents
 
 
 def _add_nearest(tree: Tree, block: Block, held: list[int], parents: Ints) -> None:

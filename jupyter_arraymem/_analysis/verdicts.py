@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from itertools import chain, compress, groupby
 from operator import attrgetter, is_not
 
-from .._heap.graph import Ints
 from .._model.block import Block
 from .holdings import Holdings
 from .labels import FIRST_LIBRARY, NATIVE, UNKNOWN, Label, Labels
 from .loans import link_lenders
 from .retainers import Retainers
-from .routes import Routes
+from .routes import Routes, search_libraries
 
 Groups = dict[Label, list[Block]]
 
@@ -36,7 +35,7 @@ def judge(holdings: Holdings, *, proven: bool = True) -> Verdicts:
     """Unless the graph is `proven` to tell all, only a variable's hold is certain."""
     graph, labels = holdings.graph, Labels()
     lenders = link_lenders(holdings)
-    in_library = _search_libraries(holdings)
+    in_library = search_libraries(holdings, graph)
     in_notebook = graph.unsearched(holdings.walls)
     sources = graph.search(chain.from_iterable(holdings.starts.values()), in_notebook)
     sources += graph.unseen(in_notebook, in_library)
@@ -76,26 +75,6 @@ def group(blocks: Iterable[Block], labels: Mapping[Block, Label]) -> Groups:
     for label, run in groupby(sorted(blocks, key=attrgetter("serial")), labels.__getitem__):
         groups[label] += run
     return dict(groups)
-
-
-def _search_libraries(holdings: Holdings) -> Ints:
-    """The user's own modules come first, as far as the walls: they explain a hold best."""
-    graph = holdings.graph
-    if holdings.modules is None:
-        return graph.unsearched()
-    walls = set(holdings.walls).difference(holdings.own_modules, [0])
-    parents = graph.unsearched(walls)
-    own = graph.search(holdings.own_modules, parents)
-    for node in walls:
-        parents[node] = 0
-    graph.search(holdings.modules, parents)
-    # No search comes back to a wall that only they lead to, such as one of their classes.
-    missed = {wall for wall in walls if not parents[wall]}
-    for node in graph.deadline.each(own if missed else (), 4096):
-        for wall in missed.intersection(graph.row(node)):
-            if graph.search([wall], parents):
-                parents[wall] = node
-    return parents
 
 
 def _add_libraries(holdings: Holdings, routes: Routes, labels: Labels, found: list[Label]) -> None:

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from .._libraries import catalog
 from .._model.errors import InputError, printable, quoted, shortened
+from .._model.parts import GROUPINGS, Grouping, grouping
 from .._model.path import normalised
 from .._model.records import HOLDERS
 from .._model.selection import Filter
@@ -30,11 +31,15 @@ _COMMANDS = {
         "", "Which buffers are alive, and who holds each.", flags=(*_FILTERS, "engines", "version")
     ),
     "why": _Command("TARGET", "Who holds it, and how to free it.", 1, 1, ("engines",)),
+    "tree": _Command(
+        "[TARGET]", "Bytes by part, role, dtype or device.", 0, 1, ("by", "depth", "engines")
+    ),
+    "keep": _Command("PATH as NAME", "Bind what a path leads to, to a new variable.", 3, 3),
     "free": _Command(
         "[TARGET ...]",
         "Give back what only history holds, or the targets.",
         most=_ANY,
-        flags=("dry_run", "force", "engines"),
+        flags=("dry_run", "force", "caches", "engines"),
     ),
     "mark": _Command("NAME", "Remember the buffers as they are now.", 1, 1),
     "diff": _Command("[NAME | FILE]", "What changed since then, or since the last report.", most=1),
@@ -52,6 +57,8 @@ A TARGET is a root (params, Out[3], traceback), a path (state.opt[0]['w']) or a 
 examples:
   %live_arrays --holder output --min-size 1MB
   %live_arrays why Out[3]
+  %live_arrays tree model --by role
+  %live_arrays keep traceback.<train: params> as params_so_far
   %live_arrays free --dry-run
 """
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -72,6 +79,9 @@ class Arguments:
     force: bool
     version: bool
     keep: list[str]
+    caches: bool
+    by: Grouping
+    depth: int | None
     engines: str | None
     """The word after `--engines`, or "" if there is none."""
 
@@ -99,6 +109,9 @@ def _parser() -> _Parser:
         action="store_true",
         help="free: delete a held JAX buffer. save: replace any file",
     )
+    add("--caches", action="store_true", help="free: also the caches of functions that are gone")
+    add("--by", metavar="WHAT", help=f"tree: {', '.join(GROUPINGS)}")
+    add("--depth", metavar="N", help="tree: open every part, as far as N steps")
     add("--keep", action="append", metavar="A,B", help="scope: the names to keep")
     add("--version", action="store_true", help="print the version, and which capture is in use")
     add("--engines", nargs="?", const="", metavar="VARIABLE", help="on an ipyparallel cluster")
@@ -132,13 +145,16 @@ def parse(line: str, *, is_cell: bool) -> Arguments:
         options.keep, words = [*options.keep, *words], []
     if options.engines and len(words) < command.fewest:  # `why --engines x`
         words, options.engines = [options.engines], ""
+    if name == "keep" and (len(words) != 3 or words[1] != "as"):
+        raise InputError(f"keep needs a path and a new name. Usage: {_usage(name)}")
     if not command.fewest <= len(words) <= command.most:
         problem = f"does not take {quoted(words[-1])}" if words else f"needs a {command.usage}"
         raise InputError(f"{name} {problem}. Usage: {_usage(name)}")
     keep = list(map(normalised, _items(options.keep)))
     return Arguments(
-        name, words, _filter(options), _top(options.top), options.text, options.json,
-        options.dry_run, options.force, options.version, keep, options.engines,
+        name, words, _filter(options), _count("--top", options.top), options.text, options.json,
+        options.dry_run, options.force, options.version, keep, options.caches,
+        grouping(options.by or "part"), _count("--depth", options.depth), options.engines,
     )  # fmt: skip
 
 
@@ -219,7 +235,7 @@ def _filter(options: argparse.Namespace) -> Filter:
     )
 
 
-def _top(word: str | None) -> int | None:
+def _count(flag: str, word: str | None) -> int | None:
     if word is not None and not re.fullmatch(r"0*[1-9][0-9]{0,8}", word):
-        raise InputError(f"--top takes a whole number from 1 up, not {quoted(word)}.")
+        raise InputError(f"{flag} takes a whole number from 1 up, not {quoted(word)}.")
     return None if word is None else int(word)

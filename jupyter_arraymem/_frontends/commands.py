@@ -11,14 +11,17 @@ from .._model.block import HOST
 from .._model.diff import Diff, diff
 from .._model.errors import InputError, NoRoomError, printable, quoted
 from .._model.outcomes import History
-from .._model.path import UNSPELLED
 from .._model.selection import Filter, names_device
 from .._model.snapshot import Snapshot, bytes_of, largest_first
+from .._questions.earlier import Earlier, remember
 from .._questions.inspector import Inspector
 from .._questions.look import Look
+from .._questions.tree import tree
 from .._questions.why import why
 from .._release.free import free
+from .._release.keep import keep
 from .._views import answers, html, text, words
+from .._views import tree as tree_view
 from .._views.layout import Query
 from . import engines, pages
 from .arguments import Arguments
@@ -26,15 +29,13 @@ from .notebook import Notebook
 from .output import say, say_json
 
 _FREE = "%live_arrays free"
-_SPELLED_FOR_DIFF = 200
-"""A report on at most this many buffers keeps all their paths, for a later `diff`."""
 
 
 class Commands:
     def __init__(self, notebook: Notebook) -> None:
         self._notebook = notebook
         self._marks: dict[str, Snapshot] = {}
-        self._last_report: Snapshot | None = None
+        self._last_report: Earlier | None = None
 
     def run(self, arguments: Arguments) -> None:
         getattr(self, f"_{arguments.command or 'report'}")(arguments)
@@ -66,14 +67,13 @@ class Commands:
             started = [*(device.name for device in outline.devices), *look.libraries.devices()]
             _check_devices(query.filter, [*started, HOST])
         notebook.tracker.note_report(outline)
-        is_small = len(outline.buffers) <= _SPELLED_FOR_DIFF
         if arguments.json:
             shown = look.snapshot(_top(query.filter.apply(outline), arguments.top))
             is_whole = len(shown.buffers) == len(outline.buffers)
-            self._last_report = shown if is_whole else look.snapshot() if is_small else outline
+            self._last_report = Earlier(shown) if is_whole else remember(look)
             return partial(say_json, shown.to_dict())
         static = pages.live_page(look, pages.printed(query), History())
-        self._last_report = look.snapshot() if is_small else outline
+        self._last_report = remember(look)
         if arguments.text or not notebook.has_front_end:
             return partial(say, text.report(static, _FREE))
         return partial(notebook.widgets.show, static, _FREE, query, notebook.page(look, query))
@@ -85,8 +85,27 @@ class Commands:
             explanation = why(self._inspector, arguments.words[0])
         _answer(arguments, explanation.to_dict, lambda: answers.why(explanation))
 
+    def _tree(self, arguments: Arguments) -> None:
+        words, by, depth = arguments.words, arguments.by, arguments.depth
+        if arguments.engines is not None:
+            cluster = self._cluster(arguments)
+            words = [*cluster.stray_words, *words]
+            answer = cluster.tree(next(iter(words), None), by, depth)
+        else:
+            answer = tree(self._inspector, next(iter(words), None), by, depth)
+        _answer(arguments, answer.to_dict, lambda: tree_view.tree(answer))
+
+    def _keep(self, arguments: Arguments) -> None:
+        path, _, name = arguments.words
+        result = keep(self._inspector, path, name)
+        _answer(arguments, result.to_dict, lambda: answers.kept(result))
+
     def _free(self, arguments: Arguments) -> None:
-        options = {"dry_run": arguments.dry_run, "force": arguments.force}
+        options = {
+            "dry_run": arguments.dry_run,
+            "force": arguments.force,
+            "caches": arguments.caches,
+        }
         if arguments.engines is not None:
             cluster = self._cluster(arguments)
             release = cluster.free([*cluster.stray_words, *arguments.words], **options)
@@ -103,13 +122,10 @@ class Commands:
         before, since = self._earlier(arguments.words)
 
         def compare(look: Look) -> Diff:
-            changes = diff(before, look.outline)
-            freed = (
-                b._replace(paths=b.paths or tuple(root + UNSPELLED for root in b.roots[:1]))
-                for b in changes.freed
-            )
+            changes = diff(before.snapshot, look.outline)
+            freed, were = before.with_paths(changes.freed), before.with_paths(changes.were)
             new, moved = look.with_paths(changes.new), look.with_paths(changes.moved)
-            return Diff(tuple(new), tuple(freed), tuple(moved), changes.complete)
+            return Diff(tuple(new), freed, tuple(moved), changes.complete, were)
 
         changes = self._inspector.ask(compare)
         _answer(arguments, changes.to_dict, lambda: answers.diff(changes, since))
@@ -147,11 +163,11 @@ class Commands:
             say(text.report(page, command))
 
     def _cluster(self, arguments: Arguments) -> engines.Cluster:
-        notebook, strict = self._notebook, arguments.command != "free"
+        notebook, strict = self._notebook, arguments.command not in ("free", "tree")
         word, limit = arguments.engines or "", notebook.settings.time_limit
         return engines.find_cluster(notebook.shell.user_ns, word, limit, strict=strict)
 
-    def _earlier(self, names: list[str]) -> tuple[Snapshot, str]:
+    def _earlier(self, names: list[str]) -> tuple[Earlier, str]:
         if not names:
             if self._last_report is None:
                 raise InputError(
@@ -161,9 +177,9 @@ class Commands:
             return self._last_report, "the last report"
         [name] = names
         if name in self._marks:
-            return self._marks[name], f"the mark {quoted(name)}"
+            return Earlier(self._marks[name]), f"the mark {quoted(name)}"
         if os.path.exists(os.path.expanduser(name)):
-            return Snapshot.load(name), quoted(name)
+            return Earlier(Snapshot.load(name)), quoted(name)
         marks = f"The marks are {words.names(self._marks)}" if self._marks else "No mark is set"
         raise InputError(f"{quoted(name)} is neither a mark nor a file. {marks}.")
 

@@ -10,6 +10,7 @@ from .._model.outcomes import KEYWORDS
 from .._questions.inspector import Inspector
 from .._questions.look import Look
 from .._questions.targets import UnknownTargetError, resolve
+from .._questions.tree import tree
 from .._questions.why import why
 from .._release.free import free
 from .extension import inspector_for
@@ -39,7 +40,11 @@ def _answer(inspector: Inspector, request: dict[str, Any]) -> dict[str, Any]:
         return {"result": None, "unknown": unknown}
     if request["action"] == "why":
         return {"result": why(inspector, known[0]).to_dict(), "unknown": unknown}
-    release = free(inspector, known, dry_run=request["dry_run"], force=request["force"])
+    if request["action"] == "tree":
+        parts = tree(inspector, next(iter(known), None), request["by"], request["depth"])
+        return {"result": parts.to_dict(), "unknown": unknown}
+    options = {name: request.get(name, False) for name in ("dry_run", "force", "caches")}
+    release = free(inspector, known, **options)
     return {"result": release.to_dict(), "unknown": unknown}
 
 

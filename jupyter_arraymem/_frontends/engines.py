@@ -13,6 +13,7 @@ from .._heap import static
 from .._model import merging
 from .._model.errors import InputError, quoted
 from .._model.outcomes import Explanation, Release
+from .._model.parts import Grouping, Tree
 from .._model.path import normalised
 from .._model.snapshot import Snapshot
 
@@ -46,11 +47,23 @@ class Cluster:
         _check_found([target], answers, problems)
         return merging.explanations(target, answers, problems, f"--engines {self.name}")
 
-    def free(self, targets: Sequence[str], *, dry_run: bool, force: bool) -> Release:
+    def tree(self, target: str | None, by: Grouping, depth: int | None) -> Tree:
+        targets = [] if target is None else [target]
+
+        def request(engine: int) -> dict[str, Any] | None:
+            own = _targets_on(engine, targets)
+            asked = {"action": "tree", "targets": own, "by": by, "depth": depth}
+            return asked if own or not targets else None
+
+        answers, problems = self._ask(request)
+        _check_found(targets, answers, problems)
+        return merging.trees(target, by, depth, answers, problems, f"--engines {self.name}")
+
+    def free(self, targets: Sequence[str], *, dry_run: bool, force: bool, caches: bool) -> Release:
         def request(engine: int, *, dry_run: bool) -> dict[str, Any] | None:
             own = _targets_on(engine, targets)
             asked = {"action": "free", "targets": own, "dry_run": dry_run, "force": force}
-            return asked if own or not targets else None
+            return asked | {"caches": caches} if own or not targets else None
 
         if targets or force or dry_run:  # Bad input must change nothing, on any engine.
             answers, problems = self._ask(lambda engine: request(engine, dry_run=True))

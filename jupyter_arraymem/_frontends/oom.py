@@ -1,6 +1,6 @@
 """What is said under an out-of-memory error. It speaks of the device that ran out, and no other."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from .._analysis import outline
@@ -8,9 +8,10 @@ from .._analysis.labels import Label, holder_of
 from .._libraries.shortage import ANY_ACCELERATOR, Shortage
 from .._model.block import Block, Usage, is_on_host
 from .._model.errors import printable
-from .._model.records import RELEASABLE, Device
+from .._model.records import RELEASABLE, Device, Root
 from .._model.sizes import format_size
 from .._questions.look import Look
+from .._questions.rescue import rescue
 from .._views import account, words
 from .._views.words import SHORT_NAMES, amount, figure, short_path
 
@@ -40,7 +41,7 @@ def advice(shortage: Shortage, look: Look) -> str:
     head += f" {place}"
     head += f"; {words.allocator(device)}." if device and device.bytes_in_use is not None else "."
     notes += _python_notes(shortage, look) if device is None else ()
-    notes += _pool_notes(look, shortage, pools)
+    notes += [*_pool_notes(look, shortage, pools), *rescue(look)]
     lines = [head, *_next_step(shortage, useful, look.complete), *_table(look, sizes), *notes]
     return "\n".join([*lines, *words.notes(look.outline)])
 
@@ -104,19 +105,29 @@ def _next_step(shortage: Shortage, sizes: Counter[Label], complete: bool) -> Ite
 
 
 def _table(look: Look, sizes: Counter[Label]) -> list[str]:
-    """As in the report, an output whose buffers a variable holds too has no row."""
-    decisive = {look.names.get(r) for k in sizes for r in k.roots if holder_of(r) == k.holder}
+    """As in the report, a row has the bytes whose verdict its root accounts for."""
+    own, alone, history = Counter[str](), Counter[str](), defaultdict[str, list[str]](list)
+    for label, size in look.deadline.each(sizes.items(), 64):
+        names = {look.names.get(r, "") for r in label.roots if holder_of(r) == label.holder}
+        own.update(dict.fromkeys(names, size))
+        if len(label.variables) == 1 and not label.outsiders:
+            alone[name := look.names[label.variables[0]]] += size
+            history[name] += map(look.names.__getitem__, label.history)
     figures = outline.root_figures(sizes, look.names, look.deadline)
-    roots = [root for root in outline.roots(figures) if root.name in decisive]
-    largest = [r for r in roots[:_LARGEST_ROOTS] if 1000 * r.nbytes >= roots[0].nbytes]
+    roots = sorted((r for r in outline.roots(figures) if own[r.name]), key=lambda r: -own[r.name])
+    largest = [r for r in roots[:_LARGEST_ROOTS] if 1000 * own[r.name] >= own[roots[0].name]]
     width = max((len(short_path(root.name, 40)) for root in largest), default=0)
-    return [
-        f"  {short_path(root.name, 40):<{width}} {figure(root.nbytes, look.complete):>10}"
-        f"   {SHORT_NAMES[root.holder]}"
-        + f", frees {format_size(root.frees)}"
-        * (look.complete and root.frees != root.nbytes)
-        for root in largest
-    ]
+
+    def line(root: Root) -> str:
+        frees = min(root.frees, alone[root.name]) if root.holder == "user" else root.frees
+        takes = words.takes(root.frees - frees, dict.fromkeys(history[root.name]))
+        says_frees = look.complete and (frees != own[root.name] or takes)
+        return (
+            f"  {short_path(root.name, 40):<{width}} {figure(own[root.name], look.complete):>10}"
+            f"   {SHORT_NAMES[root.holder]}"
+        ) + (f", frees {format_size(frees)} {takes}".rstrip() if says_frees else "")
+
+    return list(map(line, largest))
 
 
 def _python_notes(shortage: Shortage, look: Look) -> Iterator[str]:

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from .._heap import engine
 from .._model.outcomes import History
 from .._model.path import UNSPELLED
+from .._model.selection import Filter, Row
 from .._model.snapshot import Snapshot
 from .._questions.look import Look
+from .._questions.rescue import rescue
+from .._questions.tree import top_of_a_row
+from .._views import tree
 from .._views.layout import Paths, Query, Wanted, lay_out, paths_to_search
 from .._views.page import Page, build_page
 
@@ -27,16 +32,20 @@ def printed(query: Query) -> Query:
 def live_page(look: Look, query: Query, history: History) -> Page:
     is_slow = look.deadline.spent > _SLOW_SECONDS or not look.complete
     notes = [_SLOW_CAPTURE] * (is_slow and not engine.is_compiled())
-    return _page(look.outline, look.paths, query, history, notes, is_live=True)
+    notes += rescue(look)
+    sum_up = partial(_parts_of_rows, look)
+    return _page(look.outline, look.paths, sum_up, query, history, notes, is_live=True)
 
 
 def stored_page(snapshot: Snapshot, query: Query) -> Page:
-    return _page(snapshot, _stored_paths, printed(query), History(), [], is_live=False)
+    query = printed(query)
+    return _page(snapshot, _stored_paths, lambda *_: {}, query, History(), [], is_live=False)
 
 
 def _page(
     snapshot: Snapshot,
     spell: Callable[[Wanted], Paths],
+    sum_up: Callable[[list[Row], Filter], dict[str, str]],
     query: Query,
     history: History,
     notes: list[str],
@@ -44,9 +53,30 @@ def _page(
     is_live: bool,
 ) -> Page:
     narrowed = query.filter.apply(snapshot)
-    layout = lay_out(narrowed, query, spell(paths_to_search(narrowed, query)))
-    paths = spell(layout.paths_wanted())
-    return build_page(snapshot, layout, paths, history, notes, is_live=is_live)
+    layout = lay_out(snapshot, narrowed, query, spell(paths_to_search(narrowed, query)))
+    parts = sum_up(layout.rows(), query.filter)
+    paths = spell(layout.paths_wanted(parts))
+    return build_page(snapshot, layout, paths, parts, history, notes, is_live=is_live)
+
+
+def _parts_of_rows(look: Look, rows: list[Row], narrowing: Filter) -> dict[str, str]:
+    """Of those with several buffers. Other names for one object share its line."""
+    found: dict[str, str] = {}
+    by_runs: dict[object, str] = {}
+    starts = look.scene.holdings.starts if look.scene else {}
+    for row in (row for row in rows if row.count > 1):
+        name = row.root.name
+        roots = look.roots_named[name]
+        key = tuple(starts.get(roots[0], roots)), tuple(map(id, row.runs))
+        if key not in by_runs:
+            blocks = look.blocks_in(row.buffers())
+            blocks = (
+                [b for b in blocks if narrowing.wants(b.device)] if narrowing.devices else blocks
+            )
+            ways = look.ways_from(roots).values()
+            by_runs[key] = tree.in_one_line(top_of_a_row(ways, name, blocks))
+        found[name] = by_runs[key]
+    return {name: line for name, line in found.items() if line}
 
 
 def _stored_paths(wanted: Wanted) -> Paths:

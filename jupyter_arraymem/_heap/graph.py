@@ -86,6 +86,16 @@ class Edges:
         rows: Any = memoryview(offsets)  # Nothing is added to these rows, so they can share.
         return Edges(self.loops, self.deadline, rows[:-1], rows[1:], turned)
 
+    def unlink(self, node: int, wanted: dict[int, int]) -> list[int]:
+        """Take out up to `wanted[target]` edges to each target, and count `wanted` down."""
+        taken = []
+        for position in range(self.begins[node], self.ends[node]):
+            if wanted.get(target := self.targets[position]):
+                wanted[target] -= 1
+                taken.append(target)
+                self.targets[position] = 0
+        return taken
+
     def chains(self, nodes: Ints, stops: Ints) -> Ints:
         """Where following sole edges from each of `nodes` ends: at a fork, a stop or in a ring."""
         heads = zeros(len(self))
@@ -146,9 +156,6 @@ class Graph(Edges):
             self.surplus[target] -= 1
 
     def cut(self, node: int, wanted: dict[int, int]) -> None:
-        """Take out up to `wanted[target]` edges to each target, and count `wanted` down."""
-        for position in range(self.begins[node], self.ends[node]):
-            if wanted.get(target := self.targets[position]):
-                wanted[target] -= 1
-                self.surplus[target] += 1
-                self.targets[position] = 0
+        """Unlink, so that the references are no longer explained."""
+        for target in self.unlink(node, wanted):
+            self.surplus[target] += 1

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress, groupby, repeat
 from typing import Any, NamedTuple, Protocol
 
+from .._model.block import Block
 from .._model.lazy import lazy
-from .._model.path_tree import PathTree
+from .._model.path_tree import PathTree, Ways
 from . import steps
 from .atomic import at_once, later
 from .deadline import Deadline
@@ -47,7 +48,7 @@ class Spelling:
     def __init__(
         self,
         parents: Mapping[int, int],
-        ends: Iterable[int],
+        ends: dict[Block, int],
         addresses: Sequence[int],
         library: Library,
         effort: Effort,
@@ -83,6 +84,13 @@ class Spelling:
                 self._spell_public(node)
                 self._spell_any(node)
         return self
+
+    def ways(self) -> Ways:
+        """Without the objects, and the blocks whose start could not be found."""
+        ends, paths = self._ends, self.paths
+        if not all(map(paths.steps.__contains__, ends.values())):
+            ends = {block: node for block, node in ends.items() if paths.nearest(node)}
+        return Ways(paths, ends)
 
     def _wanted(self, node: int) -> dict[int, int]:
         """The children that are left to spell, by address."""
@@ -161,7 +169,7 @@ class Spelling:
 
     @lazy
     def _end_nodes(self) -> set[int]:
-        return set(self._ends)
+        return set(self._ends.values())
 
 
 def tracked_at(addresses: Collection[int]) -> list[Any]:

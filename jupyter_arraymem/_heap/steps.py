@@ -8,8 +8,8 @@ import types
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
-from itertools import compress, count
-from operator import itemgetter
+from itertools import compress, count, repeat
+from operator import is_, itemgetter
 from typing import Any, NamedTuple
 
 from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
@@ -102,6 +102,21 @@ def plain_items(parent: Any, wanted: Container[int]) -> tuple[list[Any], list[st
     if set(map(id, map(type, keys))) != {id(str)} or max(map(len, keys)) > LONGEST_KEY:
         return None
     return list(map(itemgetter(1), items)), list(map("[{!r}]".format, keys))
+
+
+def plain_slots(holder: Any, child: object) -> list[str]:
+    """Every key, index and stored attribute of `holder` that has `child`, as a step."""
+    found: list[str] = []
+    if static.is_a(holder, dict):
+        items = list(dict.items(holder))
+        keys = compress(items, map(is_, map(itemgetter(1), items), repeat(child)))
+        found += (f"[{text}]" for key, _ in keys if (text := literal(key)))
+    for sequence in (list, deque):
+        if static.is_a(holder, sequence):
+            are_it = map(is_, list(sequence.__iter__(holder)), repeat(child))
+            found += map("[{}]".format, compress(count(), are_it))
+    attributes = _attributes(holder, static.instance_dict(holder) or {})
+    return found + [step for step, value in attributes if value is child and is_name(step[1:])]
 
 
 def follow(value: Any, path: list[Step], library_steps: LibrarySteps) -> tuple[list[Any], int]:

@@ -53,7 +53,7 @@ class CupyAdapter(Adapter):
         ]
 
     def _lighter(self, array: Any) -> Iterable[Lighter]:
-        if type(array) is self.library.ndarray and array.base is not None:
+        if type(array) is self.library.ndarray and 2 * array.nbytes < array.data.mem.size:
             yield view_copy(".copy()", array.nbytes)
 
     def usage(self) -> dict[str, Usage]:

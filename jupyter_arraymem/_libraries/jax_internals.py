@@ -1,7 +1,7 @@
 """Every private name of JAX that we use, each once and with a fallback."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import filterfalse
 from typing import Any
@@ -32,6 +32,36 @@ def is_jitted_function(cls: type) -> bool:
 def signatures(function: Any) -> int:
     """How many kinds of arguments a jitted function has been called with, outside any trace."""
     return int(getattr(type(function), "_cache_size", lambda _: sys.maxsize)(function))
+
+
+def traces() -> Iterator[tuple[object, list[object]]]:
+    """Each entry of the cache of traces: its function, and the arguments in its key."""
+    for function, _, arguments, keywords in getattr(_trace_cache(), "cache_keys", list)():
+        if (traced := function()) is not None:
+            yield traced, [*arguments, *keywords.values()]
+
+
+def traced_function(jitted: Any) -> object:
+    return (static.instance_dict(jitted) or {}).get("_fun")
+
+
+def forget_traces(function: object, wrappers: list[Any]) -> None:
+    """`wrappers` are the jitted functions made from it."""
+    for wrapper in wrappers:
+        wrapper.clear_cache()
+    _trace_cache().evict_weakref(function)
+
+
+def argument_memos() -> list[Any]:
+    found = [
+        _private("api_util", "donation_vector"),
+        _private("pjit", "_process_in_axis_resources"),
+    ]
+    return [memo for memo in found if hasattr(memo, "cache_clear")]
+
+
+def _trace_cache() -> Any:
+    return _private("interpreters.partial_eval", "trace_to_jaxpr")
 
 
 def is_staged(cls: type) -> bool:

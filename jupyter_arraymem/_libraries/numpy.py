@@ -76,7 +76,7 @@ class NumpyAdapter(Adapter):
 
     def _lighter(self, array: Any) -> Iterator[Lighter]:
         is_plain = type(array) is self.library.ndarray and not array.dtype.hasobject
-        if is_plain and array.base is not None:
+        if is_plain and is_small_view(array):
             yield view_copy(".copy()", array.nbytes)
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
@@ -170,6 +170,12 @@ class NumpyAdapter(Adapter):
     def _plain(self, array: Any) -> Any:
         ndarray = self.library.ndarray
         return array if type(array) is ndarray else ndarray.view(array, type=ndarray)
+
+
+def is_small_view(array: Any) -> bool:
+    """Of a plain array. Where its base is no array, only the graph can tell."""
+    base = array.base
+    return base is not None and (type(base) is not type(array) or 2 * array.nbytes < base.nbytes)
 
 
 def _allocation(

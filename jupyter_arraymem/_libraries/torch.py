@@ -106,7 +106,7 @@ class TorchAdapter(Adapter):
             if array.layout is not self.library.strided or array.is_nested:
                 return
             nbytes, is_trained = array.nbytes, array.requires_grad
-            is_small = nbytes < array.untyped_storage().nbytes()
+            is_small = 2 * nbytes < array.untyped_storage().nbytes()
         if (record := edges.get(".grad_fn")) is not None:
             # A view cannot be detached in place.
             in_place = "" if "._base" in edges else ".detach_()"

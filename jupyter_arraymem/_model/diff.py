@@ -8,7 +8,7 @@ from .records import Buffer
 from .snapshot import Snapshot, largest_first
 
 
-@codec.written_with(complete=codec.only_if_set)
+@codec.written_with(complete=codec.only_if_set, were=codec.only_if_set)
 @dataclass(frozen=True)
 class Diff(codec.Document):
     """Buffers that appeared, died, or went to another holder (shown with the new one)."""
@@ -17,6 +17,8 @@ class Diff(codec.Document):
     freed: tuple[Buffer, ...]
     moved: tuple[Buffer, ...]
     complete: bool = True
+    were: tuple[Buffer, ...] = ()
+    """Those that moved, as they were before."""
 
 
 def diff(before: Snapshot, after: Snapshot) -> Diff:
@@ -24,19 +26,21 @@ def diff(before: Snapshot, after: Snapshot) -> Diff:
     if not isinstance(before, Snapshot) or not isinstance(after, Snapshot):
         raise InputError("diff takes two snapshots, from am.snapshot() or am.Snapshot.load().")
     earlier = {_identity(buffer): buffer for buffer in before.buffers}
-    new, moved = [], []
+    new, moved, were = [], [], []
     for buffer in after.buffers:
         was = earlier.pop(_identity(buffer), None)
         if was is None:
             new.append(buffer)
         elif was.holder != buffer.holder and "unknown" not in (was.holder, buffer.holder):
             moved.append(buffer)
+            were.append(was)
     # That an incomplete snapshot lacks a buffer does not show that the buffer was not there.
     return Diff(
         largest_first(new if before.complete else ()),
         largest_first(earlier.values() if after.complete else ()),
         largest_first(moved),
         before.complete and after.complete,
+        largest_first(were),
     )
 
 

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from . import codec
 from .account import Process
 from .outcomes import Explanation, Release
+from .parts import NOTEBOOK, Grouping, Part, Tree, down_to, whole_of
 from .records import Buffer, Root
 from .snapshot import Snapshot, largest_first, read_snapshot, sum_totals
 
@@ -34,12 +35,14 @@ def snapshots(answers: Answers, problems: Sequence[str]) -> Snapshot:
             for group in part.groups or ()
         ),
         tuple(replace(u, root=tag + u.root) for tag, part in parts for u in part.unmeasured or ()),
+        sum(part.caches or 0 for _, part in parts) or None,
     )
 
 
 def explanations(target: str, answers: Answers, problems: Sequence[str], flag: str) -> Explanation:
     parts, free = _read(answers, partial(codec.decode, cls=Explanation)), "%live_arrays free "
     names = [t + name for t, p in parts for name in (p.command or "").removeprefix(free).split()]
+    tops = [replace(p.tree, name=tag + p.tree.name) for tag, p in parts if p.tree]
     return Explanation(
         target,
         _buffers((tag, part.buffers) for tag, part in parts),
@@ -53,7 +56,45 @@ def explanations(target: str, answers: Answers, problems: Sequence[str], flag: s
         _sum([part.python for _, part in parts]),
         tuple(replace(p, name=tag + p.name) for tag, part in parts for p in part.programs),
         tuple(dict.fromkeys(kind for _, part in parts for kind in part.unmeasured)),
+        tuple(
+            replace(remedy, code=f"%%px --targets {tag[1:-1]}\n{remedy.code}")
+            for tag, part in parts
+            for remedy in part.remedies
+            if "%live_arrays" not in remedy.code  # An engine need not have the magic.
+        ),
+        whole_of(target, tops) if len(tops) == len(parts) > 0 else None,
     )
+
+
+def trees(
+    target: str | None,
+    by: Grouping,
+    depth: int | None,
+    answers: Answers,
+    problems: Sequence[str],
+    flag: str,
+) -> Tree:
+    """By part, each engine's roots are children. Otherwise they are below each role or the like."""
+    documents = _read(answers, lambda document: cast(dict[str, Any], document))
+    children: list[Part] = []
+    for tag, document in documents:
+        top = codec.decode(document, Part)
+        if by == "part":
+            children += _tagged(tag, top, is_notebook=target is None)
+            continue
+        for group in top.children:
+            inner = _tagged(tag, replace(group, name=top.name), is_notebook=target is None)
+            name = tag + group.name if by == "device" else group.name
+            children.append(whole_of(name, inner) if inner else replace(group, name=name))
+    top = whole_of(target or NOTEBOOK, children)
+    notes = (*problems, *(f"{tag} {text}" for tag, d in documents for text in d["notes"]))
+    complete = not problems and all(document["complete"] for _, document in documents)
+    return Tree(top if depth is None else down_to(top, depth), by, complete, notes, depth, flag)
+
+
+def _tagged(tag: str, top: Part, *, is_notebook: bool) -> list[Part]:
+    roots = top.children if is_notebook else [top]
+    return [replace(root, name=tag + root.name) for root in roots if root.nbytes]
 
 
 def releases(answers: Answers, problems: Sequence[str], *, dry_run: bool) -> Release:

@@ -6,11 +6,13 @@ from operator import attrgetter
 from typing import Any, Literal, get_args
 
 from . import codec
+from .errors import InputError, quoted
 
 Role = Literal["weights", "gradients", "optimizer", "activations", "other"]
 Grouping = Literal["part", "role", "dtype", "device"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 TRAITS = ("frozen", "trainable", "sharded", "replicated")
+NOTEBOOK = "<notebook>"
 DEEPEST = 64
 OWN = ".<own>"
 """Stands for an array's own bytes, beside those of its `.grad` or the like."""
@@ -34,12 +36,16 @@ class Part(codec.Document):
 
 @dataclass(frozen=True)
 class Tree:
+    """Its document is that of its top part, with its other fields added."""
+
     top: Part
     by: Grouping = "part"
     complete: bool = True
     notes: tuple[str, ...] = ()
     depth: int | None = None
     """The one that was asked for."""
+    flags: str = ""
+    """What a command about its parts needs, to reach a cluster."""
 
     name = property(attrgetter("top.name"))
     nbytes = property(attrgetter("top.nbytes"))
@@ -48,6 +54,18 @@ class Tree:
     def to_dict(self) -> dict[str, Any]:
         rest = {"by": self.by, "complete": self.complete, "notes": list(self.notes)}
         return self.top.to_dict() | rest
+
+
+def grouping(word: object) -> Grouping:
+    for known in GROUPINGS:
+        if known == word:
+            return known
+    raise InputError(f"{quoted(str(word))} is not one of {', '.join(GROUPINGS)}.")
+
+
+def down_to(part: Part, depth: int) -> Part:
+    children = (down_to(child, depth - 1) for child in part.children) if depth else ()
+    return replace(part, children=tuple(children))
 
 
 def largest_first(parts: Iterable[Part]) -> tuple[Part, ...]:

@@ -12,6 +12,8 @@ from .errors import InputError, quoted
 
 UNSPELLED = ".<…>"
 """Stands for the rest of a path that could not be spelled, or not in time."""
+GRAPH = ".grad_fn"
+"""The step into an autograd graph."""
 NO_KEY = object()
 
 _HEAD_STEPS = 64

@@ -33,10 +33,11 @@ class PathTree:
 
     def nearest(self, node: int) -> int:
         """The node itself or the first above it that is spelled. 0 if there is none."""
-        while node not in self.steps:
-            if self.above.get(node, node) == node:
-                return 0
-            node = self.above[node]
+        passed = []
+        while node and node not in self.steps:
+            passed.append(node)
+            node = 0 if (above := self.above.get(node, 0)) == node else above
+        self.above.update(zip(passed, repeat(node)))  # A long way is climbed only once.
         return node
 
     def trail(self, node: int) -> list[int]:

@@ -1,9 +1,9 @@
 """Narrows a snapshot, and arranges its buffers under their roots."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 from operator import attrgetter
 
 from .account import WORTH_NAMING
@@ -30,18 +30,24 @@ class Filter:
         return replace(
             kept,
             roots=tuple(r for r in kept.roots if not self.holders or r.holder in self.holders),
-            devices=tuple(device for device in kept.devices if self._wants(device.name)),
+            devices=tuple(device for device in kept.devices if self.wants(device.name)),
         )
+
+    def bytes_in(self, buffer: Buffer) -> int:
+        """Of a buffer that passes, those on the wanted devices."""
+        if not self.devices:
+            return buffer.nbytes
+        return sum(nbytes for device, nbytes in buffer.devices.items() if self.wants(device))
 
     def _passes(self, buffer: Buffer) -> bool:
         return (
             buffer.nbytes >= self.min_size
             and (not self.holders or buffer.holder in self.holders)
             and (not self.libraries or buffer.library in self.libraries)
-            and (not self.devices or any(map(self._wants, buffer.devices)))
+            and (not self.devices or any(map(self.wants, buffer.devices)))
         )
 
-    def _wants(self, device: str) -> bool:
+    def wants(self, device: str) -> bool:
         return not self.devices or any(names_device(word, device) for word in self.devices)
 
 
@@ -96,6 +102,14 @@ class Rows:
         plain = with_python(snapshot.roots) if with_plain else set()
         self.roots = [r for r in snapshot.roots if r.name in named[r.holder] or r.name in plain]
         """In the snapshot's order. An output whose buffers a variable holds too has no row."""
+
+    def sizes(self, weigh: Callable[[Buffer], int], *, variables: bool = True) -> Counter[str]:
+        """By root, the bytes of its row."""
+        sizes = Counter[tuple[str, Holder]]()
+        for (names, holder), buffers in self._runs.items():
+            if variables or holder != "user":
+                sizes.update(dict.fromkeys(zip(names, repeat(holder)), sum(map(weigh, buffers))))
+        return Counter({root.name: sizes[root.name, root.holder] for root in self.roots})
 
     def of(self, roots: Sequence[Root]) -> list[Row]:
         wanted = {root.name for root in roots}

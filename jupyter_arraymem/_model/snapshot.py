@@ -18,7 +18,7 @@ NO_ROOM = (
     "by its name, as in %live_arrays free rows Out[3]"
 )
 """The warning of a snapshot that is incomplete for that reason."""
-_IF_MEASURED = ("process", "programs", "groups", "unmeasured")
+_IF_MEASURED = ("process", "programs", "groups", "unmeasured", "caches")
 _END_OF_A_STEP = re.compile(r"[.\[]|$")
 
 _T = TypeVar("_T")
@@ -40,6 +40,9 @@ class Snapshot:
     programs: tuple[Program, ...] | None = field(default=None, compare=False)
     groups: tuple[RootGroup, ...] | None = field(default=None, compare=False)
     unmeasured: tuple[Unmeasured, ...] | None = field(default=None, compare=False)
+
+    caches: int | None = field(default=None, compare=False)
+    """What only `free --caches` gives back."""
 
     def __repr__(self) -> str:
         totals = ", ".join(f"{holder}={size}" for holder, size in self.totals.items() if size)

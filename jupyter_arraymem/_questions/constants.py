@@ -1,17 +1,12 @@
 """The buffers that libraries' caches keep for as long as an object of the notebook lives."""
 
-import gc
-import weakref
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
 
 from .._analysis.labels import NATIVE
-from .._analysis.weak_caches import Entry, blocks_that_die
-from .._heap import static
+from .._analysis.what_if import Change
 from .._model.block import Block
 from .._model.sizes import format_size
 from .look import Look
-from .survey import Survey
 
 _LEAST_WORTH_A_DOUBT = 1024
 
@@ -21,10 +16,9 @@ def released_with(look: Look, roots: Collection[int], nodes: Iterable[int] = ())
     cached = {
         b for label, blocks in look.verdicts.groups.items() if label.outsiders for b in blocks
     }
-    if not (cached and look.complete and look.scene and (routes := look.verdicts.routes)):
+    if not (cached and look.future):
         return set()
-    caches = dict(_caches(look, look.scene.survey))
-    return cached & blocks_that_die(look.scene.holdings, caches, roots, nodes, routes.pinned)
+    return cached & look.future.through_caches.blocks_that_die(Change(set(roots), dead=set(nodes)))
 
 
 def doubts(look: Look, dropped: set[int]) -> Iterator[str]:
@@ -52,23 +46,3 @@ def _held_by_compilers_alone(look: Look, dropped: set[int]) -> Iterator[Block]:
                 yield from blocks
             elif label.outsiders == (NATIVE,):
                 yield from (block for block in blocks if block.library in compilers)
-
-
-def _caches(look: Look, survey: Survey) -> Iterator[tuple[int, list[Entry]]]:
-    """Each cache's node, with its entries."""
-    find = survey.capture.find
-
-    def entry(key: object, parts: list[Any]) -> Entry:
-        [node, *others] = find(map(id, [key() if type(key) is weakref.ref else None, *parts]))
-        return Entry(node, others)
-
-    for cache in survey.instances(lambda cls: cls is weakref.WeakKeyDictionary):
-        if type(data := (static.instance_dict(cache) or {}).get("data")) is dict:
-            yield find([id(data)])[0], [entry(key, [value]) for key, value in list(data.items())]
-    for cache in survey.instances(look.libraries.is_weak_cache):
-        runs: list[list[Any]] = [[None]]
-        for referent in gc.get_referents(cache):
-            if type(referent) is weakref.ref:
-                runs.append([])
-            runs[-1].append(referent)
-        yield find([id(cache)])[0], [entry(run[0], run) for run in runs]

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
 
 from .._analysis import outline
 from .._analysis.labels import GARBAGE, NATIVE, Label, holder_of, root_number, serial_of
@@ -11,21 +13,27 @@ from .._analysis.objects import weigh_objects
 from .._analysis.outline import Figures
 from .._analysis.verdicts import Verdicts, group
 from .._heap.deadline import Deadline
+from .._heap.paths import Effort
 from .._hosts.host import Host, Source
 from .._libraries.in_use import Libraries
+from .._libraries.stale_caches import PACKAGES
 from .._model.account import Program
 from .._model.block import Block
 from .._model.lazy import lazy
-from .._model.path import UNSPELLED
-from .._model.records import MAX_PATHS, Buffer
+from .._model.path import GRAPH, UNSPELLED
+from .._model.path_tree import Ways
+from .._model.records import HISTORY, MAX_PATHS, Buffer
 from .._model.snapshot import Snapshot, largest_first, sum_totals
 from .._watch.ids import Ledger
 from . import account
 from .drivers import with_drivers
+from .future import Future, Stale
 from .plain import Plain
 from .scene import Scene
 from .speller import GARBAGE_ROOT, NATIVE_ROOT, Speller
 
+_QUICKLY = Effort(most_objects=2000, last_step=GRAPH)
+_WORTH_A_SEARCH = 64 * 1024
 _OBJECTS_NOT_MEASURED = "There was not the time or the memory to measure plain Python objects."
 
 
@@ -56,6 +64,7 @@ class Look:
         self.names = {NATIVE: NATIVE_ROOT, GARBAGE: GARBAGE_ROOT}
         self.roots_named: dict[str, list[int]] = defaultdict(list)
         self.roots_named |= {NATIVE_ROOT: [NATIVE], GARBAGE_ROOT: [GARBAGE]}
+        self._ways: dict[int, Ways] = {}
         self._shards: dict[str, list[Block]] = {}
         for number, source in enumerate(host.sources):
             self._name(root_number(source.holder, number), source.name)
@@ -81,6 +90,33 @@ class Look:
         rootless = Snapshot(tuple(buffers), (), devices, totals, self.complete)
         whole = self._with_the_account(self._with_roots(rootless, figures))
         return replace(whole, warnings=(*self.libraries.warnings.values(), *whole.warnings))
+
+    @lazy
+    def future(self) -> Future | None:
+        """None if nothing can be proven."""
+        if not (self.complete and self.scene and self.verdicts.routes):
+            return None
+        return Future(self.scene, self.libraries, self.verdicts.routes.pinned)
+
+    def stale_caches(self, dropped: set[int]) -> Stale:
+        """Its blocks are those that a library or native code holds."""
+        if self.future is None:
+            return Stale([], set())
+        calls, blocks = self.future.stale(dropped, self.speller.namespaces_of_the_user())
+        return Stale(calls, {block for block in blocks if self.verdicts.labels[block].outsiders})
+
+    def releasable_history(self) -> set[int]:
+        """The roots that plain `free` drops."""
+        return {root for label in self.sizes if label.holder in HISTORY for root in label.roots}
+
+    def ways_from(self, roots: Collection[int]) -> dict[int, Ways]:
+        """To the blocks whose verdict each accounts for, as far as is quick."""
+        wanted: dict[int, list[Block]] = {r: [] for r in roots if r not in self._ways}
+        for label, blocks in self.verdicts.groups.items() if wanted else ():
+            for root in wanted.keys() & label.roots:
+                wanted[root] += blocks if holder_of(root) == label.holder else ()
+        self._ways |= self.speller.ways(wanted, _QUICKLY)
+        return {root: self._ways[root] for root in roots if root in self._ways}
 
     def snapshot(self, narrowed: Snapshot | None = None) -> Snapshot:
         """The whole report, or a narrowed outline, with every path."""
@@ -115,6 +151,12 @@ class Look:
         if buffer_id in self._shards:
             return self._shards[buffer_id]
         return [self._by_id[buffer_id]] if buffer_id in self._by_id else []
+
+    def blocks_in(self, buffers: Iterable[Buffer]) -> list[Block]:
+        ids = map(attrgetter("id"), buffers)
+        if self._shards:
+            return list(chain.from_iterable(map(self.blocks_of, ids)))
+        return list(map(self._by_id.__getitem__, ids))
 
     def buffers_of(self, blocks: Collection[Block]) -> list[Buffer]:
         """Also those that a report leaves out as noise."""
@@ -156,7 +198,22 @@ class Look:
             if self.complete:
                 snapshot = replace(snapshot, devices=with_drivers(snapshot, self.libraries))
                 snapshot = replace(snapshot, programs=self._programs())
+                snapshot = replace(snapshot, caches=self._in_stale_caches())
         return snapshot
+
+    def _in_stale_caches(self) -> int | None:
+        """Looking costs several searches, so it is left out where they can hold little."""
+        outside = [(k, own) for k, own in self.verdicts.groups.items() if k.outsiders]
+        at_most = sum(
+            block.nbytes
+            for label, blocks in outside
+            for block in blocks
+            if block.library == "jax" or self.names.get(label.outsiders[0], "").startswith(PACKAGES)
+            if label.holder != "user"
+        )
+        if at_most < _WORTH_A_SEARCH:
+            return None
+        return sum(block.nbytes for block in self.stale_caches(self.releasable_history()).blocks)
 
     def _programs(self) -> tuple[Program, ...]:
         programs = self.libraries.programs(self.deadline)

@@ -46,9 +46,13 @@ class Modules:
     def addresses(self) -> list[int]:
         return list(map(id, chain(self.objects.values(), self.namespaces.values())))
 
-    def of_the_user(self, host: Host) -> list[int]:
+    def users(self, host: Host) -> list[str]:
+        """The names of the user's own modules."""
         names = self.namespaces.keys() - host.machinery.keys() - {"__main__"}
-        own = sorted(n for n in names if walls.is_users(n, self.namespaces[n]))
+        return sorted(n for n in names if walls.is_users(n, self.namespaces[n]))
+
+    def of_the_user(self, host: Host) -> list[int]:
+        own = self.users(host)
         return [id(part) for n in own for part in (self.objects[n], self.namespaces[n])]
 
 

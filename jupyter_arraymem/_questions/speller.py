@@ -7,7 +7,7 @@ from operator import eq
 from types import ModuleType
 from typing import Any
 
-from .._analysis.labels import GARBAGE, NATIVE, holder_of, serial_of
+from .._analysis.labels import GARBAGE, NATIVE, UNKNOWN, holder_of, serial_of
 from .._analysis.routes import Routes, Tree
 from .._heap import paths, static
 from .._heap.deadline import Deadline
@@ -63,12 +63,10 @@ class Speller:
         with suppress(TimeoutError):
             trees = self._routes.trees(wanted, self.signs) if self._routes and wanted else ()
             for root, tree in trees:
-                spelled = self.from_roots([root], tree, effort).paths
-                found[root] = Ways(spelled, tree.ends)
+                spelled, ends = found[root] = self.from_roots([root], tree, effort).ways()
                 if root in (NATIVE, GARBAGE):  # The array itself may be all that can be named.
                     head = spelled.head(NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT)
-                    lost = (b for b in wanted[root] if not spelled.nearest(tree.ends.get(b, 0)))
-                    tree.ends.update(dict.fromkeys(list(lost), head))
+                    ends.update({block: head for block in wanted[root] if block not in ends})
         return found
 
     def from_roots(self, roots: Iterable[int], tree: Tree, effort: Effort = _IN_FULL) -> Spelling:
@@ -103,10 +101,14 @@ class Speller:
             names[root] = start + "".join(step for step in steps if is_name(step[1:]))
         return names
 
+    def namespaces_of_the_user(self) -> list[dict[str, Any]]:
+        modules = self._modules
+        return [self._host.namespace, *(modules.namespaces[n] for n in modules.users(self._host))]
+
     def _spelling(self, tree: Tree, starts: Mapping[int, Start], effort: Effort) -> Spelling:
         assert self._routes is not None
-        addresses, ends = self._routes.addresses, tree.ends.values()
-        spelling = Spelling(tree.parents, ends, addresses, self._libraries, effort)
+        addresses = self._routes.addresses
+        spelling = Spelling(tree.parents, tree.ends, addresses, self._libraries, effort)
         return spelling.run(starts, self._deadline)
 
     def _start_nodes(self, tree: Tree) -> dict[int, int]:
@@ -118,6 +120,8 @@ class Speller:
     def _starts(self, root: int, wanted: Mapping[int, int], tree: Tree) -> dict[int, Start]:
         if holder_of(root) == "library":
             return self._library_starts(wanted)
+        if root == UNKNOWN:
+            return {}
         if root in (NATIVE, GARBAGE):
             name = NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT
             arrays = set(tree.ends.values())

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from .._analysis import advice, promises
 from .._analysis.labels import Label, holder_of
 from .._model.block import Block
-from .._model.path import UNSPELLED
-from .._model.records import Buffer
 from .._model.sizes import format_size
 from .._views import words
 from .constants import doubts, released_with
@@ -17,9 +15,7 @@ from .look import Look
 from .targets import Target, blocks_below
 
 _LEAST_WORTH_IT = 1024
-_MOST_PLACES = 3
 _MOST_SEARCHES = 20
-_LONGEST_PLACE = 70
 
 
 class WayOut(NamedTuple):
@@ -29,10 +25,9 @@ class WayOut(NamedTuple):
     notes: list[str]
 
 
-def advise(look: Look, target: Target, buffers: Sequence[Buffer], inside: Inside) -> WayOut:
-    """`buffers` are the target's, largest first and with their paths."""
-    way = _for_buffers(look, target, buffers, inside)
-    if inside.is_held_outside and inside.is_much and not buffers:
+def advise(look: Look, target: Target, inside: Inside) -> WayOut:
+    way = _for_buffers(look, target, inside)
+    if inside.is_held_outside and inside.is_much and not target.blocks:
         way.notes.append("A library or compiled code holds it too, so free cannot give it back.")
     if way.command or not inside.is_worth_freeing or not all(map(look.source, target.roots)):
         return way
@@ -72,7 +67,7 @@ def _frees(look: Look, dropped: set[int]) -> int:
     return dying + sum(block.nbytes for block in released_with(look, dropped))
 
 
-def _for_buffers(look: Look, target: Target, buffers: Sequence[Buffer], inside: Inside) -> WayOut:
+def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
     sizes = _by_label(look, target.blocks)
     records = look.scene.survey.records() if look.scene else ()
     # A loss reaches the model's weights through its graph, but they are no part of it.
@@ -101,9 +96,6 @@ def _for_buffers(look: Look, target: Target, buffers: Sequence[Buffer], inside: 
     if in_graphs:
         holders = words.names(_names(look, in_graphs))
         notes.append(f"It is in the autograd graph of {holders}. Detach those to keep the values.")
-    notes += _gentler_way(
-        look, [root for root in variables if root not in in_graphs], target, buffers
-    )
     goes = [k for k in dying if k.holder != "garbage"]
     besides = sum(look.sizes[label] - sizes.get(label, 0) for label in goes)
     notes += [*_what_else_goes(look, others, besides), *doubts(look, dropped)]
@@ -139,25 +131,6 @@ def _what_stays(
             f"{format_size(sum(staying.values()))} of {whole} stays, since it is also held by "
             f"{words.names(_names(look, holders))}."
         )
-
-
-def _gentler_way(
-    look: Look, variables: list[int], target: Target, buffers: Sequence[Buffer]
-) -> Iterator[str]:
-    """Where a variable holds the target as one of its entries, the rest of it need not go."""
-    largest = buffers[0]
-    paths = dict(zip(largest.roots, largest.paths, strict=False))
-    containers = [name for name in _names(look, variables) if paths.get(name) != name]
-    if not containers:
-        return
-    places = [paths.get(name, UNSPELLED) for name in containers]
-    are_plain = all(len(place) <= _LONGEST_PLACE and "<" not in place for place in places)
-    step = f"take it out of {words.names(containers)}"
-    if len(buffers) == 1 and len(places) <= _MOST_PLACES and are_plain:
-        step = f"delete or replace {', '.join(places)}"
-    elif len(places) == 1 and not target.roots and places[0].startswith(target.text):
-        step = f"delete or replace {words.short_path(target.text, 200)}"
-    yield f"To free it alone, and keep the rest of {words.names(containers)}: {step}."
 
 
 def _what_else_goes(look: Look, others: Sequence[int], besides: int) -> Iterator[str]:

@@ -17,10 +17,14 @@ from .._model.snapshot import largest_first
 from .inside import look_inside
 from .inspector import Inspector
 from .look import Look
+from .remedies import remedies
+from .rescue import rescue
 from .sharing import views_that_keep
 from .targets import Target, blocks_below, resolve
+from .tree import parts
 from .way_out import advise
 
+_FEW_BUFFERS = 4
 _DETAILED_BUFFERS = 20
 _MOST_PATHS = 100
 
@@ -52,7 +56,9 @@ def _explain(look: Look, target: Target) -> Explanation:
     names = set(map(look.names.get, set().union(*(label.roots for label in labels))))
     detailed = buffers[:_DETAILED_BUFFERS]
     names.update(map(look.names.get, target.roots))
-    way_out = advise(look, target, buffers, inside)
+    tree = parts(look, target)
+    gentler, unfinished = remedies(look, target, tree)
+    way_out = advise(look, target, inside)
     notes = dict.fromkeys(note for b in detailed for note in _notes(look, b, inside.constants))
     return Explanation(
         target.text,
@@ -60,13 +66,21 @@ def _explain(look: Look, target: Target) -> Explanation:
         tuple(root for root in look.outline.roots if root.name in names),
         made_at=dict(_lines_that_made(look, detailed)),
         command=way_out.command,
-        notes=(*look.outline.warnings, *notes, *way_out.notes),
+        notes=(
+            *look.outline.warnings,
+            *notes,
+            *rescue(look, target.blocks),
+            *unfinished,
+            *way_out.notes,
+        ),
         complete=look.complete,
         frees=way_out.frees,
         also_drops=way_out.also_drops,
         python=inside.python,
         programs=inside.programs,
         unmeasured=inside.unmeasured,
+        remedies=gentler,
+        tree=tree if len(buffers) > _FEW_BUFFERS else None,
     )
 
 
@@ -77,7 +91,7 @@ def _notes(look: Look, buffer: Buffer, constants: set[Block]) -> Iterator[str]:
     labels = [look.verdicts.labels[block] for block in look.blocks_of(buffer.id)]
     outsiders = {root for label in labels for root in label.outsiders}
     if any(holder_of(root) == "library" for root in outsiders):
-        yield "A library holds it, so free cannot promise it back: clear what its path names."
+        yield "A library holds it, so free cannot promise it back."
     elif NATIVE in outsiders:
         yield (
             "Something that Python's object graph does not show holds it: compiled code, "

@@ -28,10 +28,17 @@ _SLIGHT = 2**20
 
 
 def free(
-    inspector: Inspector, texts: Sequence[str], *, dry_run: bool = False, force: bool = False
+    inspector: Inspector,
+    texts: Sequence[str],
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    caches: bool = False,
 ) -> Release:
     def job() -> Release:
-        make_plan = partial(inspector.ask, lambda look: plan(look, texts, force=force))
+        make_plan = partial(
+            inspector.ask, lambda look: plan(look, texts, force=force, caches=caches)
+        )
         planned = make_plan()
         if NO_ROOM in planned.notes and not dry_run:
             gc.collect()  # It takes no memory, and may give back enough to look again.
@@ -92,6 +99,8 @@ def _empty_the_slots(planned: Plan) -> None:
         # Our copy of a function's variables would keep them alive.
         for held in (values, slots, *(source.slots for source in planned.sources)):
             held.clear()
+    while planned.clearings:
+        planned.clearings.pop()()
     for adapter, ref in planned.deletions:
         if ref() is not None:
             adapter.delete(ref())

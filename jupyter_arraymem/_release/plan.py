@@ -2,7 +2,7 @@
 
 import weakref
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ from .._questions import sharing
 from .._questions.constants import doubts, released_with
 from .._questions.inside import dropped_with
 from .._questions.look import Look
+from .._questions.rescue import rescue
 from .._questions.targets import BUFFER_ID, Target, UnknownTargetError, resolve
 from .._views import account, words
 
@@ -30,6 +31,8 @@ class Plan:
 
     sources: list[Source] = field(default_factory=list)
     deletions: list[tuple[Adapter, weakref.ref[Any]]] = field(default_factory=list)
+    clearings: list[Callable[[], object]] = field(default_factory=list)
+    """They drop libraries' cache entries."""
     promised: set[Block] = field(default_factory=set)
     constants: set[Block] = field(default_factory=set)
     """Promised, although a library's cache holds them."""
@@ -52,7 +55,7 @@ class Plan:
     gone: deque[str] = field(default_factory=deque)
 
 
-def plan(look: Look, texts: Sequence[str], *, force: bool = False) -> Plan:
+def plan(look: Look, texts: Sequence[str], *, force: bool = False, caches: bool = False) -> Plan:
     result = Plan()
     if force and not texts:
         raise InputError("--force needs the id of a buffer, which %live_arrays why shows.")
@@ -72,8 +75,12 @@ def plan(look: Look, texts: Sequence[str], *, force: bool = False) -> Plan:
         else:
             dropped.update(_roots_to_drop(look, target))
             result.notes += _part_notes(look, target)
-    finish(look, result, dropped)
+    finish(look, result, dropped, caches=caches)
     result.notes += _notes_on_other_memory(look, result, is_general=not targets)
+    if not (targets or caches):
+        result.notes += account.stale_caches(look.outline, is_live=True)
+    if any(source.holder == "traceback" for source in result.sources):
+        result.doubts += rescue(look)
     for source in result.sources:
         if source.slots[0].frame is not None and not frames.CAN_CLEAR_LOCALS:
             raise InputError(
@@ -83,7 +90,7 @@ def plan(look: Look, texts: Sequence[str], *, force: bool = False) -> Plan:
     return result
 
 
-def finish(look: Look, result: Plan, roots: Collection[int]) -> Plan:
+def finish(look: Look, result: Plan, roots: Collection[int], *, caches: bool = False) -> Plan:
     """Complete a plan that drops `roots`."""
     groups = look.verdicts.groups
     result.complete, result.gone = look.complete, look.host.gone
@@ -98,6 +105,9 @@ def finish(look: Look, result: Plan, roots: Collection[int]) -> Plan:
         result.promised.update(groups[label])
     outside = {block for label, blocks in groups.items() if label.outsiders for block in blocks}
     result.constants = released_with(look, dropped)
+    if caches:
+        result.clearings, cached = look.stale_caches(dropped)
+        result.constants |= cached
     result.promised |= result.constants
     result.doubts += doubts(look, dropped)
     result.may_hide = outside.intersection(look.ledger.unlisted_blocks()) - result.constants

@@ -8,11 +8,12 @@ from .._model.errors import printable
 from .._model.records import HISTORY, Driver
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot
-from .words import free_command, names, short_path
+from .words import FREE_CACHES, free_command, names, short_path
 
 _MUCH_SPARE = 128 * 2**20
 _MUCH_OTHER = 256 * 2**20
 _MANY_PROGRAMS = 20
+_MOST_IN_A_COMMAND = 12
 _MANY_SHAPES, _MUCH_SCRATCH = 4, 16 * 2**20
 _LABELS = {
     "buffers": "arrays",
@@ -82,6 +83,25 @@ def notes(snapshot: Snapshot) -> Iterator[str]:
     if process and other >= max(_MUCH_OTHER, process.resident // 4):
         causes = "; ".join(_causes(snapshot, process))
         yield f"{format_size(other)} is “other”. Likely causes: {causes}."
+
+
+def groups(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:
+    """Each row says that it frees little, and all of them would free much."""
+    large = [g for g in snapshot.groups or () if g.frees >= _worth_a_line(snapshot)]
+    for group in sorted(large, key=lambda group: -group.frees)[:2]:
+        fact = f"{names(group.roots, 6)} free {format_size(group.frees)} only together"
+        can_be_typed = is_live and len(group.roots) <= _MOST_IN_A_COMMAND
+        yield f"{fact}: {printable(free_command(group.roots))}" if can_be_typed else f"{fact}."
+
+
+def stale_caches(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:
+    if snapshot.caches:
+        fact = f"{format_size(snapshot.caches)} is cached for functions and samplers that are gone."
+        yield f"{fact} To drop it: {FREE_CACHES}" if is_live else fact
+
+
+def _worth_a_line(snapshot: Snapshot) -> int:
+    return max(WORTH_NAMING, snapshot.totals["user"] // 20)
 
 
 def much_spare(snapshot: Snapshot) -> int | None:

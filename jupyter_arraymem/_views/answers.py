@@ -1,17 +1,21 @@
 """The answers of `why`, `free`, `diff`, `history` and `scope`, as text."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from .._model.diff import Diff
 from .._model.errors import printable
-from .._model.outcomes import Explanation, History, Release
-from .._model.records import Buffer
+from .._model.outcomes import Explanation, History, Kept, Release
+from .._model.records import RELEASABLE, Buffer
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
-from . import account
+from . import account, tree
 from .words import TITLES, amount, caveat, names, short_path, type_of
 
 _MOST_BUFFERS = 10
+_LINES_OF_PARTS = 12
 _MOST_CELLS = 20
 _CHART_WIDTH = 30
 _SLIGHT = 32 * 2**20
@@ -31,22 +35,46 @@ def why(explanation: Explanation) -> str:
     lines += map(account.compiled, explanation.programs[:_MOST_BUFFERS])
     if not lines:
         return "\n".join([f"{target} holds no buffer.", *map(printable, explanation.notes)])
-    for buffer in buffers[:_MOST_BUFFERS]:
-        devices = ", ".join(map(printable, buffer.devices))
-        size = format_size(buffer.nbytes)
-        lines += ["", f"{buffer.id}   {buffer.library} {type_of(buffer)}   {size} on {devices}"]
-        lines.append(f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})")
-        if made := made_at(explanation, buffer):
-            lines.append(f"  made in {made}")
-        lines += [f"  held by {short_path(path, 400)}" for path in buffer.paths]
-        if len(buffer.roots) > len(buffer.paths):
-            lines.append(f"  and by {names(buffer.roots[len(buffer.paths) :])}")
-    if len(buffers) > _MOST_BUFFERS:
-        lines += ["", f"… and {len(buffers) - _MOST_BUFFERS:,} smaller (--json lists them all)"]
+    if explanation.tree is None:
+        lines += (line for b in buffers[:_MOST_BUFFERS] for line in _about(explanation, b))
+        if len(buffers) > _MOST_BUFFERS:
+            lines += ["", f"… and {len(buffers) - _MOST_BUFFERS:,} smaller (--json lists them all)"]
+    else:
+        lines += tree.lines(explanation.tree, _LINES_OF_PARTS, complete=explanation.complete)
+        lines += [*tree.trained(explanation.tree), *_other_holders(explanation)]
     lines += ["", *map(printable, explanation.notes)]
+    for remedy in explanation.remedies:
+        lines.append(f"To free {format_size(remedy.frees)}, and lose {printable(remedy.loses)}:")
+        lines += (f"    {printable(line)}" for line in remedy.code.split("\n"))
     if explanation.command:
         lines.append(f"{lead_in(explanation)}: {printable(explanation.command)}")
     return _finish(lines, complete=explanation.complete)
+
+
+def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:
+    devices, size = ", ".join(map(printable, buffer.devices)), format_size(buffer.nbytes)
+    yield ""
+    yield f"{buffer.id}   {buffer.library} {type_of(buffer)}   {size} on {devices}"
+    yield f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})"
+    if made := made_at(explanation, buffer):
+        yield f"  made in {made}"
+    yield from (f"  held by {short_path(path, 400)}" for path in buffer.paths)
+    if len(buffer.roots) > len(buffer.paths):
+        yield f"  and by {names(buffer.roots[len(buffer.paths) :])}"
+
+
+def _other_holders(explanation: Explanation) -> Iterator[str]:
+    sizes = Counter[str]()
+    for roots, run in groupby(explanation.buffers, attrgetter("roots")):
+        sizes.update(dict.fromkeys(roots[:_MOST_BUFFERS], bytes_of(run)))
+    if sizes.keys() - {explanation.target}:
+        held = (f"{short_path(name, 40)} ({format_size(n)})" for name, n in sizes.most_common(6))
+        yield f"Held by {', '.join(held)}" + (", and more." if len(sizes) > 6 else ".")
+
+
+def kept(result: Kept) -> str:
+    held = f", which holds {amount(result.nbytes, result.complete)}" * bool(result.nbytes)
+    return f"{result.name} is now {short_path(result.path)}{held}."
 
 
 def lead_in(explanation: Explanation) -> str:
@@ -128,12 +156,30 @@ def diff(changes: Diff, since: str) -> str:
         ("Moved", changes.moved),
     ):
         if buffers:
-            lines += [f"{title}: {_amount(buffers, changes.complete)}", *_buffer_lines(buffers)]
+            lines.append(f"{title}: {_amount(buffers, changes.complete)}")
+            lines += _buffer_lines(buffers, changes.were if title == "Moved" else ())
     if not changes.complete:
         return _finish([f"The change since {since} is not known.", *lines], complete=False)
     net = bytes_of(changes.new) - bytes_of(changes.freed)
     head = f"Since {since}: {'+' * (net >= 0)}{format_size(net)}"
-    return "\n".join([head, *lines]) if lines else f"No change since {since}."
+    return "\n".join([head, *lines, _after(changes)]) if lines else f"No change since {since}."
+
+
+def _after(changes: Diff) -> str:
+    """The next step: for the larger of what history has gained, and what else has."""
+    gained = [*changes.new, *changes.moved]
+    in_history = bytes_of(buffer for buffer in gained if buffer.holder in RELEASABLE)
+    held = [buffer for buffer in changes.new if buffer.holder not in RELEASABLE]
+    if in_history > bytes_of(held):
+        return (
+            f"History alone holds {format_size(in_history)} of it. Get it back: %live_arrays free"
+        )
+    sizes = Counter[str]()
+    for buffer in held:
+        sizes[buffer.roots[0] if buffer.holder == "user" else held[0].id] += buffer.nbytes
+    for target, _ in sizes.most_common(1):
+        return f"For ways to get it back: %live_arrays why {printable(target)}"
+    return "To see what is left: %live_arrays tree"
 
 
 def history(record: History) -> str:
@@ -151,6 +197,12 @@ def history(record: History) -> str:
     none = "No root keeps growing." if record.complete else "Which roots grow is not known."
     lines += ["", "Growing from cell to cell:" if record.growing else none]
     lines += [f"  {short_path(name, 40)}   {format_size(size)}" for name, size in record.growing]
+    if record.growing:
+        lines.append(
+            f"For ways to get it back: %live_arrays why {printable(record.growing[0].name)}"
+        )
+    elif record.complete:
+        lines.append("To see where the memory is: %live_arrays tree")
     return _finish(lines, complete=record.complete)
 
 
@@ -168,10 +220,15 @@ def leaks(buffers: Sequence[Buffer]) -> str:
     return "\n".join([f"The block left {_amount(buffers)} alive:", *_buffer_lines(buffers)])
 
 
-def _buffer_lines(buffers: Sequence[Buffer]) -> list[str]:
+def _buffer_lines(buffers: Sequence[Buffer], were: Sequence[Buffer] = ()) -> list[str]:
+    """`were` has each as it was before."""
+
+    def place(buffer: Buffer) -> str:
+        return f"{buffer.holder}: {', '.join(short_path(path, 100) for path in buffer.paths[:3])}"
+
+    earlier = {buffer.id: f"{place(buffer)} → " for buffer in were}
     lines = [
-        f"  {format_size(b.nbytes):>9}  {type_of(b)}  {b.holder}: "
-        + ", ".join(short_path(path, 100) for path in b.paths[:3])
+        f"  {format_size(b.nbytes):>9}  {type_of(b)}  {earlier.get(b.id, '')}{place(b)}"
         for b in buffers[:_MOST_BUFFERS]
     ]
     return lines + [f"  … and {len(buffers) - len(lines):,} more"] * (len(buffers) > len(lines))

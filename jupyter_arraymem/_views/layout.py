@@ -1,14 +1,15 @@
 """Chooses the rows of a page, and says which paths they need."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from .._model.account import WORTH_NAMING
-from .._model.records import HOLDERS, Buffer, Holder, Root
+from .._model.records import HISTORY, HOLDERS, Buffer, Holder, Root
 from .._model.selection import Filter, Row, Rows, keep_buffers, with_python
-from .._model.snapshot import Snapshot
+from .._model.snapshot import Snapshot, bytes_of
 from .words import type_of
 
 ROOTS_PER_PAGE = 25
@@ -41,15 +42,31 @@ class Paging(NamedTuple):
     total: int
 
 
+class Figures(NamedTuple):
+    """A row's bytes. `frees` is of its own, and `takes` is what else goes with the `history`."""
+
+    matching: int
+    own: int
+    frees: int
+    takes: int
+    history: list[str]
+
+
 @dataclass(frozen=True)
 class Layout:
     found: Snapshot
     """Narrowed to what matches."""
     groups: dict[Holder, tuple[list[Row], Paging]]
     opened: dict[str, tuple[list[Buffer], Paging]]
+    figures: dict[str, Figures]
+    matching: Mapping[Holder, int]
 
-    def paths_wanted(self) -> Wanted:
-        shown = (row for rows, _ in self.groups.values() for row in rows)
+    def rows(self) -> list[Row]:
+        return [row for rows, _ in self.groups.values() for row in rows]
+
+    def paths_wanted(self, summed_up: Container[str]) -> Wanted:
+        """A row that is `summed_up` by its parts needs no path to its largest buffer."""
+        shown = (row for row in self.rows() if row.root.name not in summed_up)
         largest = [(row.largest, row.root.name) for row in shown if row.largest]
         return largest + [(b, name) for name, (buffers, _) in self.opened.items() for b in buffers]
 
@@ -61,13 +78,18 @@ def paths_to_search(narrowed: Snapshot, query: Query) -> Wanted:
     return [(b, b.roots[0]) for b in narrowed.buffers if b.roots and named.isdisjoint(b.roots)]
 
 
-def lay_out(narrowed: Snapshot, query: Query, searched: Paths) -> Layout:
+def lay_out(whole: Snapshot, narrowed: Snapshot, query: Query, searched: Paths) -> Layout:
     """`narrowed` has passed the query's filter."""
     found = _search(narrowed, query.search.strip().lower(), searched)
     rows = Rows(found, with_plain=True)
-    every = sorted(rows.roots, key=_order("holds", rows))[: query.top or None]
+    is_whole = found is whole
+    sizes = rows.sizes(query.filter.bytes_in, variables=not is_whole)
+    sizes.update(
+        {root.name: root.nbytes for root in rows.roots if is_whole and root.holder == "user"}
+    )
+    every = sorted(rows.roots, key=_order("holds", rows, sizes))[: query.top or None]
     if query.sort != "holds":
-        every.sort(key=_order(query.sort, rows))
+        every.sort(key=_order(query.sort, rows, sizes))
     shown = {}
     for holder in HOLDERS:
         own = [root for root in every if root.holder == holder]
@@ -80,17 +102,34 @@ def lay_out(narrowed: Snapshot, query: Query, searched: Paths) -> Layout:
         if root.name in query.open
     }
     groups = {h: ([filled[root] for root in roots], paging) for h, (roots, paging) in shown.items()}
-    return Layout(found, groups, opened)
+    history = {root.name for root in whole.roots if root.holder in HISTORY}
+    in_full = filled.values() if is_whole else Rows(whole).of(list(filled))
+    figures = {row.root.name: _figures(row, sizes[row.root.name], history) for row in in_full}
+    matching = Counter[Holder](whole.totals if is_whole else {})
+    for buffer in () if is_whole else found.buffers:
+        matching[buffer.holder] += query.filter.bytes_in(buffer)
+    return Layout(found, groups, opened, figures, matching)
 
 
-def _order(sort: str, rows: Rows) -> Callable[[Root], Any]:
+def _figures(row: Row, matching: int, history: set[str]) -> Figures:
+    root = row.root
+    if root.holder != "user":
+        return Figures(matching, bytes_of(row.buffers()), root.frees, 0, [])
+    # Roots come strongest first, so the second tells whether all the others are history.
+    alone = [run for run in row.runs if history.issuperset(run[0].roots[1:2])]
+    others = list(dict.fromkeys(name for run in alone for name in run[0].roots[1:]))
+    frees = min(root.frees, sum(map(bytes_of, alone))) if others else root.frees
+    return Figures(matching, root.nbytes, frees, root.frees - frees, others)
+
+
+def _order(sort: str, rows: Rows, sizes: Mapping[str, int]) -> Callable[[Root], Any]:
     if sort == "newest":
         every = rows.of(rows.roots)
         cells = {row.root: max((b.cell or 0 for b in row.buffers()), default=0) for row in every}
         return lambda root: -cells[root]
     if sort == "name":
         return lambda root: [int(p) if i % 2 else p for i, p in enumerate(_numbered(root.name))]
-    return lambda root: -(root.frees if sort == "frees" else root.nbytes) - _python(root)
+    return lambda root: -(root.frees if sort == "frees" else sizes[root.name]) - _python(root)
 
 
 def _python(root: Root) -> int:

@@ -4,7 +4,7 @@ The widget and the sidebar get it as JSON, typed in labextension/src/protocol.ts
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model import codec
@@ -63,8 +63,11 @@ class RootRow:
     holder: Holder
     holds: str
     frees: str
+    takes: str
+    """What goes with it besides."""
     count: int
     largest: str
+    parts: str
     python: str
     detail: str
     growing: bool
@@ -112,16 +115,18 @@ def build_page(
     whole: Snapshot,
     layout: Layout,
     paths: Paths,
+    parts: Mapping[str, str],
     history: History,
     notes: Sequence[str],
     *,
     is_live: bool,
 ) -> Page:
+    """`parts` sums up some rows, by their roots' names."""
     complete, growing = whole.complete, [name for name, _ in history.growing]
     groups = [
         Group(
-            holder, TITLES[holder], _figure_if_any(whole.totals[holder], complete), paging,
-            [_root_row(row, layout, paths, growing) for row in rows],
+            holder, TITLES[holder], _share(layout.matching[holder], whole.totals[holder], complete),
+            paging, [_root_row(row, layout, paths, parts, growing) for row in rows],
         )
         for holder, (rows, paging) in layout.groups.items()
     ]  # fmt: skip
@@ -135,7 +140,13 @@ def build_page(
         libraries=sorted({buffer.library for buffer in whole.buffers}),
         releasable=words.amount(releasable, complete) if releasable else _spare(whole),
         summary=summary,
-        notes=[*account.notes(whole), *words.notes(whole), *notes, *remarks],
+        notes=[
+            *account.notes(whole),
+            *account.groups(whole, is_live=is_live),
+            *words.notes(whole),
+            *notes,
+            *remarks,
+        ],
         cells=[CellBar(cell, n, format_size(n)) for cell, n in history.cells[-_CHART_CELLS:]],
         growing=[short_path(name, 40) for name in growing[:8]],
     )
@@ -149,6 +160,7 @@ def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str
         f"{sentence} To drop it: {printable(command)}" if is_live else sentence
         for sentence, command in account.left_in_history(snapshot, going)
     ]
+    lines += account.stale_caches(snapshot, is_live=is_live)
     spare = _spare(snapshot)
     if releasable := releasable_bytes(snapshot):
         garbage = snapshot.totals["garbage"]
@@ -180,6 +192,11 @@ def _figure_if_any(nbytes: int, complete: bool) -> str:
     return figure(nbytes, complete) if nbytes or not complete else ""
 
 
+def _share(matching: int, nbytes: int, complete: bool) -> str:
+    whole = _figure_if_any(nbytes, complete)
+    return whole if matching == nbytes else f"{figure(matching, complete)} of {whole}"
+
+
 def _device_bar(device: Device, complete: bool) -> DeviceBar:
     held = [(holder, size) for holder in HOLDERS if (size := device.totals.get(holder))]
     unexplained = (device.unexplained or 0) * complete
@@ -194,20 +211,26 @@ def _device_bar(device: Device, complete: bool) -> DeviceBar:
     )
 
 
-def _root_row(row: Row, layout: Layout, paths: Paths, growing: Collection[str]) -> RootRow:
-    root, complete = row.root, layout.found.complete
+def _root_row(
+    row: Row, layout: Layout, paths: Paths, parts: Mapping[str, str], growing: Collection[str]
+) -> RootRow:
+    root, complete, figures = row.root, layout.found.complete, layout.figures[row.root.name]
+    takes = words.takes(figures.takes, figures.history)
+    inside = parts.get(root.name) or _detail(row, paths)
     output = re.fullmatch(r"Out\[(\d{1,18})\]", root.name)
     buffers, paging = layout.opened.get(root.name, (None, None))
     return RootRow(
         name=root.name,
         label=short_path(root.name, 120),
         holder=root.holder,
-        holds=_figure_if_any(root.nbytes, complete),
-        frees=figure(root.frees, complete) if root.nbytes or not complete else "",
+        holds=_share(figures.matching, figures.own, complete),
+        frees=figure(figures.frees, complete) if root.nbytes or not complete else "",
+        takes=takes,
         count=row.count,
         largest=type_of(row.largest) if row.largest else "",
+        parts=parts.get(root.name, ""),
         python=account.python_objects(root.python),
-        detail="; ".join(filter(None, [account.python_objects(root.python), _detail(row, paths)])),
+        detail="; ".join(filter(None, [takes, account.python_objects(root.python), inside])),
         growing=root.name in growing,
         cell=int(output[1]) if output else None,
         freeable=root.holder in HISTORY,

@@ -53,9 +53,11 @@ def _table(page: Page) -> list[str]:
         return []
     names = [f"  {short_path(row.label, 40)}" for group in page.groups for row in group.rows]
     width = max(map(len, [*names, *TITLES.values()]))
+    sizes = [size for g in page.groups for size in (g.size, *(row.holds for row in g.rows))]
+    wide = max(10, *map(len, sizes))
 
     def line(name: str, holds: str, frees: str = "", count: str = "", detail: str = "") -> str:
-        return f"{name:<{width}} {holds:>10} {frees:>10} {count:>9}   {detail}".rstrip()
+        return f"{name:<{width}} {holds:>{wide}} {frees:>10} {count:>9}   {detail}".rstrip()
 
     lines = [line("", "holds", "frees", "buffers")]
     for group in page.groups:

@@ -12,6 +12,7 @@ INCOMPLETE = (
     "This report is incomplete: some buffers may be missing or undecided. "
     "To give the analysis more time: %config ArrayMem.time_limit = 60"
 )
+FREE_CACHES = "%live_arrays free --caches"
 TITLES: Mapping[Holder, str] = {
     "user": "Your variables",
     "library": "Libraries",
@@ -73,6 +74,11 @@ def names(items: Iterable[str], most: int = 8) -> str:
     listed = list(items)
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(short_path(name, 40) for name in listed[:most]) + rest
+
+
+def takes(nbytes: int, history: Iterable[str]) -> str:
+    """What freeing a variable gives back besides its own bytes. Empty if that is nothing."""
+    return f"+ {format_size(nbytes)} with {names(history, 2)}" if nbytes else ""
 
 
 def free_command(roots: Iterable[str]) -> str:

@@ -13,7 +13,7 @@ from jupyter_arraymem._analysis.holdings import Holdings, Loan
 from jupyter_arraymem._analysis.labels import GARBAGE, NATIVE, holder_of, root_number
 from jupyter_arraymem._analysis.objects import weigh_objects
 from jupyter_arraymem._analysis.verdicts import judge
-from jupyter_arraymem._analysis.weak_caches import Entry, blocks_that_die
+from jupyter_arraymem._analysis.what_if import Change, Entry, WhatIf
 from jupyter_arraymem._heap import engine
 from jupyter_arraymem._heap.deadline import Deadline
 from jupyter_arraymem._heap.graph import Graph, zeros
@@ -74,8 +74,8 @@ def test_objects_are_weighed_by_the_roots_that_keep_them():
 def test_a_weak_caches_entry_goes_with_its_key(edges, dies):
     given = holdings({9: [], 2: [3, 5], 3: [4], 8: [2]} | edges, {X: [1]}, [5], modules=[8, 9])
     caches = {2: [Entry(1, [3]), Entry(4, [5])]}
-    assert not blocks_that_die(given, caches, [], [], [])
-    assert [block.nbytes for block in blocks_that_die(given, caches, [X], [], [])] == [
+    assert not WhatIf(given, caches, []).blocks_that_die(Change())
+    assert [block.nbytes for block in WhatIf(given, caches, []).blocks_that_die(Change({X}))] == [
         2**node for node in dies
     ]
 

@@ -9,6 +9,7 @@ from ..._heap import static, steps
 from ..._heap.steps import Public
 from ..._model.path import literal
 from ..edits import Lighter, view_copy
+from ..numpy import is_small_view
 from .base import Container, attribute, is_stock
 
 _FIELDS = {
@@ -46,7 +47,7 @@ class Series(Container):
             return
         ndarray, columns = sys.modules["numpy"].ndarray, [b.values for b in manager.blocks]
         copied = {id(c): c for c in columns if type(c) is ndarray and not c.dtype.hasobject}
-        if any(column.base is not None for column in copied.values()):
+        if any(map(is_small_view, copied.values())):
             shared = [column for column in columns if id(column) not in copied]
             keeps = [*shared, *manager.axes, attribute(value, "_attrs")]
             yield view_copy(".copy()", sum(column.nbytes for column in copied.values()), keeps)

@@ -1,0 +1,96 @@
+"""Sums blocks up their paths, into parts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from itertools import filterfalse, repeat
+from operator import attrgetter
+
+from .._model.block import Block
+from .._model.parts import DEEPEST, OWN, TRAITS, Part, whole_of
+from .._model.path import UNSPELLED
+from .._model.path_tree import Ways
+
+Traits = Mapping[str, Collection[Block]]
+"""The blocks that have each trait."""
+
+_size_of = attrgetter("nbytes")
+
+
+def parts_of(ways: Ways, blocks: Collection[Block], traits: Traits, forks: int) -> list[Part]:
+    """One for each head, opened as far as so many `forks`. Each of `blocks` has a way."""
+    branches = _Branches(ways, blocks, traits)
+    heads = filter(branches.totals.get, ways.paths.heads.values())
+    return [branches.part(head, forks, DEEPEST) for head in heads]
+
+
+def leaf(name: str, blocks: Collection[Block], traits: Traits) -> Part:
+    sums = (sum(b.nbytes for b in blocks if b in traits.get(trait, ())) for trait in TRAITS)
+    return Part(name, sum(map(_size_of, blocks)), (), _type_of(blocks), *sums)
+
+
+class _Branches:
+    def __init__(self, ways: Ways, blocks: Collection[Block], traits: Traits) -> None:
+        self._paths, self._ends, self._traits = ways.paths, ways.ends, traits
+        self._lost: dict[int, list[Block]] = defaultdict(list)
+        """By the nearest node that is spelled, the blocks whose own is not."""
+        nodes = list(map(ways.ends.__getitem__, blocks))
+        self._sole = dict(zip(nodes, blocks, strict=True))
+        self._several: dict[int, list[Block]] = defaultdict(list)
+        self.totals = dict(zip(nodes, map(_size_of, blocks), strict=True))
+        if len(self._sole) < len(nodes):
+            for node, block in zip(nodes, blocks, strict=True):
+                self._several[node].append(block)
+            self.totals = {n: sum(map(_size_of, own)) for n, own in self._several.items()}
+        for node in filterfalse(self._paths.steps.__contains__, self._sole):
+            self._lost[self._paths.nearest(node)] += self._at(node)
+        for node, lost in self._lost.items():
+            self.totals[node] = self.totals.get(node, 0) + sum(map(_size_of, lost))
+        self._sum_up(self.totals)
+        self._columns = [self._column(blocks, traits.get(trait, ())) for trait in TRAITS]
+        self._has_traits = any(self._columns)
+
+    def part(self, node: int, forks: int, depth: int) -> Part:
+        name, below, steps = self._paths.steps[node], self._paths.below, self._paths.steps
+        if node not in below and node not in self._lost:
+            return self._closed(node, _type_of(self._at(node)))
+        inside, children = [node], list[int]()
+        for inner in inside:
+            for child in filter(self.totals.get, below.get(inner, ())):
+                (children if steps[child] else inside).append(child)
+        own = [block for inner in inside for block in self._at(inner)]
+        lost = [block for inner in inside for block in self._lost.get(inner, ())]
+        if not children and not lost:
+            return self._closed(node, _type_of(own))
+        if not depth or not forks:
+            return self._closed(node, "")
+        forks -= len(children) > 1
+        parts = [self.part(child, forks, depth - 1) for child in children]
+        rest = ((OWN, own), (UNSPELLED, lost))
+        parts += (leaf(step, blocks, self._traits) for step, blocks in rest if blocks)
+        return whole_of(name, parts)
+
+    def _closed(self, node: int, kind: str) -> Part:
+        traits = [column.get(node, 0) for column in self._columns] if self._has_traits else ()
+        return Part(self._paths.steps[node], self.totals[node], (), kind, *traits)
+
+    def _at(self, node: int) -> list[Block]:
+        return self._several.get(node) or ([self._sole[node]] if node in self._sole else [])
+
+    def _column(self, blocks: Collection[Block], having: Collection[Block]) -> dict[int, int]:
+        sizes = Counter[int]()
+        for block in filter(having.__contains__, blocks) if having else ():
+            sizes[self._paths.nearest(self._ends[block])] += block.nbytes
+        return self._sum_up(dict(sizes)) if sizes else {}
+
+    def _sum_up(self, sizes: dict[int, int]) -> dict[int, int]:
+        for node, children in reversed(self._paths.below.items()):
+            sizes[node] = sizes.get(node, 0) + sum(map(sizes.get, children, repeat(0)))
+        return sizes
+
+
+def _type_of(blocks: Collection[Block]) -> str:
+    """Empty unless they are one buffer."""
+    first, *others = blocks
+    if others and (first.whole is None or any(b.whole is not first.whole for b in others)):
+        return ""
+    return f"{first.dtype}{list((first.whole or first).shape)}"

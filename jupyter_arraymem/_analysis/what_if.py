@@ -1,0 +1,125 @@
+"""What would die if some references went. It sees through caches with weak keys."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress, filterfalse
+from typing import NamedTuple
+
+from .._heap.graph import Edges, Ints
+from .._model.block import Block
+from .holdings import Holdings
+
+ALL = 2**31
+"""As many edges as there are."""
+
+
+class Entry(NamedTuple):
+    """The cache holds `parts` for as long as `key` lives. All are nodes."""
+
+    key: int
+    parts: Sequence[int]
+
+
+@dataclass
+class Change:
+    dropped: set[int] = field(default_factory=set)
+    """Roots."""
+    cuts: Counter[tuple[int, int]] = field(default_factory=Counter)
+    """How many edges go, from one node to another."""
+    dead: set[int] = field(default_factory=set)
+    """Nodes that die or are emptied, whatever holds them."""
+    kept: set[int] = field(default_factory=set)
+    """Nodes that something new will hold."""
+    let_go: set[int] = field(default_factory=set)
+    """Nodes that compiled code will no longer hold."""
+
+
+class WhatIf:
+    def __init__(
+        self, holdings: Holdings, caches: Mapping[int, list[Entry]], pinned: Collection[int]
+    ) -> None:
+        """`pinned` has the nodes on cycles that are never collected."""
+        self._holdings, self._graph, self._caches = holdings, holdings.graph, caches
+        self._on_cycles = {node for node in pinned if not holdings.graph.surplus[node]}
+
+    def edges_after(self, change: Change) -> Edges:
+        if not change.cuts:
+            return self._graph
+        edges = replace(self._graph, targets=self._graph.targets[:])
+        by_parent: dict[int, dict[int, int]] = defaultdict(dict)
+        for (parent, child), number in change.cuts.items():
+            by_parent[parent][child] = number
+        for parent, wanted in by_parent.items():
+            edges.unlink(parent, wanted)
+        return edges
+
+    def blocks_that_die(self, change: Change) -> set[Block]:
+        return self._dying(self._survivors(change, self.edges_after(change)))
+
+    def needs_a_collection(self, change: Change, reaching: Iterable[int]) -> bool:
+        """Whether a cycle keeps some of them meanwhile. `reaching` are the nodes above arrays."""
+        edges = self.edges_after(change)
+        alive = self._survivors(change, edges)
+        dying, holdings = self._dying(alive), self._holdings
+        starts = chain(reaching, (child for _, child in change.cuts))
+        left = _on_or_behind_cycles(edges, edges.search(starts, alive))
+        return not dying.isdisjoint(
+            compress(holdings.claimed, map(left.__contains__, holdings.claimants))
+        )
+
+    def in_use(self, dropped: Collection[int], stores: Collection[int]) -> Ints:
+        """Above 0 for each node that something other than the caches and `stores` holds."""
+        graph, closed = self._graph, [*self._caches, *stores]
+        used = graph.unsearched(closed)
+        graph.search(self._starts(dropped), used)
+        cached = used[:]
+        for node in filter(None, closed):
+            cached[node] = 0
+        graph.search(closed, cached)
+        # Compiled caches hold unseen what the others show.
+        graph.search(filterfalse(cached.__getitem__, graph.held_unseen()), used)
+        return used
+
+    def _starts(self, dropped: Collection[int]) -> Iterable[int]:
+        kept = (nodes for root, nodes in self._holdings.starts.items() if root not in dropped)
+        return chain(*kept, self._holdings.modules or ())
+
+    def _survivors(self, change: Change, edges: Edges) -> Ints:
+        surely = edges.unsearched([*self._caches, *change.dead])
+        unseen = filterfalse(change.let_go.__contains__, self._graph.held_unseen())
+        edges.search(chain(self._starts(change.dropped), unseen, change.kept), surely)
+        if self._on_cycles:
+            still = _on_or_behind_cycles(edges, edges.search(self._on_cycles, surely[:]))
+            edges.search(still & self._on_cycles, surely)
+        entries = list(chain.from_iterable(self._caches.values()))
+        # An entry that leads to its own key never goes. So all start alive, and go with their keys.
+        while True:
+            alive = surely[:]
+            edges.search(chain.from_iterable(entry.parts for entry in entries), alive)
+            staying = [entry for entry in entries if self._stays(entry.key, alive)]
+            if len(staying) == len(entries):
+                return alive
+            entries = staying
+
+    def _dying(self, alive: Ints) -> set[Block]:
+        claims = zip(self._holdings.claimants, self._holdings.claimed, strict=True)
+        staying = (block for node, block in claims if alive[node] > 0 or not node)
+        return set(self._holdings.claimed).difference(staying)
+
+    def _stays(self, node: int, alive: Ints) -> bool:
+        return alive[node] > 0 or not node or node in self._caches
+
+
+def _on_or_behind_cycles(edges: Edges, nodes: Ints) -> set[int]:
+    """What counting references would leave of `nodes`, if nothing else held them."""
+    left = set(nodes)
+    counts = Counter(chain.from_iterable(map(edges.row, edges.deadline.each(nodes, 4096))))
+    free = [node for node in nodes if not counts[node]]
+    for node in free:
+        left.remove(node)
+        for child in filter(left.__contains__, edges.row(node)):
+            counts[child] -= 1
+            if not counts[child]:
+                free.append(child)
+    return left

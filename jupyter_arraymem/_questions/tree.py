@@ -1,0 +1,136 @@
+"""`tree`: the bytes of the notebook or of a target, by part, role, dtype or device."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from itertools import chain, filterfalse
+
+from .._analysis.labels import holder_of
+from .._analysis.parts import Traits, leaf, parts_of
+from .._heap.paths import Effort
+from .._model.block import Block
+from .._model.errors import InputError, quoted
+from .._model.parts import (
+    DEEPEST,
+    NOTEBOOK,
+    Grouping,
+    Part,
+    Role,
+    Tree,
+    down_to,
+    merged,
+    whole_of,
+)
+from .._model.path import GRAPH, UNSPELLED
+from .._model.path_tree import Ways
+from .._model.records import HISTORY
+from .inspector import Inspector
+from .look import Look
+from .roles import roles_by_path, stated_roles
+from .targets import Target, resolve
+
+_EFFORT = Effort(last_step=GRAPH)
+_IN_THE_NOTEBOOK = ("user", *sorted(HISTORY, reverse=True))
+
+
+def tree(inspector: Inspector, text: str | None, by: Grouping, depth: int | None) -> Tree:
+    if depth is not None and (type(depth) is not int or depth < 1):
+        raise InputError(f"The depth is a whole number from 1 up, not {quoted(str(depth))}.")
+
+    def answer(look: Look) -> Tree:
+        top = parts(look, None if text is None else resolve(look, text), by)
+        top = top if depth is None else down_to(top, depth)
+        return Tree(top, by, look.complete, look.outline.warnings, depth)
+
+    return inspector.ask(answer)
+
+
+def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
+    blocks = target.blocks if target else list(chain(*look.verdicts.groups.values()))
+    ways = _ways_in(look, target) if target else _ways_in_the_notebook(look)
+    stated = stated_roles(look)
+    traits = _traits(blocks, stated)
+
+    def part(name: str, own: list[Block]) -> Part:
+        found = _parts_of(ways, own, traits)
+        if target is None or not found:
+            return whole_of(name, found)
+        return merged([replace(_at(target.text, each), name=name) for each in found])
+
+    name = target.text if target else NOTEBOOK
+    if by == "part":
+        return part(name, blocks)
+    key: Callable[[Block], str] = lambda block: getattr(block, by)  # noqa: E731
+    if by == "role":
+        roles = dict(roles_by_path(look, _ways_in_the_notebook(look) if target else ways))
+        roles.update((block, role) for block, (role, _) in stated.items())
+        key = lambda block: roles.get(block, "other")  # noqa: E731
+    groups = defaultdict(list)
+    for block in blocks:
+        groups[key(block)].append(block)
+    return whole_of(name, [part(*group) for group in groups.items()])
+
+
+def top_of_a_row(ways: Iterable[Ways], name: str, blocks: list[Block]) -> Part:
+    """A root's parts, as far as the first fork."""
+    found = _parts_of(ways, blocks, {}, forks=1)
+    return merged([replace(_at(name, part), name=name) for part in found])
+
+
+def _parts_of(
+    every_way: Iterable[Ways], blocks: list[Block], traits: Traits, forks: int = DEEPEST
+) -> list[Part]:
+    found: list[Part] = []
+    for ways in every_way:
+        own = list(filter(ways.ends.__contains__, blocks))
+        found += parts_of(ways, own, traits, forks) if own else ()
+        blocks = list(filterfalse(ways.ends.__contains__, blocks)) if own else blocks
+    return found + [leaf(UNSPELLED, blocks, traits) for _ in blocks[:1]]
+
+
+def _at(text: str, part: Part) -> Part:
+    """A library's root is a step or two below its module."""
+    way = part.name
+    while len(part.children) == 1 and text.startswith(way := way + part.children[0].name):
+        [part] = part.children
+    return part
+
+
+def _ways_in(look: Look, target: Target) -> list[Ways]:
+    routes, speller = look.verdicts.routes, look.speller
+    if target.roots:
+        labels = look.verdicts.labels
+        wanted = {root: [b for b in target.blocks if root in labels[b]] for root in target.roots}
+        return list(speller.ways(wanted, _EFFORT).values())
+    if not (routes and look.scene and target.values):
+        return []
+    nodes, walls = list(target.nodes), look.scene.walls_around(target.nodes)
+    found = routes.below(nodes, walls, target.blocks, speller.signs)
+    return [speller.from_objects(target.text, list(target.values), found, _EFFORT).ways()]
+
+
+def _ways_in_the_notebook(look: Look) -> list[Ways]:
+    """A shared buffer goes to the root with the plainest way to it, or else to the oldest."""
+    if not (look.scene and (routes := look.verdicts.routes)):
+        return []
+    inside: list[Block] = []
+    outside: dict[int, list[Block]] = defaultdict(list)
+    for label, blocks in look.verdicts.groups.items():
+        (inside if label.holder in _IN_THE_NOTEBOOK else outside[label.roots[0]]).extend(blocks)
+    starts = look.scene.holdings.starts
+    roots = sorted(starts)
+    phases = [[starts[r] for r in roots if holder_of(r) == holder] for holder in _IN_THE_NOTEBOOK]
+    forest = routes.forest(phases, inside, look.speller.signs)
+    others = look.speller.ways(outside, _EFFORT)
+    return [look.speller.from_roots(roots, forest, _EFFORT).ways(), *others.values()]
+
+
+def _traits(blocks: Collection[Block], stated: dict[Block, tuple[Role, bool]]) -> Traits:
+    weights = {block: frozen for block, (role, frozen) in stated.items() if role == "weights"}
+    shards = {block: block.shape == block.whole.shape for block in blocks if block.whole}
+    return {
+        "frozen": {block for block, is_frozen in weights.items() if is_frozen},
+        "trainable": {block for block, is_frozen in weights.items() if not is_frozen},
+        "sharded": {block for block, is_whole in shards.items() if not is_whole},
+        "replicated": {block for block, is_whole in shards.items() if is_whole},
+    }

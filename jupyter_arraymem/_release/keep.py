@@ -1,0 +1,40 @@
+"""`keep`: binds what a path leads to, to a new variable."""
+
+from typing import Any
+
+from .._model.errors import InputError, quoted
+from .._model.outcomes import Kept
+from .._model.path import is_name, normalised
+from .._questions.inspector import Inspector
+from .._questions.look import Look
+from .._questions.targets import Target, resolve
+
+
+def keep(inspector: Inspector, text: str, typed_name: str) -> Kept:
+    name = normalised(typed_name) if type(typed_name) is str else typed_name
+    if not is_name(name):
+        raise InputError(f"{quoted(str(name))} cannot be a variable's name. Choose another.")
+
+    def bind(look: Look) -> Kept:
+        namespace = look.host.namespace
+        if name in namespace or name in look.host.reserved:
+            raise InputError(
+                f"{quoted(name)} is in use, and keep replaces nothing. Choose another."
+            )
+        target = resolve(look, text)
+        namespace[name] = _value(look, target)
+        return Kept(name, target.text, sum(b.nbytes for b in target.blocks), look.complete)
+
+    return inspector.ask(bind)
+
+
+def _value(look: Look, target: Target) -> Any:
+    if target.values:
+        return target.values[0]
+    sources = list(filter(None, map(look.source, target.roots)))
+    if sources and sources[0].holder != "traceback":
+        return sources[0].slots[0].value()
+    raise InputError(
+        f"{quoted(target.text)} is not the path of one object. "
+        f"%live_arrays why {quoted(target.text)[1:-1]} shows its paths."
+    )

@@ -1,0 +1,198 @@
+"""Parts as text. Like siblings fold into one line, and the large parts open first."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import count
+
+from .._model.errors import printable
+from .._model.parts import NOTEBOOK, Part, Tree
+from .._model.sizes import format_size
+from .words import amount, caveat, figure, names, short_path
+
+_NUMBER = re.compile(r"-?[0-9]+\.[0-9]+(?:e-?[0-9]+)?(?=\])|[0-9]+")
+_LEAST_RUN = 3
+_SCREEN, _MOST_CHILDREN = 20, 6
+_MOST_CHILDREN_IF_ASKED = 50
+_SLIGHT = 0.01
+_BAR_WIDTH = 12
+_ROW_WIDTH = 64
+
+
+@dataclass
+class _Line:
+    name: str
+    part: Part
+    """The first of those that it stands for."""
+    times: int = 1
+    nbytes: int = 0
+    """Of all of them, also in the like siblings of what it is in."""
+    below: "list[_Line]" = field(default_factory=list)
+    left_out: "list[_Line]" = field(default_factory=list)
+
+
+def tree(answer: Tree) -> str:
+    top, complete, is_notebook = answer.top, answer.complete, answer.top.name == NOTEBOOK
+    name = "The notebook" if is_notebook else short_path(top.name)
+    notes = [*map(printable, answer.notes), *caveat(complete, answer.notes)]
+    if complete and not top.nbytes:
+        return "\n".join([f"{name} holds no buffer.", *notes])
+    about = ", ".join(filter(None, [printable(top.type), _traits(top)]))
+    head = f"{name}: {amount(top.nbytes, complete)}" + f", by {answer.by}" * (answer.by != "part")
+    room = None if answer.depth else _SCREEN
+    body = lines(top, room, complete=complete, merges_at_the_top=answer.by == "part")
+    last = []
+    if way := _way_to_the_largest(answer):
+        last = [
+            f"For ways to get it back: %live_arrays why {printable(way)} {answer.flags}".rstrip()
+        ]
+    return "\n".join([head + f"   {about}" * bool(about), *body, *trained(top), *notes, *last])
+
+
+def lines(
+    top: Part, room: int | None, *, complete: bool, merges_at_the_top: bool = True
+) -> list[str]:
+    """With no limit on `room`, all is opened."""
+    root = _Line("", top, nbytes=top.nbytes)
+    _open(root, room, merges_at_the_top=merges_at_the_top)
+    rows = list(_rows(root, 1, top.nbytes, complete))
+    widths = [max((len(row[column]) for row in rows), default=0) for column in (0, 1)]
+    return [
+        f"{name:<{widths[0]}}  {size:>{widths[1]}}  {bar:<{_BAR_WIDTH}}  {about}".rstrip()
+        for name, size, bar, about in rows
+    ]
+
+
+def in_one_line(top: Part) -> str:
+    """The first fork of a root, with its largest parts."""
+    way, part = _through_only_children(top)
+    if not part.children:
+        return ""
+    shown: list[str] = []
+    for line in (folded := _fold(part.children, 1)):
+        text = f"{short_path(line.name, 36)} {_size(line, complete=True)}"
+        if shown and len(" · ".join([*shown, text])) > _ROW_WIDTH:
+            break
+        shown.append(text)
+    shown += ["…"] * (len(shown) < len(folded))
+    return f"{short_path(way, 36)}: " * bool(way) + " · ".join(shown)
+
+
+def trained(top: Part) -> list[str]:
+    """Where some weights are frozen, the few that are not would never be opened."""
+    if not (top.frozen and top.trainable):
+        return []
+    places, pending = Counter[str](), [top]
+    for part in pending:
+        if part.frozen:
+            pending += (child for child in part.children if child.trainable)
+        else:
+            places[part.name] += part.trainable
+    where = f", in {names((name for name, _ in places.most_common()), 4)}" * bool(places)
+    return [f"{format_size(top.frozen)} of weights are frozen, and {format_size(top.trainable)} "
+            f"are trained{where}."]  # fmt: skip
+
+
+def _open(root: _Line, room: int | None, *, merges_at_the_top: bool) -> None:
+    order, left = count(), room or 0
+    waiting = [(0, 0, root)]
+    while waiting:
+        *_, line = heappop(waiting)
+        children = _fold(line.part.children, line.nbytes // max(line.part.nbytes, 1))
+        most = _MOST_CHILDREN_IF_ASKED
+        if room is not None:
+            most = min(_MOST_CHILDREN * (2 if line is root else 1), left)
+            if line is not root and (most < min(len(children), 3) or _is_slight(line, root)):
+                continue
+        shown = len(children) if len(children) <= most else most - 1
+        line.below, line.left_out = children[:shown], children[shown:]
+        left -= min(len(children), most)
+        for child in line.below:
+            if child.times == 1 and (merges_at_the_top or line is not root):
+                way, child.part = _through_only_children(child.part)
+                child.name += way
+            if _through_only_children(child.part)[1].children or child.times == 1:
+                heappush(waiting, (-child.nbytes, next(order) + 1, child))
+
+
+def _is_slight(line: _Line, root: _Line) -> bool:
+    return line.nbytes < _SLIGHT * root.nbytes
+
+
+def _through_only_children(part: Part) -> tuple[str, Part]:
+    way = ""
+    while len(part.children) == 1:
+        [part] = part.children
+        way += part.name
+    return way, part
+
+
+def _fold(parts: Sequence[Part], times: int) -> list[_Line]:
+    """Largest first. Siblings are alike if only numbers tell their names apart."""
+    runs: dict[object, list[Part]] = defaultdict(list)
+    for part in parts:
+        likeness = part.nbytes, part.frozen, part.type, len(part.children)
+        runs[_NUMBER.sub("#", part.name), likeness].append(part)
+    found = []
+    for run in runs.values():
+        if len(run) < _LEAST_RUN:
+            found += [_Line(part.name, part, 1, part.nbytes * times) for part in run]
+        else:
+            found.append(_Line(_name_of(run), run[0], len(run), run[0].nbytes * len(run) * times))
+    return sorted(found, key=lambda line: -line.nbytes)
+
+
+def _name_of(run: list[Part]) -> str:
+    """`[0…11]`, or `[0, 2, …, 10]` where some are missing."""
+    numbers = {part.name: list(map(float, _NUMBER.findall(part.name))) for part in run}
+    first, second, *_, last = sorted(numbers, key=numbers.__getitem__)
+    spans = [match.span() for match in _NUMBER.finditer(first)]
+    differ = [n for n in range(len(spans)) if numbers[first][n] != numbers[last][n]] or [0]
+    begin, tail = spans[differ[0]][0], len(first) - spans[differ[-1]][1]
+    a, b, z = (name[begin : len(name) - tail] for name in (first, second, last))
+    is_whole = numbers[last][differ[0]] - numbers[first][differ[0]] == len(run) - 1
+    middle = f"{a}…{z}" if is_whole or len(differ) > 1 else f"{a}, {b}, …, {z}"
+    return first[:begin] + middle + first[len(first) - tail :]
+
+
+def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple[str, ...]]:
+    for child in line.below:
+        way, inner = ("", child.part) if child.below else _through_only_children(child.part)
+        kind = f"{short_path(way, 40)} {printable(inner.type)}".strip() if inner.type else ""
+        is_said = _traits(child.part) == _traits(line.part)
+        about = ", ".join(filter(None, [kind, "" if is_said else _traits(child.part)]))
+        name = "  " * depth + short_path(child.name, 48)
+        yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
+        yield from _rows(child, depth + 1, total, complete)
+    if rest := line.left_out:
+        name = f"{'  ' * depth}… and {sum(each.times for each in rest):,} more"
+        size = figure(sum(each.part.nbytes * each.times for each in rest), complete)
+        yield name, size, _bar(sum(each.nbytes for each in rest), total), ""
+
+
+def _size(line: _Line, *, complete: bool) -> str:
+    return f"{line.times:,} × " * (line.times > 1) + figure(line.part.nbytes, complete)
+
+
+def _bar(nbytes: int, total: int) -> str:
+    return "█" * round(_BAR_WIDTH * nbytes / total)
+
+
+def _traits(part: Part) -> str:
+    sizes = {"frozen": part.frozen, "sharded": part.sharded, "replicated": part.replicated}
+    return ", ".join(
+        trait if nbytes == part.nbytes else f"partly {trait}"
+        for trait, nbytes in sizes.items()
+        if nbytes
+    )
+
+
+def _way_to_the_largest(answer: Tree) -> str:
+    if answer.top.name != NOTEBOOK:
+        return answer.top.name
+    roots = answer.top.children
+    if roots and answer.by != "part":
+        roots = roots[0].children
+    return roots[0].name if roots and not roots[0].name.startswith(".") else ""
