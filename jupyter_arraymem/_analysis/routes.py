@@ -134,9 +134,9 @@ class Routes:
                 _add_nearest(tree, block, [n for n in arrays.of(block) if parents[n] > 0], parents)
         return tree
 
-    def to_nodes(self, starts: list[int], goals: list[int], signs: Signs, edges: Edges) -> Tree:
+    def to_nodes(self, phases: Phases, goals: list[int], signs: Signs, edges: Edges) -> Tree:
         """The routes that are left in `edges`, which are the graph's with some cut."""
-        parents = Search(self._graph, self._retainers, goals, signs, edges).run([[starts]], goals)
+        parents = Search(self._graph, self._retainers, goals, signs, edges).run(phases, goals)
         return Tree(parents=leading_to(filter(parents.__contains__, goals), parents))
 
     def _starts(self, root: int, ancestors: Ints) -> list[list[int]]:

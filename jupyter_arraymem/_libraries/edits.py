@@ -8,6 +8,8 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """The least loss comes first."""
+IT = "<it>"
+"""In what a call loses, it stands for the object's name."""
 Cut = tuple[object, object]
 """An object, and one that it no longer holds afterwards."""
 

@@ -106,8 +106,7 @@ class JaxAdapter(Adapter):
     def _lighter(self, array: Any) -> Iterable[Lighter]:
         # No call takes the host copy out of an array, but a new array has none.
         if self.hidden_referents([array]) and not array.is_deleted():
-            loses = "nothing, but the device needs room for a second copy meanwhile"
-            yield Lighter("host copy", loses, ".copy()")
+            yield Lighter("host copy", "the copy on the host", ".copy()")
 
     def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:
         made = younger.traceback

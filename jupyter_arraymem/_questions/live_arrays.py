@@ -14,7 +14,7 @@ def live_arrays(inspector: Inspector) -> list[Any]:
 
 
 def _one_for_each_buffer(look: Look) -> list[Any]:
-    best = _best_arrays(look) if look.scene else _listed_arrays(look)
+    best = best_arrays(look)
     in_use = (buffer for buffer in look.outline.buffers if buffer.holder not in RELEASABLE)
     chosen = (
         next((best[b] for b in look.blocks_of(buffer.id) if b in best), None) for buffer in in_use
@@ -22,18 +22,21 @@ def _one_for_each_buffer(look: Look) -> list[Any]:
     return list({id(array): array for array in chosen if array is not None}.values())
 
 
-def _best_arrays(look: Look) -> dict[Block, Any]:
-    """One that outlives the history, of the block's own library, and a whole array; the oldest."""
-    assert look.scene is not None
+def best_arrays(look: Look) -> dict[Block, Any]:
+    """One that outlives the history, of the block's own library, and no part or view; the oldest."""
+    if look.scene is None:
+        return _listed_arrays(look)
     survey, holdings = look.scene.survey, look.scene.holdings
     arrays = {id(a): (adapter, a) for adapter, group in survey.arrays.items() for a in group}
-    ranked: dict[Block, tuple[tuple[bool, ...], Any]] = {}
+    block_at = dict(zip(holdings.claimants, holdings.claimed, strict=True))
+    ranked: dict[Block, tuple[tuple[int, ...], Any]] = {}
     claims = zip(holdings.claimants, holdings.claimed, look.verdicts.of_claims, strict=True)
     for node, block, label in claims:
         if (found := arrays.get(holdings.graph.addresses[node])) is not None:
             adapter, array = found
             is_part = bool(look.libraries.ask(adapter, adapter.is_part, type(array)))
-            rank = is_part, adapter.name != block.library, label.holder in RELEASABLE
+            beneath = sum(block_at.get(n) is block for n in holdings.graph.hidden.get(node, ()))
+            rank = is_part, adapter.name != block.library, label.holder in RELEASABLE, beneath
             if block not in ranked or rank < ranked[block][0]:
                 ranked[block] = rank, array
     return _listed_arrays(look) | {block: array for block, (_, array) in ranked.items()}

@@ -14,6 +14,7 @@ from .._heap import static, walls
 from .._heap.atomic import later
 from .._heap.graph import Graph, Ints
 from .._hosts.host import Host, Slot
+from .._libraries.containers.holders import registries
 from .._watch.ids import Reach
 from .survey import Survey
 
@@ -37,9 +38,10 @@ class Modules:
 
     def __init__(self, host: Host) -> None:
         modules = walls.loaded_modules()
-        self.objects = host.machinery | modules
+        others = host.machinery | registries()
+        self.objects = others | modules
         self.namespaces = walls.namespaces_of(modules)
-        for name, part in host.machinery.items():
+        for name, part in others.items():
             if (attributes := static.instance_dict(part)) is not None:
                 self.namespaces[name] = attributes
 

@@ -3,8 +3,8 @@
 import difflib
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from types import ModuleType
 from typing import Any
@@ -23,6 +23,7 @@ from .look import Look
 BUFFER_ID = re.compile(r"b\d+")
 _STEPS_IN_A_SLOT = 8
 _MOST_TO_COMPARE = 2000
+_MOST_TO_SEARCH = 20
 
 
 class UnknownTargetError(InputError):
@@ -41,6 +42,8 @@ class Target:
     """The name, if it is one of Python's or the host's own in the namespace."""
     values: Sequence[object] = ()
     """The object that a path leads to. A module comes with its namespace."""
+    origin: int | None = None
+    """The root that it starts at."""
 
 
 def resolve(look: Look, text: str) -> Target:
@@ -61,7 +64,7 @@ def resolve(look: Look, text: str) -> Target:
     if start is not static.MISSING:
         passed, taken = steps.follow(start, rest, look.libraries.typed_steps)
     if start is not static.MISSING and taken == len(rest):
-        return _object(look, text, passed[-1], _reserved_name(look, path))
+        return replace(_object(look, text, passed[-1], _reserved_name(look, path)), origin=root)
     if "<" in text:  # As shown, it may be shortened, or start at no name.
         for buffer in look.snapshot().buffers:
             if text in buffer.paths:
@@ -89,7 +92,8 @@ def _root(look: Look, text: str, roots: list[int]) -> Target:
     )
     starts = look.scene.holdings.starts if look.scene else {}
     nodes = [node for root in roots for node in starts.get(root, ())]
-    return Target(text, [block for blocks in held for block in blocks], roots, nodes)
+    blocks = [block for blocks in held for block in blocks]
+    return Target(text, blocks, roots, nodes, origin=next(iter(roots), None))
 
 
 def _origin(look: Look, path: list[Step]) -> tuple[int | None, Any, list[Step]]:
@@ -142,13 +146,23 @@ def _dead_end(look: Look, path: list[Step], failed: int, parent: object) -> Inpu
         dict.fromkeys(text for text, child in edges if _is_worth_naming(text, step, child))
     )
     close = difflib.get_close_matches(step[:100], known, 3) or known[:5]
+    close = [*islice(_further_down(look, parent, step), 1), *close]
     is_computed = static.class_attribute(type(parent), step[1:]) is not static.MISSING
-    cause = "is computed by code, which is never run" if is_computed else "is not there"
+    cause = "is computed by code, which is never run" if is_computed else "is not stored there"
     nearest = f" The nearest steps are {words.names(close)}." * bool(close)
     return UnknownTargetError(
         f"The path leads nowhere after {quoted(way)}: {quoted(step)} {cause}.{nearest} "
         f"For its parts: %live_arrays tree {printable(shortened(way, 200))}"
     )
+
+
+def _further_down(look: Look, parent: object, wanted: str) -> Iterator[str]:
+    """A wrapper's `__getattr__` finds what is a few steps inside it."""
+    ways = [("", parent)]
+    for way, value in islice(ways, _MOST_TO_SEARCH):
+        for step, child, _ in look.libraries.public_steps(value):
+            ways.append((way + step, child))
+            yield from [way + step] * (step == wanted)
 
 
 def _is_worth_naming(step: str, typed: str, child: object) -> bool:

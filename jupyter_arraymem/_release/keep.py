@@ -6,6 +6,7 @@ from .._model.errors import InputError, quoted
 from .._model.outcomes import Kept
 from .._model.path import is_name, normalised
 from .._questions.inspector import Inspector
+from .._questions.live_arrays import best_arrays
 from .._questions.look import Look
 from .._questions.targets import Target, resolve
 
@@ -25,7 +26,7 @@ def keep(inspector: Inspector, text: str, typed_name: str) -> Kept:
         namespace[name] = _value(look, target)
         return Kept(name, target.text, sum(b.nbytes for b in target.blocks), look.complete)
 
-    return inspector.ask(bind)
+    return inspector.ask(bind, hold_all=True)
 
 
 def _value(look: Look, target: Target) -> Any:
@@ -34,6 +35,8 @@ def _value(look: Look, target: Target) -> Any:
     sources = list(filter(None, map(look.source, target.roots)))
     if sources and sources[0].holder != "traceback":
         return sources[0].slots[0].value()
+    if not target.roots and (array := best_arrays(look).get(target.blocks[0])) is not None:
+        return array
     raise InputError(
         f"{quoted(target.text)} is not the path of one object. "
         f"%live_arrays why {quoted(target.text)[1:-1]} shows its paths."

@@ -89,7 +89,9 @@ def groups(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:
     """Each row says that it frees little, and all of them would free much."""
     large = [g for g in snapshot.groups or () if g.frees >= _worth_a_line(snapshot)]
     for group in sorted(large, key=lambda group: -group.frees)[:2]:
-        fact = f"{names(group.roots, 6)} free {format_size(group.frees)} only together"
+        fact = (
+            f"{names(group.roots, 6)} share {format_size(group.frees)}, and free it only together"
+        )
         can_be_typed = is_live and len(group.roots) <= _MOST_IN_A_COMMAND
         yield f"{fact}: {printable(free_command(group.roots))}" if can_be_typed else f"{fact}."
 

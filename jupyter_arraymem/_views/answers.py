@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from .._model.diff import Diff
 from .._model.errors import printable
-from .._model.outcomes import Explanation, History, Kept, Release
+from .._model.outcomes import Explanation, History, Kept, Release, Remedy
 from .._model.records import RELEASABLE, Buffer
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
@@ -42,10 +42,11 @@ def why(explanation: Explanation) -> str:
     else:
         lines += tree.lines(explanation.tree, _LINES_OF_PARTS, complete=explanation.complete)
         lines += [*tree.trained(explanation.tree), *_other_holders(explanation)]
-    lines += ["", *map(printable, explanation.notes)]
+    lines.append("")
     for remedy in explanation.remedies:
-        lines.append(f"To free {format_size(remedy.frees)}, and lose {printable(remedy.loses)}:")
+        lines.append(f"{trade(remedy)}:")
         lines += (f"    {printable(line)}" for line in remedy.code.split("\n"))
+    lines += map(printable, explanation.notes)
     if explanation.command:
         lines.append(f"{lead_in(explanation)}: {printable(explanation.command)}")
     return _finish(lines, complete=explanation.complete)
@@ -75,6 +76,10 @@ def _other_holders(explanation: Explanation) -> Iterator[str]:
 def kept(result: Kept) -> str:
     held = f", which holds {amount(result.nbytes, result.complete)}" * bool(result.nbytes)
     return f"{result.name} is now {short_path(result.path)}{held}."
+
+
+def trade(remedy: Remedy) -> str:
+    return f"To free {format_size(remedy.frees)}, and lose {printable(remedy.loses)}"
 
 
 def lead_in(explanation: Explanation) -> str:

@@ -81,6 +81,10 @@ def reason(explanation: Explanation) -> dict[str, Any]:
             *map(printable, explanation.notes),
             *words.caveat(explanation.complete, explanation.notes),
         ],
+        "remedies": [
+            {"leadIn": answers.trade(remedy), "code": remedy.code}
+            for remedy in explanation.remedies
+        ],
         "leadIn": answers.lead_in(explanation),
         "command": explanation.command and printable(explanation.command),
     }

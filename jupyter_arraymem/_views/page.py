@@ -194,7 +194,8 @@ def _figure_if_any(nbytes: int, complete: bool) -> str:
 
 def _share(matching: int, nbytes: int, complete: bool) -> str:
     whole = _figure_if_any(nbytes, complete)
-    return whole if matching == nbytes else f"{figure(matching, complete)} of {whole}"
+    part = _figure_if_any(matching, complete) or "0 B" * bool(nbytes)
+    return whole if part == whole else f"{part} of {whole}"
 
 
 def _device_bar(device: Device, complete: bool) -> DeviceBar:

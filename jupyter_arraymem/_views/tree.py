@@ -90,31 +90,42 @@ def trained(top: Part) -> list[str]:
             pending += (child for child in part.children if child.trainable)
         else:
             places[part.name] += part.trainable
-    where = f", in {names((name for name, _ in places.most_common()), 4)}" * bool(places)
-    return [f"{format_size(top.frozen)} of weights are frozen, and {format_size(top.trainable)} "
-            f"are trained{where}."]  # fmt: skip
+    where = names((name for name, _ in places.most_common()), 4)
+    frozen, trainable = format_size(top.frozen), format_size(top.trainable)
+    return [f"{frozen} of weights are frozen, and {trainable} train: {where}."] * bool(places)
 
 
 def _open(root: _Line, room: int | None, *, merges_at_the_top: bool) -> None:
+    """Of two parts as large, the one nearer the top opens first."""
     order, left = count(), room or 0
-    waiting = [(0, 0, root)]
+    waiting = [(0.0, next(order), 0, root)]
     while waiting:
-        *_, line = heappop(waiting)
-        children = _fold(line.part.children, line.nbytes // max(line.part.nbytes, 1))
+        *_, depth, line = heappop(waiting)
+        children = _children(line)
         most = _MOST_CHILDREN_IF_ASKED
         if room is not None:
-            most = min(_MOST_CHILDREN * (2 if line is root else 1), left)
-            if line is not root and (most < min(len(children), 3) or _is_slight(line, root)):
+            most = min(_MOST_CHILDREN * (1 if depth else 2), left)
+            if depth and (most < min(len(children), 3) or _is_slight(line, root)):
                 continue
         shown = len(children) if len(children) <= most else most - 1
         line.below, line.left_out = children[:shown], children[shown:]
         left -= min(len(children), most)
         for child in line.below:
-            if child.times == 1 and (merges_at_the_top or line is not root):
-                way, child.part = _through_only_children(child.part)
-                child.name += way
-            if _through_only_children(child.part)[1].children or child.times == 1:
-                heappush(waiting, (-child.nbytes, next(order) + 1, child))
+            if depth or merges_at_the_top:
+                _merge_only_children(child)
+            if child.times == 1 or _through_only_children(child.part)[1].children:
+                heappush(waiting, (-child.nbytes / 2**depth, next(order), depth + 1, child))
+
+
+def _children(line: _Line) -> list[_Line]:
+    return _fold(line.part.children, line.nbytes // max(line.part.nbytes, 1))
+
+
+def _merge_only_children(line: _Line) -> None:
+    """As far as a run: `.blocks[0…11]`."""
+    while line.times == 1 and len(children := _children(line)) == 1:
+        [only] = children
+        line.name, line.part, line.times = line.name + only.name, only.part, only.times
 
 
 def _is_slight(line: _Line, root: _Line) -> bool:

@@ -36,9 +36,13 @@ export interface RootRow {
   holder: string;
   holds: string;
   frees: string;
+  /** What goes with it besides its own bytes, or empty. */
+  takes: string;
   count: number;
   /** Empty if it has no buffer, as `python` is if it has few Python objects. */
   largest: string;
+  /** Its largest parts, if it has several buffers. */
+  parts: string;
   python: string;
   growing: boolean;
   cell: number | null;
@@ -89,6 +93,7 @@ export interface Reason {
   paths: string[];
   made: string | null;
   notes: string[];
+  remedies: { leadIn: string; code: string }[];
   leadIn: string;
   command: string | null;
 }

@@ -66,7 +66,13 @@ class Logger(Container):
 
 
 class LogRecord(Container):
-    is_a_record = "the log records in it"
+    is_a_record = "the buffered log records"
+
+
+def registries() -> dict[str, object]:
+    """By path. Paths start at these, and not at whichever module happens to be nearest."""
+    manager = static.class_attribute(type(_in_module("logging", "root")), "manager")
+    return {} if manager is static.MISSING else {"logging.root.manager": manager}
 
 
 def _in_module(module: str, name: str) -> Any:

@@ -12,6 +12,7 @@ from ..._views import words
 from ..look import Look
 from ..targets import Target, resolve
 from . import let_go
+from .cycles import breaking_cycles
 from .draft import Proven
 from .lighten import Lightening
 
@@ -36,6 +37,7 @@ def _candidates(look: Look, target: Target, parts: Part) -> Iterator[Proven | No
         return
     yield _stale_caches(look, target)
     yield from Lightening(look, target).remedies()
+    yield breaking_cycles(look, target).prove(target)
     yield from let_go.remedies(look, target, _largest_part(look, target, parts))
 
 
@@ -47,7 +49,7 @@ def _stale_caches(look: Look, target: Target) -> Proven | None:
         return None
     history = [look.names[root] for root in sorted(look.releasable_history())]
     loses = "the compiled code of functions that are gone"
-    loses += f", and {words.names(dict.fromkeys(history))}" * bool(history)
+    loses += f" and {words.names(dict.fromkeys(history))}" * bool(history)
     in_history = sum(look.outline.totals[holder] for holder in HISTORY)
     remedy = Remedy(words.FREE_CACHES, look.outline.caches + in_history, loses)
     return Proven(KINDS.index("caches"), remedy, own)

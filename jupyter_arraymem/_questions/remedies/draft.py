@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..._analysis.what_if import ALL, Change
 from ..._heap import static
-from ..._libraries.edits import KINDS, Call, Cut, Kind
+from ..._libraries.edits import IT, KINDS, Call, Cut, Kind
 from ..._model.block import Block
 from ..._model.outcomes import Remedy
 from ..._model.sizes import format_size
@@ -58,11 +58,11 @@ class Draft:
         way = (self.imports.name_of(call.module),) if call.module else spots.expression(node)
         if way is not None:
             self.lines.append("".join(way) + call.suffix)
-            self.losses[call.loses] = None
+            self.losses[call.loses.replace(IT, words.short_path("".join(way), 50))] = None
             self.cut(call.cuts)
         return way is not None
 
-    def prove(self, target: Target) -> Proven | None:
+    def prove(self, target: Target, least_share: float = _LEAST_SHARE) -> Proven | None:
         """None unless it gives back a good part of the target."""
         look, wanted = self._look, set(target.blocks)
         if not (look.future and look.verdicts.routes and 0 < len(self.lines) <= _MOST_LINES):
@@ -85,7 +85,7 @@ class Draft:
                 history = {root for name in names for root in look.roots_named[name]}
                 blocks = dying(history)
         gain = _size(blocks & wanted)
-        if gain <= 2 * self.copied or gain < _LEAST_SHARE * _size(wanted):
+        if gain <= 2 * self.copied or gain < least_share * _size(wanted):
             return None
         lines, losses = list(self.lines), list(self.losses)
         if history:
@@ -96,8 +96,9 @@ class Draft:
             lines.append(f"{self.imports.name_of('gc')}.collect();")
         code = "\n".join(lines)
         code = "\n".join([*self.imports.lines(code), code])
-        loses = ", and ".join(losses if len(losses) < 4 else [words.names(losses, 4)])
+        loses = " and ".join(losses) if len(losses) < 4 else words.names(losses, 4)
         loses += f"; copying takes {format_size(self.copied)}" * bool(self.copied)
+        loses += "; copying briefly takes as much of the device" * (self.kind == "host copy")
         return Proven(KINDS.index(self.kind), Remedy(code, _size(blocks), loses), gain)
 
 

@@ -10,7 +10,7 @@ from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from ..._analysis.labels import holder_of, serial_of
 from ..._analysis.what_if import ALL
 from ..._heap import static
-from ..._libraries.edits import Call, Kind
+from ..._libraries.edits import IT, Call, Kind
 from ..._views import words
 from ..look import Look
 from ..targets import Target
@@ -28,26 +28,38 @@ def remedies(look: Look, target: Target, largest_part: Target | None) -> Iterato
     arrays = list(compress(holdings.claimants, map(wanted.__contains__, holdings.claimed)))
     nodes = list(target.nodes) or [serial_of(r) for r in target.roots if holder_of(r) == "library"]
     is_a_buffer = not (nodes or target.roots)
-    drafts = [
-        _Release(look, arrays, takes_apart=is_a_buffer).run(),
-        _Release(look, nodes[:1], takes_apart=True, is_typed=bool(target.values)).run(),
-        _Release(look, list(largest_part.nodes) if largest_part else [], takes_apart=True).run(),
-        _Release(look, (arrays if is_a_buffer else nodes)[:1]).clear(its_holder=is_a_buffer),
-    ]
-    return (draft.prove(target) for draft in drafts)
+    first = target.origin
+    for draft in (
+        _Release(look, arrays, first, takes_apart=is_a_buffer).run(),
+        _Release(look, nodes[:1], first, takes_apart=True, is_typed=bool(target.values)).run(),
+        _Release(look, (arrays if is_a_buffer else nodes)[:1], first).clear(its_holder=is_a_buffer),
+    ):
+        yield draft.prove(target)
+    if largest_part is not None:
+        draft = _Release(look, list(largest_part.nodes), first, takes_apart=True).run()
+        yield draft.prove(target, least_share=0.5)
 
 
 class _Release:
     """Cuts each way to some nodes, until none is left that can be cut."""
 
     def __init__(
-        self, look: Look, goals: list[int], *, takes_apart: bool = False, is_typed: bool = False
+        self,
+        look: Look,
+        goals: list[int],
+        first: int | None,
+        *,
+        takes_apart: bool = False,
+        is_typed: bool = False,
     ) -> None:
-        """Only if it `takes_apart` does it delete what a variable holds, or a variable."""
+        """Only if it `takes_apart` does it delete what a variable holds, or a variable.
+
+        Where there is a choice, the ways start at the root that is `first`.
+        """
         assert look.verdicts.routes is not None
         self._look, self._routes = look, look.verdicts.routes
         self._goals, self._takes_apart, self._is_typed = goals, takes_apart, is_typed
-        self._draft = Draft(look, "entry")
+        self._first, self._draft = first, Draft(look, "entry")
         self._deletions: dict[Steps, frozenset[tuple[int, int]]] = {}
         """Each with the edges on its way."""
         self._spellings: dict[int, set[Steps]] = {}
@@ -82,7 +94,7 @@ class _Release:
             if spots is not None and not self._draft.lines:
                 node = spots.spelling.parents[goals[0]] if its_holder else goals[0]
                 if in_libraries or node in self._open_trail(spots, node):
-                    self._clear(spots, node, "contents", "all that is in it")
+                    self._clear(spots, node, "contents", f"all that is in {IT}")
         return self._draft
 
     def _ways_left(self, in_libraries: bool) -> tuple[Spots | None, list[int]]:
@@ -96,8 +108,8 @@ class _Release:
         if in_libraries:
             spelling = look.speller.from_libraries(routes.from_libraries(goals, edges))
         else:
-            starts = [node for root in self._variables for node in look.scene.holdings.starts[root]]
-            tree = routes.to_nodes(starts, goals, look.speller.signs, edges)
+            starts = list(map(look.scene.holdings.starts.__getitem__, self._variables))
+            tree = routes.to_nodes([starts], goals, look.speller.signs, edges)
             spelling = look.speller.from_roots(self._variables, tree)
         goals = list(filter(spelling.parents.__contains__, goals))
         imports = self._draft.imports if in_libraries else None
@@ -107,7 +119,8 @@ class _Release:
     def _variables(self) -> list[int]:
         assert self._look.scene is not None
         roots = self._look.scene.holdings.starts.keys() - self._draft.change.dropped
-        return sorted(root for root in roots if holder_of(root) == "user")
+        variables = (root for root in roots if holder_of(root) == "user")
+        return sorted(variables, key=lambda root: (root != self._first, root))
 
     def _cut(self, spots: Spots, goal: int, in_libraries: bool) -> bool:
         draft, way, trail = self._draft, set(spots.edges_to(goal)), spots.trail(goal)

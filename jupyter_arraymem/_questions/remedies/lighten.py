@@ -62,8 +62,8 @@ class Lightening:
         variables = {root for label in labels for root in label.variables}
         roots = sorted(variables, key=lambda root: (root not in target.roots, root))
         for root in roots[:_MOST_VARIABLES]:
-            starts = list(holdings.starts[root])
-            tree = self._routes.to_nodes(starts, goals, look.speller.signs, holdings.graph)
+            phases = [[holdings.starts[root]]]
+            tree = self._routes.to_nodes(phases, goals, look.speller.signs, holdings.graph)
             spots = Spots(look, look.speller.from_roots([root], tree))
             for node, change in self._in(spots):
                 is_own = self._inside[node] > 0 and (root in target.roots or not target.roots)

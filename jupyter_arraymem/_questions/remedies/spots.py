@@ -120,7 +120,7 @@ class Spots:
         if node in self.spelling.public:
             container = self._libraries.container_of(type(self.values[above]))
             return step if container.gives_its_own_objects else None
-        function: Any = self.spelling.owners.get(node)
+        function: Any = self.spelling.owners.get(above)
         if type(function) is FunctionType and (name := _CLOSURE.fullmatch(step)):
             variables = function.__code__.co_freevars
             if name[1] in variables:

@@ -39,8 +39,10 @@ export function group({ holder, title, size, rows, paging }: Group, controls: Ro
 
 function rootRow(row: RootRow, controls: RowControls): HTMLElement {
   const open = row.count > 0 && controls.isOpen(row.name);
-  const buffers = `${row.count.toLocaleString('en')} buffers, largest ${row.largest}`;
-  const about = [row.python, row.count > 1 ? buffers : row.largest].filter(Boolean).join('; ');
+  const inside = row.parts || `${row.count.toLocaleString('en')} buffers, largest ${row.largest}`;
+  const about = [row.takes, row.python, row.count > 1 ? inside : row.largest]
+    .filter(Boolean)
+    .join('; ');
   return h(
     'li',
     { 'data-key': `root ${row.name}`, 'data-root': row.name, 'data-holder': row.holder },
@@ -54,11 +56,11 @@ function rootRow(row: RootRow, controls: RowControls): HTMLElement {
         h('code', {}, cellLink(row.label, row.cell, controls.reveal)),
         row.growing && growingBadge()
       ),
-      h('span', { class: 'am-about am-muted' }, about),
-      h('span', { class: 'am-holds', title: 'All that it reaches' }, row.holds),
+      h('span', { class: 'am-about am-muted', title: about }, about),
+      h('span', { class: 'am-holds', title: 'The bytes of its buffers' }, row.holds),
       h(
         'span',
-        { class: 'am-frees am-muted', title: 'What freeing it gives back' },
+        { class: 'am-frees am-muted', title: 'How much of that freeing it gives back' },
         row.frees && `frees ${row.frees}`
       ),
       row.freeable &&
@@ -126,6 +128,9 @@ function why(reason: Reason | string | null): HTMLElement[] {
   return [
     ...reason.paths.map(path => line('Held by', path)),
     ...(reason.made ? [line('Made in', reason.made)] : []),
+    ...reason.remedies.map(({ leadIn, code }) =>
+      h('div', {}, `${leadIn}:`, h('pre', { class: 'am-remedy' }, code))
+    ),
     ...reason.notes.map(note => h('div', {}, note)),
     ...(reason.command ? [line(reason.leadIn, reason.command)] : [])
   ];
