@@ -53,6 +53,8 @@ class _Branches:
         name, below, steps = self._paths.steps[node], self._paths.below, self._paths.steps
         if node not in below and node not in self._lost:
             return self._closed(node, _type_of(self._at(node)))
+        if not (depth and forks) and steps[below.get(node, [node])[0]]:
+            return self._closed(node, "")
         inside, children = [node], list[int]()
         for inner in inside:
             for child in filter(self.totals.get, below.get(inner, ())):

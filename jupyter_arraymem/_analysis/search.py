@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Container, Iterable, Sequence
 from heapq import heappop, heappush
-from itertools import chain, compress, count, filterfalse, islice
+from itertools import compress, count, filterfalse, islice
+from operator import sub
 from types import CellType
 from typing import Protocol
 
@@ -42,8 +43,11 @@ class Search:
         self._leads_there = back.unsearched()
         self.ancestors = found = back.search(goals, self._leads_there)
         self._leads_there[0] = 0
-        rows = map(slice, map(back.begins.__getitem__, found), map(back.ends.__getitem__, found))
-        self._inner = set(chain.from_iterable(map(back.targets.__getitem__, rows)))
+        firsts = list(map(back.begins.__getitem__, found))
+        counts = list(map(sub, map(back.ends.__getitem__, found), firsts))
+        self._inner = set(map(back.targets.__getitem__, compress(firsts, counts)))
+        self._inner.update(*map(back.row, compress(found, map((1).__lt__, counts))))
+        """Those that hold another."""
 
     def run(self, phases: Phases, goals: Iterable[int]) -> dict[int, int]:
         """Each node's parent, in the order of their finding. A start is its own."""

@@ -2,9 +2,9 @@
 
 import gc
 import re
-from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import compress, groupby, repeat
+from itertools import chain, compress, filterfalse, groupby, repeat
+from operator import eq, is_, ne
 from typing import Any, NamedTuple, Protocol
 
 from .._model.block import Block
@@ -18,6 +18,7 @@ from .steps import Public
 LOCAL = re.compile(r"\.<([^<>]*): ([^<>]*)>")
 """The step to a function's variable."""
 _MOST_PASSED_OVER = 8
+_WORTH_A_BATCH = 16
 
 
 class Library(Protocol):
@@ -37,7 +38,7 @@ class Start(NamedTuple):
 
 class Effort(NamedTuple):
     most_objects: float = float("inf")
-    """Besides plain lists and dictionaries. The nearest are spelled first."""
+    """Of those that take long. The nearest are spelled first."""
     last_step: str | None = None
     """What lies beyond such a step is not told apart."""
 
@@ -61,9 +62,11 @@ class Spelling:
         """The nodes whose step is a library's."""
         self._ends, self._addresses, self._library, self._effort = ends, addresses, library, effort
         self._children: dict[int, list[int]] = {}
-        for parent, run in groupby(parents, parents.__getitem__):
-            self._children.setdefault(parent, []).extend(filter(parent.__ne__, run))
-        self._pending = deque[int]()
+        for parent, run in groupby(
+            compress(parents, map(ne, parents, parents.values())), parents.__getitem__
+        ):
+            self._children.setdefault(parent, []).extend(run)
+        self._pending: list[int] = []
         self._passed_over: dict[int, int] = {}
         """How many of each inner object's children still need it."""
         self._before_frames: dict[int, int] = {}
@@ -77,12 +80,17 @@ class Spelling:
             if start.is_error:
                 self._before_frames[node] = head
         objects = 0
-        while self._pending and deadline.in_time():
-            node = self._pending.popleft()
-            if not self._spell_plain(node) and objects < self._effort.most_objects:
-                objects += 1
-                self._spell_public(node)
-                self._spell_any(node)
+        while level := self._pending:
+            self._pending = []
+            for node in self._spell_plain(list, self._spell_plain(dict, level)):
+                if not deadline.in_time():
+                    return self
+                if objects < self._effort.most_objects:
+                    objects += 1
+                    self._spell_public(node)
+                    self._spell_any(node)
+            if not deadline.in_time():
+                break
         return self
 
     def ways(self) -> Ways:
@@ -102,21 +110,29 @@ class Spelling:
     def _is_needed(self, node: int) -> bool:
         return node not in self.public and self._passed_over.get(node) != 0
 
-    def _spell_plain(self, node: int) -> bool:
-        if node in self.owners or node in self._before_frames:
-            return False
-        if type(value := self.values[node]) is not dict and type(value) is not list:
-            return False
-        wanted = self._wanted(node)
-        if (items := steps.plain_items(value, wanted)) is None:
-            return False
-        nodes = list(map(wanted.__getitem__, map(id, items[0])))
-        if not len(nodes) == len(wanted) == len(set(nodes)):
-            return False
-        self.paths.add(node, nodes, items[1])
-        self.values.update(zip(nodes, items[0], strict=True))
-        self._pending.extend(filter(self._children.__contains__, nodes))
-        return True
+    def _spell_plain(self, cls: type, level: list[int]) -> list[int]:
+        """Spells the items of all plain containers of a class at once. Returns the other nodes."""
+        are_plain = map(is_, map(type, map(self.values.__getitem__, level)), repeat(cls))
+        special = self.owners.keys() | self._before_frames if self._before_frames else self.owners
+        plain = list(filterfalse(special.__contains__, compress(level, are_plain)))
+        if len(plain) + sum(map(len, map(self._children.__getitem__, plain))) < _WORTH_A_BATCH:
+            return level
+        lengths, keys, values = steps.plain_items(list(map(self.values.__getitem__, plain)))
+        holders = chain.from_iterable(map(repeat, plain, lengths))
+        nodes = list(map(self._nodes.get, map(id, values), repeat(0)))
+        if not all(are_on_the_way := list(map(eq, map(self.parents.get, nodes), holders))):
+            keys, values, nodes = (list(compress(c, are_on_the_way)) for c in (keys, values, nodes))
+        children = list(map(self._children.__getitem__, plain))
+        found = dict(zip(nodes, values, strict=True))
+        is_exact = len(found) == len(nodes) == sum(map(len, children))
+        texts = steps.plain_steps(keys) if is_exact and self.public.isdisjoint(found) else None
+        if texts is None:
+            return level
+        self.paths.steps.update(zip(nodes, texts, strict=True))
+        self.paths.below.update(zip(plain, children, strict=True))
+        self.values |= found
+        self._pending += filter(self._children.__contains__, nodes)
+        return list(filterfalse(set(plain).__contains__, level))
 
     def _spell_public(self, node: int) -> None:
         for step, value, is_last in self._library.public_steps(self.values[node]):

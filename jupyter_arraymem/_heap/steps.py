@@ -8,12 +8,13 @@ import types
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
-from itertools import compress, count, repeat
+from itertools import chain, compress, count, repeat
 from operator import is_, itemgetter
 from typing import Any, NamedTuple
 
 from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
 from . import static
+from .atomic import at_once, later
 from .frames import has_own_locals, read_locals
 
 Edges = Iterator[tuple[str, object]]
@@ -88,20 +89,29 @@ def spell(
     return spelled
 
 
-def plain_items(parent: Any, wanted: Container[int]) -> tuple[list[Any], list[str]] | None:
-    """As `spell` does, but with no Python for each item. None unless all the keys are simple."""
-    if type(parent) is list:
-        values = list(parent)
-        positions = list(compress(count(), map(wanted.__contains__, map(id, values))))
-        return list(map(values.__getitem__, positions)), list(map("[{}]".format, positions))
-    if type(parent) is not dict:
-        return None
-    items = list(parent.items())
-    items = list(compress(items, map(wanted.__contains__, map(id, map(itemgetter(1), items)))))
-    keys = list(map(itemgetter(0), items))
-    if set(map(id, map(type, keys))) != {id(str)} or max(map(len, keys)) > LONGEST_KEY:
-        return None
-    return list(map(itemgetter(1), items)), list(map("[{!r}]".format, keys))
+def plain_items(parents: list[Any]) -> tuple[list[int], list[Any], list[Any]]:
+    """Of plain dictionaries, or of plain lists: how many items each has, all keys, all values."""
+    if type(parents[0]) is list:
+        copies = list(map(list, parents))
+        lengths = list(map(len, copies))
+        return lengths, [*chain.from_iterable(map(range, lengths))], [*chain.from_iterable(copies)]
+    lengths, keys, values = list[int](), list[Any](), list[Any]()
+    at_once(
+        [
+            later(lengths.extend, map(len, parents)),
+            later(keys.extend, chain.from_iterable(parents)),
+            later(values.extend, chain.from_iterable(map(dict.values, parents))),
+        ]
+    )
+    return lengths, keys, values
+
+
+def plain_steps(keys: list[Any]) -> Iterable[str] | None:
+    """As `spell` has them, with no Python for each. None unless all the keys are simple."""
+    kinds = set(map(id, map(type, keys)))
+    is_text = kinds == {id(str)} and max(map(len, keys)) <= LONGEST_KEY
+    is_number = kinds == {id(int)} and max(map(int.bit_length, keys)) <= LONGEST_KEY
+    return map("[{!r}]".format, keys) if is_text or is_number else None
 
 
 def plain_slots(holder: Any, child: object) -> list[str]:

@@ -23,7 +23,7 @@ def _one_for_each_buffer(look: Look) -> list[Any]:
 
 
 def best_arrays(look: Look) -> dict[Block, Any]:
-    """One that outlives the history, of the block's own library, and no part or view; the oldest."""
+    """One that outlives the history, of the block's own library, and no view; the oldest."""
     if look.scene is None:
         return _listed_arrays(look)
     survey, holdings = look.scene.survey, look.scene.holdings
