@@ -59,6 +59,10 @@ def report() -> None:
     shell.run_line_magic("live_arrays", "--text")
 
 
+def tree() -> None:
+    shell.run_line_magic("live_arrays", "tree")
+
+
 def why() -> None:
     shell.run_line_magic("live_arrays", "why params['block50']['layer5']['w5']")
 

@@ -178,6 +178,12 @@ def why() -> None:
         row("why, one array", ours, b.time("bench.guppy_paths", 3), "guppy3")
 
 
+def tree() -> None:
+    with notebook(10_000) as b:
+        ours, report = map(median, b.after_changes("bench.tree", REPORT))
+        row("tree, 10,000 arrays", ours, report, "a report", 1.5)
+
+
 def tensors() -> None:
     with notebook(0, "import torch, pytorch_memlab") as b:
         b.run("tensors = {i: [torch.ones(4) for _ in range(100)] for i in range(100)}")
@@ -208,6 +214,7 @@ PARTS: list[Callable[[], None]] = [
     loading,
     own_memory,
     why,
+    tree,
     tensors,
     sidebar,
 ]

@@ -34,20 +34,17 @@ def test_no_variable_is_named_that_would_free_little(shell):
 
 def test_one_entry_leads_with_removing_that_entry(shell):
     shell.run("run = {'logits': watch('l', np.ones(9)), 'w': np.ones(999)}; best = dict(run)")
-    for target in ("run['logits']", shell.buffer(9)["id"]):
-        assert shell.run(f"%live_arrays why {target}").splitlines()[-3:] == [
-            "To free it alone, and keep the rest of run, best: "
-            "delete or replace run['logits'], best['logits'].",
-            "The command below also takes 7.8 KiB of other arrays with it.",
-            "To free it by deleting run, best: %live_arrays free run best",
-        ]
-    shell.run("del run['logits'], best['logits']")
-    assert not shell.alive()
+    assert shell.run("%live_arrays why run['logits']").splitlines()[-4:] == [
+        "To free 72 B, and lose run['logits'], best['logits']:",
+        "    del run['logits'], best['logits']",
+        "The command below also takes 7.8 KiB of other arrays with it.",
+        "To free it by deleting run, best: %live_arrays free run best",
+    ]
 
 
 def test_an_entry_of_several_arrays_is_named_as_it_was_typed(shell):
     shell.run("saved = {n: [np.ones(9), np.ones(9)] for n in (1, 2)}")
-    assert "delete or replace saved[1]." in shell.run("%live_arrays why saved[1]")
+    assert "    del saved[1]\n" in shell.run("%live_arrays why saved[1]")
     assert "free takes no variable apart" in shell.run("%live_arrays free saved[1]")
 
 

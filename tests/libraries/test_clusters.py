@@ -35,6 +35,13 @@ def test_one_report_why_and_free(client):
     assert (
         client.json("why only --engines rc")["command"] == "%live_arrays free e1:only --engines rc"
     )
+    for line, parts in (
+        ("tree", {"e0:x": 400, "e1:x": 400, "e1:only": 28}),
+        ("tree x", {"e0:x": 400, "e1:x": 400}),
+        ("tree --by dtype", {"float32": 828}),
+    ):
+        children = client.json(f"{line} --engines")["children"]
+        assert {part["name"]: part["nbytes"] for part in children} == parts
     client.cells("%live_arrays free x nope --engines  # raises")
     assert "No engine has 'nope'" in client.stream("stderr")
     assert client.json("free --engines e0:x")["nbytes"] == 400

@@ -41,12 +41,17 @@ def test_finding_a_leak():
 
 def test_pytorch():
     printed = printed_by("pytorch.ipynb")
-    assert "the report matches" in printed
-    assert "held by Out[4].grad_fn" in printed
-    [figures] = re.findall(r"promised (\d+) MiB; resident memory fell by (\d+) MiB", printed)
-    promised, fell = map(int, figures)
-    assert promised > 200
-    assert fell == pytest.approx(promised, rel=0.2)
+    counts = re.findall(r"^(\w+): reported (\S+), counted (\S+)$", printed, re.M)
+    assert [role for role, *_ in counts] == ["weights", "gradients", "optimizer", "activations"]
+    for role, *figures in counts:
+        reported, counted = (int(figure.replace(",", "")) for figure in figures)
+        # Hooks are not shown the scalars that a graph saves.
+        assert reported == pytest.approx(counted, abs=4096 * (role == "activations")), role
+    assert ".lora_A" in printed
+    # Each cell that frees something is our advice, word for word.
+    assert printed.count("\n    losses[:] = [item.detach() for item in losses]\n") == 2
+    assert "only together: %live_arrays free base model trainer\n" in printed
+    assert re.search(r"^0 of 88 weights are left", printed, re.M)
 
 
 def test_every_byte():

@@ -7,6 +7,7 @@ from ..._libraries.edits import KINDS
 from ..._model.errors import InputError
 from ..._model.outcomes import Remedy
 from ..._model.parts import Part
+from ..._model.path import GRAPH
 from ..._model.records import HISTORY
 from ..._views import words
 from ..look import Look
@@ -17,6 +18,7 @@ from .draft import Proven
 from .lighten import Lightening
 
 _MOST = 5
+_BEHIND_AN_ARRAY = (".base", "._base", ".grad", GRAPH)
 NOT_ALL = "There was not the time to look for every remedy."
 
 
@@ -60,6 +62,8 @@ def _largest_part(look: Look, target: Target, parts: Part) -> Target | None:
     way, part = target.text, parts
     while part.children and 2 * part.children[0].nbytes > parts.nbytes:
         siblings, part = len(part.children), part.children[0]
+        if part.name in _BEHIND_AN_ARRAY:
+            break
         way += part.name
         if siblings > 1 or not part.children:
             break
