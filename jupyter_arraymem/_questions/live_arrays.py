@@ -35,7 +35,9 @@ def best_arrays(look: Look) -> dict[Block, Any]:
         if (found := arrays.get(holdings.graph.addresses[node])) is not None:
             adapter, array = found
             is_part = bool(look.libraries.ask(adapter, adapter.is_part, type(array)))
-            beneath = sum(block_at.get(n) is block for n in holdings.graph.hidden.get(node, ()))
+            # A tensor leads to its storage, and a view to its base too.
+            held = holdings.graph.hidden.get(node, ()) if adapter.counts_natively else ()
+            beneath = sum(block_at.get(other) is block for other in held)
             rank = is_part, adapter.name != block.library, label.holder in RELEASABLE, beneath
             if block not in ranked or rank < ranked[block][0]:
                 ranked[block] = rank, array

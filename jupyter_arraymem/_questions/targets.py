@@ -71,7 +71,7 @@ def resolve(look: Look, text: str) -> Target:
                 return Target(text, look.blocks_of(buffer.id))
     if start is static.MISSING or ("<" in text and not look.complete):
         raise _unknown(look, text)
-    raise _dead_end(look, path, len(path) - len(rest) + taken, passed[-1])
+    raise _dead_end(look, text, path, len(path) - len(rest) + taken, passed[-1])
 
 
 def blocks_below(look: Look, nodes: Sequence[int], walls: Iterable[int] = ()) -> list[Block]:
@@ -139,20 +139,19 @@ def _variable(look: Look, key: object, rest: list[Step]) -> tuple[int | None, An
     return root, namespace[key], rest
 
 
-def _dead_end(look: Look, path: list[Step], failed: int, parent: object) -> InputError:
+def _dead_end(look: Look, text: str, path: list[Step], failed: int, parent: object) -> InputError:
     way, step = "".join(step.text for step in path[:failed]), path[failed].text
     edges = islice(steps.steps_out_of(parent, look.libraries.typed_steps), _MOST_TO_COMPARE)
-    known = list(
-        dict.fromkeys(text for text, child in edges if _is_worth_naming(text, step, child))
-    )
+    known = list(dict.fromkeys(out for out, child in edges if _is_worth_naming(out, step, child)))
     close = difflib.get_close_matches(step[:100], known, 3) or known[:5]
     close = [*islice(_further_down(look, parent, step), 1), *close]
     is_computed = static.class_attribute(type(parent), step[1:]) is not static.MISSING
     cause = "is computed by code, which is never run" if is_computed else "is not stored there"
     nearest = f" The nearest steps are {words.names(close)}." * bool(close)
     return UnknownTargetError(
-        f"The path leads nowhere after {quoted(way)}: {quoted(step)} {cause}.{nearest} "
-        f"For its parts: %live_arrays tree {printable(shortened(way, 200))}"
+        f"The path {quoted(text)} leads nowhere: its step {printable(shortened(step, 80))} "
+        f"{cause}.{nearest} "
+        f"For the parts before it: %live_arrays tree {printable(shortened(way, 200))}"
     )
 
 

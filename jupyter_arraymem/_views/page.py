@@ -6,6 +6,7 @@ The widget and the sidebar get it as JSON, typed in labextension/src/protocol.ts
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from .._model import codec
 from .._model.errors import printable
@@ -217,7 +218,7 @@ def _root_row(
 ) -> RootRow:
     root, complete, figures = row.root, layout.found.complete, layout.figures[row.root.name]
     takes = words.takes(figures.takes, figures.history)
-    inside = parts.get(root.name) or _detail(row, paths)
+    inside = parts[root.name] + _cell_of(row) if root.name in parts else _detail(row, paths)
     output = re.fullmatch(r"Out\[(\d{1,18})\]", root.name)
     buffers, paging = layout.opened.get(root.name, (None, None))
     return RootRow(
@@ -238,6 +239,11 @@ def _root_row(
         buffers=[_buffer_row(b, paths[b.id, root.name]) for b in buffers] if buffers else None,
         paging=paging,
     )
+
+
+def _cell_of(row: Row) -> str:
+    cell, *others = set(map(attrgetter("cell"), row.buffers()))
+    return "" if others or cell is None else f", made in cell {cell}"
 
 
 def _detail(row: Row, paths: Paths) -> str:

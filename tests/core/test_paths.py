@@ -41,7 +41,7 @@ def test_a_dead_end_names_the_step_and_the_nearest_ones(shell):
         run = Run(); run.results = {'train': np.ones(2), 'valid': np.ones(2)}
     """)
     said = shell.refuses("why run.results['vaild'].x")
-    assert "after 'run.results': '['vaild']' is not stored there" in said
+    assert "its step ['vaild'] is not stored there" in said
     assert "The nearest steps are ['valid']" in said
     assert "The nearest steps are .results" in shell.refuses("tree run.result")
-    assert "'.best' is computed by code, which is never run" in shell.refuses("why run.best")
+    assert "its step .best is computed by code, which is never run" in shell.refuses("why run.best")

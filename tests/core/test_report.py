@@ -16,7 +16,7 @@ def test_the_text_gives_the_answer_first_and_the_next_step_last(shell):
     lines = shell.run("%live_arrays").splitlines()
     assert lines[0].split()[:5] == ["cpu:0", "1.0", "MiB", "in", "arrays"]
     [row] = [line for line in lines if line.startswith("  params")]
-    assert row.endswith("2   largest: params['w'] float32[512, 512], made in cell 2")
+    assert row.endswith("2   ['w'] 1.0 MiB · ['b'] 64 B, made in cell 2")
     assert lines[-1] == "3.9 KiB is held by history alone. Get it back: %live_arrays free"
     assert shell.value("list(Out)") == [3]
     lines = shell.cells("%live_arrays free", "%live_arrays").splitlines()
