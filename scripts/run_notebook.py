@@ -4,6 +4,7 @@ python scripts/run_notebook.py NOTEBOOK
 """
 
 import sys
+import tempfile
 import textwrap
 from typing import Any
 
@@ -27,4 +28,5 @@ if __name__ == "__main__":
     client = NotebookClient(notebook, on_cell_executed=show, extra_arguments=["--log-level=ERROR"])
     client.km = client.create_kernel_manager()
     client.km.kernel_spec.argv[0] = sys.executable
-    client.execute(cleanup_kc=True)
+    with tempfile.TemporaryDirectory() as folder:  # For what the notebook writes.
+        client.execute(cleanup_kc=True, cwd=folder)

@@ -23,6 +23,7 @@ from .._model.sizes import format_size
 from .._model.snapshot import Snapshot
 from .._questions.inspector import Inspector
 from .._questions.look import Look
+from .._questions.rescue import rescue
 from .._release.free import carry_out
 from .._release.plan import Plan, finish
 from .._views import words
@@ -219,7 +220,7 @@ class Tracker:
     def _confirm(self, most: int | None, step: int | None) -> Snapshot:
         """Only a full analysis may drop an output or make a promise."""
         inspector = self._inspector()
-        plan, snapshot = inspector.ask(lambda look: (_eviction(look, most), look.outline))
+        plan, snapshot, first = inspector.ask(lambda k: (_eviction(k, most), k.outline, rescue(k)))
         if plan is not None and most is not None:
             release = carry_out(inspector, plan)
             self._false_alarm = None
@@ -236,7 +237,7 @@ class Tracker:
             names = words.names((r.name for r in Rows(snapshot).roots if r.holder in HISTORY), 4)
             say(
                 f"{format_size(held)} of arrays is held by history alone ({names}). "
-                "Get it back: %live_arrays free"
+                "Get it back: %live_arrays free" + "".join(f"\n{line}" for line in first)
             )
         return snapshot
 

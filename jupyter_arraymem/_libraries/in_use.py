@@ -12,9 +12,16 @@ from .._model.block import Usage
 from . import catalog, containers, opaque
 from .adapter import Adapter
 from .containers.base import Container
-from .edits import Lighter
+from .edits import Call, Lighter
 
 _T = TypeVar("_T")
+
+
+def _if_known(read: Callable[[], Iterable[_T]]) -> list[_T]:
+    """Empty for a container that is half built, or of a version that we do not know."""
+    with suppress(AttributeError, TypeError, LookupError):
+        return list(read())
+    return []
 
 
 class Libraries:
@@ -73,10 +80,7 @@ class Libraries:
         return self._containers[id(cls)][1]
 
     def public_steps(self, parent: Any) -> list[Public]:
-        """If a container is not as we know it, its inner objects are spelled instead."""
-        with suppress(AttributeError, TypeError, LookupError):
-            return list(self.container_of(type(parent)).public_steps(parent))
-        return []
+        return _if_known(lambda: self.container_of(type(parent)).public_steps(parent))
 
     def typed_steps(self, parent: Any) -> Iterator[tuple[str, object]]:
         """All that a target may have."""
@@ -87,7 +91,10 @@ class Libraries:
     def lighter(self, value: Any) -> list[Lighter]:
         if (adapter := self.adapter_of(type(value))) is not None:
             return self.ask(adapter, lambda: list(adapter._lighter(value))) or []
-        return list(self.container_of(type(value)).lighter(value))
+        return _if_known(lambda: self.container_of(type(value)).lighter(value))
+
+    def calls(self, value: Any) -> list[Call]:
+        return _if_known(lambda: self.container_of(type(value)).calls(value, self.steps))
 
     def hider_of(self, cls: type) -> Adapter | None:
         """The library whose buffers an object of this class may hold out of sight."""

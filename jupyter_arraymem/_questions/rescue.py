@@ -14,6 +14,7 @@ from .._model.path import is_name
 from .._model.sizes import format_size
 from .look import Look
 
+_LEAST = 1024
 _LIKE_A_RESULT = re.compile(r"param|weight|model|state|net|best|^w$", re.IGNORECASE)
 
 
@@ -26,13 +27,13 @@ def rescue(look: Look, among: Iterable[Block] | None = None) -> list[str]:
     sizes = Counter[str]()
     for paths, ends in look.ways_from(look.roots_named.get(TRACEBACK, [])).values():
         for block in wanted & ends.keys():
-            steps = (paths.path(ends[block]) or ((),))[0]
-            if len(steps) > 1 and LOCAL.fullmatch(steps[1]):
-                sizes[steps[1]] += block.nbytes
+            step = paths.steps[paths.trail(paths.nearest(ends[block]))[1]]
+            sizes.update({step: block.nbytes} if LOCAL.fullmatch(step) else {})
     if not sizes:
         return []
     names = {step: step[:-1].rpartition(": ")[2] for step in sizes}
-    step = max(sizes, key=lambda s: (bool(_LIKE_A_RESULT.search(names[s])), sizes[s], s))
+    results = [s for s in sizes if sizes[s] >= _LEAST and _LIKE_A_RESULT.search(names[s])]
+    step = max(results or sizes, key=lambda step: (sizes[step], step))
     stem = f"kept_{names[step]}" if is_name(f"kept_{names[step]}") else "kept"
     choices = chain([stem], (f"{stem}_{number}" for number in count(2)))
     name = next(choice for choice in choices if choice not in look.host.namespace)

@@ -29,6 +29,7 @@ from .look import Look
 from .roles import roles_by_path, stated_roles
 from .targets import Target, resolve
 
+_BORROWED = ".<weights in its graphs>"
 _EFFORT = Effort(last_step=GRAPH)
 _IN_THE_NOTEBOOK = ("user", *sorted(HISTORY, reverse=True))
 
@@ -50,12 +51,16 @@ def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
     ways = _ways_in(look, target) if target else _ways_in_the_notebook(look)
     stated = stated_roles(look)
     traits = _traits(blocks, stated)
+    borrowed = _in_graphs(ways, {*traits["frozen"], *traits["trainable"]}) if target else set()
 
     def part(name: str, own: list[Block]) -> Part:
-        found = _parts_of(ways, own, traits)
-        if target is None or not found:
+        found = _parts_of(ways, list(filterfalse(borrowed.__contains__, own)), traits)
+        if target is None:
             return whole_of(name, found)
-        return merged([replace(_at(target.text, each), name=name) for each in found])
+        found = [_at(target.text, each) for each in found]
+        if weights := list(filter(borrowed.__contains__, own)):
+            found.append(whole_of(name, [leaf(_BORROWED, weights, traits)]))
+        return merged([replace(each, name=name) for each in found]) if found else Part(name, 0)
 
     name = target.text if target else NOTEBOOK
     if by == "part":
@@ -86,6 +91,16 @@ def _parts_of(
         found += parts_of(ways, own, traits, forks) if own else ()
         blocks = list(filterfalse(ways.ends.__contains__, blocks)) if own else blocks
     return found + [leaf(UNSPELLED, blocks, traits) for _ in blocks[:1]]
+
+
+def _in_graphs(every_way: Iterable[Ways], weights: set[Block]) -> set[Block]:
+    """They would make the first of several like losses seem far the largest."""
+    return {
+        block
+        for paths, ends in every_way
+        for block in weights & ends.keys()
+        if paths.steps.get(paths.above.get(ends[block], 0)) == GRAPH
+    }
 
 
 def _at(text: str, part: Part) -> Part:

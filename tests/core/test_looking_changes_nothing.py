@@ -8,6 +8,7 @@ from jupyter_arraymem._watch.allowance import Allowance
 
 EVERY_LOOK = (
     "%live_arrays\n%live_arrays --json\n%live_arrays why x\n%live_arrays free --dry-run\n"
+    "%live_arrays tree --by role\n%live_arrays tree x\n%live_arrays free --caches --dry-run\n"
     "%live_arrays mark m\n%live_arrays diff\n%live_arrays history\nsnap = am.snapshot()"
 )
 

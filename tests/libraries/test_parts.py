@@ -71,6 +71,11 @@ def test_torch_roles_and_frozen_weights(shell):
         "other": 28,
     }
     assert top(shell, "net.blocks[0].weight") == {".<own>": MiB, ".grad": MiB}
+    assert top(shell, "out") == {
+        ".grad_fn": 9 * MiB,
+        ".<own>": 4,
+        ".<weights in its graphs>": 4 * MiB,
+    }
     assert shell.json("tree net")["frozen"] == MiB
     assert "1.0 MiB of weights are frozen, and 4.0 MiB train" in shell.run("%live_arrays why net")
     assert shell.json("why opt")["remedies"][-1]["code"] == "opt.state.clear()"

@@ -36,7 +36,8 @@ def test_quickstart():
 def test_finding_a_leak():
     printed = printed_by("finding-a-leak.ipynb")
     assert re.findall(r"cell to cell:\n((?:  .*\n)*)", printed) == ["  log   30.0 MiB\n"]
-    assert printed.rstrip().endswith("No root keeps growing.")
+    assert "MiB\nFor ways to get it back: %live_arrays why log\n" in printed
+    assert printed.splitlines()[-2] == "No root keeps growing."
 
 
 def test_pytorch():

@@ -79,8 +79,7 @@ class Lightening:
             self._look.deadline.check()
             if (value := spots.values.get(node)) is None:
                 continue
-            container = libraries.container_of(type(value))
-            calls = [] if done else list(container.calls(value, libraries.steps))
+            calls = [] if done else libraries.calls(value)
             changes: list[Lighter | Call] = [*calls, *libraries.lighter(value)]
             yield from ((node, change) for change in changes if change.kind not in done)
             if libraries.adapter_of(type(value)) is None:
