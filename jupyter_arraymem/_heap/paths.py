@@ -175,7 +175,8 @@ class Spelling:
             inside = list(self._children.get(node, ()))
             for inner in inside:
                 inside += self._children.get(inner, ())
-            self.paths.add(node, inside, repeat(""))
+            if inside:
+                self.paths.add(node, inside, repeat(""))
         elif node in self._children:
             self._pending.append(node)
 

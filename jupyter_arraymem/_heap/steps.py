@@ -4,6 +4,7 @@ One listing of them serves both to spell a path and to follow a typed one.
 """
 
 import gc
+import re
 import types
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -24,6 +25,7 @@ LibrarySteps = Callable[[Any], Iterable[tuple[str, object]]]
 _OWN_DICT = ".__dict__"
 _CLOSURE = ".__closure__"
 _STEPS_IN_AN_EDGE = 4
+_SCALAR = re.compile(r"u?int\d+|float(?:16|32|64)|str_|bool_?")
 
 _FRAME_OF: tuple[tuple[type, str], ...] = (
     (types.GeneratorType, "gi_frame"),
@@ -120,7 +122,7 @@ def plain_slots(holder: Any, child: object) -> list[str]:
     if static.is_a(holder, dict):
         items = list(dict.items(holder))
         keys = compress(items, map(is_, map(itemgetter(1), items), repeat(child)))
-        found += (f"[{text}]" for key, _ in keys if (text := literal(key)))
+        found += (f"[{text}]" for key, _ in keys if (text := _key_text(key)))
     for sequence in (list, deque):
         if static.is_a(holder, sequence):
             are_it = map(is_, list(sequence.__iter__(holder)), repeat(child))
@@ -240,11 +242,24 @@ def _unnamed(children: list[Any]) -> Edges:
 def _items(items: list[tuple[object, object]], wanted: Container[int]) -> Edges:
     for index, (key, value) in enumerate(items):
         if id(value) in wanted:
-            text = literal(key)
+            text = _key_text(key)
             yield (f"[{text}]" if text else f".<value {index}{_hint(key)}>"), value
     for index, (key, _) in enumerate(items):
         if id(key) in wanted:
             yield f".<key {index}>", key
+
+
+def _key_text(key: Any) -> str | None:
+    """NumPy's scalars, which a sweep over `np.logspace` has, equal Python's and hash like them."""
+
+    def plain(part: Any) -> Any:
+        cls = type(part)
+        is_numpys = static.is_builtin(cls) and static.module_name(cls) == "numpy"
+        return part.item() if is_numpys and _SCALAR.fullmatch(static.qualified_name(cls)) else part
+
+    return literal(key) or literal(
+        tuple(map(plain, key[:17])) if type(key) is tuple else plain(key)
+    )
 
 
 def _hint(key: Any) -> str:

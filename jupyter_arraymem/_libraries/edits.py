@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 Kind = Literal[
-    "host copy", "copy", "detach", "caches", "gradients", "holder", "entry", "contents", "state"
+    "host copy",
+    "copy",
+    "detach",
+    "caches",
+    "gradients",
+    "holder",
+    "part",
+    "entry",
+    "contents",
+    "state",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """The least loss comes first."""

@@ -23,6 +23,7 @@ _LONGEST_PATH = 20_000
 # `\w` lacks the combining marks that names may have, so `isidentifier` decides.
 _HEAD = re.compile(r"(?P<name>[^][.()<>]+)(?:\(\))?|<[^<>]+>")
 _ATTRIBUTE = re.compile(rf"\.(?:{_HEAD.pattern})")
+_NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")
 _KEY = r"""(?:[^][\\'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")+"""
 _SUBSCRIPT = re.compile(rf"\[({_KEY}|\[{_KEY}\])\]")
 
@@ -115,6 +116,8 @@ def _named(match: re.Match[str]) -> Step | None:
 
 
 def _subscript(source: str) -> Step | None:
+    if scalar := _NUMPY_SCALAR.fullmatch(source.strip()):  # As such a key is printed.
+        source = scalar[1]
     try:
         with warnings.catch_warnings(action="ignore"):
             key = ast.literal_eval(source.strip())

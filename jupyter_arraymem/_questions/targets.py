@@ -42,6 +42,8 @@ class Target:
     """The name, if it is one of Python's or the host's own in the namespace."""
     values: Sequence[object] = ()
     """The object that a path leads to. A module comes with its namespace."""
+    wrapper: str | None = None
+    """Set if code makes a new value for the path's last step: the path without that step."""
     origin: int | None = None
     """The root that it starts at."""
 
@@ -64,7 +66,10 @@ def resolve(look: Look, text: str) -> Target:
     if start is not static.MISSING:
         passed, taken = steps.follow(start, rest, look.libraries.typed_steps)
     if start is not static.MISSING and taken == len(rest):
-        return replace(_object(look, text, passed[-1], _reserved_name(look, path)), origin=root)
+        found = _object(look, text, passed[-1], _reserved_name(look, path))
+        is_made = rest and not look.libraries.container_of(type(passed[-2])).gives_its_own_objects
+        wrapper = "".join(step.text for step in path[:-1]) if is_made else None
+        return replace(found, origin=root, wrapper=wrapper)
     if "<" in text:  # As shown, it may be shortened, or start at no name.
         for buffer in look.snapshot().buffers:
             if text in buffer.paths:

@@ -51,7 +51,7 @@ def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
     ways = _ways_in(look, target) if target else _ways_in_the_notebook(look)
     stated = stated_roles(look)
     traits = _traits(blocks, stated)
-    borrowed = _in_graphs(ways, {*traits["frozen"], *traits["trainable"]}) if target else set()
+    borrowed = _in_graphs(ways, stated) if target else set()
 
     def part(name: str, own: list[Block]) -> Part:
         found = _parts_of(ways, list(filterfalse(borrowed.__contains__, own)), traits)
@@ -93,8 +93,9 @@ def _parts_of(
     return found + [leaf(UNSPELLED, blocks, traits) for _ in blocks[:1]]
 
 
-def _in_graphs(every_way: Iterable[Ways], weights: set[Block]) -> set[Block]:
-    """They would make the first of several like losses seem far the largest."""
+def _in_graphs(every_way: Iterable[Ways], stated: dict[Block, tuple[Role, bool]]) -> set[Block]:
+    """Weights and their gradients, which would make one of several like losses seem the largest."""
+    weights = {block for block, (role, _) in stated.items() if role != "activations"}
     return {
         block
         for paths, ends in every_way

@@ -59,7 +59,11 @@ def _explain(look: Look, target: Target) -> Explanation:
     tree = parts(look, target)
     gentler, unfinished = remedies(look, target, tree)
     way_out = advise(look, target, inside)
-    notes = dict.fromkeys(note for b in detailed for note in _notes(look, b, inside.constants))
+    notes = dict.fromkeys(
+        note
+        for b in detailed
+        for note in _notes(look, b, inside.constants, is_largest=b is buffers[0])
+    )
     return Explanation(
         target.text,
         buffers,
@@ -84,7 +88,7 @@ def _explain(look: Look, target: Target) -> Explanation:
     )
 
 
-def _notes(look: Look, buffer: Buffer, constants: set[Block]) -> Iterator[str]:
+def _notes(look: Look, buffer: Buffer, constants: set[Block], *, is_largest: bool) -> Iterator[str]:
     if constants.issuperset(look.blocks_of(buffer.id)):
         yield "A library's cache keeps it, as a constant of compiled code, until the function goes."
         return
@@ -103,7 +107,7 @@ def _notes(look: Look, buffer: Buffer, constants: set[Block]) -> Iterator[str]:
         explain = lambda: adapter.advice(buffer.paths, native=NATIVE in outsiders)  # noqa: E731
         yield from filter(None, [look.libraries.ask(adapter, explain)])
         can_delete = type(adapter).delete is not Adapter.delete
-        if can_delete and not views_that_keep(look, look.blocks_of(buffer.id)):
+        if can_delete and is_largest and not views_that_keep(look, look.blocks_of(buffer.id)):
             yield f"%live_arrays free {buffer.id} --force deletes it anyway, breaking its users."
 
 

@@ -1,5 +1,6 @@
 """`keep`: binds what a path leads to, to a new variable."""
 
+import builtins
 from typing import Any
 
 from .._model.errors import InputError, quoted
@@ -18,7 +19,7 @@ def keep(inspector: Inspector, text: str, typed_name: str) -> Kept:
 
     def bind(look: Look) -> Kept:
         namespace = look.host.namespace
-        if name in namespace or name in look.host.reserved:
+        if name in namespace or name in look.host.reserved or name in vars(builtins):
             raise InputError(
                 f"{quoted(name)} is in use, and keep replaces nothing. Choose another."
             )
@@ -30,6 +31,11 @@ def keep(inspector: Inspector, text: str, typed_name: str) -> Kept:
 
 
 def _value(look: Look, target: Target) -> Any:
+    if target.wrapper is not None:
+        raise InputError(
+            f"{quoted(target.text)} is made by code, which is never run. "
+            f"Keep {quoted(target.wrapper)}, and take it from that."
+        )
     if target.values:
         return target.values[0]
     sources = list(filter(None, map(look.source, target.roots)))

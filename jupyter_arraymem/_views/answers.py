@@ -1,5 +1,6 @@
 """The answers of `why`, `free`, `diff`, `history` and `scope`, as text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -14,6 +15,7 @@ from .._model.snapshot import bytes_of
 from . import account, tree
 from .words import TITLES, amount, caveat, names, short_path, type_of
 
+_GRAPH_NODES = re.compile(r"(?:\.next_functions\[\d+\]\[0\]){3,}")
 _MOST_BUFFERS = 10
 _LINES_OF_PARTS = 12
 _MOST_CELLS = 20
@@ -46,6 +48,7 @@ def why(explanation: Explanation) -> str:
     for remedy in explanation.remedies:
         lines.append(f"{trade(remedy)}:")
         lines += (f"    {printable(line)}" for line in remedy.code.split("\n"))
+    lines += [""] * bool(explanation.remedies and explanation.notes)
     lines += map(printable, explanation.notes)
     if explanation.command:
         lines.append(f"{lead_in(explanation)}: {printable(explanation.command)}")
@@ -59,9 +62,13 @@ def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:
     yield f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})"
     if made := made_at(explanation, buffer):
         yield f"  made in {made}"
-    yield from (f"  held by {short_path(path, 400)}" for path in buffer.paths)
+    yield from (f"  held by {short_path(path, 400)}" for path in map(_without_graphs, buffer.paths))
     if len(buffer.roots) > len(buffer.paths):
         yield f"  and by {names(buffer.roots[len(buffer.paths) :])}"
+
+
+def _without_graphs(path: str) -> str:
+    return _GRAPH_NODES.sub(lambda run: f".<{run[0].count('.')} graph nodes>", path)
 
 
 def _other_holders(explanation: Explanation) -> Iterator[str]:

@@ -34,9 +34,10 @@ def test_no_variable_is_named_that_would_free_little(shell):
 
 def test_one_entry_leads_with_removing_that_entry(shell):
     shell.run("run = {'logits': watch('l', np.ones(9)), 'w': np.ones(999)}; best = dict(run)")
-    assert shell.run("%live_arrays why run['logits']").splitlines()[-4:] == [
+    assert shell.run("%live_arrays why run['logits']").splitlines()[-5:] == [
         "To free 72 B, and lose run['logits'], best['logits']:",
         "    del run['logits'], best['logits']",
+        "",
         "The command below also takes 7.8 KiB of other arrays with it.",
         "To free it by deleting run, best: %live_arrays free run best",
     ]

@@ -56,6 +56,7 @@ def test_a_chained_errors_locals(shell):
     [
         ("keep x as taken", "'taken' is in use"),
         ("keep x as Out", "'Out' is in use"),
+        ("keep x as print", "'print' is in use"),
         ("keep x as class", "cannot be a variable's name"),
         ("keep x as a.b", "cannot be a variable's name"),
         ("keep x y", "Usage: %live_arrays keep PATH as NAME"),

@@ -31,6 +31,19 @@ def test_columns(shell):
     assert shell.json("tree df._mgr.blocks[0].values")["nbytes"] in (999, 2 * 7992)
     assert [r["code"] for r in shell.json("why df['n']")["remedies"]] == ["del df['n']"]
     assert shell.json("why df['x']")["remedies"] == []  # Its block would stay.
+    assert "Keep 'df', and take it from that" in shell.refuses("keep df['x'] as x")
+    shell.run("df['s'] = 'text'")
+    assert "[['x', 'y']] 15.6 KiB" in shell.run("%live_arrays")
+
+
+def test_numpys_scalars_as_keys(shell):
+    shell.run("sweep = {rate: watch(str(rate), np.ones(9)) for rate in np.array([0.5, 0.001])}")
+    shell.run("sweep[np.float32(0.25), np.int64(3)] = np.ones(8)")
+    assert shell.buffer(8)["paths"] == ["sweep[(0.25, 3)]"]
+    [remedy] = shell.json("why sweep[np.float64(0.001)]")["remedies"]
+    assert remedy["code"] == "del sweep[0.001]"
+    shell.run(remedy["code"])
+    assert shell.alive() == {"0.5"}
 
 
 def test_a_dead_end_names_the_step_and_the_nearest_ones(shell):

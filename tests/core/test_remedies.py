@@ -88,6 +88,28 @@ def test_the_part_that_has_most_of_the_bytes_is_offered(shell):
     assert codes(shell, "run") == ["del run.logits"]
 
 
+@pytest.mark.parametrize(
+    ("record", "code"),
+    [
+        ("dict", "for i in range(5): del log[i]['preds']"),
+        ("Record", "for i in range(5): log[i].preds = None"),
+    ],
+)
+def test_the_large_field_of_many_records_goes_and_the_others_stay(shell, record, code):
+    shell.cells(
+        "import dataclasses\n@dataclasses.dataclass\nclass Record: score: object; preds: object",
+        f"log = [{record}(score=np.ones(1), preds=watch(n, np.ones({N}))) for n in range(5)]",
+    )
+    remedy = follow(shell, "log")
+    assert (remedy["code"], remedy["frees"], shell.alive()) == (code, 5 * MiB, set())
+    assert shell.value("repr(log).count('array([1.])')") == 5
+
+
+def test_a_part_of_an_entry_comes_before_the_entry(shell):
+    shell.run(f"runs = [{{'score': np.ones(1), 'preds': np.ones({N})}}]; best = runs[0]")
+    assert codes(shell, "runs[0]")[:2] == ["del runs[0]['preds']", "del runs[0], best"]
+
+
 @pytest.mark.parametrize("key", ['"it\'s"', r"'\'); boom(\n'", r"'\x1b[2J'", "(1, 'a')", "b'{}'"])
 def test_keys_are_quoted(shell, key):
     shell.run(f"d = {{{key}: watch('x', np.ones({N})), 0: np.ones(2)}}")
@@ -123,9 +145,9 @@ def test_a_list_that_a_function_names_is_cleared(shell):
 
 def test_a_cycle_is_collected_and_no_name_of_the_users_is_rebound(shell):
     shell.run(f"d = {{'ring': [watch('x', np.ones({N}))]}}; d['ring'].append(d['ring'])")
-    assert codes(shell, "d['ring']")[0] == "del d['ring']\ngc.collect();"
+    assert codes(shell, "d['ring']")[1] == "del d['ring']\ngc.collect();"
     shell.run("gc.disable(); gc = 'mine'")
-    shell.run(codes(shell, "d['ring']")[0])
+    shell.run(codes(shell, "d['ring']")[1])
     assert (shell.alive(), shell.value("gc")) == (set(), "mine")
 
 

@@ -84,6 +84,7 @@ def test_marks_and_diffs(kernel):
             "new": [["new"]],
             "freed": [["gone"]],
             "moved": [["Out[3]"]],
+            "were": [["moves", "Out[3]"]],
         }
     assert "gone" in kernel.run("%live_arrays show before.json --text")
 

@@ -117,6 +117,10 @@ def _target(shell, chance):
 
 
 def _is_named(way, loses):
+    if each := re.match(r"each (.*) in (.*?)(?: and |$)", loses):
+        field, records = each.groups()
+        if way.startswith(records) and way.endswith(field):
+            return True
     # Long names lose their middle.
     short = [way, *(f"{way[:n]}…{way[-m:]}" for n, m in ((20, 19), (25, 24)))]
     return any(re.search(rf"(?:^| ){re.escape(each)}(?:$|[ ,;])", loses) for each in short)

@@ -5,11 +5,15 @@ from tests/. `columnar` is Arrow and Polars.
 `frozen` keeps the libraries' own objects out of each collection, which is quicker.
 """
 
+import contextlib
 import gc
+import io
 import random
 import sys
 import types
 from unittest import mock
+
+from IPython import get_ipython
 
 import jupyter_arraymem as am
 from jupyter_arraymem._heap import engine
@@ -56,6 +60,7 @@ def check(seed, libraries):
                 shell.cells(*cells[asked_after:])
                 _wake_polars()
                 snapshot = am.snapshot()
+            _check_the_views(snapshot)
             (_check_frees if seed % 2 else _check_holders)(shell, library, snapshot, chance)
     except AssertionError as error:
         raise AssertionError(f"seed {seed}: {error}\n" + "\n".join(cells)) from None
@@ -77,6 +82,17 @@ def _check_against_a_fresh_twin():
         fresh, warm = _fresh_twin(), am.snapshot()
         assert _paths(warm) == _paths(fresh), f"warm {_paths(warm)}\nfresh {_paths(fresh)}"
     return first
+
+
+def _check_the_views(snapshot):
+    """Any heap can be shown, and its parts add up."""
+    tree = am.tree(by="role")
+    assert tree.nbytes == sum(snapshot.totals.values()), repr(tree)
+    for part in (parts := [tree]):
+        assert not part.children or sum(c.nbytes for c in part.children) == part.nbytes, part
+        parts += part.children
+    with contextlib.redirect_stdout(io.StringIO()):
+        get_ipython().run_line_magic("live_arrays", "--text")
 
 
 def _fresh_twin():

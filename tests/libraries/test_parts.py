@@ -74,7 +74,7 @@ def test_torch_roles_and_frozen_weights(shell):
     assert top(shell, "out") == {
         ".grad_fn": 9 * MiB,
         ".<own>": 4,
-        ".<weights in its graphs>": 4 * MiB,
+        ".<weights in its graphs>": 8 * MiB,
     }
     assert shell.json("tree net")["frozen"] == MiB
     assert "1.0 MiB of weights are frozen, and 4.0 MiB train" in shell.run("%live_arrays why net")
@@ -98,6 +98,17 @@ def test_graphs_are_detached(shell, cell, code):
     assert remedy["code"] == code
     assert before - user_bytes(shell) == pytest.approx(remedy["frees"], abs=4096)
     assert user_bytes(shell) < 5.01 * MiB
+
+
+def test_only_the_other_tensors_that_share_a_graph_are_detached_and_they_are_named(shell):
+    shell.cells(
+        NET,
+        "old = net(torch.arange(512)).sum(); penalty = net.embed.weight.sum()",
+        "log = [net(torch.arange(512)).sum()]; total = log[0] + penalty",
+    )
+    remedy = follow(shell, "log")
+    assert remedy["loses"] == "its gradient (also in total)"
+    assert shell.value("[t.requires_grad for t in (old, penalty, total)]") == [True, True, False]
 
 
 def test_gradients_and_the_cycle_of_create_graph(shell):
@@ -174,6 +185,11 @@ def test_caches_of_equinox_and_numpyro(kernel):
     assert kernel.alive() == {"new", "sampler"}
     assert kernel.value("[float(f(jnp.ones(()))), traces]") == [2**18, ["old", "new"]]
     assert kernel.value("len(numpyro.util.fori_collect._cache)") == 1
+    assert kernel.run("%live_arrays why mcmc").count("--force") <= 1
+    remedy = kernel.json("why mcmc")["remedies"][-1]
+    assert remedy["code"] == "%live_arrays free mcmc --caches"
+    kernel.run(remedy["code"])
+    assert kernel.alive() == {"new"}
 
 
 @pytest.mark.parametrize(("backend", "close"), [("agg", ""), ("widget", ""), ("widget", "2")])

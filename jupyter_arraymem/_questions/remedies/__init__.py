@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..._analysis import promises
+from ..._analysis.labels import holder_of
 from ..._libraries.edits import KINDS
 from ..._model.errors import InputError
 from ..._model.outcomes import Remedy
@@ -10,11 +12,14 @@ from ..._model.parts import Part
 from ..._model.path import GRAPH
 from ..._model.records import HISTORY
 from ..._views import words
+from ..constants import released_with
+from ..inside import dropped_with
 from ..look import Look
 from ..targets import Target, resolve
 from . import let_go
 from .cycles import breaking_cycles
 from .draft import Proven
+from .fields import dropping_a_field
 from .lighten import Lightening
 
 _MOST = 5
@@ -37,24 +42,33 @@ def _candidates(look: Look, target: Target, parts: Part) -> Iterator[Proven | No
     holders = {look.verdicts.labels[block].holder for block in target.blocks}
     if look.future is None or holders <= {*HISTORY, "garbage"}:
         return
-    yield _stale_caches(look, target)
+    yield _stale_caches(look, target, [])
+    if variables := [root for root in target.roots if holder_of(root) == "user"]:
+        yield _stale_caches(look, target, variables)
+    yield dropping_a_field(look, target, parts).prove(target, least_share=0.5)
     yield from Lightening(look, target).remedies()
     yield breaking_cycles(look, target).prove(target)
     yield from let_go.remedies(look, target, _largest_part(look, target, parts))
 
 
-def _stale_caches(look: Look, target: Target) -> Proven | None:
-    if not look.outline.caches:
+def _stale_caches(look: Look, target: Target, variables: list[int]) -> Proven | None:
+    """Those that are stale already, or that would be once `variables` have gone."""
+    labels = look.verdicts.labels
+    if not any(labels[block].outsiders for block in target.blocks):
         return None
-    blocks = look.stale_caches(look.releasable_history()).blocks
-    if not (own := sum(block.nbytes for block in blocks.intersection(target.blocks))):
+    dropped = dropped_with(look, variables) if variables else look.releasable_history()
+    cached = look.stale_caches(dropped).blocks
+    if not (own := cached.intersection(target.blocks)):
         return None
-    history = [look.names[root] for root in sorted(look.releasable_history())]
-    loses = "the compiled code of functions that are gone"
-    loses += f" and {words.names(dict.fromkeys(history))}" * bool(history)
-    in_history = sum(look.outline.totals[holder] for holder in HISTORY)
-    remedy = Remedy(words.FREE_CACHES, look.outline.caches + in_history, loses)
-    return Proven(KINDS.index("caches"), remedy, own)
+    if variables and own <= released_with(look, dropped) | look.stale_caches(set()).blocks:
+        return None
+    names = dict.fromkeys(look.names[root] for root in sorted(dropped))
+    loses = [*filter(None, [words.names(names)]), "compiled code that nothing else can call"]
+    frees = sum(map(look.sizes.__getitem__, promises.dying(dropped, look.sizes)))
+    frees += sum(block.nbytes for block in cached)
+    code = f"{words.free_command(map(look.names.__getitem__, variables))} --caches"
+    rank = len(KINDS) if variables else KINDS.index("caches")
+    return Proven(rank, Remedy(code, frees, " and ".join(loses)), own)
 
 
 def _largest_part(look: Look, target: Target, parts: Part) -> Target | None:

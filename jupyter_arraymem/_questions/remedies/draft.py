@@ -23,7 +23,12 @@ _LEAST_SHARE = 0.01
 class Proven(NamedTuple):
     rank: int
     remedy: Remedy
-    of_the_target: int
+    dying: set[Block]
+    """Of the target's."""
+
+    @property
+    def of_the_target(self) -> int:
+        return _size(self.dying)
 
 
 class Draft:
@@ -99,7 +104,7 @@ class Draft:
         loses = " and ".join(losses) if len(losses) < 4 else words.names(losses, 4)
         loses += f"; copying takes {format_size(self.copied)}" * bool(self.copied)
         loses += "; copying briefly takes as much of the device" * (self.kind == "host copy")
-        return Proven(KINDS.index(self.kind), Remedy(code, _size(blocks), loses), gain)
+        return Proven(KINDS.index(self.kind), Remedy(code, _size(blocks), loses), blocks & wanted)
 
 
 def _size(blocks: Iterable[Block]) -> int:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import compress
-from types import CellType, FunctionType, ModuleType, SimpleNamespace
+from types import CellType, ModuleType, SimpleNamespace
 
 from ..._analysis.labels import holder_of, serial_of
 from ..._analysis.what_if import ALL
@@ -15,7 +15,7 @@ from ..._views import words
 from ..look import Look
 from ..targets import Target
 from .draft import Draft, Proven
-from .spots import Spots, Steps, is_collection, is_users_module
+from .spots import Spots, Steps, is_collection, is_the_users
 
 _MOST_ROUNDS = 8
 _MOST_GOALS = 200
@@ -37,6 +37,7 @@ def remedies(look: Look, target: Target, largest_part: Target | None) -> Iterato
         yield draft.prove(target)
     if largest_part is not None:
         draft = _Release(look, list(largest_part.nodes), first, takes_apart=True).run()
+        draft.kind = "part"
         yield draft.prove(target, least_share=0.5)
 
 
@@ -150,7 +151,7 @@ class _Release:
             found += [node] * (is_open and node not in spots.spelling.public)
             value = spots.values[node]
             if node in spots.spelling.public or not _is_plain(value):
-                is_open = _is_the_users(value) and node not in spots.spelling.public
+                is_open = is_the_users(value) and node not in spots.spelling.public
         return found
 
     def _delete(self, spots: Spots, node: int) -> bool:
@@ -162,7 +163,7 @@ class _Release:
                 slots = [(*way, step)]
         elif slots and not (self._is_typed and node in self._goals):
             value = spots.values[holder]
-            is_open = _is_plain(value) or _is_the_users(value) or static.is_a(value, ModuleType)
+            is_open = _is_plain(value) or is_the_users(value) or static.is_a(value, ModuleType)
             if not is_open or (self._is_typed and node not in self._open_trail(spots, node)):
                 return False
         if not slots:
@@ -197,12 +198,6 @@ class _Release:
 def _is_plain(value: object) -> bool:
     is_wrapper = type(value) is CellType or type(value) is SimpleNamespace
     return is_wrapper or is_collection(value) or static.is_a(value, tuple)
-
-
-def _is_the_users(value: object) -> bool:
-    if type(value) is FunctionType:
-        return is_users_module(value.__module__)
-    return is_users_module(static.module_name(type(value)))
 
 
 def _order(way: Steps) -> tuple[bool, list[tuple[int, str]]]:

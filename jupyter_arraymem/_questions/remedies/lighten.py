@@ -10,6 +10,7 @@ from ..._heap.graph import Ints
 from ..._libraries.edits import Call, Kind, Lighter
 from ..._model.block import Block
 from ..._model.lazy import lazy
+from ..._views import words
 from ..look import Look
 from ..targets import Target
 from .draft import Draft, Proven
@@ -50,14 +51,21 @@ class Lightening:
             if narrow and not (wide and narrow.of_the_target < _NEARLY_ALL * wide.of_the_target):
                 yield narrow
             elif wide:
-                yield wide
+                # A tensor that shares only the weights with the target has no part in this.
+                above = set(self._above(wide.dying))
+                needed = [chance for chance in every if chance.is_own or chance.node in above]
+                yield from filter(None, [self._draft(kind, needed).prove(self._target)])
+
+    def _above(self, blocks: set[Block]) -> Ints:
+        holdings = self._holdings
+        are_wanted = map(blocks.__contains__, holdings.claimed)
+        return self._routes.above(compress(holdings.claimants, are_wanted))
 
     def _chances(self) -> Iterator[_Chance]:
         look, target, holdings = self._look, self._target, self._holdings
         wanted = set(target.blocks)
-        claimants = compress(holdings.claimants, map(wanted.__contains__, holdings.claimed))
         arrays = {*holdings.claimants, *holdings.graph.hidden}.difference(self._records)
-        goals = list(filter(arrays.__contains__, self._routes.above(claimants)))
+        goals = list(filter(arrays.__contains__, self._above(wanted)))
         labels = set(map(look.verdicts.labels.__getitem__, wanted))
         variables = {root for label in labels for root in label.variables}
         roots = sorted(variables, key=lambda root: (root not in target.roots, root))
@@ -91,15 +99,20 @@ class Lightening:
         by_place: dict[tuple[int, int], list[_Chance]] = defaultdict(list)
         for chance in chances:
             by_place[chance.root, chance.node].append(chance)
-        for *_, (root, spots, node, change, _) in by_place.values():
+        others: dict[str, None] = {}
+        for *_, (root, spots, node, change, is_own) in by_place.values():
             if isinstance(change, Call):
                 if not draft.edges_of(change.cuts) <= draft.change.cuts.keys():
                     draft.call(change, spots, node)
             elif found := self._edits(draft, root, spots, node, change):
                 edits.update(dict.fromkeys(found))
                 draft.losses[change.loses] = None
+                others.update({} if is_own else {self._look.names[root]: None})
                 if type(holder := spots.values.get(spots.holder_of(node))) is list:
                     lists[found[0].way[:-1]] = len(holder)
+        if others:
+            where = f"{'also ' * bool(self._target.nodes)}in {words.names(others)}"
+            draft.losses = {f"{' and '.join(draft.losses)} ({where})": None}
         draft.lines += statements(edits, lists, self._look.host.namespace)
         return draft
 

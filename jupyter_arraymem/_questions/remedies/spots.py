@@ -77,7 +77,11 @@ class Spots:
         if start is None or None in code:
             return None
         found = (start, *filter(None, code))
-        if self._imports and not self._is_the_users(trail[0]) and _PRIVATE.search("".join(found)):
+        if (
+            self._imports
+            and not self._starts_at_the_users(trail[0])
+            and _PRIVATE.search("".join(found))
+        ):
             return None
         return found
 
@@ -110,10 +114,10 @@ class Spots:
             return head if _is_code(head) else None, trail[1:]
         return self._imports.name_of(head), trail[1:]
 
-    def _is_the_users(self, start: int) -> bool:
+    def _starts_at_the_users(self, start: int) -> bool:
         module = self.spelling.owners.get(start, self.values[start])
         namespace = walls.module_dict(module)
-        return static.is_a(module, ModuleType) and is_users_module(namespace.get("__name__"))
+        return static.is_a(module, ModuleType) and _is_users_module(namespace.get("__name__"))
 
     def _as_code(self, node: int) -> str | None:
         step, above = self.paths.steps[node], self.paths.above[node]
@@ -128,7 +132,13 @@ class Spots:
         return step if not step or _is_code(f"_{step}") else None
 
 
-def is_users_module(name: object) -> bool:
+def is_the_users(value: object) -> bool:
+    if type(value) is FunctionType:
+        return _is_users_module(value.__module__)
+    return _is_users_module(static.module_name(type(value)))
+
+
+def _is_users_module(name: object) -> bool:
     return type(name) is str and walls.is_users(name, walls.module_dict(sys.modules.get(name)))
 
 

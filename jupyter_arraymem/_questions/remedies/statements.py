@@ -14,6 +14,7 @@ class Edit(NamedTuple):
     way: Steps
     suffix: str
     is_in_place: bool
+    prefix: str = ""
 
 
 def statements(
@@ -48,7 +49,7 @@ def _line(edit: Edit, at: int, keys: list[str], whole_lists: Mapping[Steps, int]
 
 
 def _statement(place: str, edit: Edit) -> str:
-    return place + edit.suffix if edit.is_in_place else f"{place} = {place}{edit.suffix}"
+    return (edit.prefix if edit.is_in_place else f"{place} = ") + place + edit.suffix
 
 
 def _listed(keys: list[str]) -> str:
