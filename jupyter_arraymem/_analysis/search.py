@@ -46,8 +46,9 @@ class Search:
         firsts = list(map(back.begins.__getitem__, found))
         counts = list(map(sub, map(back.ends.__getitem__, found), firsts))
         self._inner = set(map(back.targets.__getitem__, compress(firsts, counts)))
-        self._inner.update(*map(back.row, compress(found, map((1).__lt__, counts))))
         """Those that hold another."""
+        if max(counts, default=0) > 1:
+            self._inner.update(*map(back.row, compress(found, map((1).__lt__, counts))))
 
     def run(self, phases: Phases, goals: Iterable[int]) -> dict[int, int]:
         """Each node's parent, in the order of their finding. A start is its own."""

@@ -9,7 +9,7 @@ from .._model.outcomes import History
 from .._model.path import UNSPELLED
 from .._model.selection import Filter, Row
 from .._model.snapshot import Snapshot
-from .._questions.look import Look
+from .._questions.look import MOST_IN_A_REPORT, Look
 from .._questions.rescue import rescue
 from .._questions.tree import top_of_a_row
 from .._views import tree
@@ -64,7 +64,7 @@ def _parts_of_rows(look: Look, rows: list[Row], narrowing: Filter) -> dict[str, 
     found: dict[str, str] = {}
     by_runs: dict[object, str] = {}
     starts = look.scene.holdings.starts if look.scene else {}
-    for row in (row for row in rows if row.count > 1):
+    for row in (row for row in rows if 1 < row.count <= MOST_IN_A_REPORT):
         name = row.root.name
         roots = look.roots_named[name]
         key = tuple(starts.get(roots[0], roots)), tuple(map(id, row.runs))

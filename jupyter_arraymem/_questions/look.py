@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from heapq import nlargest
 from itertools import chain
 from operator import attrgetter
 
@@ -32,6 +33,8 @@ from .plain import Plain
 from .scene import Scene
 from .speller import GARBAGE_ROOT, NATIVE_ROOT, Speller
 
+MOST_IN_A_REPORT = 20_000
+"""Of a root with more buffers, a report finds the ways to the largest only."""
 _QUICKLY = Effort(most_objects=2000, last_step=GRAPH)
 _WORTH_A_SEARCH = 64 * 1024
 _OBJECTS_NOT_MEASURED = "There was not the time or the memory to measure plain Python objects."
@@ -113,8 +116,11 @@ class Look:
         """To the blocks whose verdict each accounts for, as far as is quick."""
         wanted: dict[int, list[Block]] = {r: [] for r in roots if r not in self._ways}
         for label, blocks in self.verdicts.groups.items() if wanted else ():
-            for root in wanted.keys() & label.roots:
+            for root in filter(wanted.__contains__, label.roots):
                 wanted[root] += blocks if holder_of(root) == label.holder else ()
+        for root, blocks in wanted.items():
+            if len(blocks) > MOST_IN_A_REPORT:
+                wanted[root] = nlargest(MOST_IN_A_REPORT // 10, blocks, attrgetter("nbytes"))
         self._ways |= self.speller.ways(wanted, _QUICKLY)
         return {root: self._ways[root] for root in roots if root in self._ways}
 
