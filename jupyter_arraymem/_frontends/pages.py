@@ -32,14 +32,15 @@ def printed(query: Query) -> Query:
 def live_page(look: Look, query: Query, history: History) -> Page:
     is_slow = look.deadline.spent > _SLOW_SECONDS or not look.complete
     notes = [_SLOW_CAPTURE] * (is_slow and not engine.is_compiled())
-    notes += rescue(look)
     sum_up = partial(_parts_of_rows, look)
-    return _page(look.outline, look.paths, sum_up, query, history, notes, is_live=True)
+    return _page(
+        look.outline, look.paths, sum_up, query, history, notes, rescue(look), is_live=True
+    )
 
 
 def stored_page(snapshot: Snapshot, query: Query) -> Page:
     query = printed(query)
-    return _page(snapshot, _stored_paths, lambda *_: {}, query, History(), [], is_live=False)
+    return _page(snapshot, _stored_paths, lambda *_: {}, query, History(), [], [], is_live=False)
 
 
 def _page(
@@ -49,6 +50,7 @@ def _page(
     query: Query,
     history: History,
     notes: list[str],
+    tips: list[str],
     *,
     is_live: bool,
 ) -> Page:
@@ -56,7 +58,7 @@ def _page(
     layout = lay_out(snapshot, narrowed, query, spell(paths_to_search(narrowed, query)))
     parts = sum_up(layout.rows(), query.filter)
     paths = spell(layout.paths_wanted(parts))
-    return build_page(snapshot, layout, paths, parts, history, notes, is_live=is_live)
+    return build_page(snapshot, layout, paths, parts, history, notes, tips, is_live=is_live)
 
 
 def _parts_of_rows(look: Look, rows: list[Row], narrowing: Filter) -> dict[str, str]:

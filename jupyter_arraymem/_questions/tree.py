@@ -1,7 +1,7 @@
 """`tree`: the bytes of the notebook or of a target, by part, role, dtype or device."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import chain, filterfalse
 
@@ -65,14 +65,13 @@ def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
     name = target.text if target else NOTEBOOK
     if by == "part":
         return part(name, blocks)
-    key: Callable[[Block], str] = lambda block: getattr(block, by)  # noqa: E731
+    roles: dict[Block, Role] = {}
     if by == "role":
-        roles = dict(roles_by_path(look, _ways_in_the_notebook(look) if target else ways))
+        roles.update(roles_by_path(look, _ways_in_the_notebook(look) if target else ways))
         roles.update((block, role) for block, (role, _) in stated.items())
-        key = lambda block: roles.get(block, "other")  # noqa: E731
     groups = defaultdict(list)
     for block in blocks:
-        groups[key(block)].append(block)
+        groups[roles.get(block, "other") if by == "role" else getattr(block, by)].append(block)
     return whole_of(name, [part(*group) for group in groups.items()])
 
 

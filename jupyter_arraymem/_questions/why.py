@@ -3,6 +3,7 @@
 import linecache
 import os
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +12,15 @@ from .._heap.walls import is_installed
 from .._libraries.adapter import Adapter
 from .._model.block import Block
 from .._model.errors import printable, shortened
-from .._model.outcomes import Explanation
+from .._model.outcomes import Explanation, Remedy
+from .._model.parts import Part
 from .._model.records import MAX_PATHS, Buffer
 from .._model.snapshot import largest_first
 from .inside import look_inside
 from .inspector import Inspector
 from .look import Look
 from .remedies import remedies
+from .remedies.draft import Proven
 from .rescue import rescue
 from .sharing import views_that_keep
 from .targets import Target, blocks_below, resolve
@@ -27,6 +30,8 @@ from .way_out import advise
 _FEW_BUFFERS = 4
 _DETAILED_BUFFERS = 20
 _MOST_PATHS = 100
+_MOST_REMEDIES = 5
+_NOT_ALL_REMEDIES = "There was not the time to look for every remedy."
 
 
 def why(inspector: Inspector, target: str) -> Explanation:
@@ -56,9 +61,8 @@ def _explain(look: Look, target: Target) -> Explanation:
     names = set(map(look.names.get, set().union(*(label.roots for label in labels))))
     detailed = buffers[:_DETAILED_BUFFERS]
     names.update(map(look.names.get, target.roots))
-    tree = parts(look, target)
-    gentler, unfinished = remedies(look, target, tree)
     way_out = advise(look, target, inside)
+    tree, gentler, unfinished = _parts_and_remedies(look, target)
     notes = dict.fromkeys(
         note
         for b in detailed
@@ -83,9 +87,21 @@ def _explain(look: Look, target: Target) -> Explanation:
         python=inside.python,
         programs=inside.programs,
         unmeasured=inside.unmeasured,
-        remedies=gentler,
+        remedies=tuple(gentler),
         tree=tree if len(buffers) > _FEW_BUFFERS else None,
     )
+
+
+def _parts_and_remedies(look: Look, target: Target) -> tuple[Part | None, list[Remedy], list[str]]:
+    """As far as there is time, with a note if there was not."""
+    tree, found, notes = None, list[Proven](), [_NOT_ALL_REMEDIES]
+    with suppress(TimeoutError):
+        tree = parts(look, target)
+        for proven in remedies(look, target, tree):
+            found += filter(None, [proven])
+        notes = []
+    found.sort(key=lambda proven: (proven.rank, -proven.of_the_target))
+    return tree, list(dict.fromkeys(proven.remedy for proven in found))[:_MOST_REMEDIES], notes
 
 
 def _notes(look: Look, buffer: Buffer, constants: set[Block], *, is_largest: bool) -> Iterator[str]:

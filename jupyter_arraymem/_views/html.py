@@ -39,7 +39,7 @@ def report(page: Page, free: str | None, token: str | None = None) -> str:
             f"<thead><tr><th></th>{heads}<th></th></tr></thead>"
             f"<tbody>{''.join(map(_group, page.groups))}</tbody></table>"
         )
-    parts += [f"<div><em>{_text(note)}</em></div>" for note in page.notes]
+    parts += [f"<div><em>{_text(note)}</em></div>" for note in (*page.notes, *page.tips)]
     command = f" Get it back: <code>{_text(free)}</code>" if free and page.releasable else ""
     parts.append(f"<div><strong>{_text(page.summary)}</strong>{command}</div>")
     # The two "ignore" classes keep MathJax from typesetting what stands between dollar signs.

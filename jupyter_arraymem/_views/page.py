@@ -108,6 +108,8 @@ class Page(codec.Document):
     releasable: str | None
     summary: str
     notes: list[str]
+    tips: list[str]
+    """Commands that the summary does not give."""
     cells: list[CellBar]
     growing: list[str]
 
@@ -119,6 +121,7 @@ def build_page(
     parts: Mapping[str, str],
     history: History,
     notes: Sequence[str],
+    tips: Sequence[str],
     *,
     is_live: bool,
 ) -> Page:
@@ -143,11 +146,11 @@ def build_page(
         summary=summary,
         notes=[
             *account.notes(whole),
-            *account.groups(whole, is_live=is_live),
             *words.notes(whole),
             *notes,
             *remarks,
         ],
+        tips=[*account.groups(whole, is_live=is_live), *tips],
         cells=[CellBar(cell, n, format_size(n)) for cell, n in history.cells[-_CHART_CELLS:]],
         growing=[short_path(name, 40) for name in growing[:8]],
     )

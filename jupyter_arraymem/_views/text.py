@@ -27,7 +27,7 @@ def report(page: Page, free: str | None) -> str:
     if page.process:
         devices.append(f"process {page.process.size}:   {listed(page.process.parts)}")
     last = f"{page.summary} Get it back: {free}" if free and page.releasable else page.summary
-    sections = [devices, _table(page), [*page.notes, last]]
+    sections = [devices, _table(page), [*page.notes, *page.tips, last]]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 

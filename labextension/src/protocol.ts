@@ -84,6 +84,8 @@ export interface Page {
   releasable: string | null;
   summary: string;
   notes: string[];
+  /** Commands that the summary does not give. */
+  tips: string[];
   cells: { cell: number; nbytes: number; size: string }[];
   growing: string[];
   seconds?: number;

@@ -22,23 +22,11 @@ from .draft import Proven
 from .fields import dropping_a_field
 from .lighten import Lightening
 
-_MOST = 5
 _BEHIND_AN_ARRAY = (".base", "._base", ".grad", GRAPH)
-NOT_ALL = "There was not the time to look for every remedy."
 
 
-def remedies(look: Look, target: Target, parts: Part) -> tuple[tuple[Remedy, ...], list[str]]:
-    """The least loss first; and a note if some may be missing."""
-    found, notes = list[Proven](), [NOT_ALL]
-    with suppress(TimeoutError):
-        for proven in _candidates(look, target, parts):
-            found += filter(None, [proven])
-        notes = []
-    found.sort(key=lambda proven: (proven.rank, -proven.of_the_target))
-    return tuple(dict.fromkeys(proven.remedy for proven in found))[:_MOST], notes
-
-
-def _candidates(look: Look, target: Target, parts: Part) -> Iterator[Proven | None]:
+def remedies(look: Look, target: Target, parts: Part) -> Iterator[Proven | None]:
+    """None for each kind that is no help."""
     holders = {look.verdicts.labels[block].holder for block in target.blocks}
     if look.future is None or holders <= {*HISTORY, "garbage"}:
         return

@@ -176,7 +176,8 @@ export class View {
       page && [
         ...page.devices.map(deviceBar),
         page.process && processBar(page.process),
-        this.action(page)
+        this.action(page),
+        ...page.tips.map(tip => h('p', { class: 'am-tip am-muted' }, tip))
       ]
     );
     update(this.body, page && this.lists(page));
