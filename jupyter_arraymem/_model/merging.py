@@ -36,6 +36,7 @@ def snapshots(answers: Answers, problems: Sequence[str]) -> Snapshot:
         ),
         tuple(replace(u, root=tag + u.root) for tag, part in parts for u in part.unmeasured or ()),
         sum(part.caches or 0 for _, part in parts) or None,
+        sum(part.caches_unsure or 0 for _, part in parts) or None,
     )
 
 

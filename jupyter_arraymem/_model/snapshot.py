@@ -18,7 +18,7 @@ NO_ROOM = (
     "by its name, as in %live_arrays free rows Out[3]"
 )
 """The warning of a snapshot that is incomplete for that reason."""
-_IF_MEASURED = ("process", "programs", "groups", "unmeasured", "caches")
+_IF_MEASURED = ("process", "programs", "groups", "unmeasured", "caches", "caches_unsure")
 _END_OF_A_STEP = re.compile(r"[.\[]|$")
 
 _T = TypeVar("_T")
@@ -43,6 +43,8 @@ class Snapshot:
 
     caches: int | None = field(default=None, compare=False)
     """What only `free --caches` gives back."""
+    caches_unsure: int | None = field(default=None, compare=False)
+    """What it may give back besides."""
 
     def __repr__(self) -> str:
         totals = ", ".join(f"{holder}={size}" for holder, size in self.totals.items() if size)

@@ -3,6 +3,7 @@
 import gc
 import weakref
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ class Stale(NamedTuple):
     calls: list[Callable[[], object]]
     blocks: set[Block]
     """All that dies with them and the dropped roots."""
+    unsure: set[Block]
+    """Theirs too, but compiled code holds these and does not show for which function."""
 
 
 class Future:
@@ -43,7 +46,15 @@ class Future:
                 calls.append(clearing.call)
                 change.dead.update(self._nodes(clearing.emptied))
                 change.let_go.update(self._nodes(clearing.let_go))
-        return Stale(calls, self.through_caches.blocks_that_die(change))
+        dying = self.through_caches.blocks_that_die
+        blocks, holdings = dying(change), self._scene.holdings
+        if not (
+            calls
+            and (arrays := set(filter(holdings.graph.surplus.__getitem__, holdings.claimants)))
+        ):
+            return Stale(calls, blocks, set())
+        at_most = dying(replace(change, let_go=change.let_go | arrays))
+        return Stale(calls, blocks, at_most - blocks - dying(Change(dropped, let_go=arrays)))
 
     def _clearings(
         self, dropped: set[int], namespaces: list[dict[str, Any]]

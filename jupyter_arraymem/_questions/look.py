@@ -104,9 +104,9 @@ class Look:
     def stale_caches(self, dropped: set[int]) -> Stale:
         """Its blocks are those that a library or native code holds."""
         if self.future is None:
-            return Stale([], set())
-        calls, blocks = self.future.stale(dropped, self.speller.namespaces_of_the_user())
-        return Stale(calls, {block for block in blocks if self.verdicts.labels[block].outsiders})
+            return Stale([], set(), set())
+        stale = self.future.stale(dropped, self.speller.namespaces_of_the_user())
+        return stale._replace(blocks={b for b in stale.blocks if self.verdicts.labels[b].outsiders})
 
     def releasable_history(self) -> set[int]:
         """The roots that plain `free` drops."""
@@ -204,10 +204,10 @@ class Look:
             if self.complete:
                 snapshot = replace(snapshot, devices=with_drivers(snapshot, self.libraries))
                 snapshot = replace(snapshot, programs=self._programs())
-                snapshot = replace(snapshot, caches=self._in_stale_caches())
+                snapshot = self._with_stale_caches(snapshot)
         return snapshot
 
-    def _in_stale_caches(self) -> int | None:
+    def _with_stale_caches(self, snapshot: Snapshot) -> Snapshot:
         """Looking costs several searches, so it is left out where they can hold little."""
         outside = [(k, own) for k, own in self.verdicts.groups.items() if k.outsiders]
         at_most = sum(
@@ -218,8 +218,10 @@ class Look:
             if label.holder != "user"
         )
         if at_most < _WORTH_A_SEARCH:
-            return None
-        return sum(block.nbytes for block in self.stale_caches(self.releasable_history()).blocks)
+            return snapshot
+        _, *found = self.stale_caches(self.releasable_history())
+        sure, unsure = (sum(block.nbytes for block in blocks) for blocks in found)
+        return replace(snapshot, caches=sure, caches_unsure=unsure or None)
 
     def _programs(self) -> tuple[Program, ...]:
         programs = self.libraries.programs(self.deadline)

@@ -15,6 +15,7 @@ from .._model.block import Block
 from .._model.errors import InputError, quoted
 from .._model.outcomes import KEYWORDS
 from .._model.records import RELEASABLE, Buffer, Holder
+from .._model.sizes import format_size
 from .._model.snapshot import NO_ROOM, largest_first
 from .._questions import sharing
 from .._questions.constants import doubts, released_with
@@ -106,8 +107,10 @@ def finish(look: Look, result: Plan, roots: Collection[int], *, caches: bool = F
     outside = {block for label, blocks in groups.items() if label.outsiders for block in blocks}
     result.constants = released_with(look, dropped)
     if caches:
-        result.clearings, cached = look.stale_caches(dropped)
+        result.clearings, cached, unsure = look.stale_caches(dropped)
         result.constants |= cached
+        if more := sum(block.nbytes for block in unsure):
+            result.doubts.append(f"Up to {format_size(more)} more may go with the caches.")
     result.promised |= result.constants
     result.doubts += doubts(look, dropped)
     result.may_hide = outside.intersection(look.ledger.unlisted_blocks()) - result.constants

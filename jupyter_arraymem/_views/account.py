@@ -97,8 +97,9 @@ def groups(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:
 
 
 def stale_caches(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:
-    if snapshot.caches:
-        fact = f"{format_size(snapshot.caches)} is cached for functions and samplers that are gone."
+    if nbytes := (snapshot.caches or 0) + (snapshot.caches_unsure or 0):
+        size = "Up to " * bool(snapshot.caches_unsure) + format_size(nbytes)
+        fact = f"{size} is cached for functions and samplers that are gone."
         yield f"{fact} To drop it: {FREE_CACHES}" if is_live else fact
 
 

@@ -83,10 +83,12 @@ def test_only_the_caches_of_functions_that_are_gone_are_dropped(kernel):
         forsaken, mixed, live = caller(), caller(), using('live')
         forsaken(using('gone'), 1.0); mixed(using('beside a live one'), 1.0); mixed(live, 1.0);
     """)
-    assert kernel.json()["caches"] == 2**20
+    report = kernel.json()
+    # In JAX 0.12 compiled code holds the constants too.
+    assert report["caches"] + report.get("caches_unsure", 0) == 2**20
     assert "To drop it: %live_arrays free --caches" in kernel.run("%live_arrays free")
     assert "gone" in kernel.alive()
-    assert kernel.json("free --caches --dry-run")["nbytes"] == 2**20
+    assert kernel.json("free --caches --dry-run")["nbytes"] == report["caches"]
     assert kernel.json("free --caches")["nbytes"] == 2**20
     assert kernel.alive() == {"live", "beside a live one"}
     assert kernel.value("[float(mixed(live, 1.0)), len(traces)]") == [2**18, 3]

@@ -111,7 +111,8 @@ def _target(shell, chance):
     """A path, or the id of a buffer."""
     ways = [way for places in _all_places(shell).values() for way in places if "__" not in way]
     if chance.random() < 0.3:
-        buffers = [b for b in am.snapshot().buffers if b.nbytes >= UNIT]
+        roots = {*ways, "somelib.load"}  # Earlier tests may have left arrays in real libraries.
+        buffers = [b for b in am.snapshot().buffers if b.nbytes >= UNIT and roots & set(b.roots)]
         return chance.choice(sorted(buffers, key=lambda b: (b.nbytes, b.paths))).id
     return chance.choice([way for way in ways if len(way) < 5] if chance.random() < 0.6 else ways)
 
