@@ -1,7 +1,8 @@
 """What an analysis starts from: the graph, and which of its nodes are roots and arrays."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 from .._heap.graph import Graph
@@ -35,3 +36,6 @@ class Holdings:
     loans: Sequence[Loan] = ()
     noise: Mapping[str, int] = field(default_factory=dict)
     """By array library: a holder outside the notebook is left out below so many bytes."""
+
+    def claimants_of(self, blocks: Iterable[Block]) -> list[int]:
+        return list(compress(self.claimants, map(set(blocks).__contains__, self.claimed)))

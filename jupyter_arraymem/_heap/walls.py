@@ -21,6 +21,11 @@ def module_dict(module: object) -> dict[str, Any]:
     return _module_dict(module) if static.is_a(module, ModuleType) else {}
 
 
+def in_module(module: str, name: str) -> Any:
+    """None unless the module is imported, and has that name."""
+    return module_dict(sys.modules.get(module)).get(name)
+
+
 def is_installed(file: str) -> bool:
     """Whether `file` is Python's own or a library's, rather than the user's."""
     return file.startswith((_STANDARD_LIBRARY, "<frozen")) or "-packages" + os.sep in file

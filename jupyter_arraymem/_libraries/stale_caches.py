@@ -9,7 +9,7 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from .._heap import static
-from .._heap.walls import module_dict
+from .._heap.walls import in_module
 from . import jax_internals as internals
 
 PACKAGES = ("jax", "equinox", "numpyro")
@@ -44,7 +44,7 @@ def clearings(jitted: list[Any], is_dead: IsWanted, is_lost_function: IsWanted) 
     for wrapper in jitted:
         wrappers[id(internals.traced_function(wrapper))].append(wrapper)
     found = list(_finished_samplers(is_dead))
-    loop = _in_module("numpyro.util", "_fori_collect_loop")
+    loop = in_module("numpyro.util", "_fori_collect_loop")
     for function, entries in keys.values():
         # One entry cannot be dropped alone, so a function that has a live one keeps them all.
         is_stale = all(any(map(is_lost_function, entry)) for entry in entries)
@@ -72,13 +72,9 @@ def _inside(arguments: Iterable[object]) -> list[object]:
     return pending
 
 
-def _in_module(module: str, name: str) -> Any:
-    return module_dict(sys.modules.get(module)).get(name)
-
-
 def _sampler_caches() -> Iterator[dict[Any, Any]]:
     for module, name in _SAMPLER_CACHES:
-        cache = (static.instance_dict(_in_module(module, name)) or {}).get("_cache")
+        cache = (static.instance_dict(in_module(module, name)) or {}).get("_cache")
         if static.is_a(cache, dict):
             yield cache  # type: ignore[misc]
 

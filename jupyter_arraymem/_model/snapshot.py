@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from . import codec, files
 from .account import Process, Program, RootGroup, Unmeasured
+from .block import Block
 from .errors import InputError, NoRoomError, printable, quoted
 from .records import HOLDERS, MAX_PATHS, RELEASABLE, Buffer, Device, Holder, Root
 
@@ -192,5 +193,5 @@ def largest_first(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:
     return tuple(sorted(buffers, key=attrgetter("nbytes"), reverse=True))
 
 
-def bytes_of(buffers: Iterable[Buffer]) -> int:
+def bytes_of(buffers: Iterable[Buffer | Block]) -> int:
     return sum(map(attrgetter("nbytes"), buffers))

@@ -44,14 +44,12 @@ class Future:
         if (jax := self._libraries.adapters.get("jax")) is not None:
             for clearing in self._libraries.ask(jax, self._clearings, dropped, namespaces) or ():
                 calls.append(clearing.call)
-                change.dead.update(self._nodes(clearing.emptied))
-                change.let_go.update(self._nodes(clearing.let_go))
+                change.dead.update(self._survey.nodes_of(clearing.emptied))
+                change.let_go.update(self._survey.nodes_of(clearing.let_go))
         dying = self.through_caches.blocks_that_die
         blocks, holdings = dying(change), self._scene.holdings
-        if not (
-            calls
-            and (arrays := set(filter(holdings.graph.surplus.__getitem__, holdings.claimants)))
-        ):
+        arrays = set(filter(holdings.graph.surplus.__getitem__, holdings.claimants))
+        if not (calls and arrays):
             return Stale(calls, blocks, set())
         at_most = dying(replace(change, let_go=change.let_go | arrays))
         return Stale(calls, blocks, at_most - blocks - dying(Change(dropped, let_go=arrays)))
@@ -59,20 +57,17 @@ class Future:
     def _clearings(
         self, dropped: set[int], namespaces: list[dict[str, Any]]
     ) -> list[stale_caches.Clearing]:
-        used = self.through_caches.in_use(dropped, self._nodes(stale_caches.stores()))
+        used = self.through_caches.in_use(dropped, self._survey.nodes_of(stale_caches.stores()))
         own = set(map(id, namespaces))
 
         def is_dead(value: object) -> bool:
-            return any(used[node] == 0 for node in self._nodes([value]))
+            return any(used[node] == 0 for node in self._survey.nodes_of([value]))
 
         def is_lost_function(value: object) -> bool:
             return type(value) is FunctionType and id(value.__globals__) in own and is_dead(value)
 
         jitted = self._survey.instances(self._libraries.is_compiled_function)
         return stale_caches.clearings(jitted, is_dead, is_lost_function)
-
-    def _nodes(self, values: list[Any]) -> list[int]:
-        return list(filter(None, self._survey.capture.find(map(id, values))))
 
     def _weak_caches(self) -> Iterator[tuple[int, list[Entry]]]:
         """Each cache's node, with its entries."""

@@ -101,6 +101,10 @@ class Survey:
         add_hidden(graph, self._hidden, dict(self._native_owners(counts)))
         return graph
 
+    def nodes_of(self, values: Iterable[object]) -> list[int]:
+        """Of those that were captured."""
+        return list(filter(None, self.capture.find(map(id, values))))
+
     def instances(self, is_wanted: Callable[[type], bool]) -> list[Any]:
         return [each for group in self._others if is_wanted(type(group[0])) for each in group]
 

@@ -1,10 +1,10 @@
 """Registries and caches, with the calls that make them let go."""
 
 import gc
-import sys
 from typing import Any
 
-from ..._heap import static, walls
+from ..._heap import static
+from ..._heap.walls import in_module
 from ..._model.path import is_name, literal
 from ..edits import Call, Cut
 from .base import Container, attribute, table
@@ -14,7 +14,7 @@ _WIDGETS = "ipywidgets.widgets.widget"
 
 class Figure(Container):
     def release(self, value: Any) -> Call | None:
-        registry = _in_module("matplotlib._pylab_helpers", "Gcf")
+        registry = in_module("matplotlib._pylab_helpers", "Gcf")
         figures = static.class_attribute(registry, "figs") if registry else {}
         for number, manager in list(dict.items(figures)):
             canvas = attribute(manager, "canvas")
@@ -48,7 +48,7 @@ class LruCache(Container):
             return None
         packages, (first, *rest) = module.split("."), name.split(".")
         for length in range(1, len(packages) + 1):
-            found = _in_module(package := ".".join(packages[:length]), first)
+            found = in_module(package := ".".join(packages[:length]), first)
             for part in rest:
                 found = static.class_attribute(found, part) if static.is_a(found, type) else None
             if found is value:
@@ -58,7 +58,7 @@ class LruCache(Container):
 
 class Logger(Container):
     def public_name(self, value: Any) -> tuple[str, str] | None:
-        if value is _in_module("logging", "root"):
+        if value is in_module("logging", "root"):
             return "logging", ".getLogger()"
         manager = static.class_attribute(type(value), "manager")
         names = (literal(name) for name, known in table(manager, "loggerDict") if known is value)
@@ -71,18 +71,14 @@ class LogRecord(Container):
 
 def registries() -> dict[str, object]:
     """By path. Paths start at these, and not at whichever module happens to be nearest."""
-    manager = static.class_attribute(type(_in_module("logging", "root")), "manager")
+    manager = static.class_attribute(type(in_module("logging", "root")), "manager")
     return {} if manager is static.MISSING else {"logging.root.manager": manager}
-
-
-def _in_module(module: str, name: str) -> Any:
-    return walls.module_dict(sys.modules.get(module)).get(name)
 
 
 def _closing(widget: Any) -> tuple[str, list[Cut]]:
     """The way from ipywidgets to an open widget, and what closing it cuts."""
-    cls = _in_module(_WIDGETS, "Widget")
-    registries = {"._instances": _in_module(_WIDGETS, "_instances")}
+    cls = in_module(_WIDGETS, "Widget")
+    registries = {"._instances": in_module(_WIDGETS, "_instances")}
     for name in ("_active_widgets", "widgets") if cls else ():  # Before ipywidgets 8.0.3.
         registries[f".Widget.{name}"] = static.class_attribute(cls, name)
     for way, registry in registries.items():

@@ -14,9 +14,9 @@ def breaking_cycles(look: Look, target: Target) -> Draft:
     labels = map(look.verdicts.labels.__getitem__, target.blocks)
     if not (routes and look.scene and all(label.holder == "native" for label in labels)):
         return draft
-    holdings, wanted = look.scene.holdings, set(target.blocks)
-    claims = list(zip(holdings.claimants, holdings.claimed, strict=True))
-    above = routes.pinned.intersection(routes.above(n for n, block in claims if block in wanted))
+    holdings = look.scene.holdings
+    above = routes.pinned.intersection(routes.above(holdings.claimants_of(target.blocks)))
+    claims = zip(holdings.claimants, holdings.claimed, strict=True)
     blocks = {block for node, block in claims if node in above}
     unused = (name for n in count(1) if (name := f"weight{n}") not in look.host.namespace)
     names, statements = [], []

@@ -10,6 +10,7 @@ from ..._libraries.edits import IT, KINDS, Call, Cut, Kind
 from ..._model.block import Block
 from ..._model.outcomes import Remedy
 from ..._model.sizes import format_size
+from ..._model.snapshot import bytes_of
 from ..._views import words
 from ..look import Look
 from ..targets import Target
@@ -28,22 +29,19 @@ class Proven(NamedTuple):
 
     @property
     def of_the_target(self) -> int:
-        return _size(self.dying)
+        return bytes_of(self.dying)
 
 
 class Draft:
     def __init__(self, look: Look, kind: Kind) -> None:
         assert look.scene is not None
-        self._look, self._find, self.kind = look, look.scene.survey.capture.find, kind
+        self._look, self.nodes, self.kind = look, look.scene.survey.nodes_of, kind
         self.change, self.imports = Change(), Imports(look)
         self.lines: list[str] = []
         self.losses: dict[str, None] = {}
         self.kept: set[Block] = set()
         """Those that stay, or that something as large replaces."""
         self.copied = 0
-
-    def nodes(self, values: Iterable[object]) -> list[int]:
-        return list(filter(None, self._find(map(id, values))))
 
     def edges_of(self, cuts: Iterable[Cut]) -> set[tuple[int, int]]:
         """An attribute's edge leaves either the object or its `__dict__`."""
@@ -85,12 +83,12 @@ class Draft:
         history, blocks = set[int](), dying(set())
         if every := {root for label in labels for root in label.history} - set(target.roots):
             more = (dying(every) - blocks) & wanted
-            if 10 * _size(more) > _size(blocks & wanted):
+            if 10 * bytes_of(more) > bytes_of(blocks & wanted):
                 names = {look.names[r] for b in more for r in look.verdicts.labels[b].history}
                 history = {root for name in names for root in look.roots_named[name]}
                 blocks = dying(history)
-        gain = _size(blocks & wanted)
-        if gain <= 2 * self.copied or gain < least_share * _size(wanted):
+        gain = bytes_of(blocks & wanted)
+        if gain <= 2 * self.copied or gain < least_share * bytes_of(wanted):
             return None
         lines, losses = list(self.lines), list(self.losses)
         if history:
@@ -104,8 +102,6 @@ class Draft:
         loses = " and ".join(losses) if len(losses) < 4 else words.names(losses, 4)
         loses += f"; copying takes {format_size(self.copied)}" * bool(self.copied)
         loses += "; copying briefly takes as much of the device" * (self.kind == "host copy")
-        return Proven(KINDS.index(self.kind), Remedy(code, _size(blocks), loses), blocks & wanted)
-
-
-def _size(blocks: Iterable[Block]) -> int:
-    return sum(block.nbytes for block in blocks)
+        return Proven(
+            KINDS.index(self.kind), Remedy(code, bytes_of(blocks), loses), blocks & wanted
+        )

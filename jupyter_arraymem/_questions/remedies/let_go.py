@@ -4,7 +4,6 @@ import gc
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress
 from types import CellType, ModuleType, SimpleNamespace
 
 from ..._analysis.labels import holder_of, serial_of
@@ -24,8 +23,7 @@ _MOST_DELETIONS = 12
 
 def remedies(look: Look, target: Target, largest_part: Target | None) -> Iterator[Proven | None]:
     assert look.scene is not None
-    holdings, wanted = look.scene.holdings, set(target.blocks)
-    arrays = list(compress(holdings.claimants, map(wanted.__contains__, holdings.claimed)))
+    arrays = look.scene.holdings.claimants_of(target.blocks)
     nodes = list(target.nodes) or [serial_of(r) for r in target.roots if holder_of(r) == "library"]
     is_a_buffer = not (nodes or target.roots)
     first = target.origin

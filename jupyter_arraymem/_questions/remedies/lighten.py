@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, compress
+from itertools import chain
 from typing import NamedTuple
 
 from ..._analysis.labels import holder_of
@@ -57,9 +57,7 @@ class Lightening:
                 yield from filter(None, [self._draft(kind, needed).prove(self._target)])
 
     def _above(self, blocks: set[Block]) -> Ints:
-        holdings = self._holdings
-        are_wanted = map(blocks.__contains__, holdings.claimed)
-        return self._routes.above(compress(holdings.claimants, are_wanted))
+        return self._routes.above(self._holdings.claimants_of(blocks))
 
     def _chances(self) -> Iterator[_Chance]:
         look, target, holdings = self._look, self._target, self._holdings
