@@ -35,13 +35,17 @@ class Slot:
     """What `free` leaves in the entry."""
     references: int = 1
     frame: FrameType | None = None
-    """Set when `container` is only our copy of a running function's variables."""
+    """Set for a running function's variable. `container` is then only our copy of them, or None."""
+    read: Callable[[], Any] | None = None
+    """Set where there is no container. Such a slot is never emptied."""
 
     def value(self) -> Any:
         return self.reading()()
 
     def reading(self) -> Callable[[], Any]:
         """What reads the slot. With an ordinary key, it runs no bytecode."""
+        if self.read is not None:
+            return self.read
         if type(self.container) is list:
             return partial(list.__getitem__, self.container, self.key)
         if type(self.key) is str or type(self.key) is int:
@@ -69,6 +73,11 @@ class Source:
     loses: str | None = None
     """What the user loses when it is dropped, besides the value."""
 
+    @property
+    def is_running(self) -> bool:
+        """Whether it is a running function's variable, which only that function may let go."""
+        return bool(self.slots) and self.slots[0].read is not None
+
 
 @dataclass
 class Host:
@@ -95,6 +104,12 @@ class Host:
 
     def walls(self) -> list[object]:
         return [*self.containers, *self.owners, *self.machinery.values()]
+
+    def let_go_of_frames(self) -> None:
+        """A call that has ended meanwhile would keep its variables for as long as we keep it."""
+        for source in self.sources:
+            if source.is_running:
+                source.slots.clear()
 
     def add_variables(self, namespace: dict[Any, Any], keys: list[Any]) -> None:
         self.containers.append(namespace)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._heap import static
-from . import copies
+from . import copies, running
 from .host import (
     MOST_GONE,
     TRACEBACK,
@@ -51,6 +51,7 @@ def shell_host(shell: Any) -> Host:
         host.add_variables(shared, keys)
     host.sources += [*_errors(shell, results), *outputs]
     copies.add_copies(host, copies.kept_by_the_host(shell))
+    running.add_running(host)
     return host
 
 

@@ -1,10 +1,44 @@
-"""A running function's variables as roots."""
+"""Running functions' variables as roots."""
 
+import sys
+from functools import partial
 from types import FrameType
+from typing import Any
 
-from .._heap import frames
+from .._heap import frames, stacks, static, walls
+from .._heap.capture import are_leaves
 from .._model.path import is_name
 from .host import Host, Slot, Source, in_globals, is_dunder, keys_of_objects
+
+
+def add_running(host: Host) -> None:
+    """Those of the user's own code, on every thread. All calls of a function share its roots."""
+    sources: dict[str, Source] = {}
+    for frame in stacks.running(partial(_users_frames, host)):
+        code = frame.f_code
+        for name, read in stacks.readings(frame):
+            if is_name(name) and not all(are_leaves([read()])):
+                root = f"<{static.label(code.co_name)}: {static.label(name)}>"
+                # A closure's variable is held by its cell, whose edge the capture sees.
+                references = int(name not in code.co_cellvars)
+                slot = Slot(None, name, root, None, references, frame, read)
+                sources.setdefault(root, Source(root, "user", [])).slots.append(slot)
+    host.sources += sources.values()
+
+
+def _users_frames(host: Host, stack: list[FrameType]) -> list[FrameType]:
+    """Outermost first. What has started the shell is no part of the notebook."""
+    shell = walls.module_dict(sys.modules.get("IPython.core.interactiveshell"))
+    in_shell = [depth for depth, frame in enumerate(stack) if frame.f_globals is shell]
+    inside = reversed(stack[: max(in_shell, default=len(stack))])
+    return [f for f in inside if frames.has_own_locals(f) and _is_users(f.f_globals, host)]
+
+
+def _is_users(namespace: dict[str, Any], host: Host) -> bool:
+    name, file = dict.get(namespace, "__name__"), dict.get(namespace, "__file__")
+    if type(file) is not str:  # Code that a library has generated has none.
+        return namespace is host.namespace
+    return type(name) is str and walls.is_users(name, namespace)
 
 
 def add_globals(host: Host, frame: FrameType) -> None:
@@ -17,6 +51,9 @@ def add_locals(host: Host, frame: FrameType) -> None:
     """Count them among the user's variables, ahead of globals of the same name."""
     if not frames.has_own_locals(frame):
         return
+    for source in host.sources:
+        source.slots[:] = [s for s in source.slots if s.read is None or s.frame is not frame]
+    host.sources[:] = [source for source in host.sources if source.slots]
     copy, references = frames.read_locals(frame)
     host.containers.append(copy)
     for source in host.sources:

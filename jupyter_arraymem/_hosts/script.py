@@ -4,6 +4,7 @@ import sys
 from collections import deque
 
 from .._heap.walls import module_dict
+from . import running
 from .host import MOST_GONE, TRACEBACK, Host, Source, is_dunder, keys_of_objects, stored_error
 
 _gone: deque[str] = deque(maxlen=MOST_GONE)
@@ -15,4 +16,5 @@ def script_host() -> Host:
     host.add_variables(main, [key for key in keys_of_objects(main) if not is_dunder(key)])
     if slots := list(stored_error()):
         host.sources.append(Source(TRACEBACK, "traceback", slots))
+    running.add_running(host)
     return host

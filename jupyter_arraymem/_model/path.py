@@ -15,6 +15,7 @@ UNSPELLED = ".<…>"
 GRAPH = ".grad_fn"
 """The step into an autograd graph."""
 NO_KEY = object()
+LOCAL_ROOT = re.compile(r"(?:e\d+:)?<[^<>]*: ([^<>]*)>")
 
 _HEAD_STEPS = 64
 _TAIL_STEPS = 8
@@ -75,6 +76,11 @@ def parse_path(text: str) -> list[Step]:
 def normalised(name: str) -> str:
     """As Python reads a name in code: the micro sign, for one, is the Greek letter."""
     return unicodedata.normalize("NFKC", name)
+
+
+def is_local(path: str) -> bool:
+    """Whether it starts at a running function's variable, which no cell can name."""
+    return LOCAL_ROOT.match(path) is not None
 
 
 def literal(key: object) -> str | None:

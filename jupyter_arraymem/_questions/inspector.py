@@ -87,8 +87,12 @@ class Inspector:
     def _run(self, work: "Callable[[_Analysis], _T]") -> _T:
         def job() -> _T:
             deadline = Deadline(self.time_limit)
-            with closing(_Analysis(self.host(), deadline)) as analysis:
-                answer = work(analysis)
+            host = self.host()
+            try:
+                with closing(_Analysis(host, deadline)) as analysis:
+                    answer = work(analysis)
+            finally:
+                host.let_go_of_frames()
             if analysis.readings is not None:
                 with suppress(MemoryError):
                     account.tidy_up(analysis.readings)

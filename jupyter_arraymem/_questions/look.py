@@ -79,7 +79,13 @@ class Look:
     def source(self, root: int) -> Source | None:
         """What `free` empties to drop this root, if it can."""
         is_slot = holder_of(root) in ("user", "traceback", "output")
-        return self.host.sources[serial_of(root)] if is_slot else None
+        return self.host.sources[serial_of(root)] if is_slot and root not in self.running else None
+
+    @lazy
+    def running(self) -> set[int]:
+        """The roots that are running functions' variables."""
+        sources = enumerate(self.host.sources)
+        return {root_number("user", number) for number, source in sources if source.is_running}
 
     @lazy
     def outline(self) -> Snapshot:

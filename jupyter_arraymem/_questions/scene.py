@@ -143,3 +143,6 @@ def _take_out_slots(
     for container, targets in wanted.items():
         for node in survey.capture.find([container, owners.get(container, 0)]):
             graph.cut(node, targets)
+    # A running generator may show its variables too, and from Python 3.14 on a call may borrow one.
+    for node in wanted.get(id(None), ()):
+        graph.surplus[node] = max(graph.surplus[node], 0)

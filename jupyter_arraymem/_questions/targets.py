@@ -9,7 +9,7 @@ from itertools import chain, islice
 from types import ModuleType
 from typing import Any
 
-from .._analysis.labels import root_number
+from .._analysis.labels import root_number, serial_of
 from .._heap import static, steps
 from .._heap.capture import are_leaves
 from .._heap.walls import module_dict
@@ -119,6 +119,9 @@ def _origin(look: Look, path: list[Step]) -> tuple[int | None, Any, list[Step]]:
         return _variable(look, rest[0].key, rest[1:])
     if name in host.namespace:
         return _variable(look, name, rest)
+    for root in sorted(look.running, reverse=True):  # As the function itself calls it.
+        if (slot := host.sources[serial_of(root)].slots[-1]).key == name:
+            return root, slot.value(), rest
     return None, sys.modules.get(name, static.MISSING) if rest else static.MISSING, rest
 
 

@@ -26,6 +26,8 @@ class WayOut(NamedTuple):
 
 
 def advise(look: Look, target: Target, inside: Inside) -> WayOut:
+    if not look.running.isdisjoint(target.roots):
+        return WayOut(None, None, (), [words.IS_RUNNING])
     way = _for_buffers(look, target, inside)
     if inside.is_held_outside and inside.is_much and not target.blocks:
         way.notes.append("A library or compiled code holds it too, so free cannot give it back.")
@@ -42,6 +44,8 @@ def _for_the_object(look: Look, target: Target, notes: list[str]) -> WayOut:
     named = {*target.roots, *(root for root in starts if nodes == set(starts[root]))}
     shares = _objects_of(look, named)
     named |= advice.roots_to_free(named, shares, shares)
+    if running := _names(look, sorted(named & look.running)):
+        return WayOut(None, None, (), [*notes, f"It is in use as {words.names(running)}."])
     dropped = dropped_with(look, named)
     others = sorted(dropped.difference(target.roots))
     notes = [*notes, *_objects_that_stay(look, named, dropped), *_what_else_goes(look, others, 0)]
@@ -72,7 +76,8 @@ def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
     records = look.scene.survey.records() if look.scene else ()
     # A loss reaches the model's weights through its graph, but they are no part of it.
     own = blocks_below(look, target.nodes, records) if records and target.nodes else ()
-    named = advice.roots_to_free(target.roots, sizes, _by_label(look, own) or sizes)
+    can_go = {label: size for label, size in sizes.items() if look.running.isdisjoint(label.roots)}
+    named = advice.roots_to_free(target.roots, can_go, _by_label(look, own) or sizes)
     dropped = dropped_with(look, named)
     dying = set(promises.dying(dropped, look.sizes))
     staying = {k: size for k, size in sizes.items() if not k.outsiders and k not in dying}

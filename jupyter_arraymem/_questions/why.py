@@ -115,7 +115,7 @@ def _notes(look: Look, buffer: Buffer, constants: set[Block], *, is_largest: boo
     elif NATIVE in outsiders:
         yield (
             "Something that Python's object graph does not show holds it: compiled code, "
-            "a running function or thread, or a cycle that the collector cannot break."
+            "a library's running function, or a cycle that the collector cannot break."
         )
     else:
         return

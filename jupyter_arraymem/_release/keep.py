@@ -3,6 +3,7 @@
 import builtins
 from typing import Any
 
+from .._analysis.labels import holder_of, serial_of
 from .._model.errors import InputError, quoted
 from .._model.outcomes import Kept
 from .._model.path import is_name, normalised
@@ -38,9 +39,8 @@ def _value(look: Look, target: Target) -> Any:
         )
     if target.values:
         return target.values[0]
-    sources = list(filter(None, map(look.source, target.roots)))
-    if sources and sources[0].holder != "traceback":
-        return sources[0].slots[0].value()
+    if target.roots and holder_of(target.roots[0]) in ("user", "output"):
+        return look.host.sources[serial_of(target.roots[0])].slots[0].value()
     if not target.roots and (array := best_arrays(look).get(target.blocks[0])) is not None:
         return array
     raise InputError(

@@ -161,6 +161,8 @@ def _roots_to_drop(look: Look, target: Target) -> Collection[int]:
             f"{quoted(name)} is {owner}'s own, and other code needs it. "
             "For cell outputs: %live_arrays free outputs"
         )
+    if not look.running.isdisjoint(target.roots):
+        raise InputError(f"{quoted(target.text)} cannot be freed. {words.IS_RUNNING}")
     if target.roots:
         return target.roots
     labels = set(map(look.verdicts.labels.__getitem__, target.blocks))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .._model.account import WORTH_NAMING, Process, Program, Unmeasured
 from .._model.errors import printable
+from .._model.path import is_local
 from .._model.records import HISTORY, Driver
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot
@@ -93,6 +94,7 @@ def groups(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:
             f"{names(group.roots, 6)} share {format_size(group.frees)}, and free it only together"
         )
         can_be_typed = is_live and len(group.roots) <= _MOST_IN_A_COMMAND
+        can_be_typed &= not any(map(is_local, group.roots))
         yield f"{fact}: {printable(free_command(group.roots))}" if can_be_typed else f"{fact}."
 
 

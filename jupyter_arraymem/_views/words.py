@@ -12,6 +12,7 @@ INCOMPLETE = (
     "This report is incomplete: some buffers may be missing or undecided. "
     "To give the analysis more time: %config ArrayMem.time_limit = 60"
 )
+IS_RUNNING = "It is a running function's variable, and goes when that returns or deletes it."
 FREE_CACHES = "%live_arrays free --caches"
 TITLES: Mapping[Holder, str] = {
     "user": "Your variables",

@@ -108,11 +108,6 @@ def test_whatever_survives_a_reset_is_released(shell, reset):
     assert not shell.alive()
 
 
-def test_a_running_function_is_native(shell):
-    shell.run("def f():\n    w = jnp.ones(11)\n    return am.snapshot()\nsnap = f()")
-    assert shell.value("[b.holder for b in snap.buffers if b.shape == (11,)]") == ["native"]
-
-
 def test_a_reference_from_c_keeps_an_output_from_being_promised(shell):
     shell.cells(A, "import ctypes; ctypes.pythonapi.Py_IncRef(ctypes.py_object(_)) and None")
     assert shell.buffer(7, 3)["holder"] == "native"

@@ -31,7 +31,7 @@ def remedies(look: Look, target: Target, parts: Part) -> Iterator[Proven | None]
     if look.future is None or holders <= {*HISTORY, "garbage"}:
         return
     yield _stale_caches(look, target, [])
-    if variables := [root for root in target.roots if holder_of(root) == "user"]:
+    if variables := [r for r in target.roots if holder_of(r) == "user" and look.source(r)]:
         yield _stale_caches(look, target, variables)
     yield dropping_a_field(look, target, parts).prove(target, least_share=0.5)
     yield from Lightening(look, target).remedies()

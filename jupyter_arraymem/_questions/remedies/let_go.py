@@ -10,6 +10,7 @@ from ..._analysis.labels import holder_of, serial_of
 from ..._analysis.what_if import ALL
 from ..._heap import static
 from ..._libraries.edits import IT, Call, Kind
+from ..._model.path import is_local
 from ..._views import words
 from ..look import Look
 from ..targets import Target
@@ -176,7 +177,7 @@ class _Release:
         starts = self._look.scene.holdings.starts
         roots = [root for root in self._variables if start in starts[root]]
         names = [self._look.names[root] for root in roots]
-        if any(".<" in name for name in names):
+        if any(".<" in name or is_local(name) for name in names):
             return False
         self._draft.change.dropped.update(roots)
         self._deletions.update({(name,): frozenset() for name in names})

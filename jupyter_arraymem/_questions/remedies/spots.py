@@ -11,7 +11,7 @@ from typing import Any
 from ..._heap import static, steps, walls
 from ..._heap.paths import Spelling
 from ..._libraries.containers.base import is_stock
-from ..._model.path import is_name
+from ..._model.path import is_local, is_name
 from ..look import Look
 
 Steps = tuple[str, ...]
@@ -105,7 +105,8 @@ class Spots:
         """Where the expression starts, and the nodes after that."""
         head = self.paths.steps[self.paths.above[trail[0]]]
         if self._imports is None:
-            return None if self.paths.steps[trail[0]] or ".<" in head else head, trail[1:]
+            is_nameless = self.paths.steps[trail[0]] or ".<" in head or is_local(head)
+            return None if is_nameless else head, trail[1:]
         for position, node in reversed(list(enumerate(trail))):
             value = self.values[node]
             if known := self._libraries.container_of(type(value)).public_name(value):

@@ -1,0 +1,120 @@
+"""Reads the calls that are running, on any thread, and leaves nothing behind in them."""
+
+import _ctypes
+import ctypes
+import gc
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import takewhile
+from operator import add, attrgetter, call
+from types import CellType, CodeType, FrameType
+from typing import Any
+
+from .atomic import Step, at_once, later
+
+Position = tuple[CodeType, int | None]
+"""A call's code, and the line that it is at."""
+
+_HAS_PROXIES = sys.version_info >= (3, 13)
+# Before that, a frame object points to eight words and two small numbers, and then the variables.
+_WORD = ctypes.sizeof(ctypes.c_size_t)
+_TO_THE_CALL, _TO_THE_VARIABLES = object.__basicsize__ + _WORD, 8 * _WORD + 8
+_UNBOUND_AS_NONE = {0: id(None)}.get
+_object_at: Callable[[int], Any] = vars(_ctypes)["PyObj_FromPtr"]
+_RESTORE = {True: gc.enable, False: gc.disable}
+
+
+def running(choose: Callable[[list[FrameType]], list[FrameType]]) -> list[FrameType]:
+    """Those that are chosen from each thread's frames, which come innermost first.
+
+    Choose none of ours: a frame that is kept keeps its variables, and so would keep itself.
+    """
+    tops, stack, chosen = list[FrameType](), list[FrameType](), list[FrameType]()
+    try:
+        _with_no_collection([later(tops.extend, later(dict.values, later(sys._current_frames)))])
+        while tops:
+            stack[:] = [tops.pop()]
+            at_once([_add_callers(stack)])
+            chosen += choose(stack)
+    finally:
+        tops.clear()
+        stack.clear()
+    return chosen
+
+
+def positions(thread: int) -> list[Position]:
+    """Innermost first. No frame is held while the thread can run."""
+    stack: list[FrameType] = []
+    found: list[Position] = []
+    top = later(map, later(getattr, later(sys._current_frames), "get"), [thread])
+    try:
+        _with_no_collection(
+            [
+                later(stack.extend, later(filter, None, top)),
+                _add_callers(stack),
+                later(found.extend, map(attrgetter("f_code", "f_lineno"), stack)),
+                later(stack.clear),
+            ]
+        )
+    finally:
+        stack.clear()
+    return found
+
+
+def readings(frame: FrameType) -> Iterator[tuple[str, Callable[[], Any]]]:
+    """Each of a function's own variables, and what reads it with no bytecode. Unbound is None.
+
+    Before Python 3.13, `f_locals` would copy them all, and a debugger would write the copy back.
+    """
+    code = frame.f_code
+    for place, name in enumerate(dict.fromkeys(code.co_varnames + code.co_cellvars)):
+        if _HAS_PROXIES:
+            yield name, partial(frame.f_locals.get, name)
+        elif _layout_is_known():
+            value = _variable(frame, place)
+            if name in code.co_cellvars and type(next(value)) is CellType:
+                value = later(next, later(iter, later(gc.get_referents, value)), None)
+            yield name, value.__next__
+
+
+def _variable(frame: FrameType, place: int) -> Step:
+    """The variables move when the call ends, so each read starts from the frame object."""
+
+    def word_at(address: Step, offset: int) -> Step:
+        word = later(ctypes.c_size_t.from_address, later(add, address, offset))
+        return later(getattr, word, "value")
+
+    address = word_at(word_at(later(id, frame), _TO_THE_CALL), _TO_THE_VARIABLES + place * _WORD)
+    return later(_object_at, later(_UNBOUND_AS_NONE, address, address))
+
+
+@cache
+def _layout_is_known() -> bool:
+    def probe(first: object, second: object) -> bool:
+        start = ctypes.c_size_t.from_address(id(sys._getframe()) + _TO_THE_CALL).value
+        found = (ctypes.c_size_t * 2).from_address(start + _TO_THE_VARIABLES)
+        return list(found) == [id(first), id(second)]
+
+    return probe([], [])
+
+
+def _add_callers(stack: list[FrameType]) -> Step:
+    return later(stack.extend, takewhile(bool, map(attrgetter("f_back"), stack)))
+
+
+def _with_no_collection(steps: list[Step]) -> None:
+    """On Python 3.11, one that starts inside `sys._current_frames` can deadlock."""
+    was_on: list[bool] = []
+    try:
+        at_once(
+            [
+                later(was_on.append, later(gc.isenabled)),
+                later(gc.disable),
+                *steps,
+                later(call, later(_RESTORE.get, later(was_on.pop))),
+            ]
+        )
+    finally:
+        if any(was_on):
+            gc.enable()
