@@ -43,13 +43,15 @@ _COMMANDS = {
     ),
     "mark": _Command("NAME", "Remember the buffers as they are now.", 1, 1),
     "diff": _Command("[NAME | FILE]", "What changed since then, or since the last report.", most=1),
-    "history": _Command("", "Bytes after each cell, and the roots that keep growing."),
+    "history": _Command("", "Each cell's bytes and peak, and the roots that keep growing."),
     "save": _Command("FILE", "Write a snapshot as JSON.", 1, 1, ("force",)),
     "show": _Command("FILE", "Show a saved snapshot.", 1, 1, _FILTERS),
     "scope": _Command(
         "[--keep A,B]", "Run the cell, then put back the names that it bound.", flags=("keep",)
     ),
+    "watch": _Command("", "Run the cell, and name what keeps growing inside it."),
 }
+_FOR_CELLS = ("scope", "watch")
 _EPILOGUE = """\
 A TARGET is a root (params, Out[3], traceback), a path (state.opt[0]['w']) or a buffer id.
 `free` also takes `outputs` and `tracebacks`. Freeing a variable deletes it.
@@ -119,7 +121,7 @@ def _parser() -> _Parser:
 
 
 def _usage(name: str) -> str:
-    magic = "%%live_arrays" if name == "scope" else "%live_arrays"
+    magic = "%%live_arrays" if name in _FOR_CELLS else "%live_arrays"
     return " ".join(filter(None, [magic, name, _COMMANDS[name].usage]))
 
 
@@ -199,10 +201,10 @@ def _check_command(name: str, options: argparse.Namespace, *, is_cell: bool) -> 
     if name not in _COMMANDS:
         choices = ", ".join(filter(None, _COMMANDS))
         raise InputError(f"{quoted(name)} is not a command. The commands are {choices}.")
-    if is_cell != (name == "scope"):
-        raise InputError(
-            "scope, and only scope, is a cell magic: start the cell with %%live_arrays scope."
-        )
+    if name in _FOR_CELLS and not is_cell:
+        raise InputError(f"{name} is a cell magic: start the cell with %%live_arrays {name}.")
+    if is_cell and name not in _FOR_CELLS:
+        raise InputError("%%live_arrays takes scope or watch. Other commands have a single %.")
     if options.text and options.json:
         raise InputError("--text and --json exclude each other. Choose one.")
     for flag, value in vars(options).items():

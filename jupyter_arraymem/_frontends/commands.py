@@ -22,6 +22,7 @@ from .._release.free import free
 from .._release.keep import keep
 from .._views import answers, html, text, words
 from .._views import tree as tree_view
+from .._views.history import history as history_as_text
 from .._views.layout import Query
 from . import engines, pages
 from .arguments import Arguments
@@ -131,9 +132,9 @@ class Commands:
         _answer(arguments, changes.to_dict, lambda: answers.diff(changes, since))
 
     def _history(self, arguments: Arguments) -> None:
-        record = self._notebook.tracker.record
-        history = record.history(self._inspector.outline())
-        _answer(arguments, history.to_dict, lambda: answers.history(history))
+        now = self._inspector.outline()  # It may correct the record.
+        history, track = self._notebook.tracker.record.history(now), self._notebook.settings.track
+        _answer(arguments, history.to_dict, lambda: history_as_text(history, is_tracking=track))
 
     def _save(self, arguments: Arguments) -> None:
         [path] = arguments.words

@@ -36,6 +36,7 @@ def load(shell: Any) -> None:
     shell.register_magics(LiveArraysMagics(shell, notebook))
     for event, hook in notebook.hooks():
         shell.events.register(event, hook)
+    shell.input_transformers_post.insert(0, notebook.watching.rewrite)
     shell.showtraceback = _WithRoom(shell.showtraceback)
     notebook.sidebars.listen()
     notebook.tracker.start()
@@ -48,9 +49,12 @@ def unload(shell: Any) -> None:
     for event, hook in notebook.hooks():
         with suppress(ValueError):
             shell.events.unregister(event, hook)
+    with suppress(ValueError):
+        shell.input_transformers_post.remove(notebook.watching.rewrite)
     reserve.give_up()
     if type(shell.showtraceback) is _WithRoom:
         shell.showtraceback = shell.showtraceback.__wrapped__
+    notebook.monitor.close()
     notebook.sidebars.close()
     notebook.widgets.close()
     manager = shell.magics_manager

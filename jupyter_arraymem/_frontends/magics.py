@@ -14,7 +14,8 @@ from . import arguments
 from .commands import Commands
 from .notebook import Notebook
 from .output import say
-from .scope import run_in_scope
+from .scope import run_in_scope, run_within
+from .watching import THE_REST
 
 MAGIC = "live_arrays"
 
@@ -39,8 +40,14 @@ class LiveArraysMagics(Magics):
                 self._notebook.cells.printed_json.add(threading.current_thread())
             if cell is None:
                 reserve.lent_to(partial(self._commands.run, parsed))
-            else:
+            elif parsed.command == "scope":
                 run_in_scope(self._notebook, parsed, cell)
+            elif cell == THE_REST:
+                self._notebook.watching.begin(parsed)
+            elif cell.strip():  # Called from code, so it has not been rewritten.
+                run_within(self._notebook.shell, f"%%{MAGIC} {line}\n{cell}")
+            else:
+                raise InputError("There is nothing to watch. Put the code below the magic.")
         except InputError as error:
             raise UsageError(str(error)) from None
         except MemoryError:  # IPython would store it in place of the user's last error.

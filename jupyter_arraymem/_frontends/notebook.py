@@ -7,11 +7,13 @@ from .._questions.look import Look
 from .._views.layout import Query
 from .._views.page import Page
 from .cells import Cells
+from .monitor import Monitor
 from .pages import live_page
 from .requests import Requests
 from .settings import ArrayMem
 from .sidebar import Sidebars
 from .tracking import Tracker
+from .watching import Watching
 from .widget import Widgets
 
 
@@ -20,17 +22,19 @@ class Notebook:
         self.shell = shell
         self.settings = settings
         self.cells = Cells(shell)
-        self.tracker = Tracker(shell, settings, self.cells)
+        self.monitor = Monitor(shell, settings)
+        self.tracker = Tracker(shell, settings, self.cells, self.monitor)
+        self.watching = Watching(shell, self.monitor, self._unwitnessed_inspector)
         requests = Requests(shell, self.inspector, self.page)
         self.widgets = Widgets(shell, requests)
-        self.sidebars = Sidebars(shell, requests)
+        self.sidebars = Sidebars(shell, requests, self.monitor)
 
     @property
     def has_front_end(self) -> bool:
         return getattr(self.shell, "kernel", None) is not None
 
     def inspector(self) -> Inspector:
-        return Inspector(self.tracker.host, self.settings.time_limit)
+        return self.tracker.inspector()
 
     def page(self, look: Look, query: Query) -> Page:
         return live_page(look, query, self.tracker.record.history(look.outline))
@@ -38,5 +42,10 @@ class Notebook:
     def hooks(self) -> list[tuple[str, Any]]:
         return [
             ("pre_run_cell", self.tracker.pre_run_cell),
+            ("pre_run_cell", self.watching.pre_run_cell),
+            ("post_execute", self.watching.post_execute),
             ("post_run_cell", self.tracker.post_run_cell),
         ]
+
+    def _unwitnessed_inspector(self) -> Inspector:
+        return Inspector(self.tracker.host, self.settings.time_limit)

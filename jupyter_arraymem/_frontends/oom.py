@@ -1,18 +1,20 @@
 """What is said under an out-of-memory error. It speaks of the device that ran out, and no other."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from .._analysis import outline
 from .._analysis.labels import Label, holder_of
 from .._libraries.shortage import ANY_ACCELERATOR, Shortage
-from .._model.block import Block, Usage, is_on_host
+from .._model.block import HOST, Block, Usage, is_on_host
 from .._model.errors import printable
+from .._model.peaks import Peak
 from .._model.records import RELEASABLE, Device, Root
 from .._model.sizes import format_size
 from .._questions.look import Look
 from .._questions.rescue import rescue
 from .._views import account, words
+from .._views.peaks import of_this_cell
 from .._views.words import SHORT_NAMES, amount, figure, short_path
 
 _LARGEST_ROOTS = 5
@@ -24,7 +26,7 @@ _NOT_ONLY_ARRAYS = (
 _LESS_AT_ONCE = "ask for less at once (a smaller batch, shape or dtype)"
 
 
-def advice(shortage: Shortage, look: Look) -> str:
+def advice(shortage: Shortage, look: Look, peaks: Sequence[Peak], *, by_guard: bool) -> str:
     device, place, notes = _where(shortage, look)
 
     def is_there(block: Block) -> bool:
@@ -34,7 +36,7 @@ def advice(shortage: Shortage, look: Look) -> str:
     held = sum(sizes.values())
     pools = {} if device is None else look.libraries.pools(device.name)
     useful = _sizes(look, lambda block: is_there(block) and _helps(block, shortage, pools))
-    head = "Out of memory"
+    head = "Out of memory: memory_guard has stopped the cell" if by_guard else "Out of memory"
     head += f" while asking for {format_size(shortage.asked)}" if shortage.asked else ""
     is_none = look.complete and not held  # It may be full of a library's that we do not know.
     head += ". No arrays were found" if is_none else f". Arrays hold {amount(held, look.complete)}"
@@ -42,7 +44,10 @@ def advice(shortage: Shortage, look: Look) -> str:
     head += f"; {words.allocator(device)}." if device and device.bytes_in_use is not None else "."
     notes += _python_notes(shortage, look) if device is None else ()
     notes += [*_pool_notes(look, shortage, pools), *rescue(look)]
-    lines = [head, *_next_step(shortage, useful, look.complete), *_table(look, sizes), *notes]
+    there = HOST if device is None else device.name
+    peak = [of_this_cell(peak) for peak in peaks if peak.device == there]
+    step = _next_step(shortage, useful, look.complete)
+    lines = [head, *peak, *step, *_table(look, sizes), *notes]
     return "\n".join([*lines, *words.notes(look.outline)])
 
 

@@ -32,7 +32,7 @@ def run_in_scope(notebook: Notebook, arguments: Arguments, cell: str) -> None:
 
     workspace, notes, is_left = Workspace(notebook.shell, arguments.keep), list[str](), False
     try:
-        succeeded = _run(notebook.shell, cell)
+        succeeded = run_within(notebook.shell, cell)
         notes += workspace.slips()
         is_left = succeeded and bool(notes)
         if notebook.cells.current.was_overlapped:
@@ -63,7 +63,7 @@ def run_in_scope(notebook: Notebook, arguments: Arguments, cell: str) -> None:
     say("\n".join([*said, *map(printable, [*notes, *after.warnings])]))
 
 
-def _run(shell: Any, cell: str) -> bool:
+def run_within(shell: Any, cell: str) -> bool:
     """Whether it succeeded. Its value is shown but not kept, and its error is the outer cell's."""
     hook = shell.displayhook
     outer, cache_size = hook.exec_result, hook.cache_size

@@ -1,15 +1,19 @@
 """The settings, as traitlets."""
 
 import math
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
 from traitlets import Bool, Float, TraitError, TraitType, validate
 from traitlets.config import Config, Configurable
 
-from .._model.errors import InputError
+from .._model.errors import InputError, quoted
 from .._model.sizes import parse_size
 from .._questions.inspector import DEFAULT_TIME_LIMIT
+
+_SHARE = re.compile(r"(?P<number>[0-9]+\.?[0-9]*|\.[0-9]+)\s*(?P<percent>%)?")
+_LEAST_GUARD = 10**6
 
 
 def size_in_bytes(size: str | float | None) -> int | None:
@@ -42,6 +46,38 @@ class _Size(_SizeTrait):
         return None if s == "None" else s
 
 
+class _Guard(_Size):
+    info_text = "a size such as '12GiB', a share of the limit such as '90%', or None"
+
+    def validate(self, obj: Any, value: Any) -> str | float | None:
+        share = _share(value)
+        if share is None and not (isinstance(value, str) and "%" in value):
+            size = super().validate(obj, value)
+            if (size_in_bytes(size) or 0) >= _LEAST_GUARD:
+                return size
+        elif share is not None and 0 < share <= 1:
+            return value if isinstance(value, str) else float(value)
+        raise TraitError(
+            f"ArrayMem.{self.name}: {quoted(str(value))} is neither a size from 1MB up, such as "
+            "'12GiB', nor a share up to 100%, such as '90%'. None turns it off."
+        )
+
+
+def guard_in_bytes(guard: str | float, limit: int | None) -> int | None:
+    """None for a share of a limit that is not known."""
+    if (share := _share(guard)) is None:
+        return size_in_bytes(guard)
+    return int(share * limit) if limit else None
+
+
+def _share(value: object) -> float | None:
+    """Of `'90%'` or `0.9`."""
+    match = _SHARE.fullmatch(str(value).strip()) if isinstance(value, str | float) else None
+    if match is None or not (match["percent"] or float(match["number"]) < 1):
+        return None
+    return float(match["number"]) / (100 if match["percent"] else 1)
+
+
 class ArrayMem(Configurable):
     """Settings of jupyter-arraymem."""
 
@@ -55,6 +91,11 @@ class ArrayMem(Configurable):
         None,
         allow_none=True,
         help="Most bytes that outputs alone may hold. With None, nothing is released unasked.",
+    ).tag(config=True)
+    memory_guard = _Guard(
+        None,
+        allow_none=True,
+        help="Raise MemoryError in a cell that takes the process past this size or share ('90%').",
     ).tag(config=True)
     explain_oom = Bool(True, help="Report under an out-of-memory error.").tag(config=True)
     time_limit = Float(DEFAULT_TIME_LIMIT, help="Seconds of CPU time for one analysis.").tag(

@@ -1,13 +1,11 @@
 """The kernel's end of the sidebar's comm. With no sidebar open, none of this runs."""
 
-import threading
-from contextlib import suppress
+from time import perf_counter
 from typing import Any
 
-from .._libraries.in_use import Libraries
-from .._model.block import Usage
+from .._model.block import HOST, Counters
 from .._model.sizes import format_size
-from .cells import is_main_shell
+from .monitor import Monitor, Run
 from .requests import Requests
 
 TARGET = "jupyter_arraymem"
@@ -18,11 +16,12 @@ _SECONDS_BETWEEN_READINGS = 1.0
 
 
 class Sidebars:
-    def __init__(self, shell: Any, requests: Requests) -> None:
+    def __init__(self, shell: Any, requests: Requests, monitor: Monitor) -> None:
         self._shell = shell
         self._requests = requests
         self._comms: dict[str, Any] = {}
-        self._cell_ended = threading.Event()
+        self._monitor = monitor
+        self._sent = 0.0
 
     def listen(self) -> None:
         if (manager := self._manager()) is not None:
@@ -38,9 +37,7 @@ class Sidebars:
         return getattr(getattr(self._shell, "kernel", None), "comm_manager", None)
 
     def _on_open(self, comm: Any, message: object) -> None:
-        if not self._comms:
-            for event, hook in self._hooks():
-                self._shell.events.register(event, hook)
+        self._monitor.listener = self._send_readings
         self._comms[comm.comm_id] = comm
         comm.on_msg(lambda received: self._on_message(comm, received))
         comm.on_close(lambda _: self._forget(comm))
@@ -57,35 +54,19 @@ class Sidebars:
 
     def _forget(self, comm: Any) -> None:
         if self._comms.pop(comm.comm_id, None) is not None and not self._comms:
-            self._cell_ended.set()
-            for event, hook in self._hooks():
-                with suppress(ValueError):
-                    self._shell.events.unregister(event, hook)
+            self._monitor.listener = None
 
-    def _hooks(self) -> list[tuple[str, Any]]:
-        return [("pre_execute", self._start_readings), ("post_execute", self._stop_readings)]
-
-    def _start_readings(self) -> None:
-        if is_main_shell():
-            self._cell_ended.set()
-            ended = self._cell_ended = threading.Event()
-            with suppress(RuntimeError, MemoryError):  # There is no memory for a thread.
-                threading.Thread(target=self._send_readings, args=[ended], daemon=True).start()
-
-    def _stop_readings(self) -> None:
-        if is_main_shell():
-            self._cell_ended.set()
-
-    def _send_readings(self, cell_ended: threading.Event) -> None:
-        """Only allocators' counters: walking the heap from here would break the running cell."""
-        while not cell_ended.wait(_SECONDS_BETWEEN_READINGS):
-            with suppress(Exception):  # A comm may close meanwhile.
-                usage = Libraries().usage()
-                readings = [_reading(name, figures) for name, figures in usage.items()]
-                for comm in list(self._comms.values()) if readings else ():
-                    comm.send({"readings": readings})
+    def _send_readings(self, run: Run) -> None:
+        """On the sampler's thread."""
+        now = perf_counter()
+        if not run.is_on_main or now < max(run.started, self._sent) + _SECONDS_BETWEEN_READINGS:
+            return
+        self._sent, climbs = now, run.climbs.copy()
+        readings = [_in_words(name, c.latest) for name, c in climbs.items() if name != HOST]
+        for comm in list(self._comms.values()) if readings else ():
+            comm.send({"readings": readings})
 
 
-def _reading(device: str, usage: Usage) -> str:
-    limit = f" of {format_size(usage.limit)}" if usage.limit else ""
-    return f"{device}: {format_size(usage.in_use)}{limit} in use now"
+def _in_words(device: str, reading: Counters) -> str:
+    limit = f" of {format_size(reading.limit)}" if reading.limit else ""
+    return f"{device}: {format_size(reading.in_use)}{limit} in use now"

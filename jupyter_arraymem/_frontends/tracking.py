@@ -10,13 +10,13 @@ from operator import not_
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from .._analysis.labels import holder_of
-from .._analysis.promises import bytes_held
 from .._heap.capture import are_leaves
 from .._heap.reserve import reserve
 from .._hosts.host import Host, Outputs
 from .._hosts.ipython import shell_host, shell_outputs, visible_names
 from .._libraries.shortage import Shortage, find
+from .._model.block import HOST
+from .._model.peaks import Peak
 from .._model.records import HISTORY
 from .._model.selection import Rows
 from .._model.sizes import format_size
@@ -27,29 +27,33 @@ from .._questions.rescue import rescue
 from .._release.free import carry_out
 from .._release.plan import Plan, finish
 from .._views import words
+from .._views.peaks import near_the_limit
 from .._watch.allowance import Allowance
 from .._watch.budget import outputs_to_drop
 from .._watch.ids import Reach
-from .._watch.record import Record
+from .._watch.near_limit import NearLimit
 from .._watch.scales import Scales
 from . import oom
 from .cells import Cells
+from .monitor import Monitor, Run
 from .output import say
 from .settings import ArrayMem, size_in_bytes
+from .timeline import Left, Timeline, left_in
 
 
 class _Glance(NamedTuple):
     """The result of a partial capture. It only says when to look properly."""
 
-    unlisted_bytes: int
-    variables: dict[str, int]
+    left: Left
     history_at_least: int
     history_at_most: int
 
 
 class Tracker:
-    def __init__(self, shell: Any, settings: ArrayMem, cells: Cells) -> None:
-        self.record = Record()
+    def __init__(self, shell: Any, settings: ArrayMem, cells: Cells, monitor: Monitor) -> None:
+        self._timeline = Timeline(monitor)
+        self.record = self._timeline.record
+        self._monitor, self._near_limit = monitor, NearLimit()
         self._shell = shell
         self._settings = settings
         self._cells = cells
@@ -58,7 +62,6 @@ class Tracker:
         self._listed_are_known = self._unlisted_are_known = False
         self._failed = False
         self._bindings: set[int] = set()
-        self._unlisted_bytes = 0
         self._announced = 0
         self._scales = Scales()
         self._false_alarm: tuple[int, int, int | None] | None = None
@@ -67,10 +70,25 @@ class Tracker:
     def host(self) -> Host:
         return self._dated(shell_host(self._shell))
 
+    def inspector(self) -> Inspector:
+        """For the user's questions, whose answers have the peaks and may correct the record."""
+
+        def host() -> Host:
+            found = self.host()
+            found.peaks = self._timeline.highest(self._cells.number())
+            return found
+
+        inspector = Inspector(host, self._settings.time_limit)
+        inspector.witness = self._witness
+        return inspector
+
     def start(self) -> None:
         """Take note of the arrays that there are already, so that no cell is blamed for them."""
         self._guarded(partial(self._track, 0.0, None))
         reserve.keep()
+        loading = self._shell.displayhook.exec_result
+        if loading is not None and not loading.info.silent:
+            self._monitor.begin(loading.info)
 
     def note_report(self, snapshot: Snapshot) -> None:
         """The user has seen these figures, and needs no notice of them."""
@@ -79,12 +97,15 @@ class Tracker:
     def pre_run_cell(self, info: Any) -> None:
         with suppress(MemoryError):
             self._cells.begin(info)
+            self._monitor.begin(info)
 
     def post_run_cell(self, result: Any) -> None:
         with suppress(MemoryError):
-            if self._cells.is_ended_by(result):
+            is_ended = self._cells.is_ended_by(result)
+            run, peaks = self._monitor.end(result, self._cells.current.number)
+            if is_ended:
                 try:
-                    self._guarded(partial(self._after_cell, result))
+                    self._guarded(partial(self._after_cell, result, run, peaks))
                 finally:
                     self._cells.end()
                 reserve.keep()
@@ -116,24 +137,41 @@ class Tracker:
 
     def _inspector(self, seconds: float | None = None) -> Inspector:
         limit = self._settings.time_limit
-        return Inspector(self.host, limit if seconds is None else min(seconds, limit))
+        inspector = Inspector(self.host, limit if seconds is None else min(seconds, limit))
+        inspector.witness = self._witness
+        return inspector
 
-    def _after_cell(self, result: Any) -> None:
+    def _witness(self, look: Look) -> None:
+        is_needed = not (self._unlisted_are_known and self._notebook_glances.affordable)
+        if self._settings.track and is_needed and not self._cells.others_are_running:
+            self._timeline.witness(look)
+
+    def _after_cell(self, result: Any, run: Run | None, peaks: tuple[Peak, ...]) -> None:
         shortage, cell = self._out_of_memory(result), self._cells.current
         if self._cells.is_beside_the_main_shell:
             # A look would hold up the main shell's cell, and a drop take its outputs from under it.
             if not self._cells.others_are_running:
                 self._listed_are_known = self._unlisted_are_known = False
+                self._timeline.add(None, None, ())
             return
+        is_tracking, succeeded = self._settings.track, getattr(result, "success", False)
+        self._timeline.add(cell.number if is_tracking else None, run, peaks, succeeded=succeeded)
         glance = self._track(perf_counter() - cell.started, cell.number)
         if shortage is not None:
-            text, snapshot = self._inspector().ask(lambda k: (oom.advice(shortage, k), k.outline))
+            by_guard = run is not None and run.was_stopped and shortage.asked is None
+            advice = partial(oom.advice, shortage, peaks=peaks, by_guard=by_guard)
+            text, snapshot = self._inspector().ask(lambda look: (advice(look), look.outline))
             self.note_report(snapshot)
             say(text)
         if threading.current_thread() in self._cells.printed_json:
             self._scales.forget()
-        elif glance is not None:
+            return
+        if glance is not None:
             self._act_on(glance)
+        is_guarded = self._settings.memory_guard is not None
+        unguarded = [peak for peak in peaks if not (is_guarded and peak.device == HOST)]
+        if is_tracking and (near := self._near_limit.news(unguarded)) and shortage is None:
+            say(near_the_limit(near))
 
     def _out_of_memory(self, result: Any) -> Shortage | None:
         # An error while a result is displayed is stored, but does not fail the cell.
@@ -165,10 +203,7 @@ class Tracker:
         if self._notebook_glances.affordable:
             glance = self._notebook_glances.spend(partial(self._glance, "notebook"))
         self._listed_are_known, self._unlisted_are_known = listed is not None, glance is not None
-        if glance is not None:
-            self._unlisted_bytes = glance.unlisted_bytes
-        if cell is not None and listed is not None:
-            self.record.add(cell, listed + self._unlisted_bytes, glance and glance.variables)
+        self._timeline.note(listed, glance.left if glance else None)
         return glance
 
     def _glance_at_history(self, seconds: float, *, changed: bool) -> _Glance | None:
@@ -250,13 +285,8 @@ def _eviction(look: Look, budget: int | None) -> Plan | None:
 def _glance(look: Look) -> _Glance:
     sizes = look.sizes
     in_history = {k: size for k, size in sizes.items() if k.holder != "user" and k.history}
-    held = bytes_held({k: size for k, size in sizes.items() if k.holder == "user"}, look.deadline)
-    unlisted = {block for block in look.ledger.unlisted_blocks() if not block.is_file}
-    if unlisted:
-        unlisted.difference_update(look.ledger.listed_blocks())
     return _Glance(
-        sum(block.nbytes for block in unlisted),
-        {look.names[root]: size for root, size in held.items() if holder_of(root) == "user"},
+        left_in(look),
         history_at_least=sum(size for label, size in in_history.items() if not label.outsiders),
         history_at_most=sum(in_history.values()),
     )

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress, repeat
@@ -14,6 +14,7 @@ from .._heap import frames, static
 from .._heap.capture import are_leaves
 from .._model.account import WORTH_NAMING
 from .._model.path import is_name, literal
+from .._model.peaks import Peak
 from .._model.records import Holder
 
 TRACEBACK = "traceback"
@@ -100,6 +101,8 @@ class Host:
     """The running cell, if every listed array was seen at the end of the one before."""
     unlisted_cell: int | None = None
     """The same, if the notebook was also captured then."""
+    peaks: Mapping[str, Peak] = field(default_factory=dict)
+    """The highest of any cell's, by device."""
     name_file: Callable[[str], str | None] = lambda file: None
 
     def walls(self) -> list[object]:

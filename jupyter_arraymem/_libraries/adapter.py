@@ -189,6 +189,10 @@ class Adapter(_SearchHints):
         """The host bytes that the library's own allocator has handed out, if it counts them."""
         return None
 
+    def _peaks(self) -> dict[str, int]:
+        """By device, the most that its allocator has had in use. It must reset nothing."""
+        return {}
+
     def _spare(self) -> int:
         """The resident host bytes that `release_cache` would hand back, if that can be measured."""
         return 0

@@ -124,6 +124,10 @@ class JaxAdapter(Adapter):
     def usage(self) -> dict[str, Usage]:
         return {_device_name(d): usage for d in _local_devices() if (usage := _usage(d))}
 
+    def _peaks(self) -> dict[str, int]:
+        peaks = ((d, _counters(d).get("peak_bytes_in_use")) for d in _local_devices())
+        return {_device_name(device): peak for device, peak in peaks if peak}
+
     def stack(self, array: Any) -> Iterable[tuple[str, int]]:
         frames = () if array.traceback is None else array.traceback.frames
         return [(frame.file_name, frame.line_num) for frame in frames]
@@ -214,12 +218,16 @@ def _memory_name(device: Any, kind: str | None) -> str:
     return f"{_device_name(device)}/{kind}"
 
 
-def _usage(device: Any) -> Usage | None:
+def _counters(device: Any) -> dict[str, int]:
     try:
         stats = device.memory_stats() or {}
     except RuntimeError:
-        return None
-    known = {name: value for name, value in stats.items() if value is not None and value >= 0}
+        return {}
+    return {name: value for name, value in stats.items() if value is not None and value >= 0}
+
+
+def _usage(device: Any) -> Usage | None:
+    known = _counters(device)
     if "bytes_in_use" not in known:
         return None
     return Usage(known["bytes_in_use"], known.get("bytes_limit"), known.get("pool_bytes"))

@@ -85,6 +85,13 @@ class TensorflowAdapter(Adapter):
             in_use[name] += context.started().get_memory_info(own_name)["current"]
         return {name: Usage(nbytes) for name, nbytes in in_use.items()}
 
+    def _peaks(self) -> dict[str, int]:
+        """Not of a GPU that is split into several, whose peaks do not add up."""
+        gpus = context.gpus()
+        shares = Counter(gpus.values())
+        whole = {name: own_name for own_name, name in gpus.items() if shares[name] == 1}
+        return {name: context.started().get_memory_info(own)["peak"] for name, own in whole.items()}
+
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> None:
         """A capture begins."""
         self._owners, self._unread = Owners(), {}

@@ -155,6 +155,14 @@ class TorchAdapter(Adapter):
             )
         return found
 
+    def _peaks(self) -> dict[str, int]:
+        return {
+            f"{kind}:{index}": peak
+            for kind, backend in self._started_backends().items()
+            for index in range(backend.device_count())
+            if (peak := backend.max_memory_allocated(index))
+        }
+
     def release_cache(self) -> None:
         backends = self._started_backends()
         for backend in backends.values():

@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from . import codec
 from .codec import Document
+from .peaks import Peak
 from .records import Holder
 
 WORTH_NAMING = 2**20
 """A root with so many bytes of Python objects is listed, although it has no buffer."""
 
 
+@codec.written_with(peak=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Process(Document):
     resident: int
     limit: int | None
     parts: Mapping[str, int]
     """They add up to `resident`. One that could not be measured is left out, and is in `other`."""
+    peak: Peak | None = None
+    """The highest of any cell's."""
 
 
 @dataclass(frozen=True, slots=True)

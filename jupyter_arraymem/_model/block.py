@@ -1,7 +1,7 @@
 """Memory as adapters describe it, and as an analysis counts it."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from itertools import count
 from typing import Any, Literal, NamedTuple
@@ -61,6 +61,16 @@ class Usage(NamedTuple):
     in_use: int
     limit: int | None = None
     reserved: int | None = None
+
+
+class Counters(NamedTuple):
+    """One device's counters at one moment."""
+
+    in_use: int
+    limit: int | None
+    peaks: Mapping[str, int]
+    """The most that each allocator has ever had in use, where it keeps count."""
+    allocators: int = 1
 
 
 class Whole:

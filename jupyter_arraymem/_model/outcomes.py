@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import codec
 from .account import Program
+from .block import HOST
 from .codec import Document
 from .parts import Part
+from .peaks import Peak, peak_fields
 from .records import Buffer, Holder, Root
 
 KEYWORDS: dict[str, Holder] = {"outputs": "output", "tracebacks": "traceback"}
@@ -84,6 +86,17 @@ class Kept(Document):
 class CellTotal(NamedTuple):
     cell: int
     nbytes: int
+    measured: bool = True
+    """False if `nbytes` is carried over from an earlier cell, in whole or in part."""
+    peaks: tuple[Peak, ...] = ()
+
+    @property
+    def resident(self) -> int | None:
+        return next((peak.after for peak in self.peaks if peak.device == HOST), None)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {"cell": self.cell, "nbytes": self.nbytes, "measured": self.measured}
+        return figures | {"resident": self.resident} | peak_fields(self.peaks)
 
 
 class Growth(NamedTuple):
@@ -91,7 +104,7 @@ class Growth(NamedTuple):
     nbytes: int
 
 
-@codec.written_with(complete=codec.only_if_set)
+@codec.written_with(complete=codec.only_if_set, cells=lambda cells: [c.to_dict() for c in cells])
 @dataclass(frozen=True)
 class History(Document):
     """Bytes after each cell, and the roots that keep growing with their bytes now."""

@@ -15,8 +15,8 @@ UNSPELLED = ".<…>"
 GRAPH = ".grad_fn"
 """The step into an autograd graph."""
 NO_KEY = object()
-LOCAL_ROOT = re.compile(r"(?:e\d+:)?<[^<>]*: ([^<>]*)>")
 
+_LOCAL_ROOT = re.compile(r"(?:e\d+:)?<[^<>]*: [^<>]*>")
 _HEAD_STEPS = 64
 _TAIL_STEPS = 8
 LONGEST_KEY = 200
@@ -80,7 +80,7 @@ def normalised(name: str) -> str:
 
 def is_local(path: str) -> bool:
     """Whether it starts at a running function's variable, which no cell can name."""
-    return LOCAL_ROOT.match(path) is not None
+    return _LOCAL_ROOT.match(path) is not None
 
 
 def literal(key: object) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from . import codec
 from .codec import Document
+from .peaks import Peak
 
 Holder = Literal["user", "library", "native", "traceback", "output", "garbage", "unknown"]
 
@@ -60,7 +61,7 @@ class Driver(Document):
     """They add up to `used`: `arrays`, `pool:LIBRARY`, `process`, and `others` or `untold`."""
 
 
-@codec.written_with(driver=codec.only_if_set)
+@codec.written_with(driver=codec.only_if_set, peak=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Device(Document):
     """Bytes by holder on one device, beside its allocator's own figures where it has any."""
@@ -71,6 +72,8 @@ class Device(Document):
     bytes_limit: int | None = None
     bytes_reserved: int | None = None
     driver: Driver | None = field(default=None, compare=False)
+    peak: Peak | None = field(default=None, compare=False)
+    """The highest of any cell's."""
 
     @property
     def nbytes(self) -> int:

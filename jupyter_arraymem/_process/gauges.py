@@ -1,11 +1,18 @@
 """The process's resident memory, and how much it may have."""
 
+import mmap
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import psutil
+
+if sys.platform != "win32":
+    import resource
 
 _GROUPS_OF_THIS_PROCESS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
@@ -22,6 +29,28 @@ def resident() -> Resident | None:
         figures = psutil.Process().memory_info()
         return Resident(figures.rss, getattr(figures, "shared", None))
     return None
+
+
+def resident_bytes() -> int | None:
+    """For the sampler. psutil gives up the GIL six times, and each holds up a busy cell."""
+    if sys.platform != "linux":
+        return figures.total if (figures := resident()) else None
+    with suppress(OSError):
+        return int(os.pread(_statm(os.getpid()), 128, 0).split()[1]) * mmap.PAGESIZE
+    return None
+
+
+def most_resident_bytes() -> int:
+    """Since the process began."""
+    if sys.platform == "win32":
+        return int(psutil.Process().memory_info().peak_wset)
+    most = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return most if sys.platform == "darwin" else most * 1024
+
+
+@cache
+def _statm(process: int) -> int:
+    return os.open("/proc/self/statm", os.O_RDONLY)
 
 
 def limit() -> int | None:

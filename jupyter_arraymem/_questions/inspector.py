@@ -38,6 +38,8 @@ class Inspector:
     def __init__(self, host: Callable[[], Host], time_limit: float = DEFAULT_TIME_LIMIT) -> None:
         self.host = host
         self.time_limit = time_limit
+        self.witness: Callable[[Look], object] = lambda look: None
+        """It is shown each look at the whole heap, before the question is put."""
 
     def ask(
         self,
@@ -50,7 +52,12 @@ class Inspector:
 
         `subject` is emptied, and its objects are captured too.
         """
-        return self._run(lambda analysis: analysis.answer(question, subject or [], hold_all))
+
+        def witnessed(look: Look) -> _T:
+            self.witness(look)
+            return question(look)
+
+        return self._run(lambda analysis: analysis.answer(witnessed, subject or [], hold_all))
 
     def glance(self, question: Callable[[Look], _T], reach: Reach) -> _T | None:
         """Look at a part of the heap, which proves nothing. None if there was not the time."""

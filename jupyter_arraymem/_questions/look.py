@@ -19,7 +19,7 @@ from .._hosts.host import Host, Source
 from .._libraries.in_use import Libraries
 from .._libraries.stale_caches import PACKAGES
 from .._model.account import Program
-from .._model.block import Block
+from .._model.block import HOST, Block
 from .._model.lazy import lazy
 from .._model.path import GRAPH, UNSPELLED
 from .._model.path_tree import Ways
@@ -93,7 +93,12 @@ class Look:
         self._name_libraries(groups)
         self.deadline.check()  # A library that there was no time to name has the wrong one.
         buffers, self._shards = outline.buffers(groups, self.names, self.deadline)
-        devices = outline.devices(groups, self.libraries.usage())
+        devices = tuple(
+            device
+            if device.name == HOST
+            else replace(device, peak=self.host.peaks.get(device.name))
+            for device in outline.devices(groups, self.libraries.usage())
+        )
         figures = outline.root_figures(self.sizes, self.names, self.deadline)
         totals = sum_totals(device.totals for device in devices)
         rootless = Snapshot(tuple(buffers), (), devices, totals, self.complete)
@@ -206,7 +211,9 @@ class Look:
                 blocks = self.verdicts.labels if self.complete else None
                 python = self.plain.total if self.plain else None
                 process = account.process_of(self._readings, self.libraries, blocks, python)
-                snapshot = replace(snapshot, process=process)
+                snapshot = replace(
+                    snapshot, process=replace(process, peak=self.host.peaks.get(HOST))
+                )
             if self.complete:
                 snapshot = replace(snapshot, devices=with_drivers(snapshot, self.libraries))
                 snapshot = replace(snapshot, programs=self._programs())

@@ -9,6 +9,7 @@ from .._model.path import is_local
 from .._model.records import HISTORY, Driver
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot
+from .peaks import with_headroom
 from .words import FREE_CACHES, free_command, names, short_path
 
 _MUCH_SPARE = 128 * 2**20
@@ -38,11 +39,13 @@ class ProcessBar:
     size: str
     scale: int
     parts: list[Share]
+    peak: str
 
 
 def process_bar(process: Process) -> ProcessBar:
     size = _out_of(process.resident, process.limit)
-    return ProcessBar(size, process.resident, _shares(process.parts))
+    peak = with_headroom(process.peak, process.resident)
+    return ProcessBar(size, process.resident, _shares(process.parts), peak)
 
 
 def driver_line(driver: Driver) -> str:

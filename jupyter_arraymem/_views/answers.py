@@ -1,4 +1,4 @@
-"""The answers of `why`, `free`, `diff`, `history` and `scope`, as text."""
+"""The answers of `why`, `free`, `diff` and `scope`, as text."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from .._model.diff import Diff
 from .._model.errors import printable
-from .._model.outcomes import Explanation, History, Kept, Release, Remedy
+from .._model.outcomes import Explanation, Kept, Release, Remedy
 from .._model.records import RELEASABLE, Buffer
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
@@ -18,8 +18,6 @@ from .words import TITLES, amount, caveat, names, short_path, type_of
 _GRAPH_NODES = re.compile(r"(?:\.next_functions\[\d+\]\[0\]){3,}")
 _MOST_BUFFERS = 10
 _LINES_OF_PARTS = 12
-_MOST_CELLS = 20
-_CHART_WIDTH = 30
 _SLIGHT = 32 * 2**20
 
 
@@ -192,30 +190,6 @@ def _after(changes: Diff) -> str:
     for target, _ in sizes.most_common(1):
         return f"For ways to get it back: %live_arrays why {printable(target)}"
     return "To see what is left: %live_arrays tree"
-
-
-def history(record: History) -> str:
-    if not record.cells:
-        return "No cell has been recorded yet. Recording needs %config ArrayMem.track = True"
-    shown = record.cells[-_MOST_CELLS:]
-    peak = max(max(nbytes for _, nbytes in shown), 1)
-    earlier = len(record.cells) - len(shown)
-    lines = [
-        "Bytes in arrays after each cell" + f" ({earlier:,} earlier in --json)" * bool(earlier)
-    ]
-    for cell, nbytes in shown:
-        bar = "█" * round(nbytes / peak * _CHART_WIDTH)
-        lines.append(f"{f'In[{cell}]':>10} {format_size(nbytes):>10}  {bar}".rstrip())
-    none = "No root keeps growing." if record.complete else "Which roots grow is not known."
-    lines += ["", "Growing from cell to cell:" if record.growing else none]
-    lines += [f"  {short_path(name, 40)}   {format_size(size)}" for name, size in record.growing]
-    if record.growing:
-        lines.append(
-            f"For ways to get it back: %live_arrays why {printable(record.growing[0].name)}"
-        )
-    elif record.complete:
-        lines.append("To see where the memory is: %live_arrays tree")
-    return _finish(lines, complete=record.complete)
 
 
 def scope(

@@ -30,6 +30,7 @@ def report(page: Page, free: str | None, token: str | None = None) -> str:
     if page.process:
         account = f"{page.process.size}: {listed(page.process.parts)}"
         parts.append(f"<div><strong>process</strong> {_text(account)}</div>")
+        parts += [f"<div>{page.process.peak}</div>"] * bool(page.process.peak)
     if page.groups:
         heads = "".join(
             f'<th style="{_CELL}">{word}</th>' for word in ("holds", "frees", "buffers")
@@ -71,11 +72,11 @@ def _device(device: DeviceBar) -> str:
     )
     legend = " · ".join(f"{_swatch(p.holder)} {p.label} {p.size}" for p in device.parts)
     figures = " · ".join(filter(None, [f"{device.size} in arrays", device.allocator]))
-    driver = f"<div>{_text(device.driver)}</div>" if device.driver else ""
+    below = "".join(f"<div>{_text(line)}</div>" for line in (device.peak, device.driver) if line)
     return (
         f'<div style="margin:4px 0 8px"><strong>{_text(printable(device.name))}</strong> {figures}'
         '<div style="max-width:520px;height:12px;margin:4px 0;white-space:nowrap;'
-        f'background-color:rgba(128,128,128,0.2)">{bar}</div>{legend}{driver}</div>'
+        f'background-color:rgba(128,128,128,0.2)">{bar}</div>{legend}{below}</div>'
     )
 
 

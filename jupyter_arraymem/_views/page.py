@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from .._model import codec
 from .._model.errors import printable
-from .._model.outcomes import History
+from .._model.outcomes import CellTotal, History
 from .._model.records import HISTORY, HOLDERS, Buffer, Device, Holder
 from .._model.selection import Row, Rows
 from .._model.sizes import format_size
@@ -18,7 +18,8 @@ from .._model.snapshot import Snapshot, releasable_bytes
 from . import account, words
 from .account import ProcessBar
 from .layout import Layout, Paging, Paths
-from .words import SHORT_NAMES, TITLES, figure, short_path, type_of
+from .peaks import with_headroom
+from .words import NOT_MEASURED, SHORT_NAMES, TITLES, figure, short_path, type_of
 
 PATH_WIDTH = 400
 _CHART_CELLS = 60
@@ -38,6 +39,7 @@ class DeviceBar:
     size: str
     allocator: str
     driver: str
+    peak: str
     scale: int
     """The bytes that the whole bar stands for."""
     unexplained: int
@@ -94,7 +96,8 @@ class Group:
 @dataclass(frozen=True)
 class CellBar:
     cell: int
-    nbytes: int
+    nbytes: int | None
+    """None if it was not measured."""
     size: str
 
 
@@ -151,9 +154,15 @@ def build_page(
             *remarks,
         ],
         tips=[*account.groups(whole, is_live=is_live), *tips],
-        cells=[CellBar(cell, n, format_size(n)) for cell, n in history.cells[-_CHART_CELLS:]],
+        cells=list(map(_cell_bar, history.cells[-_CHART_CELLS:])),
         growing=[short_path(name, 40) for name in growing[:8]],
     )
+
+
+def _cell_bar(total: CellTotal) -> CellBar:
+    if not total.measured:
+        return CellBar(total.cell, None, NOT_MEASURED)
+    return CellBar(total.cell, total.nbytes, format_size(total.nbytes))
 
 
 def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str]:
@@ -210,6 +219,7 @@ def _device_bar(device: Device, complete: bool) -> DeviceBar:
         size=figure(device.nbytes, complete),
         allocator=words.allocator(device, unexplained),
         driver=account.driver_line(device.driver) if device.driver else "",
+        peak=with_headroom(device.peak, device.bytes_in_use),
         scale=max(device.nbytes, device.bytes_in_use or 0, device.bytes_limit or 0),
         unexplained=unexplained,
         parts=[Part(h, SHORT_NAMES[h], size, figure(size, complete)) for h, size in held],

@@ -26,6 +26,7 @@ def report(page: Page, free: str | None) -> str:
     devices = [line for device in page.devices for line in _device(device, width)]
     if page.process:
         devices.append(f"process {page.process.size}:   {listed(page.process.parts)}")
+        devices += [f"        {page.process.peak}"] * bool(page.process.peak)
     last = f"{page.summary} Get it back: {free}" if free and page.releasable else page.summary
     sections = [devices, _table(page), [*page.notes, *page.tips, last]]
     return "\n\n".join("\n".join(section) for section in sections if section)
@@ -35,7 +36,7 @@ def _device(device: DeviceBar, width: int) -> list[str]:
     total = f"{printable(device.name):<{width}} {device.size:>9} in arrays"
     line = f"{total}   {_bar(device.parts)}   {device.allocator}"
     legend = "   ".join(f"{_FILL[part.holder]} {part.label} {part.size}" for part in device.parts)
-    below = [legend * (len(device.parts) > 1), device.driver]
+    below = [legend * (len(device.parts) > 1), device.peak, device.driver]
     return [line.rstrip(), *(f"{'':<{width}}   {text}" for text in below if text)]
 
 

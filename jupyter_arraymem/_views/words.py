@@ -13,6 +13,7 @@ INCOMPLETE = (
     "To give the analysis more time: %config ArrayMem.time_limit = 60"
 )
 IS_RUNNING = "It is a running function's variable, and goes when that returns or deletes it."
+NOT_MEASURED = "not measured"
 FREE_CACHES = "%live_arrays free --caches"
 TITLES: Mapping[Holder, str] = {
     "user": "Your variables",

@@ -1,9 +1,10 @@
 """The bounded record of what each cell left behind."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from .._model.outcomes import CellTotal, Growth, History
+from .._model.peaks import Peak
 from .._model.selection import Rows, keep_buffers
 from .._model.snapshot import Snapshot
 
@@ -18,19 +19,41 @@ class Record:
         """The cells after which there was no time to measure each variable."""
         self._variables: dict[str, tuple[int, int]] = {}
         """Each variable's bytes, and how often they have risen since they last fell."""
+        self._nbytes = 0
+        self.highest: dict[str, Peak] = {}
 
-    def add(self, cell: int, nbytes: int, variables: Mapping[str, int] | None) -> None:
-        if self._cells and cell <= self._cells[-1][0]:  # The count was reset.
+    def add(self, cell: int, peaks: tuple[Peak, ...]) -> None:
+        """It counts as unmeasured until it is given its figures."""
+        if self._cells and cell <= self._cells[-1].cell:  # The count was reset.
             self._cells.clear()
             self._unmeasured.clear()
-        self._cells.append(CellTotal(cell, nbytes))
-        if variables is None:
-            self._unmeasured.append(cell)
+            self.highest.clear()
+        self._cells.append(CellTotal(cell, self._nbytes, False, peaks))
+        self._unmeasured.append(cell)
+
+    def estimate(self, nbytes: int) -> None:
+        """For the latest cell if it was not measured, and for the next."""
+        self._nbytes = nbytes
+        if self._cells and not self._cells[-1].measured:
+            self._cells[-1] = self._cells[-1]._replace(nbytes=nbytes)
+
+    def measure(self, nbytes: int, variables: Mapping[str, int]) -> None:
+        """The figures after the latest cell, unless it has some."""
+        if not self._cells or self._cells[-1].measured:
             return
+        self._nbytes = nbytes
+        self._cells[-1] = self._cells[-1]._replace(nbytes=nbytes, measured=True)
+        self._unmeasured.pop()
         before, self._variables = self._variables, {}
         for name, size in variables.items():
             last, rises = before.get(name, (0, 0))
             self._variables[name] = size, 0 if size < last else rises + (size > last)
+
+    def with_peaks(self, peaks: Iterable[Peak]) -> dict[str, Peak]:
+        """The highest of each device, were these counted too."""
+        known = self.highest
+        higher = (p for p in peaks if p.device not in known or p.nbytes > known[p.device].nbytes)
+        return known | {peak.device: peak for peak in higher}
 
     def history(self, now: Snapshot) -> History:
         """Where cells went unmeasured, a variable's buffers from different cells count as rises."""

@@ -64,6 +64,7 @@ export interface Device {
   size: string;
   allocator: string;
   driver: string;
+  peak: string;
   scale: number;
   unexplained: number;
   parts: { holder: string; label: string; nbytes: number; size: string }[];
@@ -71,6 +72,7 @@ export interface Device {
 
 export interface Process {
   size: string;
+  peak: string;
   scale: number;
   parts: { name: string; label: string; nbytes: number; size: string }[];
 }
@@ -86,7 +88,8 @@ export interface Page {
   notes: string[];
   /** Commands that the summary does not give. */
   tips: string[];
-  cells: { cell: number; nbytes: number; size: string }[];
+  /** `nbytes` is null for a cell that was not measured. */
+  cells: { cell: number; nbytes: number | null; size: string }[];
   growing: string[];
   seconds?: number;
 }

@@ -60,17 +60,19 @@ export function deviceBar(device: Device): HTMLElement {
     ),
     barAndLegend(device.name, device.scale, segments, device.unexplained),
     device.allocator && h('div', { class: 'am-muted' }, device.allocator),
+    device.peak && h('div', { class: 'am-muted' }, device.peak),
     device.driver && h('div', { class: 'am-muted' }, device.driver)
   );
 }
 
-export function processBar({ size, scale, parts }: Process): HTMLElement {
+export function processBar({ size, scale, parts, peak }: Process): HTMLElement {
   const segments = parts.map(part => ({ ...part, fill: `part-${part.name}` }));
   return h(
     'section',
     { class: 'am-process', 'data-key': 'process' },
     h('div', { class: 'am-spread' }, h('strong', {}, 'process'), h('strong', {}, size)),
-    barAndLegend('process', scale, segments)
+    barAndLegend('process', scale, segments),
+    peak && h('div', { class: 'am-muted' }, peak)
   );
 }
 
@@ -79,7 +81,7 @@ export function cellChart({ cells, growing }: Page, reveal?: Reveal): HTMLElemen
   if (!first || !last || first === last) {
     return null;
   }
-  const peak = cells.reduce((most, cell) => (cell.nbytes > most.nbytes ? cell : most));
+  const most = cells.reduce((a, b) => ((b.nbytes ?? -1) > (a.nbytes ?? -1) ? b : a));
   const label = `From ${first.size} after cell ${first.cell} to ${last.size} after cell ${last.cell}`;
   return h(
     'section',
@@ -88,7 +90,7 @@ export function cellChart({ cells, growing }: Page, reveal?: Reveal): HTMLElemen
       'div',
       { class: 'am-spread' },
       h('strong', {}, 'After each cell'),
-      h('span', { class: 'am-muted' }, `peak ${peak.size}`)
+      h('span', { class: 'am-muted' }, most.nbytes === null ? most.size : `up to ${most.size}`)
     ),
     h(
       'div',
@@ -97,7 +99,9 @@ export function cellChart({ cells, growing }: Page, reveal?: Reveal): HTMLElemen
         h(
           'span',
           { title: `Cell ${cell}: ${size}`, onclick: reveal && (() => reveal(cell)) },
-          h('span', { style: `height: ${(100 * nbytes) / (peak.nbytes || 1)}%` })
+          nbytes === null
+            ? h('span', { class: 'am-unmeasured' })
+            : h('span', { style: `height: ${(100 * nbytes) / Math.max(most.nbytes ?? 0, 1)}%` })
         )
       )
     ),

@@ -1,0 +1,192 @@
+"""What happens while a cell runs: its peaks, the guard, and readings for whoever follows them."""
+
+import inspect
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from time import perf_counter, thread_time
+from typing import Any, Protocol
+
+from .._heap import stacks
+from .._hosts.lines import Lines
+from .._hosts.pause import pause
+from .._model.block import HOST, Counters
+from .._model.peaks import Peak
+from .._process import gauges
+from .._questions import counters
+from .._views import peaks as peak_words
+from .._watch.climb import SLIGHT, Climb
+from .._watch.guard import Guard
+from .._watch.sampler import Sampler
+from .cells import is_main_shell
+from .settings import ArrayMem, guard_in_bytes
+
+_QUICK, _SLOW = 0.01, 0.05
+"""Seconds between readings, while memory is rising to a new height and otherwise."""
+_SHARE_FOR_DEVICES = 0.003
+_UNFELT_SECONDS = 0.005
+_LONGEST_PAUSE = 30.0
+
+
+class Run:
+    """One cell's readings so far."""
+
+    def __init__(self, lines: Lines) -> None:
+        self.lines = lines
+        self.thread, self.is_on_main = threading.get_ident(), is_main_shell()
+        self.started = perf_counter()
+        self.climbs: dict[str, Climb] = {}
+        self.knows_devices = False
+        """Whether the devices were read once. One that turns up later began with nothing."""
+        self.devices_due = 0.0
+        self.wait = _QUICK
+        self.was_stopped = False
+
+    def line(self) -> int | None:
+        return self.lines.current(stacks.positions(self.thread))
+
+    def note(self, readings: Mapping[str, Counters], line: int | None) -> None:
+        for device, reading in readings.items():
+            if device not in self.climbs:
+                is_new = device != HOST and self.knows_devices
+                self.climbs[device] = Climb(device, Counters(0, None, {}) if is_new else reading)
+            self.climbs[device].note(reading, line)
+
+
+class Follower(Protocol):
+    def on_reading(self, run: Run) -> bool:
+        """On the sampler's thread, so it may read no object. True asks for a pause."""
+
+    def in_a_pause(self, run: Run) -> None: ...
+
+
+class Monitor:
+    def __init__(self, shell: Any, settings: ArrayMem) -> None:
+        self._shell, self._settings = shell, settings
+        self._sampler, self._guard = Sampler(), Guard()
+        self._devices_cost = 0.0
+        self._limit = gauges.limit()
+        self._source: str | None = None
+        self._thread = 0
+        self.run: Run | None = None
+        self.follower: Follower | None = None
+        self.listener: Callable[[Run], object] | None = None
+        settings.observe(self._on_setting, ["memory_guard", "track"])
+
+    def begin(self, info: Any) -> None:
+        """A cell within a cell is a part of it, and so is a subshell's beside the main shell's."""
+        is_within = self._thread == threading.get_ident() and not info.store_history
+        is_beside = self._thread != threading.get_ident() and not is_main_shell()
+        if self._source is None or not (is_within or is_beside):
+            self._source, self._thread, self.run = info.raw_cell, threading.get_ident(), None
+            self._on_setting()
+
+    def end(self, result: Any, cell: int | None) -> tuple[Run | None, tuple[Peak, ...]]:
+        """Nothing unless `result` is that of the cell which is being followed."""
+        is_other = result is not None and result.info.raw_cell != self._source
+        if self._thread != threading.get_ident() or (is_other and not result.info.store_history):
+            return None, ()
+        run, self.run, self._source = self.run, None, None
+        pause.cancel()
+        return run, self.peaks(run, cell)
+
+    def close(self) -> None:
+        self.run = self._source = None
+        pause.cancel()
+        self._sampler.close()
+        self._settings.unobserve(self._on_setting, ["memory_guard", "track"])
+
+    def follow(self) -> Run | None:
+        """Take readings for the rest of this thread's cell, if it is known to be running one."""
+        if self._source is None or self._thread != threading.get_ident():
+            return None
+        if self.run is None:
+            with suppress(Exception):
+                runs_code = inspect.unwrap(self._shell.run_code).__code__
+                run = Run(Lines(self._source, runs_code))
+                run.note(self._readings(), None)
+                run.knows_devices = self._devices_cost < _UNFELT_SECONDS
+                self.run = run
+                self._sampler.repeat(partial(self._sample, run))
+        return self.run
+
+    def peaks(self, run: Run | None, cell: int | None) -> tuple[Peak, ...]:
+        """Up to this moment."""
+        with suppress(Exception):
+            if run is not None:
+                now = self._readings()
+                run.note({d: reading for d, reading in now.items() if d not in run.climbs}, None)
+                peaks = (climb.peak(now.get(d), cell) for d, climb in run.climbs.copy().items())
+                return tuple(self._completed(peak, run) for peak in peaks if peak.nbytes)
+        return ()
+
+    def _completed(self, peak: Peak, run: Run) -> Peak:
+        line, limit = peak.line, peak.limit
+        if peak.rise >= SLIGHT and line is None and len(statements := run.lines.statements) == 1:
+            [line] = statements
+        if peak.device == HOST:
+            limit = self._limit = gauges.limit() if peak.rise >= SLIGHT else self._limit
+        return replace(peak, line=line, limit=limit)
+
+    def _readings(self) -> dict[str, Counters]:
+        """For the cell's own thread, which must not wait for a slow allocator."""
+        found = self._of_the_devices() if self._devices_cost < _UNFELT_SECONDS else {}
+        host = counters.of_the_host()
+        return found if host is None else {HOST: host, **found}
+
+    def _of_the_devices(self) -> dict[str, Counters]:
+        start, before, self._devices_cost = perf_counter(), thread_time(), _UNFELT_SECONDS
+        found = counters.of_the_devices()
+        # Beside a busy cell, the sampler's wall time is mostly waiting for its turn.
+        self._devices_cost = perf_counter() - start if found else thread_time() - before
+        return found
+
+    def _on_setting(self, change: object = None) -> None:
+        guard = self._settings.memory_guard
+        is_wanted = self._settings.track or guard is not None or self.listener is not None
+        if guard is None:
+            self._guard.level = None
+        if is_wanted and (run := self.follow()) and guard is not None:
+            with suppress(Exception):
+                limit, resident = gauges.limit(), run.climbs[HOST].latest.in_use
+                self._guard.set(guard_in_bytes(guard, limit), limit, resident)
+
+    def _sample(self, run: Run) -> float | None:
+        if run is not self.run:
+            return None
+        line, host = run.line(), counters.of_the_host()
+        run.note({HOST: host} if host else {}, line)
+        if self._is_past_the_guard(run, host.in_use if host else None):
+            pause.ask(partial(self._in_a_pause, run), _LONGEST_PAUSE)
+        if perf_counter() >= run.devices_due:
+            before = thread_time()
+            run.note(self._of_the_devices(), line)
+            run.knows_devices = True
+            run.devices_due = perf_counter() + (thread_time() - before) / _SHARE_FOR_DEVICES
+        if (follower := self.follower) is not None and follower.on_reading(run) and run.is_on_main:
+            pause.ask(partial(self._in_a_pause, run), _LONGEST_PAUSE)
+        if (listener := self.listener) is not None:
+            listener(run)
+        is_rising = any(climb.is_rising for climb in run.climbs.copy().values())
+        run.wait = _QUICK if is_rising else min(run.wait * 1.25, _SLOW)
+        return run.wait
+
+    def _is_past_the_guard(self, run: Run, resident: int | None) -> bool:
+        is_passed = resident is not None and self._guard.is_passed(resident)
+        return is_passed and run.is_on_main and not run.lines.are_all_questions
+
+    def _in_a_pause(self, run: Run) -> str | None:
+        """Where the cell cannot be stopped, the next reading asks again."""
+        if run is not self.run or not run.lines.can_be_stopped(stacks.positions(run.thread)):
+            return None
+        resident, guard = gauges.resident_bytes(), self._guard
+        if resident is not None and self._is_past_the_guard(run, resident):
+            message = peak_words.past_the_guard(resident, guard.level or 0, guard.mark)
+            guard.fire(resident)
+            run.was_stopped = True
+            return message
+        if (follower := self.follower) is not None:
+            follower.in_a_pause(run)
+        return None

@@ -1,0 +1,74 @@
+"""Holds the main thread between two bytecodes, while a job looks at what it is doing.
+
+The job has a thread of its own, away from any tracer, compiler or mode that the user's code has on.
+"""
+
+import _thread
+import ctypes
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+Job = Callable[[], str | None]
+"""It may return the message of a MemoryError, which the main thread then raises."""
+
+_add_pending_call = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(
+    ("Py_AddPendingCall", ctypes.pythonapi)
+)
+# A pending call is a C function of one pointer, which returns 0 or, with an error, -1.
+_IS_TRUE = ctypes.cast(ctypes.pythonapi.PyObject_IsTrue, ctypes.c_void_p)
+
+
+class _Pause:
+    """Unlike a signal, it needs no handler, wakes no sleep, and never runs inside compiled code."""
+
+    def __init__(self) -> None:
+        self._asked: tuple[Job, float, int] | None = None
+
+    def ask(self, job: Job, at_most_seconds: float) -> None:
+        """From another thread. Nothing happens until the main thread next runs Python."""
+        is_pending, self._asked = self._asked is not None, (job, at_most_seconds, os.getpid())
+        if not is_pending and _add_pending_call(_IS_TRUE, id(self)):
+            self._asked = None
+
+    def cancel(self) -> None:
+        self._asked = None
+
+    def __bool__(self) -> bool:
+        __tracebackhide__ = True
+        if past_the_memory_guard := self._wait_for_the_job():
+            raise MemoryError(past_the_memory_guard)
+        return False
+
+    def _wait_for_the_job(self) -> str | None:
+        __tracebackhide__ = True
+        asked, self._asked = self._asked, None
+        if asked is None or asked[2] != os.getpid():
+            return None
+        job, seconds, _ = asked
+        answers: list[str | None] = []
+        # Not `threading`, whose own locks this thread may be holding.
+        done = _thread.allocate_lock()
+        done.acquire()
+        try:
+            _thread.start_new_thread(_run, (job, answers, done))
+            done.acquire(timeout=seconds)
+        except (RuntimeError, MemoryError):  # There is no room for a thread.
+            return None
+        except BaseException:  # An interrupt waits for the job too.
+            _ = answers or done.acquire(timeout=seconds)
+            raise
+        return answers[0] if answers else None
+
+
+def _run(job: Job, answers: list[str | None], done: _thread.LockType) -> None:
+    answer = None
+    with suppress(Exception):
+        answer = job()
+    answers.append(answer)
+    done.release()
+
+
+pause = _Pause()
+WAITING = _Pause.__bool__.__code__
+"""In the paused thread, the calls outside this one are what it was doing."""

@@ -1,0 +1,60 @@
+"""What `%%live_arrays watch` sees in a running cell, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from . import codec
+from .peaks import Peak, peak_fields
+
+Kind = Literal["arrays", "scalars", "graphs", "views", "one array", "python", "library"]
+"""What it is that piles up."""
+
+
+class Holding(NamedTuple):
+    """What a root, or a part of one, holds at one look."""
+
+    nbytes: int
+    buffers: int = 0
+    in_graphs: int = 0
+    behind_views: int = 0
+
+
+class Place(NamedTuple):
+    """A root or a part of one, by its path."""
+
+    path: str
+    parent: "Place | None" = None
+    kind: Kind = "arrays"
+    """`python` and `library` are seen only by a look at the whole heap."""
+
+
+class Sight(NamedTuple):
+    holding: Holding
+    address: int = 0
+    """Of the object there, to tell two names for it."""
+    is_on_a_device: bool = False
+
+
+@dataclass(frozen=True)
+class Growing:
+    name: str
+    nbytes: int
+    """At the last look that saw it."""
+    rate: int
+    """Bytes a second."""
+    kind: Kind
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Watched:
+    seconds: float
+    looks: int
+    growing: tuple[Growing, ...]
+    complete: bool
+    """False if there were too few looks to say that nothing else grows."""
+    notes: tuple[str, ...]
+    peaks: tuple[Peak, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return codec.encode(self) | peak_fields(self.peaks)

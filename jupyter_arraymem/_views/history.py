@@ -1,0 +1,73 @@
+"""The answer of `history`, as text."""
+
+from collections.abc import Iterator, Sequence
+
+from .._model.block import HOST
+from .._model.errors import printable
+from .._model.outcomes import CellTotal, History
+from .._model.sizes import format_size
+from . import peaks
+from .words import NOT_MEASURED, caveat, short_path
+
+_MOST_CELLS = 20
+_CHART_WIDTH = 24
+_WORTH_A_WATCH = 128 * 2**20
+
+
+def history(record: History, *, is_tracking: bool) -> str:
+    off = ["Recording is off. To turn it on: %config ArrayMem.track = True"] * (not is_tracking)
+    if not record.cells:
+        return "".join(off) or "No cell has been recorded yet. Each one will be, from now on."
+    lines = [*_chart(record.cells), "", *off, *_growing(record), *_next_step(record)]
+    return "\n".join([*lines, *caveat(record.complete)])
+
+
+def _chart(cells: Sequence[CellTotal]) -> Iterator[str]:
+    shown = cells[-_MOST_CELLS:]
+    earlier = len(cells) - len(shown)
+    yield "Bytes in arrays after each cell" + f" ({earlier:,} earlier in --json)" * bool(earlier)
+    yield f"{'':>10} {'arrays':>12}  {'':<{_CHART_WIDTH}} {'process':>9}"
+    most = max([1, *(cell.nbytes for cell in shown if cell.measured)])
+    before = next((cell for cell in reversed(cells[:earlier]) if cell.measured), None)
+    for cell in shown:
+        size = format_size(cell.nbytes) if cell.measured else NOT_MEASURED
+        bar = "█" * round(cell.nbytes / most * _CHART_WIDTH) * cell.measured
+        process = "" if cell.resident is None else format_size(cell.resident)
+        row = f"{f'In[{cell.cell}]':>10} {size:>12}  {bar:<{_CHART_WIDTH}} {process:>9}"
+        yield f"{row}   {'; '.join(_remarks(cell, before))}".rstrip()
+        before = cell if cell.measured else before
+
+
+def _remarks(cell: CellTotal, last_measured: CellTotal | None) -> Iterator[str]:
+    for peak in filter(peaks.passed, cell.peaks):
+        where = f" on {printable(peak.device)}" * (peak.device != HOST)
+        yield f"peak {peaks.size(peak)}{where}{peaks.at_line(peak)}"
+    if cell.measured and last_measured:
+        first, change = last_measured.cell + 1, cell.nbytes - last_measured.nbytes
+        if change and first < cell.cell:
+            yield f"{'+' * (change > 0)}{format_size(change)} over cells {first} to {cell.cell}"
+
+
+def _growing(record: History) -> Iterator[str]:
+    if record.growing:
+        yield "Growing from cell to cell:"
+        yield from (f"  {short_path(name, 40)}   {format_size(n)}" for name, n in record.growing)
+    elif record.complete:
+        yield "No root keeps growing."
+    else:
+        yield "Which roots grow is not known."
+
+
+def _next_step(record: History) -> Iterator[str]:
+    shown = (peak for cell in record.cells[-_MOST_CELLS:] for peak in cell.peaks)
+    highest = max(shown, key=peaks.passed, default=None)
+    kept = max((cell.nbytes for cell in record.cells[-1:]), default=0)
+    if highest and peaks.passed(highest) > max(kept, _WORTH_A_WATCH):
+        yield (
+            f"In[{highest.cell}] took {format_size(peaks.passed(highest))} more than it kept. "
+            f"To see what grows inside it, run it under {peaks.WATCH}"
+        )
+    if record.growing:
+        yield f"For ways to get it back: %live_arrays why {printable(record.growing[0].name)}"
+    elif record.complete:
+        yield "To see where the memory is: %live_arrays tree"

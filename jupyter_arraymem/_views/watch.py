@@ -1,0 +1,118 @@
+"""What `%%live_arrays watch` draws while its cell runs, and says at the end."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+
+from .._model.errors import printable
+from .._model.growth import Kind, Watched
+from .._model.path import is_local
+from .._model.sizes import format_size
+from . import peaks
+from .words import short_path
+
+Curves = Mapping[str, Sequence[int]]
+
+_LEVELS = "▁▂▃▄▅▆▇█"
+_TEXT_WIDTH, _HEIGHT = 40, 56
+_LEAST_RANGE = 16 * 2**20
+"""So that a flat line is not blown up into a mountain."""
+_MOST_NAMED = 8
+_REMEDIES: Mapping[Kind, str] = {
+    "graphs": "It keeps autograd graphs. Store x.item() or x.detach() in place of each tensor x.",
+    "scalars": "It gains one small array after another. Store float(x) in place of each.",
+    "views": "Each view in it keeps a whole array. Store x.copy(), or x.clone() in PyTorch.",
+    "one array": "It is replaced by ever larger arrays. Keep a running sum, or only the last rows.",
+    "arrays": (
+        "Store only what you need of each array, such as float(x.mean()), or only the last few, "
+        "in a collections.deque(maxlen=10)."
+    ),
+    "python": "It gains Python objects. Keep only the last few, or write them to a file.",
+    "library": "No variable holds it: a library, compiled code or an unfinished call does.",
+}
+_TO_THE_HOST = " To keep them all, move each to the host: jax.device_get(x), or x.cpu()."
+
+
+def remedy(kind: Kind, *, is_on_a_device: bool) -> str:
+    return _REMEDIES[kind] + _TO_THE_HOST * (is_on_a_device and kind == "arrays")
+
+
+def too_few_looks(looks: int) -> str:
+    taken = f"There was time for only {looks} look{'s' * (looks != 1)}"
+    return f"{taken} inside the cell, so what grows is not known. Watch a longer run."
+
+
+def unexplained(device: str, nbytes: int) -> str:
+    return (
+        f"Memory kept rising in {peaks.place(device)}, by {format_size(nbytes)} that no variable "
+        "was seen to gain. Python objects, compiled programs, an unfinished list comprehension or "
+        "a library's cache may have it."
+    )
+
+
+def verdict(watched: Watched) -> str:
+    lines = [peaks.of_this_cell(peak) for peak in watched.peaks]
+    lines += _growing(watched) if watched.growing else ()
+    if watched.complete and not (watched.growing or watched.notes):
+        lines.append(
+            f"Nothing kept growing, in {watched.looks} looks over {watched.seconds:.1f} s."
+        )
+    lines += watched.notes
+    lasting = (each.name for each in watched.growing if not is_local(each.name))
+    if (name := next(lasting, None)) and not name.startswith("<"):
+        lines.append(f"For ways to get it back now: %live_arrays why {printable(name)}")
+    return "\n".join(lines)
+
+
+def chart_as_text(curves: Curves, seconds: float) -> str:
+    lines = []
+    for device, points in curves.items():
+        each = -(-len(points) // _TEXT_WIDTH)
+        fewer = [max(points[start : start + each]) for start in range(0, len(points), each)]
+        line = "".join(_LEVELS[round(share * (len(_LEVELS) - 1))] for share in _shares(fewer))
+        lines.append(f"{_title(device)} {line} {_range(points, seconds)}")
+    return "\n".join(lines)
+
+
+def chart_as_html(curves: Curves, seconds: float) -> str:
+    """Plain boxes with inline styles, which a notebook shows although it is not trusted."""
+    parts = []
+    for device, points in curves.items():
+        bars = "".join(
+            f'<span style="display:inline-block;vertical-align:bottom;background-color:#3b82c4;'
+            f'width:{100 / len(points):.3f}%;height:{2 + round(share * (_HEIGHT - 2))}px"></span>'
+            for share in _shares(points)
+        )
+        parts.append(
+            f"<div><strong>{escape(_title(device))}</strong> {_range(points, seconds)}</div>"
+            f'<div style="max-width:520px;line-height:{_HEIGHT}px;font-size:0;white-space:nowrap;'
+            f'margin:4px 0 8px;background-color:rgba(128,128,128,0.12)">{bars}</div>'
+        )
+    return f'<div class="arraymem-watch">{"".join(parts)}</div>'
+
+
+def _growing(watched: Watched) -> Iterator[str]:
+    shown = watched.growing[:_MOST_NAMED]
+    width = max(len(short_path(each.name)) for each in shown)
+    yield "Kept growing:"
+    for position, each in enumerate(shown, 1):
+        size, rate = format_size(each.nbytes), format_size(each.rate)
+        yield f"  {short_path(each.name):<{width}} {size:>10}   +{rate} a second"
+        if position == len(shown) or shown[position].remedy != each.remedy:
+            yield f"    {each.remedy}"
+    if more := len(watched.growing) - len(shown):
+        yield f"  … and {more:,} more (--json lists them all)"
+
+
+def _title(device: str) -> str:
+    return peaks.place(device).removeprefix("the ")
+
+
+def _range(points: Sequence[int], seconds: float) -> str:
+    low, high, last = map(format_size, (min(points), max(points), points[-1]))
+    return f"{last} after {seconds:.1f} s" + f", between {low} and {high}" * (low != high)
+
+
+def _shares(points: Sequence[int]) -> Iterator[float]:
+    low = min(points)
+    span = max(max(points) - low, _LEAST_RANGE)
+    return ((point - low) / span for point in points)

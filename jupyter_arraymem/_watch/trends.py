@@ -1,0 +1,136 @@
+"""Tells, from a cell's looks, what kept growing: not what was replaced, or filled up once."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from .._model.growth import Holding, Kind, Place, Sight
+from .._model.path import is_local
+
+FEWEST_LOOKS = 3
+_RISES_OF_ONE_ARRAY = 4
+"""A batch of varying length rises twice in a row often enough."""
+_SLICES = 6
+_MOST_PARTS_NAMED = 4
+_SCALAR = 64
+_MUCH = 64 * 2**20
+
+
+class Trend(NamedTuple):
+    place: Place
+    latest: Sight
+    gain: int
+    seconds: float
+    kind: Kind
+
+
+@dataclass
+class _Series:
+    last_look: int
+    latest: Sight
+    changes: list[tuple[int, Holding]] = field(default_factory=list)
+    """Each with the number of its look."""
+
+
+class Trends:
+    def __init__(self) -> None:
+        self.times: list[float] = []
+        self._series: dict[Place, _Series] = {}
+
+    def has_changed(self, place: Place, nbytes: int) -> bool:
+        series = self._series.get(place)
+        return series is None or series.latest.holding.nbytes != nbytes
+
+    def add(self, time: float, sights: Mapping[Place, Sight]) -> None:
+        look = len(self.times)
+        self.times.append(time)
+        for place, sight in sights.items():
+            series = self._series.setdefault(place, _Series(look, sight))
+            if not series.changes or series.latest.holding[:2] != sight.holding[:2]:
+                series.changes.append((look, sight.holding))
+                series.latest = sight
+            series.last_look = look
+
+    def growing(self, seconds: float) -> list[Trend]:
+        """The fastest first, of a cell that took so long. Each object is named once."""
+        trends = (self._trend(place, series, seconds) for place, series in self._series.items())
+        below: dict[Place | None, list[Trend]] = defaultdict(list)
+        found = {trend.place: trend for trend in trends if trend is not None}
+        for place, trend in found.items():
+            above = place.parent
+            while above is not None and above not in found:
+                above = above.parent
+            below[above].append(trend)
+        named: dict[object, Trend] = {}
+        for trend in sorted(_most_exact(below[None], below), key=lambda t: is_local(t.place.path)):
+            named.setdefault(trend.latest.address or trend.place, trend)
+        return sorted(named.values(), key=lambda trend: -trend.gain / trend.seconds)
+
+    def _trend(self, place: Place, series: _Series, seconds: float) -> Trend | None:
+        (start, first), (end, last) = series.changes[0], max(series.changes, key=_size)
+        gain, span = last.nbytes - first.nbytes, self.times[end] - self.times[start]
+        if gain <= 0:
+            return None
+        if place.kind != "arrays":  # Such looks are dear, and are taken only if memory is rising.
+            is_rising = all(a < b for a, b in pairwise(map(_size, series.changes)))
+            return (
+                Trend(place, series.latest, gain, span, place.kind)
+                if is_rising and gain >= _MUCH // 4
+                else None
+            )
+        top = place
+        while top.parent is not None:
+            top = top.parent
+        # A part is looked at only when its variable has changed, and lasts as long as that does.
+        life = self.times[self._series[top].last_look] - self.times[start]
+        is_brief = 3 * span < seconds and gain < _MUCH
+        if is_brief or 2 * span < life:
+            return None
+        has_fallen = series.latest.holding.nbytes < last.nbytes and 4 * span < 3 * life
+        looks = range(start, (series.last_look if has_fallen else end) + 1)
+        numbers = [number for number, _ in series.changes]
+        sizes = [_size(series.changes[bisect_right(numbers, look) - 1]) for look in looks]
+        rises = FEWEST_LOOKS - 1 if last.buffers > first.buffers else _RISES_OF_ONE_ARRAY
+        if not keeps_rising([self.times[look] for look in looks], sizes, rises):
+            return None
+        return Trend(place, series.latest, gain, span, _kind(first, last))
+
+
+def keeps_rising(times: Sequence[float], sizes: Sequence[int], rises: int) -> bool:
+    """Whether it rose for good so often, and still did late; or its lowest rose, slice by slice."""
+    ceilings, floors = accumulate(sizes, max), list(accumulate(reversed(sizes), min))[::-1]
+    steps = [t for t, top, low in zip(times[1:], ceilings, floors[1:], strict=False) if low > top]
+    span = times[-1] - times[0]
+    if len(steps) >= rises and 2 * (steps[-1] - times[0]) > span:
+        return True
+    slices: dict[int, list[int]] = defaultdict(list)
+    for time, size in zip(times, sizes, strict=True) if len(times) >= 2 * _SLICES else ():
+        slices[min(int((time - times[0]) / span * _SLICES), _SLICES - 1)].append(size)
+    return len(slices) == _SLICES and all(a < b for a, b in pairwise(map(min, slices.values())))
+
+
+def _most_exact(trends: list[Trend], below: Mapping[Place | None, list[Trend]]) -> Iterator[Trend]:
+    """A few parts stand for their whole, if they explain most of its growth."""
+    for trend in trends:
+        parts = list(_most_exact(below.get(trend.place, []), below))
+        explained = sum(part.gain / part.seconds for part in parts)
+        is_explained = 2 * explained > trend.gain / trend.seconds
+        yield from parts if is_explained and len(parts) <= _MOST_PARTS_NAMED else [trend]
+
+
+def _kind(first: Holding, last: Holding) -> Kind:
+    gain = Holding(*(after - before for before, after in zip(first, last, strict=True)))
+    if 2 * gain.in_graphs > gain.nbytes:
+        return "graphs"
+    if gain.buffers <= 0:
+        return "one array"
+    if 2 * gain.behind_views > gain.nbytes:
+        return "views"
+    return "scalars" if gain.nbytes <= _SCALAR * gain.buffers else "arrays"
+
+
+def _size(change: tuple[int, Holding]) -> int:
+    return change[1].nbytes
