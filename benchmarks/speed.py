@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
+from time import perf_counter
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -28,6 +29,24 @@ LOSS_AND_ERROR = ["net(ids, labels=ids).loss", "net(ids + 5000)  # raises"]
 NATIVE = "ctypes.pythonapi.Py_IncRef(ctypes.py_object(bench.jnp.ones(99)));"
 VARIABLES = "globals().update({f'v{i}': np.ones(4) for i in range(10_000)})"
 TWO_LISTS = "rows = [{'ids': [i]} for i in range(500_000)]; train = list(rows)"
+WATCH = "%%live_arrays watch\n"
+LOOPS = """import time, jax, jax.numpy as jnp
+def python_loop(rounds):
+    total = 0
+    for i in range(rounds * 20_000_000): total += i
+x, adam = jnp.ones((64, 256)), optax.adam(1e-3)
+@jax.jit
+def step(w, state):
+    loss, grads = jax.value_and_grad(lambda w: (jnp.tanh(x @ w[0]) @ w[1]).mean() ** 2)(w)
+    updates, state = adam.update(grads, state)
+    return optax.apply_updates(w, updates), state, loss
+def jitted_loop(rounds):
+    w = [jnp.ones((256, 256)) / 256] * 2
+    state = adam.init(w)
+    for _ in range(rounds * 1000):
+        w, state, loss = step(w, state)
+        float(loss)
+"""
 # Name: most times a collection, the set-up, and the cells before each report.
 HEAPS = {
     "10,000 arrays": (2, ARRAYS, [CHANGE]),
@@ -144,6 +163,37 @@ def tracking() -> None:
         row("  an empty one with a million records too", b.added_to_a_cell(), plain, "the first", 2)
 
 
+def inside() -> None:
+    """Wall time, against the same cell with no sampler. The two take turns, to cancel drift."""
+    for arrays in (0, 10_000):
+        with notebook(arrays) as b:
+            b.run(LOOPS)
+            for name in ("python_loop", "jitted_loop"):
+                work = f"{name.replace('_', ' ')}, {arrays:,} arrays"
+                if not arrays:
+                    _slowed(b, f"sampler, {work}", f"{name}(1)", "", pairs=60, at_most=1.01)
+                _slowed(b, f"watch, {work}", f"{name}(10)", WATCH, pairs=7, at_most=1.1)
+
+
+def _slowed(b: Bench, work: str, call: str, magic: str, *, pairs: int, at_most: float) -> None:
+    def seconds(*, is_on: bool) -> float:
+        b.run(f"%config ArrayMem.track = {is_on and not magic}")
+        start = perf_counter()
+        b.run(f"{magic * is_on}start = time.perf_counter(); {call}; end = time.perf_counter()")
+        # All of a watch counts, its last look and its words too.
+        return perf_counter() - start if magic else b.value("end - start")
+
+    seconds(is_on=False)
+    orders = [(True, False), (False, True)] * pairs
+    times = [{is_on: seconds(is_on=is_on) for is_on in order} for order in orders[:pairs]]
+    ratios = [pair[True] / pair[False] for pair in times]
+    plain, (low, middle, high) = median(pair[False] for pair in times), quantiles(ratios)
+    row(work, plain * middle, plain, "without", at_most)
+    print(
+        f"  slower by {middle - 1:+.2%}; half of the pairs within {low - 1:+.1%} to {high - 1:+.1%}"
+    )
+
+
 def budget() -> None:
     for name, output in (("arrays", "np.ones(100)"), ("DataFrames", "pandas.DataFrame([[1.0]])")):
         with notebook(0) as b:
@@ -210,6 +260,7 @@ PARTS: list[Callable[[], None]] = [
     memory,
     time_limit,
     tracking,
+    inside,
     budget,
     loading,
     own_memory,

@@ -45,9 +45,14 @@ class Cells:
         cell = self._running.get(threading.main_thread()) or self.current
         return cell.number or self._number_in_the_shell()
 
+    def remember_the_number(self) -> None:
+        """The shell forgets it before the hooks run, and when a cell within this one ends."""
+        cell = self.current
+        cell.number = cell.number or self._number_in_the_shell()
+
     def begin(self, info: Any) -> None:
-        if (outer := self.current).is_numbered and not info.store_history:
-            outer.number = outer.number or self._number_in_the_shell()
+        if self.current.is_numbered and not info.store_history:
+            self.remember_the_number()
             return  # A cell within a cell, as with %%capture.
         self.printed_json.discard(threading.current_thread())
         others = self._others()

@@ -43,6 +43,7 @@ class LiveArraysMagics(Magics):
             elif parsed.command == "scope":
                 run_in_scope(self._notebook, parsed, cell)
             elif cell == THE_REST:
+                self._notebook.cells.remember_the_number()
                 self._notebook.watching.begin(parsed)
             elif cell.strip():  # Called from code, so it has not been rewritten.
                 run_within(self._notebook.shell, f"%%{MAGIC} {line}\n{cell}")

@@ -59,7 +59,7 @@ class Follower(Protocol):
     def on_reading(self, run: Run) -> bool:
         """On the sampler's thread, so it may read no object. True asks for a pause."""
 
-    def in_a_pause(self, run: Run) -> None: ...
+    def in_a_pause(self) -> None: ...
 
 
 class Monitor:
@@ -90,6 +90,8 @@ class Monitor:
             return None, ()
         run, self.run, self._source = self.run, None, None
         pause.cancel()
+        if run is not None and HOST in run.climbs:
+            counters.wait_for_releases(since=run.climbs[HOST].first.in_use)
         return run, self.peaks(run, cell)
 
     def close(self) -> None:
@@ -188,5 +190,5 @@ class Monitor:
             run.was_stopped = True
             return message
         if (follower := self.follower) is not None:
-            follower.in_a_pause(run)
+            follower.in_a_pause()
         return None

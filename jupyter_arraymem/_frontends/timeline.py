@@ -36,9 +36,7 @@ class Timeline:
         self._is_current = cell is not None
         left, self._at_its_end = self._at_its_end if run is self._looked_in else None, None
         if cell is not None:
-            self.record.add(cell, peaks)
-            if run is not None and not run.lines.are_all_questions:  # Their memory is ours.
-                self.record.highest = self.record.with_peaks(peaks)
+            self.record.add(cell, peaks, is_a_question=bool(run and run.lines.are_all_questions))
             if left is not None and succeeded:
                 self.note(self._listed_bytes, left)
 
@@ -71,7 +69,7 @@ class Timeline:
         """By device, with the running cell so far."""
         run = self._monitor.run
         is_work = run is not None and not run.lines.are_all_questions
-        return self.record.with_peaks(self._monitor.peaks(run, cell) if is_work else ())
+        return self.record.highest(self._monitor.peaks(run, cell) if is_work else ())
 
     def _carry(self, listed_bytes: int | None, left: Left | None) -> None:
         self._listed_bytes = self._listed_bytes if listed_bytes is None else listed_bytes

@@ -60,7 +60,7 @@ class Watching:
         draw(watch.curves, 0, update=False)
 
         def end() -> None:
-            watched = watch.outcome(run, self._monitor.peaks(run, None))
+            watched = watch.outcome(self._monitor.peaks(run, None))
             if options.json:
                 say_json(watched.to_dict())
                 return

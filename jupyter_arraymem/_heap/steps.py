@@ -131,6 +131,17 @@ def plain_slots(holder: Any, child: object) -> list[str]:
     return found + [step for step, value in attributes if value is child and is_name(step[1:])]
 
 
+def few_parts(parent: Any, most: int) -> Edges:
+    """A dictionary's items or an object's attributes, unless it has more than so many."""
+    if static.is_a(parent, dict):
+        items = list(dict.items(parent)) if dict.__len__(parent) <= most else []
+        yield from ((f"[{text}]", value) for key, value in items if (text := _key_text(key)))
+    elif not static.is_a(parent, types.ModuleType):
+        attributes = static.instance_dict(parent) or {}
+        items = list(dict.items(attributes)) if dict.__len__(attributes) <= most else []
+        yield from ((f".{name}", value) for name, value in items if is_name(name))
+
+
 def follow(value: Any, path: list[Step], library_steps: LibrarySteps) -> tuple[list[Any], int]:
     """The objects on a typed path, from `value` on, and how many of its steps lead somewhere."""
     passed, position = [value], 0

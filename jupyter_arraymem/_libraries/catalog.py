@@ -74,13 +74,17 @@ def still_importing() -> list[Adapter]:
 
 def _imported() -> list[Adapter]:
     load_plugins()
-    modules = ((adapter, sys.modules.get(adapter.module)) for adapter in list(_adapters.values()))
+    modules = ((a, sys.modules.get(a.module)) for a in list(_adapters.values()))
     return [
         adapter
         for adapter, module in modules
-        # Reading any attribute of a lazy module would import it.
-        if static.is_a(module, ModuleType) and static.type_name(module) != "_LazyModule"
+        if type(module) is ModuleType or (module is not None and _is_a_loaded_module(module))
     ]
+
+
+def _is_a_loaded_module(module: object) -> bool:
+    """Reading any attribute of a lazy module would import it."""
+    return static.is_a(module, ModuleType) and static.type_name(module) != "_LazyModule"
 
 
 def _is_halfway(adapter: Adapter) -> bool:

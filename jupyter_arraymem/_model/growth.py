@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from . import codec
 from .peaks import Peak, peak_fields
 
-Kind = Literal["arrays", "scalars", "graphs", "views", "one array", "python", "library"]
+Kind = Literal["arrays", "scalars", "graphs", "views", "one array"]
 """What it is that piles up."""
 
 
@@ -24,8 +24,8 @@ class Place(NamedTuple):
 
     path: str
     parent: "Place | None" = None
-    kind: Kind = "arrays"
-    """`python` and `library` are seen only by a look at the whole heap."""
+    is_a_length: bool = False
+    """Its holding's figures are then both a collection's number of items."""
 
 
 class Sight(NamedTuple):
@@ -33,6 +33,8 @@ class Sight(NamedTuple):
     address: int = 0
     """Of the object there, to tell two names for it."""
     is_on_a_device: bool = False
+    ends_in_a_view: bool = False
+    """Whether its newest array is a small view of a large one."""
 
 
 @dataclass(frozen=True)

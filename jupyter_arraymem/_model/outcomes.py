@@ -89,6 +89,12 @@ class CellTotal(NamedTuple):
     measured: bool = True
     """False if `nbytes` is carried over from an earlier cell, in whole or in part."""
     peaks: tuple[Peak, ...] = ()
+    is_a_question: bool = False
+    """Whether it had only our magic in it, so that its peak is of our making."""
+
+    @property
+    def own_peaks(self) -> tuple[Peak, ...]:
+        return () if self.is_a_question else self.peaks
 
     @property
     def resident(self) -> int | None:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
-from .._analysis.labels import holder_of
-from .._model.account import WORTH_NAMING
+from .._heap import static, steps
 from .._model.block import Block, is_on_host
 from .._model.growth import Holding, Place, Sight
+from .._model.lazy import lazy
 from .._model.path import GRAPH
 from .._model.path_tree import Ways
 from .._model.snapshot import bytes_of
@@ -15,6 +15,7 @@ from .look import MOST_IN_A_REPORT, Look
 
 _MOST_CHILDREN = 64
 """With more, it is a collection: it is what grows, and not its items."""
+_FEW, _LONG = 2, 100
 _MOST_PARTS = 500
 _MOST_ROOTS_OPENED = 32
 _TO_A_BASE = (".base", "._base")
@@ -37,40 +38,65 @@ def sights(look: Look, has_changed: Callable[[Place, int], bool]) -> dict[Place,
         )
         opened += [root] * (len(blocks) <= MOST_IN_A_REPORT and has_changed(place, nbytes))
     opened.sort(key=lambda root: -len(held[root]))
+    views = _Views(look)
     for root, ways in look.ways_from(opened[:_MOST_ROOTS_OPENED]).items():
         top = Place(look.names[root])
         for place, node, holding in islice(_parts(ways, top), _MOST_PARTS):
             address = addresses[node] if node > 0 else found[top].address
-            found[place] = Sight(holding, address, found[top].is_on_a_device)
-    return found | dict(_beyond_the_arrays(look) if look.complete else ())
+            is_a_view = holding.buffers > _FEW and views.is_one(_last_below(ways, node))
+            found[place] = Sight(holding, address, found[top].is_on_a_device, is_a_view)
+    return found | dict(_lengths(look))
 
 
-def _beyond_the_arrays(look: Look) -> Iterator[tuple[Place, Sight]]:
-    starts = look.scene.holdings.starts if look.scene else {}
-    for root in look.outline.roots:
-        [number, *_] = look.roots_named[root.name]
-        if root.holder in ("library", "native") and root.nbytes:
-            yield Place(root.name, kind="library"), Sight(Holding(root.nbytes))
-        if holder_of(number) == "user" and (root.python or 0) >= WORTH_NAMING and number in starts:
-            yield Place(root.name, kind="python"), Sight(Holding(root.python or 0))
-    for group in look.outline.groups or ():
-        if group.holder == "user" and group.python >= WORTH_NAMING:
-            yield Place(group.roots[0], kind="python"), Sight(Holding(group.python))
+def _lengths(look: Look) -> Iterator[tuple[Place, Sight]]:
+    """Of long collections, in variables or one step below. They may have Python objects alone."""
+    for source in look.deadline.each(look.host.sources):
+        if source.holder == "user":
+            value = source.slots[0].value()
+            for step, part in (("", value), *steps.few_parts(value, _MOST_CHILDREN)):
+                if (length := static.length(part)) >= _LONG:
+                    place = Place(source.name + step, is_a_length=True)
+                    yield place, Sight(Holding(length, length), id(part))
+
+
+class _Views:
+    """Some libraries' views own a share of the memory, so that no step leads to their base."""
+
+    def __init__(self, look: Look) -> None:
+        assert look.scene is not None
+        self._libraries, self._scene = look.libraries, look.scene
+
+    def is_one(self, node: int) -> bool:
+        array = self._arrays.get(self._scene.holdings.graph.addresses[node])
+        return array is not None and any(
+            way.kind == "copy" for way in self._libraries.lighter(array)
+        )
+
+    @lazy
+    def _arrays(self) -> dict[int, object]:
+        arrays = list(chain.from_iterable(self._scene.survey.arrays.values()))
+        return dict(zip(map(id, arrays), arrays, strict=True))
+
+
+def _last_below(ways: Ways, node: int) -> int:
+    while children := ways.paths.below.get(node):
+        node = children[-1]
+    return max(node, 0)
 
 
 def _parts(ways: Ways, top: Place) -> Iterator[tuple[Place, int, Holding]]:
     """The nearest first, each with its node."""
-    steps, below, holdings = ways.paths.steps, ways.paths.below, _sum_up(ways)
+    spelled, below, holdings = ways.paths.steps, ways.paths.below, _sum_up(ways)
     pending = [(top, head) for head in ways.paths.heads.values() if head in holdings][:1]
     for place, node in pending:
         yield place, node, holdings[node]
         inside, children = [node], list[int]()
         for inner in inside:
             for child in filter(holdings.__contains__, below.get(inner, ())):
-                (children if steps[child] else inside).append(child)
+                (children if spelled[child] else inside).append(child)
         if len(children) <= _MOST_CHILDREN:
-            named = (child for child in children if steps[child] not in (GRAPH, *_TO_A_BASE))
-            pending += ((Place(place.path + steps[child], place), child) for child in named)
+            named = (child for child in children if spelled[child] not in (GRAPH, *_TO_A_BASE))
+            pending += ((Place(place.path + spelled[child], place), child) for child in named)
 
 
 def _sum_up(ways: Ways) -> dict[int, Holding]:

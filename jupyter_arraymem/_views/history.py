@@ -39,7 +39,7 @@ def _chart(cells: Sequence[CellTotal]) -> Iterator[str]:
 
 
 def _remarks(cell: CellTotal, last_measured: CellTotal | None) -> Iterator[str]:
-    for peak in filter(peaks.passed, cell.peaks):
+    for peak in filter(peaks.passed, cell.own_peaks):
         where = f" on {printable(peak.device)}" * (peak.device != HOST)
         yield f"peak {peaks.size(peak)}{where}{peaks.at_line(peak)}"
     if cell.measured and last_measured:
@@ -59,7 +59,7 @@ def _growing(record: History) -> Iterator[str]:
 
 
 def _next_step(record: History) -> Iterator[str]:
-    shown = (peak for cell in record.cells[-_MOST_CELLS:] for peak in cell.peaks)
+    shown = (peak for cell in record.cells[-_MOST_CELLS:] for peak in cell.own_peaks)
     highest = max(shown, key=peaks.passed, default=None)
     kept = max((cell.nbytes for cell in record.cells[-1:]), default=0)
     if highest and peaks.passed(highest) > max(kept, _WORTH_A_WATCH):

@@ -38,7 +38,7 @@ def with_headroom(peak: Peak | None, in_use: int | None = None) -> str:
 
 
 def of_this_cell(peak: Peak) -> str:
-    return f"In this cell {place(peak.device)} peaked at {size(peak)}{_of_its_limit(peak)}."
+    return f"Peak: {place(peak.device)} reached {size(peak)}{_of_its_limit(peak)}."
 
 
 def near_the_limit(peaks: Iterable[Peak]) -> str:

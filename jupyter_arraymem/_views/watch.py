@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from itertools import islice
 
 from .._model.errors import printable
 from .._model.growth import Kind, Watched
@@ -26,8 +27,6 @@ _REMEDIES: Mapping[Kind, str] = {
         "Store only what you need of each array, such as float(x.mean()), or only the last few, "
         "in a collections.deque(maxlen=10)."
     ),
-    "python": "It gains Python objects. Keep only the last few, or write them to a file.",
-    "library": "No variable holds it: a library, compiled code or an unfinished call does.",
 }
 _TO_THE_HOST = " To keep them all, move each to the host: jax.device_get(x), or x.cpu()."
 
@@ -37,15 +36,26 @@ def remedy(kind: Kind, *, is_on_a_device: bool) -> str:
 
 
 def too_few_looks(looks: int) -> str:
-    taken = f"There was time for only {looks} look{'s' * (looks != 1)}"
-    return f"{taken} inside the cell, so what grows is not known. Watch a longer run."
+    taken = f"With {looks} look{'s' * (looks != 1)} inside the cell, what grows is not known"
+    return f"{taken}. Watch a longer loop: a look takes time, and waits for a native call to end."
 
 
-def unexplained(device: str, nbytes: int) -> str:
+def unexplained(device: str, nbytes: int, longer: Mapping[str, int], taker: str | None) -> str:
+    """`longer` has the collections that kept gaining items, and `taker` has the bytes now."""
+    fact = f"Memory kept rising in {peaks.place(device)}, by {format_size(nbytes)}"
+    if taker is not None:
+        return f"{fact}. That was for {short_path(taker)}, which was bound only afterwards."
+    if longer:
+        some = (
+            f"{short_path(name)} ({items:,} items)" for name, items in islice(longer.items(), 3)
+        )
+        return (
+            f"{fact} in no variable's arrays. Python objects piled up in {', '.join(some)}. "
+            "Keep only the last few, or write them to a file."
+        )
     return (
-        f"Memory kept rising in {peaks.place(device)}, by {format_size(nbytes)} that no variable "
-        "was seen to gain. Python objects, compiled programs, an unfinished list comprehension or "
-        "a library's cache may have it."
+        f"{fact} in no variable's arrays. Python objects, compiled programs or a library may have "
+        "it. For what is left of it: %live_arrays"
     )
 
 
@@ -57,8 +67,7 @@ def verdict(watched: Watched) -> str:
             f"Nothing kept growing, in {watched.looks} looks over {watched.seconds:.1f} s."
         )
     lines += watched.notes
-    lasting = (each.name for each in watched.growing if not is_local(each.name))
-    if (name := next(lasting, None)) and not name.startswith("<"):
+    for name in [each.name for each in watched.growing if not is_local(each.name)][:1]:
         lines.append(f"For ways to get it back now: %live_arrays why {printable(name)}")
     return "\n".join(lines)
 
@@ -93,7 +102,7 @@ def chart_as_html(curves: Curves, seconds: float) -> str:
 def _growing(watched: Watched) -> Iterator[str]:
     shown = watched.growing[:_MOST_NAMED]
     width = max(len(short_path(each.name)) for each in shown)
-    yield "Kept growing:"
+    yield "Kept growing, as of the last look:"
     for position, each in enumerate(shown, 1):
         size, rate = format_size(each.nbytes), format_size(each.rate)
         yield f"  {short_path(each.name):<{width}} {size:>10}   +{rate} a second"

@@ -11,7 +11,7 @@ SLIGHT = 2**20
 
 class Climb:
     def __init__(self, device: str, first: Counters) -> None:
-        self._device, self._first, self.latest = device, first, first
+        self._device, self.first, self.latest = device, first, first
         self._most = self._most_with_a_line = first.in_use
         self._line: int | None = None
         self._last_line: int | None = None
@@ -20,10 +20,6 @@ class Climb:
     @property
     def is_rising(self) -> bool:
         return self._last_rise > 0
-
-    @property
-    def gain(self) -> int:
-        return self.latest.in_use - self._first.in_use
 
     def note(self, reading: Counters, line: int | None) -> None:
         # An allocator's own peak belongs to this cell only if it has moved.
@@ -40,7 +36,7 @@ class Climb:
         climb = copy(self)
         if now is not None:
             climb.note(now, None)
-        first, last = self._first, climb.latest
+        first, last = self.first, climb.latest
         has_risen = any(n > first.peaks.get(name, 0) for name, n in last.peaks.items())
         is_exact = now is not None and has_risen and last.allocators == 1
         return Peak(

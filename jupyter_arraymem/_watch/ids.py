@@ -6,7 +6,7 @@ Nothing here decides where an analysis looks, or who holds what.
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import chain, compress, count, islice, repeat
-from operator import attrgetter, is_, lt
+from operator import attrgetter, call, is_, lt
 from typing import Any, Literal
 
 from .._heap.deadline import Deadline
@@ -36,10 +36,10 @@ class Listed:
 
     def update(self, arrays: Sequence[Any]) -> list[int] | None:
         """The positions of the arrays to describe; None if nothing has changed."""
-        refs = list(map(weakref.ref, arrays))
-        is_same = len(refs) == len(self.refs) and all(map(is_, refs, self.refs))
+        is_same = len(arrays) == len(self.refs) and all(map(is_, map(call, self.refs), arrays))
         if is_same and not self._unfinished:
             return None
+        refs = list(map(weakref.ref, arrays))
         keys = list(map(id, refs))
         known = dict(zip(map(id, self.refs), self.blocks, strict=True))
         blocks = list(map(known.get, keys))

@@ -20,15 +20,16 @@ class Record:
         self._variables: dict[str, tuple[int, int]] = {}
         """Each variable's bytes, and how often they have risen since they last fell."""
         self._nbytes = 0
-        self.highest: dict[str, Peak] = {}
+        self._highest: dict[str, Peak] = {}
 
-    def add(self, cell: int, peaks: tuple[Peak, ...]) -> None:
+    def add(self, cell: int, peaks: tuple[Peak, ...], *, is_a_question: bool) -> None:
         """It counts as unmeasured until it is given its figures."""
         if self._cells and cell <= self._cells[-1].cell:  # The count was reset.
             self._cells.clear()
             self._unmeasured.clear()
-            self.highest.clear()
-        self._cells.append(CellTotal(cell, self._nbytes, False, peaks))
+            self._highest.clear()
+        self._cells.append(CellTotal(cell, self._nbytes, False, peaks, is_a_question))
+        self._highest = self.highest(self._cells[-1].own_peaks)
         self._unmeasured.append(cell)
 
     def estimate(self, nbytes: int) -> None:
@@ -49,9 +50,9 @@ class Record:
             last, rises = before.get(name, (0, 0))
             self._variables[name] = size, 0 if size < last else rises + (size > last)
 
-    def with_peaks(self, peaks: Iterable[Peak]) -> dict[str, Peak]:
+    def highest(self, peaks: Iterable[Peak]) -> dict[str, Peak]:
         """The highest of each device, were these counted too."""
-        known = self.highest
+        known = self._highest
         higher = (p for p in peaks if p.device not in known or p.nbytes > known[p.device].nbytes)
         return known | {peak.device: peak for peak in higher}
 

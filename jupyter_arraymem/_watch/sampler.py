@@ -31,14 +31,16 @@ class Sampler:
 
     def _run(self) -> None:
         job = self._jobs.get()
-        wait: float | None = _FIRST_WAIT
         while job is not None:
+            job = self._until_the_next(job)
+
+    def _until_the_next(self, job: Job) -> Job | None:
+        wait: float | None = _FIRST_WAIT
+        while True:
             try:
-                job, wait = self._jobs.get(timeout=wait), _FIRST_WAIT
-            except Empty:
+                return self._jobs.get(timeout=wait)
+            except (Empty, MemoryError):
                 wait = _attempt(job)
-            except MemoryError:  # There was not even the room to raise Empty.
-                continue
 
 
 def _attempt(job: Job) -> float | None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from .._model.growth import Holding, Kind, Place, Sight
@@ -54,8 +55,18 @@ class Trends:
                 series.latest = sight
             series.last_look = look
 
+    def largest_gain(self) -> tuple[str, int]:
+        """Of the variables that the last look saw, since the first."""
+        gains = (
+            (place.path, series.latest.holding.nbytes - first.nbytes * (number == 0))
+            for place, series in self._series.items()
+            if series.last_look == len(self.times) - 1 and place == Place(place.path)
+            for number, first in series.changes[:1]
+        )
+        return max(gains, key=itemgetter(1), default=("", 0))
+
     def growing(self, seconds: float) -> list[Trend]:
-        """The fastest first, of a cell that took so long. Each object is named once."""
+        """The fastest first, of looks that went on so long. Each object is named once."""
         trends = (self._trend(place, series, seconds) for place, series in self._series.items())
         below: dict[Place | None, list[Trend]] = defaultdict(list)
         found = {trend.place: trend for trend in trends if trend is not None}
@@ -66,7 +77,7 @@ class Trends:
             below[above].append(trend)
         named: dict[object, Trend] = {}
         for trend in sorted(_most_exact(below[None], below), key=lambda t: is_local(t.place.path)):
-            named.setdefault(trend.latest.address or trend.place, trend)
+            named.setdefault((trend.latest.address, trend.place.is_a_length), trend)
         return sorted(named.values(), key=lambda trend: -trend.gain / trend.seconds)
 
     def _trend(self, place: Place, series: _Series, seconds: float) -> Trend | None:
@@ -74,13 +85,6 @@ class Trends:
         gain, span = last.nbytes - first.nbytes, self.times[end] - self.times[start]
         if gain <= 0:
             return None
-        if place.kind != "arrays":  # Such looks are dear, and are taken only if memory is rising.
-            is_rising = all(a < b for a, b in pairwise(map(_size, series.changes)))
-            return (
-                Trend(place, series.latest, gain, span, place.kind)
-                if is_rising and gain >= _MUCH // 4
-                else None
-            )
         top = place
         while top.parent is not None:
             top = top.parent
@@ -96,7 +100,7 @@ class Trends:
         rises = FEWEST_LOOKS - 1 if last.buffers > first.buffers else _RISES_OF_ONE_ARRAY
         if not keeps_rising([self.times[look] for look in looks], sizes, rises):
             return None
-        return Trend(place, series.latest, gain, span, _kind(first, last))
+        return Trend(place, series.latest, gain, span, _kind(first, last, series.latest))
 
 
 def keeps_rising(times: Sequence[float], sizes: Sequence[int], rises: int) -> bool:
@@ -121,13 +125,13 @@ def _most_exact(trends: list[Trend], below: Mapping[Place | None, list[Trend]]) 
         yield from parts if is_explained and len(parts) <= _MOST_PARTS_NAMED else [trend]
 
 
-def _kind(first: Holding, last: Holding) -> Kind:
+def _kind(first: Holding, last: Holding, latest: Sight) -> Kind:
     gain = Holding(*(after - before for before, after in zip(first, last, strict=True)))
     if 2 * gain.in_graphs > gain.nbytes:
         return "graphs"
     if gain.buffers <= 0:
         return "one array"
-    if 2 * gain.behind_views > gain.nbytes:
+    if 2 * gain.behind_views > gain.nbytes or latest.ends_in_a_view:
         return "views"
     return "scalars" if gain.nbytes <= _SCALAR * gain.buffers else "arrays"
 

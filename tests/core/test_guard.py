@@ -1,0 +1,116 @@
+"""`memory_guard`, in a real kernel."""
+
+import pytest
+from harness.inside import HELPERS, MiB
+
+from jupyter_arraymem._frontends.settings import guard_in_bytes
+from jupyter_arraymem._watch.guard import Guard
+
+LEAK = """
+def leak(kept=None):
+    b = [] if kept is None else kept
+    b.append(watch('first', np.ones(3)))
+    for _ in range(30): b.append(np.ones(40 * 2**17)); sampled()
+"""
+SET = "get_ipython().run_line_magic('config', f'ArrayMem.memory_guard = {level}')"
+
+
+@pytest.fixture
+def kernel(kernel):
+    kernel.cells(HELPERS, LEAK, "kept = np.ones(5); level = resident() + 200 * MiB", SET)
+    return kernel
+
+
+def test_it_stops_the_cell_once_and_the_work_is_kept(kernel):
+    printed = kernel.run("leak()", raises=True)
+    assert kernel.reply["ename"] == "MemoryError"
+    assert "past memory_guard" in kernel.reply["evalue"]
+    assert printed.startswith("Out of memory: memory_guard has stopped the cell.")
+    assert "%live_arrays free would give back" in printed
+    assert "keep traceback.<leak: b> as" in printed
+    assert 0 < kernel.value("resident() - level") < 150 * MiB
+    assert kernel.run("saved = np.ones(2**23); sampled(); del saved; print(kept.sum())") == "5.0\n"
+    kernel.run("%live_arrays free")
+    assert not kernel.alive()
+    kernel.run("leak()", raises=True)
+
+
+def test_a_cell_that_catches_it_goes_on(kernel):
+    cell = (
+        "b = []\ntry: leak(b)\nexcept MemoryError: print('caught')\nsampled(times=6); print('on')"
+    )
+    assert kernel.run(cell) == "caught\non\n"
+
+
+def test_it_stops_a_cell_that_awaits_and_one_in_a_scope(kernel):
+    kernel.run("import asyncio\nawait asyncio.sleep(0)\nleak()", raises=True)
+    assert kernel.reply["ename"] == "MemoryError"
+    kernel.run("%live_arrays free")
+    kernel.run("%%live_arrays scope\nleak()", raises=True)
+    assert kernel.reply["ename"] == "MemoryError"
+
+
+def test_it_never_fires_inside_free(kernel):
+    kernel.run("""
+        class Dear:
+            def __init__(self): self.a = np.ones(9)
+            def __del__(self): spike()
+        def spike():
+            s = np.ones(400 * 2**17); sampled(times=6); del s; print('finished')
+        import weakref
+        a, b = Dear(), np.ones(9); weakref.finalize(b, spike);
+    """)
+    assert kernel.run("%live_arrays free a").startswith("finished\nFreed")
+    assert kernel.run("x = 1; am.free('b');") == "finished\n"
+    assert kernel.stream("stderr") == ""
+
+
+def test_it_never_fires_between_cells(kernel):
+    kernel.run("""
+        import asyncio
+        async def later():
+            while monitor().run is not None: await asyncio.sleep(0.001)
+            big = np.ones(400 * 2**17)
+            for _ in range(100): time.sleep(0.002)
+            open('done', 'w').close()
+            return big
+        task = asyncio.ensure_future(later())
+    """)
+    while not (kernel.directory / "done").exists():
+        kernel.client.kernel_info(reply=True)
+    assert kernel.run("sampled(); print(len(task.result()))") == f"{400 * 2**17}\n"
+    kernel.run("leak()", raises=True)
+
+
+def test_it_works_in_the_cell_that_sets_it_and_with_no_tracking(kernel):
+    kernel.cells("%config ArrayMem.memory_guard = None", "%config ArrayMem.track = False")
+    kernel.run(f"{SET}\nleak()", raises=True)
+    assert kernel.reply["ename"] == "MemoryError"
+
+
+def test_above_its_level_it_stands_halfway_to_the_limit():
+    guard = Guard()
+    guard.set(800 * MiB, 1000 * MiB, 100 * MiB)
+    assert [guard.is_passed(n * MiB) for n in (800, 801)] == [False, True]
+    guard.fire(820 * MiB)
+    assert [guard.is_passed(n * MiB) for n in (799, 821, 909, 911)] == [False, False, False, True]
+    guard.set(800 * MiB, 1000 * MiB, 900 * MiB)
+    assert [guard.is_passed(n * MiB) for n in (949, 951, 700, 801)] == [False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("typed", "nbytes"),
+    [("'90%'", 900), ("' 12.5 % '", 125), ("0.9", 900), ("'2 gb'", 2 * 10**9), ("3e9", 3 * 10**9)],
+)
+def test_sizes_and_shares_as_typed(shell, typed, nbytes):
+    shell.run(f"%config ArrayMem.memory_guard = {typed}")
+    assert guard_in_bytes(shell.ipython.meta["arraymem_settings"].memory_guard, 1000) == nbytes
+
+
+@pytest.mark.parametrize(
+    "bad", ["'150%'", "'0%'", "'-5%'", "'%'", "'lots'", "90", "0", "True", "[]"]
+)
+def test_a_bad_one_is_refused_when_it_is_set(shell, caplog, bad):
+    shell.cells("%config ArrayMem.memory_guard = '99%'", f"%config ArrayMem.memory_guard = {bad}")
+    assert shell.ipython.meta["arraymem_settings"].memory_guard == "99%"
+    assert "memory_guard" in caplog.text + shell.stderr

@@ -1,0 +1,176 @@
+"""`%%live_arrays watch`, in a real kernel."""
+
+import json
+import random
+
+import pytest
+from harness.inside import HELPERS, STAND_IN, MiB
+
+from jupyter_arraymem._model.growth import Holding, Place, Sight
+from jupyter_arraymem._watch.curves import Curves
+from jupyter_arraymem._watch.trends import Trends
+
+WATCH = "%%live_arrays watch"
+
+
+@pytest.fixture
+def kernel(kernel):
+    kernel.run(HELPERS + "jnp.ones(3);")
+    return kernel
+
+
+def watched(kernel, code):
+    return json.loads(kernel.run(f"{WATCH} --json\n{code}"))
+
+
+def test_it_names_locals_attributes_and_variables_and_no_weights(kernel):
+    kernel.run("""
+        import collections
+        class Trainer:
+            def __init__(self): self.weights, self.history = jnp.ones(2**16), {'loss': []}
+            def fit(self, shared):
+                log, views, rows, recent = [], [], np.ones(1), collections.deque(maxlen=2)
+                for step in steps(10):
+                    self.weights = self.weights + 1
+                    self.history['loss'].append(self.weights.sum())
+                    log.append(watch('logged', np.ones(2**17)))
+                    shared.append(jnp.ones(1000))
+                    views.append(np.ones(10_000)[:2])
+                    rows = np.concatenate([rows, np.ones(100)])
+                    recent.append(np.ones(500))
+                    batch = np.ones(1000 + step * 7919 % 5)
+        results = []
+    """)
+    found = watched(kernel, "Trainer().fit(results)")
+    assert [(each["name"], each["kind"]) for each in found["growing"]] == [
+        ("<fit: log>", "arrays"),
+        ("<fit: views>", "views"),
+        ("results", "arrays"),
+        ("<fit: rows>", "one array"),
+        ("<fit: self>.history['loss']", "scalars"),
+    ]
+    log = found["growing"][0]
+    assert 5 * MiB <= log["nbytes"] <= 10 * MiB
+    assert log["rate"] > 0
+    assert "deque" in log["remedy"]
+    assert found["complete"]
+    assert found["peaks"]["cpu:0"] > log["nbytes"]
+    assert not kernel.alive()
+
+
+def test_it_draws_as_it_runs_and_ends_in_words(kernel):
+    kernel.run(STAND_IN + "log = {'<b>$x$': []}")
+    printed = kernel.run(
+        f"{WATCH}\nfor _i in steps(): log['<b>$x$'].append(np.ones(2**17)); fpga.in_use += MiB"
+    )
+    [first], updates = kernel.sent("display_data"), kernel.sent("update_display_data")
+    assert len(updates) >= 2
+    assert {update["transient"]["display_id"] for update in updates} == {
+        *first["transient"].values()
+    }
+    assert "<strong>fpga:0</strong>" in updates[-1]["data"]["text/html"]
+    assert "\nfpga:0 ▁" in updates[-1]["data"]["text/plain"]
+    assert "\n  log['<b>$x$'] " in printed
+    assert "MiB a second\n    Store only" in printed
+    kernel.run(printed.rstrip().rpartition(" now: ")[2])
+    printed = kernel.run(f"{WATCH} --text\nfor _i in steps(): w = np.ones(2**17)")
+    assert printed.startswith("process ▁")
+    assert "Nothing kept growing" in printed
+    assert not kernel.sent("display_data")
+
+
+def test_what_is_not_known_is_not_called_nothing(kernel):
+    assert watched(kernel, "x = 1")["complete"] is False
+    assert "what grows is not known" in kernel.run(f"{WATCH}\nx = 1")
+    kernel.run("""
+        def load():
+            rows = []
+            for _ in steps(14): rows += [b'x' * (2**17 + i) for i in range(200)]; sampled()
+    """)
+    found = watched(kernel, "load()")
+    assert found["growing"] == []
+    assert "Python objects piled up in <load: rows> (2," in found["notes"][0]
+
+
+def test_the_value_and_the_errors_are_the_cells_own(kernel):
+    kernel.run(f"{WATCH}\nimport asyncio\nawait asyncio.sleep(0)\nx = 6\nx * 7")
+    [shown] = kernel.sent("execute_result")
+    assert shown["data"]["text/plain"] == "42"
+    assert kernel.value(f"[_, Out[{shown['execution_count']}], x]") == [42, 42, 6]
+    kernel.run(f"{WATCH}\n43;")
+    assert not kernel.sent("execute_result")
+    assert "Peak" in kernel.run(f"\n{WATCH}\n\n  y = 1\n  1 / 0", raises=True)
+    assert [error["ename"] for error in kernel.sent("error")] == ["ZeroDivisionError"]
+    assert kernel.value("[y, sys.last_traceback.tb_next.tb_lineno]") == [1, 4]
+    kernel.run(f"{WATCH}\nz = (", raises=True)
+    assert kernel.reply["ename"] in ("SyntaxError", "_IncompleteInputError")
+    assert "Wall time" in kernel.run(f"{WATCH}\n%%time\n!echo\n%pwd")
+    assert "Peak" in kernel.run("get_ipython().run_cell_magic('live_arrays', 'watch', 'v = 5');")
+    assert kernel.value("v") == 5
+
+
+@pytest.mark.parametrize("during_a_look", [False, True])
+def test_an_interrupt_stops_the_cell_and_still_gets_an_answer(kernel, during_a_look):
+    kernel.run("""
+        import os, signal
+        def interrupt(): os.kill(os.getpid(), signal.SIGINT)
+        def in_the_next_look(follower):
+            look = follower._look
+            follower._look = lambda: (vars(follower).pop('_look'), interrupt(), look())
+    """)
+    how = "in_the_next_look(monitor().follower)" if during_a_look else "interrupt()"
+    loop = f"log = []\nfor _i in steps(): log.append(np.ones(9))\n{how}\nfor _i in steps(99): pass"
+    printed = kernel.run(f"{WATCH}\n{loop}", raises=True)
+    assert kernel.reply["ename"] == "KeyboardInterrupt"
+    assert "\n  log " in printed
+    assert kernel.value("[gc.isenabled(), monitor().follower]") == [True, None]
+
+
+def test_looks_inside_a_trace_and_beside_donation_change_nothing(kernel):
+    kernel.run("""
+        def traced(w):
+            for _ in steps(3): w = w + 0
+            return w + 1
+        step = jax.jit(traced, donate_argnums=0)
+        def train(w):
+            w = step(w)
+            for _ in steps(6): w = step(step(w) - 1) - 1
+            return w
+    """)
+    assert watched(kernel, "w = train(jnp.zeros(1000))")["growing"] == []
+    assert kernel.value("float(w.sum())") == 1000
+
+
+def test_bad_lines_run_nothing(shell):
+    assert "--top goes only with" in shell.refuses(f"{WATCH} --top 3\nran = 1")
+    assert "does not take 'x'" in shell.refuses(f"{WATCH} x\nran = 1")
+    assert "is a cell magic" in shell.refuses("watch")
+    assert "scope or watch" in shell.refuses("%%live_arrays\nran = 1")
+    assert not shell.value("'ran' in globals()")
+
+
+def grows(sizes, buffers=None):
+    trends = Trends()
+    for look, size in enumerate(sizes):
+        trends.add(look, {Place("x"): Sight(Holding(size, buffers[look] if buffers else 1))})
+    return bool(trends.growing(len(sizes) - 1))
+
+
+def test_which_series_keep_growing():
+    ramp, noise = list(range(1, 41)), random.Random(0)
+    assert grows(ramp)
+    assert grows([1, 2, 3], buffers=[1, 2, 3])
+    assert grows([*ramp, 2]), "cut back at the very end"
+    assert grows([n + 1000 * (n % 2) for n in ramp]), "under a large temporary"
+    assert not grows([1, 2, 3]), "three batches"
+    assert not grows([min(n, 10) for n in ramp]), "a bounded buffer"
+    assert not grows([n % 10 + 1 for n in range(40)]), "cleared in each epoch"
+    assert sum(grows([noise.randrange(1, 999) for _ in range(20)]) for _ in range(500)) <= 5
+
+
+def test_a_long_curve_is_bounded_and_keeps_its_spike():
+    curves = Curves()
+    for second in range(10_000):
+        curves.add(second, {"d": 99 if second == 7 else 1})
+    assert len(curves.points["d"]) <= 120
+    assert sorted(curves.points["d"])[-2:] == [1, 99]

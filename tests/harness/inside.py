@@ -1,0 +1,41 @@
+"""Cells for tests of what happens inside a cell. They wait for the sampler, never for a time."""
+
+MiB = 2**20
+HELPERS = """
+import time, numpy as np
+MiB = 2**20
+def monitor(): return get_ipython().meta['arraymem_notebook'].monitor
+def resident(): return __import__('psutil').Process().memory_info().rss
+def sampled(device='cpu:0', times=3):
+    '''Returns once the sampler has read the device so often.'''
+    latest = lambda: getattr(monitor().run.climbs.get(device), 'latest', None)
+    for _ in range(times):
+        before = latest()
+        for _ in range(30_000):
+            if latest() is not before: break
+            time.sleep(0.002)
+def steps(looks=8):
+    '''Counts until the watch has looked so often. Each look finds a later step.'''
+    times, step = monitor().follower._trends.times, 0
+    while len(times) < looks and step < 100:
+        before = len(times)
+        yield (step := step + 1)
+        for _ in range(30_000):
+            if len(times) > before: break
+            time.sleep(0.002)
+"""
+# An allocator through the public interface, whose figure the test sets.
+STAND_IN = """
+import sys, types, jupyter_arraymem as am
+fpga = sys.modules['fpga'] = types.ModuleType('fpga'); fpga.in_use = 100 * 2**20
+class Fpga(am.Adapter):
+    name = module = 'fpga'
+    def handles(self, cls): return False
+    def allocations(self, array): return ()
+    def usage(self): return {'fpga:0': am.Usage(self.library.in_use, 1000 * 2**20)}
+am.register_adapter(Fpga())
+"""
+
+
+def last_cell(shell):
+    return shell.json("history")["cells"][-1]
