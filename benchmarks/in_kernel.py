@@ -7,6 +7,7 @@ import os
 import sys
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 from time import perf_counter, thread_time
 from types import FunctionType, ModuleType
@@ -78,6 +79,20 @@ def time_hooks() -> None:
 
     shell.events.trigger = timed
     _hook_times.clear()
+
+
+def with_and_without_the_sampler(loop: Callable[[int], object], pairs: int) -> list[list[float]]:
+    """Wall times of a tenth of a second each. Between whole cells, the machine drifts by more."""
+    monitor = shell.meta["arraymem_notebook"].monitor
+
+    def seconds(is_on: bool) -> float:
+        monitor._sampler.repeat(partial(monitor._sample, monitor.run) if is_on else lambda: None)
+        start = perf_counter()
+        loop(1)
+        return perf_counter() - start
+
+    loop(1)
+    return [[*map(seconds, (True, False)[::order])][::order] for order in (1, -1) * (pairs // 2)]
 
 
 def hook_seconds() -> float:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
@@ -33,7 +34,7 @@ WATCH = "%%live_arrays watch\n"
 LOOPS = """import time, jax, jax.numpy as jnp
 def python_loop(rounds):
     total = 0
-    for i in range(rounds * 20_000_000): total += i
+    for i in range(rounds * 3_000_000): total += i
 x, adam = jnp.ones((64, 256)), optax.adam(1e-3)
 @jax.jit
 def step(w, state):
@@ -43,7 +44,7 @@ def step(w, state):
 def jitted_loop(rounds):
     w = [jnp.ones((256, 256)) / 256] * 2
     state = adam.init(w)
-    for _ in range(rounds * 1000):
+    for _ in range(rounds * 120):
         w, state, loss = step(w, state)
         float(loss)
 """
@@ -163,35 +164,37 @@ def tracking() -> None:
         row("  an empty one with a million records too", b.added_to_a_cell(), plain, "the first", 2)
 
 
-def inside() -> None:
-    """Wall time, against the same cell with no sampler. The two take turns, to cancel drift."""
-    for arrays in (0, 10_000):
-        with notebook(arrays) as b:
-            b.run(LOOPS)
-            for name in ("python_loop", "jitted_loop"):
-                work = f"{name.replace('_', ' ')}, {arrays:,} arrays"
-                if not arrays:
-                    _slowed(b, f"sampler, {work}", f"{name}(1)", "", pairs=60, at_most=1.01)
-                _slowed(b, f"watch, {work}", f"{name}(10)", WATCH, pairs=7, at_most=1.1)
+def sampler() -> None:
+    with notebook(0) as b:
+        b.run(LOOPS)
+        for name in ("python_loop", "jitted_loop"):
+            pairs = json.loads(b.run(f"print(bench.with_and_without_the_sampler({name}, 300))"))
+            _slowed(f"sampler, {name}", pairs, 1.01)
 
 
-def _slowed(b: Bench, work: str, call: str, magic: str, *, pairs: int, at_most: float) -> None:
-    def seconds(*, is_on: bool) -> float:
-        b.run(f"%config ArrayMem.track = {is_on and not magic}")
+def watch() -> None:
+    """The whole cell's wall time, with the last look and the words."""
+
+    def seconds(cell: str) -> float:
         start = perf_counter()
-        b.run(f"{magic * is_on}start = time.perf_counter(); {call}; end = time.perf_counter()")
-        # All of a watch counts, its last look and its words too.
-        return perf_counter() - start if magic else b.value("end - start")
+        b.run(cell)
+        return perf_counter() - start
 
-    seconds(is_on=False)
-    orders = [(True, False), (False, True)] * pairs
-    times = [{is_on: seconds(is_on=is_on) for is_on in order} for order in orders[:pairs]]
-    ratios = [pair[True] / pair[False] for pair in times]
-    plain, (low, middle, high) = median(pair[False] for pair in times), quantiles(ratios)
+    for arrays, name in product((0, 10_000), ("python_loop", "jitted_loop")):
+        with notebook(arrays) as b:
+            b.kernel.cells(LOOPS, f"{name}(1)")
+            cells = [f"{WATCH}{name}(50)", f"{name}(50)"]
+            pairs = [[*map(seconds, cells[::order])][::order] for order in (1, -1) * 3]
+            _slowed(f"watch, {name}, {arrays:,} arrays", pairs, 1.1)
+
+
+def _slowed(work: str, pairs: list[list[float]], at_most: float) -> None:
+    """Each pair has the time with and without, which take turns to be first."""
+    ratios, plain = [on / off for on, off in pairs], median(off for _, off in pairs)
+    low, middle, high = quantiles(ratios)
     row(work, plain * middle, plain, "without", at_most)
-    print(
-        f"  slower by {middle - 1:+.2%}; half of the pairs within {low - 1:+.1%} to {high - 1:+.1%}"
-    )
+    error = (high - low) / len(pairs) ** 0.5  # About the standard error of a median.
+    print(f"  slower by {middle - 1:+.2%}, give or take {error:.2%}")
 
 
 def budget() -> None:
@@ -260,7 +263,8 @@ PARTS: list[Callable[[], None]] = [
     memory,
     time_limit,
     tracking,
-    inside,
+    sampler,
+    watch,
     budget,
     loading,
     own_memory,

@@ -15,7 +15,7 @@ from .._watch.curves import Curves
 from .._watch.trends import FEWEST_LOOKS, Trend, Trends, keeps_rising
 from .monitor import Run
 
-_SHARE = 0.06
+_SHARE = 0.04
 _FREE_SECONDS = 0.05
 """Without them, a short cell would get a single look."""
 _SOONEST = 0.03

@@ -37,7 +37,10 @@ def test_finding_a_leak():
     printed = printed_by("finding-a-leak.ipynb")
     assert re.findall(r"cell to cell:\n((?:  .*\n)*)", printed) == ["  log   30.0 MiB\n"]
     assert "MiB\nFor ways to get it back: %live_arrays why log\n" in printed
-    assert printed.splitlines()[-2] == "No root keeps growing."
+    assert printed.count("\nNo root keeps growing.\n") == 2
+    assert re.search(r"In\[12\] .* peak .* at line \d", printed)
+    assert re.findall(r"last look:\n  (<.*>) .*\n    \S.*\n\n", printed) == ["<train: history>"]
+    assert "Kept growing" not in printed.rpartition("In [")[2]
 
 
 def test_pytorch():
