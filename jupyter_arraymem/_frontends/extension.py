@@ -54,6 +54,7 @@ def unload(shell: Any) -> None:
     reserve.give_up()
     if type(shell.showtraceback) is _WithRoom:
         shell.showtraceback = shell.showtraceback.__wrapped__
+    notebook.watching.forget()
     notebook.monitor.close()
     notebook.sidebars.close()
     notebook.widgets.close()

@@ -2,10 +2,12 @@
 
 import inspect
 import threading
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from math import inf
 from time import perf_counter, thread_time
 from typing import Any, Protocol
 
@@ -17,42 +19,18 @@ from .._model.peaks import Peak
 from .._process import gauges
 from .._questions import counters
 from .._views import peaks as peak_words
-from .._watch.climb import SLIGHT, Climb
+from .._watch.climb import SLIGHT
 from .._watch.guard import Guard
 from .._watch.sampler import Sampler
 from .cells import is_main_shell
+from .run import Run
 from .settings import ArrayMem, guard_in_bytes
 
 _QUICK, _SLOW = 0.01, 0.05
 """Seconds between readings, while memory is rising to a new height and otherwise."""
 _SHARE_FOR_DEVICES = 0.003
-_UNFELT_SECONDS = 0.005
+_UNFELT_SECONDS, _HUNG_SECONDS = 0.02, 1.0
 _LONGEST_PAUSE = 30.0
-
-
-class Run:
-    """One cell's readings so far."""
-
-    def __init__(self, lines: Lines) -> None:
-        self.lines = lines
-        self.thread, self.is_on_main = threading.get_ident(), is_main_shell()
-        self.started = perf_counter()
-        self.climbs: dict[str, Climb] = {}
-        self.knows_devices = False
-        """Whether the devices were read once. One that turns up later began with nothing."""
-        self.devices_due = 0.0
-        self.wait = _QUICK
-        self.was_stopped = False
-
-    def line(self) -> int | None:
-        return self.lines.current(stacks.positions(self.thread))
-
-    def note(self, readings: Mapping[str, Counters], line: int | None) -> None:
-        for device, reading in readings.items():
-            if device not in self.climbs:
-                is_new = device != HOST and self.knows_devices
-                self.climbs[device] = Climb(device, Counters(0, None, {}) if is_new else reading)
-            self.climbs[device].note(reading, line)
 
 
 class Follower(Protocol):
@@ -66,7 +44,8 @@ class Monitor:
     def __init__(self, shell: Any, settings: ArrayMem) -> None:
         self._shell, self._settings = shell, settings
         self._sampler, self._guard = Sampler(), Guard()
-        self._devices_cost = 0.0
+        self._device_costs = deque([0.0], maxlen=3)
+        self._reading_devices_since = inf
         self._limit = gauges.limit()
         self._source: str | None = None
         self._thread = 0
@@ -90,9 +69,11 @@ class Monitor:
             return None, ()
         run, self.run, self._source = self.run, None, None
         pause.cancel()
-        if run is not None and HOST in run.climbs:
-            counters.wait_for_releases(since=run.climbs[HOST].first.in_use)
-        return run, self.peaks(run, cell)
+        with suppress(Exception, KeyboardInterrupt):  # It would take the place of the user's error.
+            if run is not None and HOST in run.climbs:
+                counters.wait_for_releases(since=run.climbs[HOST].first.in_use)
+            return run, self.peaks(run, cell)
+        return run, ()
 
     def close(self) -> None:
         self.run = self._source = None
@@ -109,7 +90,7 @@ class Monitor:
                 runs_code = inspect.unwrap(self._shell.run_code).__code__
                 run = Run(Lines(self._source, runs_code))
                 run.note(self._readings(), None)
-                run.knows_devices = self._devices_cost < _UNFELT_SECONDS
+                run.knows_devices = self._devices_are_quick
                 self.run = run
                 self._sampler.repeat(partial(self._sample, run))
         return self.run
@@ -134,16 +115,24 @@ class Monitor:
 
     def _readings(self) -> dict[str, Counters]:
         """For the cell's own thread, which must not wait for a slow allocator."""
-        found = self._of_the_devices() if self._devices_cost < _UNFELT_SECONDS else {}
+        found = self._of_the_devices() if self._devices_are_quick else {}
         host = counters.of_the_host()
         return found if host is None else {HOST: host, **found}
 
+    @property
+    def _devices_are_quick(self) -> bool:
+        is_hung = perf_counter() - self._reading_devices_since > _HUNG_SECONDS
+        return min(self._device_costs.copy()) < _UNFELT_SECONDS and not is_hung
+
     def _of_the_devices(self) -> dict[str, Counters]:
-        start, before, self._devices_cost = perf_counter(), thread_time(), _UNFELT_SECONDS
-        found = counters.of_the_devices()
-        # Beside a busy cell, the sampler's wall time is mostly waiting for its turn.
-        self._devices_cost = perf_counter() - start if found else thread_time() - before
-        return found
+        start = self._reading_devices_since = perf_counter()
+        try:
+            return counters.of_the_devices()
+        finally:
+            self._reading_devices_since = inf
+            cost = perf_counter() - start
+            # One slow reading may be the machine's doing, unless it is very slow.
+            self._device_costs += [cost] * (3 if cost > _HUNG_SECONDS else 1)
 
     def _on_setting(self, change: object = None) -> None:
         guard = self._settings.memory_guard
@@ -158,21 +147,25 @@ class Monitor:
     def _sample(self, run: Run) -> float | None:
         if run is not self.run:
             return None
-        line, host = run.line(), counters.of_the_host()
-        run.note({HOST: host} if host else {}, line)
-        if self._is_past_the_guard(run, host.in_use if host else None):
+        with run.lock:
+            resident = run.read_the_host(line := run.line())
+        if self._is_past_the_guard(run, resident):
             pause.ask(partial(self._in_a_pause, run), _LONGEST_PAUSE)
         if perf_counter() >= run.devices_due:
             before = thread_time()
             run.note(self._of_the_devices(), line)
             run.knows_devices = True
             run.devices_due = perf_counter() + (thread_time() - before) / _SHARE_FOR_DEVICES
-        if (follower := self.follower) is not None and follower.on_reading(run) and run.is_on_main:
-            pause.ask(partial(self._in_a_pause, run), _LONGEST_PAUSE)
+        if (follower := self.follower) is not None and follower.on_reading(run):
+            with run.lock:
+                pause.ask(partial(self._in_a_pause, run), _LONGEST_PAUSE)
+                # It may wait for long, and will be paused as soon as it wakes.
+                if run.lines.is_waiting(stacks.positions(run.thread)):
+                    follower.in_a_pause()
         if (listener := self.listener) is not None:
             listener(run)
         is_rising = any(climb.is_rising for climb in run.climbs.copy().values())
-        run.wait = _QUICK if is_rising else min(run.wait * 1.25, _SLOW)
+        run.wait = _QUICK if is_rising else min(max(run.wait * 1.25, _QUICK), _SLOW)
         return run.wait
 
     def _is_past_the_guard(self, run: Run, resident: int | None) -> bool:
@@ -181,11 +174,17 @@ class Monitor:
 
     def _in_a_pause(self, run: Run) -> str | None:
         """Where the cell cannot be stopped, the next reading asks again."""
+        with run.lock:
+            return self._stop_or_look(run)
+
+    def _stop_or_look(self, run: Run) -> str | None:
         if run is not self.run or not run.lines.can_be_stopped(stacks.positions(run.thread)):
             return None
         resident, guard = gauges.resident_bytes(), self._guard
         if resident is not None and self._is_past_the_guard(run, resident):
-            message = peak_words.past_the_guard(resident, guard.level or 0, guard.mark)
+            message = peak_words.past_the_guard(
+                resident, guard.level or 0, guard.mark, guard.in_a_later_cell(resident)
+            )
             guard.fire(resident)
             run.was_stopped = True
             return message

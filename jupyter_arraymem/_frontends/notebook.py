@@ -24,7 +24,7 @@ class Notebook:
         self.cells = Cells(shell)
         self.monitor = Monitor(shell, settings)
         self.tracker = Tracker(shell, settings, self.cells, self.monitor)
-        self.watching = Watching(shell, self.monitor, self._unwitnessed_inspector)
+        self.watching = Watching(shell, settings, self.monitor, self.tracker.host)
         requests = Requests(shell, self.inspector, self.page)
         self.widgets = Widgets(shell, requests)
         self.sidebars = Sidebars(shell, requests, self.monitor)
@@ -42,10 +42,5 @@ class Notebook:
     def hooks(self) -> list[tuple[str, Any]]:
         return [
             ("pre_run_cell", self.tracker.pre_run_cell),
-            ("pre_run_cell", self.watching.pre_run_cell),
-            ("post_execute", self.watching.post_execute),
             ("post_run_cell", self.tracker.post_run_cell),
         ]
-
-    def _unwitnessed_inspector(self) -> Inspector:
-        return Inspector(self.tracker.host, self.settings.time_limit)

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from .._analysis import outline
 from .._analysis.labels import Label, holder_of
 from .._libraries.shortage import ANY_ACCELERATOR, Shortage
+from .._model.account import WORTH_NAMING
 from .._model.block import HOST, Block, Usage, is_on_host
 from .._model.errors import printable
 from .._model.peaks import Peak
@@ -45,9 +47,11 @@ def advice(shortage: Shortage, look: Look, peaks: Sequence[Peak], *, by_guard: b
     notes += _python_notes(shortage, look) if device is None else ()
     notes += [*_pool_notes(look, shortage, pools), *rescue(look)]
     there = HOST if device is None else device.name
+    peaks = [replace(peak, limit=None) for peak in peaks] if by_guard else peaks
     peak = [of_this_cell(peak) for peak in peaks if peak.device == there]
-    step = _next_step(shortage, useful, look.complete)
-    lines = [head, *peak, *step, *_table(look, sizes), *notes]
+    python = sum(r.python or 0 for r in look.outline.roots if r.holder == "user") * (device is None)
+    step = _next_step(shortage, useful, look.complete, python * (python >= WORTH_NAMING))
+    lines = [head, *step, *_table(look, sizes), *peak, *notes]
     return "\n".join([*lines, *words.notes(look.outline)])
 
 
@@ -85,11 +89,15 @@ def _helps(block: Block, shortage: Shortage, pools: dict[str, Usage]) -> bool:
     return block.library not in pools and not (own and (own.reserved or 0) >= (own.limit or 0) > 0)
 
 
-def _next_step(shortage: Shortage, sizes: Counter[Label], complete: bool) -> Iterator[str]:
+def _next_step(
+    shortage: Shortage, sizes: Counter[Label], complete: bool, python: int
+) -> Iterator[str]:
+    """`python` is the bytes of the variables' Python objects."""
+
     def total(*holders: str) -> int:
         return sum(size for label, size in sizes.items() if label.holder in holders)
 
-    asked, releasable, variables = shortage.asked or 0, total(*RELEASABLE), total("user")
+    asked, releasable, variables = shortage.asked or 0, total(*RELEASABLE), total("user") + python
     if releasable >= max(min(_NEGLIGIBLE, asked or _NEGLIGIBLE), 1):
         short = f" That is less than it needs, so also {_LESS_AT_ONCE}." * (releasable < asked)
         yield f"%live_arrays free would give back {format_size(releasable)} of that.{short}"

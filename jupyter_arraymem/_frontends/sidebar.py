@@ -5,8 +5,9 @@ from typing import Any
 
 from .._model.block import HOST, Counters
 from .._model.sizes import format_size
-from .monitor import Monitor, Run
+from .monitor import Monitor
 from .requests import Requests
+from .run import Run
 
 TARGET = "jupyter_arraymem"
 MOST_COMMS = 8

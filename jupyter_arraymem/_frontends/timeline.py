@@ -9,7 +9,8 @@ from .._model.peaks import Peak
 from .._questions import census
 from .._questions.look import Look
 from .._watch.record import Record
-from .monitor import Monitor, Run
+from .monitor import Monitor
+from .run import Run
 
 
 class Left(NamedTuple):

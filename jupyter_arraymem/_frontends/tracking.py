@@ -35,8 +35,9 @@ from .._watch.near_limit import NearLimit
 from .._watch.scales import Scales
 from . import oom
 from .cells import Cells
-from .monitor import Monitor, Run
+from .monitor import Monitor
 from .output import say
+from .run import Run
 from .settings import ArrayMem, size_in_bytes
 from .timeline import Left, Timeline, left_in
 

@@ -1,37 +1,52 @@
 """One `%%live_arrays watch`: looks inside its cell as it runs, within a share of its time."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from math import inf
 from time import perf_counter
 
-from .._model.block import HOST
-from .._model.growth import Growing, Watched
+from .._hosts.host import Host
+from .._hosts.unnamed_calls import Suspended, add_libraries_calls
+from .._model.growth import Growing, Place, Sight, Watched
 from .._model.peaks import Peak
+from .._process import gauges
 from .._questions.inspector import Inspector
+from .._questions.lengths import lengths
 from .._questions.sights import sights
 from .._views import watch as view
 from .._watch.curves import Curves
-from .._watch.trends import FEWEST_LOOKS, Trend, Trends, keeps_rising
-from .monitor import Run
+from .._watch.other_rises import WORTH_A_WORD, other_rises
+from .._watch.trends import FEWEST_LOOKS, Trend, Trends
+from .run import Run
 
 _SHARE = 0.04
 _FREE_SECONDS = 0.05
 """Without them, a short cell would get a single look."""
 _SOONEST = 0.03
 _BETWEEN_DRAWINGS = 0.5
-_MUCH, _A_STEP = 64 * 2**20, 4 * 2**20
+_LONG = 50_000
+"""A collection with so many items would make every look slow. Only its length is followed."""
+_SECONDS_PER_ALLOCATION, _BYTES_PER_ALLOCATION = 3e-8, 40
+"""About what a search for generators takes, and the most that a look does."""
 
 
 class Watch:
     def __init__(
-        self, inspector: Callable[[], Inspector], draw: Callable[[Curves, float], object]
+        self,
+        run: Run,
+        host: Callable[[], Host],
+        time_limit: float,
+        draw: Callable[[Curves, float], object],
     ) -> None:
-        self._inspector, self._draw = inspector, draw
+        self._run, self._host, self._time_limit, self._draw = run, host, time_limit, draw
         self._started = perf_counter()
-        self.curves, self._trends = Curves(), Trends()
+        self.curves, self._trends, self._suspended = Curves(), Trends(), Suspended()
         self._look_due = _SOONEST
-        self._drawing_due = self._spent = 0.0
+        self._drawing_due = self._search_due = self._spent = 0.0
+        self._in_libraries: set[str] = set()
+        self._skipped: dict[int, str] = {}
 
     @property
     def seconds(self) -> float:
@@ -58,38 +73,70 @@ class Watch:
             self._look_due = max(now + max(_SOONEST, now / 20), affordable)
 
     def outcome(self, peaks: tuple[Peak, ...]) -> Watched:
-        seconds, inside = self.seconds, list(self._trends.times)
-        self.curves.add(seconds, {peak.device: peak.after for peak in peaks})
-        if inside:
-            self._look()
-        trends, complete = self._trends.growing(max(inside, default=0)), len(inside) >= FEWEST_LOOKS
-        notes = self._rises_besides(trends) if complete else [view.too_few_looks(len(inside))]
-        growing = tuple(_growing(trend) for trend in trends if not trend.place.is_a_length)
-        return Watched(round(seconds, 3), len(inside), growing, complete, tuple(notes), peaks)
+        with self._run.lock:
+            seconds, looks = self.seconds, len(self._trends.times)
+            last_inside, self._look_due = max(self._trends.times, default=0), inf
+            self.curves.add(seconds, {peak.device: peak.after for peak in peaks})
+            if looks:
+                self._look()
+        trends = [trend for trend in self._trends.growing(last_inside) if self._matters(trend)]
+        growing = tuple(self._growing(trend) for trend in trends if not trend.place.is_a_length)
+        notes = list(other_rises(self._trends, trends, self.curves, seconds))
+        notes += [view.skipped(self._skipped.values())] * bool(self._skipped)
+        if looks < FEWEST_LOOKS:
+            were_dear = self._spent > _FREE_SECONDS
+            notes.append(
+                view.too_few_looks(looks, has_named_some=bool(growing), were_dear=were_dear)
+            )
+        return Watched(
+            round(seconds, 3), looks, growing, looks >= FEWEST_LOOKS, tuple(notes), peaks
+        )
 
     def _look(self) -> None:
-        time, question = self.seconds, partial(sights, has_changed=self._trends.has_changed)
-        if (seen := self._inspector().glance(question, "notebook")) is not None:
-            self._trends.add(time, seen)
+        time, seen = self.seconds, dict[Place, Sight]()
 
-    def _rises_besides(self, trends: list[Trend]) -> Iterator[str]:
-        rate = sum(trend.gain / trend.seconds for trend in trends if not trend.place.is_a_length)
-        longer = {t.place.path: t.latest.holding.buffers for t in trends if t.place.is_a_length}
-        name, gain = self._trends.largest_gain()
-        for device, points in self.curves.points.items():
-            rising = points[: points.index(max(points)) + 1]
-            left = rising[-1] - rising[0] - int(rate * self.seconds)
-            is_much = left >= max(_MUCH, (rising[-1] - rising[0]) // 2)
-            if is_much and 2 * len(rising) > len(points) and _is_steady(rising):
-                taker = name if 2 * gain > left else None
-                yield view.unexplained(device, left, longer if device == HOST else {}, taker)
+        def host() -> Host:
+            found = self._with_every_call(self._host(), time)
+            seen.update(lengths(found))
+            long = {
+                s.address: p.path for p, s in reversed(seen.items()) if s.holding.buffers >= _LONG
+            }
+            found.skipped = list(long)
+            self._skipped = long | self._skipped
+            return found
+
+        if _has_room_for_a_look():
+            question = partial(sights, has_changed=self._trends.has_changed)
+            with self._run.not_counted():
+                arrays = Inspector(host, self._time_limit).glance(question, "notebook")
+            if arrays is not None:
+                self._trends.add(time, arrays | seen)
+
+    def _with_every_call(self, host: Host, now: float) -> Host:
+        cost = sys.getallocatedblocks() * _SECONDS_PER_ALLOCATION
+        everywhere = now >= self._search_due and cost <= now * _SHARE / 4
+        self._search_due = 4 * now if everywhere else self._search_due
+        self._suspended.search(host, everywhere=everywhere)
+        self._suspended.add_to(host)
+        self._in_libraries |= add_libraries_calls(host)
+        return host
+
+    def _is_a_librarys(self, trend: Trend) -> bool:
+        return "".join(trend.place.path.partition(">")[:2]) in self._in_libraries
+
+    def _matters(self, trend: Trend) -> bool:
+        """A library's lists grow as it works, such as while it compiles."""
+        nbytes = trend.gain * (trend.latest.item_bytes if trend.place.is_a_length else 1)
+        return nbytes >= WORTH_A_WORD or not self._is_a_librarys(trend)
+
+    def _growing(self, trend: Trend) -> Growing:
+        kind = "library" if self._is_a_librarys(trend) else trend.kind
+        remedy = view.remedy(kind, is_on_a_device=trend.latest.is_on_a_device)
+        rate = round(trend.gain / trend.seconds)
+        return Growing(trend.place.path, trend.latest.holding.nbytes, rate, kind, remedy)
 
 
-def _is_steady(points: list[int]) -> bool:
-    return keeps_rising(range(len(points)), [point // _A_STEP for point in points], rises=8)
-
-
-def _growing(trend: Trend) -> Growing:
-    remedy = view.remedy(trend.kind, is_on_a_device=trend.latest.is_on_a_device)
-    rate = round(trend.gain / trend.seconds)
-    return Growing(trend.place.path, trend.latest.holding.nbytes, rate, trend.kind, remedy)
+def _has_room_for_a_look() -> bool:
+    """It must never be what gets the kernel killed."""
+    limit, resident = gauges.limit(), gauges.resident_bytes() or 0
+    return not limit or limit - resident > sys.getallocatedblocks() * _BYTES_PER_ALLOCATION

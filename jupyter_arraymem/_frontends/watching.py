@@ -14,14 +14,15 @@ from itertools import takewhile
 from typing import Any
 
 from .._heap.reserve import reserve
+from .._hosts.host import Host
 from .._model.errors import InputError
-from .._questions.inspector import Inspector
 from .._views import watch as view
 from .._watch.curves import Curves
 from . import arguments
 from .arguments import Arguments
 from .monitor import Monitor
 from .output import say, say_json
+from .settings import ArrayMem
 from .watch import Watch
 
 _CALL = "get_ipython().run_cell_magic('live_arrays', "
@@ -30,8 +31,10 @@ THE_REST = "# the rest of this cell"
 
 
 class Watching:
-    def __init__(self, shell: Any, monitor: Monitor, inspector: Callable[[], Inspector]) -> None:
-        self._shell, self._monitor, self._inspector = shell, monitor, inspector
+    def __init__(
+        self, shell: Any, settings: ArrayMem, monitor: Monitor, host: Callable[[], Host]
+    ) -> None:
+        self._shell, self._settings, self._monitor, self._host = shell, settings, monitor, host
         self._end: Callable[[], None] | None = None
         self._cell: object = None
 
@@ -55,7 +58,7 @@ class Watching:
             raise InputError("watch can look only inside a cell that the main shell is running.")
         has_display = hasattr(self._shell, "kernel") and not (options.json or options.text)
         draw = partial(self._draw, secrets.token_hex(8)) if has_display else _no_drawing
-        watch = Watch(self._inspector, draw)
+        watch = Watch(run, self._host, self._settings.time_limit, draw)
         watch.curves.add(0, {name: climb.latest.in_use for name, climb in run.climbs.items()})
         draw(watch.curves, 0, update=False)
 
@@ -65,12 +68,23 @@ class Watching:
                 say_json(watched.to_dict())
                 return
             draw(watch.curves, watched.seconds)
-            chart = view.chart_as_text(watch.curves.points, watched.seconds)
+            chart = view.chart_as_text(watch.curves.up_to_now, watched.seconds)
             say("\n".join([*[chart] * (not has_display), view.verdict(watched)]))
 
         self._end, self._cell, self._monitor.follower = end, result.info, watch
+        for event, hook in self._hooks():
+            self._shell.events.register(event, hook)
 
-    def post_execute(self) -> None:
+    def forget(self) -> None:
+        self._end = self._cell = self._monitor.follower = None
+        for event, hook in self._hooks():
+            with suppress(ValueError):
+                self._shell.events.unregister(event, hook)
+
+    def _hooks(self) -> list[tuple[str, Any]]:
+        return [("post_execute", self._post_execute), ("pre_run_cell", self._pre_run_cell)]
+
+    def _post_execute(self) -> None:
         """It also follows a cell within the watched one."""
         last = self._shell.last_execution_result
         if self._end is None or last is None or last.info is not self._cell:
@@ -83,17 +97,14 @@ class Watching:
         except (Exception, KeyboardInterrupt) as error:
             print(f"watch could not finish ({error!r}). The cell is not affected.", file=sys.stderr)
 
-    def pre_run_cell(self, info: Any) -> None:
+    def _pre_run_cell(self, info: Any) -> None:
         if info.store_history:  # An interrupt may have kept the last watch from ending.
             self.forget()
 
-    def forget(self) -> None:
-        self._end = self._cell = self._monitor.follower = None
-
     def _draw(self, key: str, curves: Curves, seconds: float, *, update: bool = True) -> None:
         bundle = {
-            "text/html": view.chart_as_html(curves.points, seconds),
-            "text/plain": view.chart_as_text(curves.points, seconds),
+            "text/html": view.chart_as_html(curves.up_to_now, seconds),
+            "text/plain": view.chart_as_text(curves.up_to_now, seconds),
         }
         self._shell.display_pub.publish(bundle, transient={"display_id": key}, update=update)
 

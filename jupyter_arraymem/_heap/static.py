@@ -1,7 +1,6 @@
 """Reads objects and classes without running any Python code."""
 
 import ctypes
-from collections import deque
 from collections.abc import Iterator, Mapping
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
@@ -26,12 +25,6 @@ def derives(cls: type, base: type) -> bool:
 def is_a(value: object, base: type) -> bool:
     """`isinstance` without `__instancecheck__` or `__class__`."""
     return type.__subclasscheck__(base, type(value))
-
-
-def length(value: object) -> int:
-    """Of one of Python's own collections, without its class's `__len__`. Otherwise 0."""
-    kinds: tuple[Any, ...] = list, dict, set, deque, bytearray
-    return next((kind.__len__(value) for kind in kinds if is_a(value, kind)), 0)
 
 
 def bases(cls: type) -> tuple[type, ...]:

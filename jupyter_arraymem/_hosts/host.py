@@ -101,6 +101,8 @@ class Host:
     """The running cell, if every listed array was seen at the end of the one before."""
     unlisted_cell: int | None = None
     """The same, if the notebook was also captured then."""
+    skipped: list[int] = field(default_factory=list)
+    """The addresses of objects that a partial capture is not to enter."""
     peaks: Mapping[str, Peak] = field(default_factory=dict)
     """The highest of any cell's, by device."""
     name_file: Callable[[str], str | None] = lambda file: None

@@ -1,6 +1,8 @@
 """Where a running cell is, as its editor numbers the lines."""
 
 import os
+import selectors
+import threading
 from itertools import pairwise, takewhile
 from types import CodeType
 
@@ -10,6 +12,7 @@ from .pause import WAITING
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MESSAGING = tuple(f"{os.sep}{name}{os.sep}" for name in ("ipykernel", "jupyter_client", "zmq"))
 _NO_PLACE_FOR_AN_ERROR = frozenset({"__del__", "showtraceback"})
+_WAITS = frozenset({threading.__file__, selectors.__file__})
 _MAGIC = "%live_arrays"
 
 
@@ -25,10 +28,13 @@ class Lines:
         # IPython drops blank lines at the top. A cell magic compiles its body by itself.
         is_body = len(depths) > 1 and self._source.lstrip().startswith("%%")
         prefixes = ("", "%%") if is_body else ("",)
-        skipped = takewhile(lambda text: text.strip()[:2] in prefixes, self._source.split("\n"))
+        top = list(takewhile(lambda text: text.strip()[:2] in prefixes, self._source.split("\n")))
+        # `watch` stays in the code that it is at the top of.
+        magics = [n for n, text in enumerate(top) if text.strip()]
+        stays = magics and top[magics[-1]].split()[:2] == [f"%{_MAGIC}", "watch"]
         file = stack[depths[0 if is_body else -1]][0].co_filename
         line = next(line for code, line in stack if code.co_filename == file)
-        return line + len(list(skipped)) if line else None
+        return line + (magics[-1] if stays else len(top)) if line else None
 
     def can_be_stopped(self, stack: list[Position]) -> bool:
         """Whether the paused thread is in the cell, and in no work of ours or of the kernel's."""
@@ -41,6 +47,11 @@ class Lines:
             or any(package in code.co_filename for package in _MESSAGING)
             for code, _ in stack[outside[0] : depths[0]]
         )
+
+    def is_waiting(self, stack: list[Position]) -> bool:
+        """Whether the thread is waiting for another, or for what the cell awaits."""
+        is_ours = any(code.co_filename.startswith(_OURS) for code, _ in stack)
+        return bool(stack) and stack[0][0].co_filename in _WAITS and not is_ours
 
     @property
     def statements(self) -> list[int]:

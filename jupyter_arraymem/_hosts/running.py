@@ -1,6 +1,7 @@
 """Running functions' variables as roots."""
 
 import sys
+from collections.abc import Iterable
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -12,9 +13,14 @@ from .host import Host, Slot, Source, in_globals, is_dunder, keys_of_objects
 
 
 def add_running(host: Host) -> None:
-    """Those of the user's own code, on every thread. All calls of a function share its roots."""
+    """Those of the user's own code, on every thread."""
+    add_frames(host, stacks.running(partial(_users_frames, host)))
+
+
+def add_frames(host: Host, chosen: Iterable[FrameType]) -> set[str]:
+    """All calls of a function share its roots. Returns the names of those that are new."""
     sources: dict[str, Source] = {}
-    for frame in stacks.running(partial(_users_frames, host)):
+    for frame in chosen:
         code = frame.f_code
         for name, read in stacks.readings(frame):
             if is_name(name) and not all(are_leaves([read()])):
@@ -23,18 +29,24 @@ def add_running(host: Host) -> None:
                 references = int(name not in code.co_cellvars)
                 slot = Slot(None, name, root, None, references, frame, read)
                 sources.setdefault(root, Source(root, "user", [])).slots.append(slot)
+    for source in host.sources if sources else ():
+        sources.pop(source.name, None)
     host.sources += sources.values()
+    return set(sources)
+
+
+def depths_of_the_shell(stack: list[FrameType]) -> list[int]:
+    shell = walls.module_dict(sys.modules.get("IPython.core.interactiveshell"))
+    return [depth for depth, frame in enumerate(stack) if frame.f_globals is shell]
 
 
 def _users_frames(host: Host, stack: list[FrameType]) -> list[FrameType]:
     """Outermost first. What has started the shell is no part of the notebook."""
-    shell = walls.module_dict(sys.modules.get("IPython.core.interactiveshell"))
-    in_shell = [depth for depth, frame in enumerate(stack) if frame.f_globals is shell]
-    inside = reversed(stack[: max(in_shell, default=len(stack))])
-    return [f for f in inside if frames.has_own_locals(f) and _is_users(f.f_globals, host)]
+    inside = reversed(stack[: max(depths_of_the_shell(stack), default=len(stack))])
+    return [f for f in inside if frames.has_own_locals(f) and is_users(f.f_globals, host)]
 
 
-def _is_users(namespace: dict[str, Any], host: Host) -> bool:
+def is_users(namespace: dict[str, Any], host: Host) -> bool:
     name, file = dict.get(namespace, "__name__"), dict.get(namespace, "__file__")
     if type(file) is not str:  # Code that a library has generated has none.
         return namespace is host.namespace

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from . import codec
 from .peaks import Peak, peak_fields
 
-Kind = Literal["arrays", "scalars", "graphs", "views", "one array"]
+Kind = Literal["arrays", "scalars", "graphs", "views", "one array", "library"]
 """What it is that piles up."""
 
 
@@ -35,6 +35,10 @@ class Sight(NamedTuple):
     is_on_a_device: bool = False
     ends_in_a_view: bool = False
     """Whether its newest array is a small view of a large one."""
+    has_parts: bool = False
+    """Whether they were looked at too."""
+    item_bytes: int = 0
+    """Of a collection, roughly."""
 
 
 @dataclass(frozen=True)

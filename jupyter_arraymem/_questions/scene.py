@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain, compress
 from operator import call
+from types import CellType
 from typing import Any
 
 from .._analysis.holdings import Holdings
@@ -64,6 +65,7 @@ def walls_of(host: Host, reach: Reach) -> set[int] | None:
         return None
     machinery = map(static.instance_dict, host.machinery.values())
     found = set(map(id, chain(walls.held_by_modules(), machinery, host.walls())))
+    found.update(host.skipped)
     if reach == "history":
         variables = [
             s.reading() for source in host.sources if source.holder == "user" for s in source.slots
@@ -146,3 +148,8 @@ def _take_out_slots(
     # A running generator may show its variables too, and from Python 3.14 on a call may borrow one.
     for node in wanted.get(id(None), ()):
         graph.surplus[node] = max(graph.surplus[node], 0)
+    # A running call holds a closure's variable through a cell.
+    in_cells = {n for s, n in zip(slots, nodes, strict=False) if s.read and n and not s.references}
+    for node in graph.held_unseen() if in_cells else ():
+        if graph.classes[node] == id(CellType) and in_cells.intersection(graph.row(node)):
+            graph.surplus[node] = 0

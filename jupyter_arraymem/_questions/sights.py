@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from heapq import nlargest
 from itertools import chain, islice
 
-from .._heap import static, steps
 from .._model.block import Block, is_on_host
 from .._model.growth import Holding, Place, Sight
 from .._model.lazy import lazy
@@ -15,7 +15,7 @@ from .look import MOST_IN_A_REPORT, Look
 
 _MOST_CHILDREN = 64
 """With more, it is a collection: it is what grows, and not its items."""
-_FEW, _LONG = 2, 100
+_FEW = 2
 _MOST_PARTS = 500
 _MOST_ROOTS_OPENED = 32
 _TO_A_BASE = (".base", "._base")
@@ -28,7 +28,7 @@ def sights(look: Look, has_changed: Callable[[Place, int], bool]) -> dict[Place,
     for label, blocks in look.deadline.each(look.verdicts.groups.items(), 64):
         for root in label.variables:
             held[root] += blocks
-    found, opened = dict[Place, Sight](), list[int]()
+    found, opened = dict[Place, Sight](), dict[int, int]()
     starts, addresses = look.scene.holdings.starts, look.scene.holdings.graph.addresses
     for root, blocks in sorted(held.items()):
         place, nbytes = Place(look.names[root]), bytes_of(blocks)
@@ -36,27 +36,17 @@ def sights(look: Look, has_changed: Callable[[Place, int], bool]) -> dict[Place,
         found[place] = Sight(
             Holding(nbytes, len(blocks)), addresses[starts[root][0]], is_on_a_device
         )
-        opened += [root] * (len(blocks) <= MOST_IN_A_REPORT and has_changed(place, nbytes))
-    opened.sort(key=lambda root: -len(held[root]))
+        if len(blocks) <= MOST_IN_A_REPORT and has_changed(place, nbytes):
+            opened.setdefault(starts[root][0], root)  # One name for each object will do.
+    largest = nlargest(_MOST_ROOTS_OPENED, opened.values(), lambda root: len(held[root]))
     views = _Views(look)
-    for root, ways in look.ways_from(opened[:_MOST_ROOTS_OPENED]).items():
+    for root, ways in look.ways_from(largest).items():
         top = Place(look.names[root])
         for place, node, holding in islice(_parts(ways, top), _MOST_PARTS):
             address = addresses[node] if node > 0 else found[top].address
             is_a_view = holding.buffers > _FEW and views.is_one(_last_below(ways, node))
-            found[place] = Sight(holding, address, found[top].is_on_a_device, is_a_view)
-    return found | dict(_lengths(look))
-
-
-def _lengths(look: Look) -> Iterator[tuple[Place, Sight]]:
-    """Of long collections, in variables or one step below. They may have Python objects alone."""
-    for source in look.deadline.each(look.host.sources):
-        if source.holder == "user":
-            value = source.slots[0].value()
-            for step, part in (("", value), *steps.few_parts(value, _MOST_CHILDREN)):
-                if (length := static.length(part)) >= _LONG:
-                    place = Place(source.name + step, is_a_length=True)
-                    yield place, Sight(Holding(length, length), id(part))
+            found[place] = Sight(holding, address, found[top].is_on_a_device, is_a_view, True)
+    return found
 
 
 class _Views:

@@ -40,7 +40,9 @@ def _value(look: Look, target: Target) -> Any:
     if target.values:
         return target.values[0]
     if target.roots and holder_of(target.roots[0]) in ("user", "output"):
-        return look.host.sources[serial_of(target.roots[0])].slots[0].value()
+        source = look.host.sources[serial_of(target.roots[0])]
+        if not source.is_running or len({id(slot.value()) for slot in source.slots}) == 1:
+            return source.slots[0].value()
     if not target.roots and (array := best_arrays(look).get(target.blocks[0])) is not None:
         return array
     raise InputError(

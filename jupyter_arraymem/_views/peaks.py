@@ -48,10 +48,13 @@ def near_the_limit(peaks: Iterable[Peak]) -> str:
     return f"Near the limit: {', and '.join(facts)}." + advice * any(p.device == HOST for p in near)
 
 
-def past_the_guard(resident: int, level: int, mark: int) -> str:
+def past_the_guard(resident: int, level: int, mark: int, later: int) -> str:
     guard = f"memory_guard ({format_size(level)})"
     past = f"past {guard}" if mark == level else f"and is still growing above {guard}"
-    return f"The process has reached {format_size(resident)}, {past}."
+    return (
+        f"The process has reached {format_size(resident)}, {past}. "
+        f"Unless it shrinks, the next cell is stopped only at {format_size(later)}."
+    )
 
 
 def _of_its_limit(peak: Peak) -> str:

@@ -1,6 +1,6 @@
 """What `%%live_arrays watch` draws while its cell runs, and says at the end."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from itertools import islice
 
@@ -9,7 +9,7 @@ from .._model.growth import Kind, Watched
 from .._model.path import is_local
 from .._model.sizes import format_size
 from . import peaks
-from .words import short_path
+from .words import names, short_path
 
 Curves = Mapping[str, Sequence[int]]
 
@@ -27,6 +27,7 @@ _REMEDIES: Mapping[Kind, str] = {
         "Store only what you need of each array, such as float(x.mean()), or only the last few, "
         "in a collections.deque(maxlen=10)."
     ),
+    "library": "A library's function collects it. Give that less at once, or see its options.",
 }
 _TO_THE_HOST = " To keep them all, move each to the host: jax.device_get(x), or x.cpu()."
 
@@ -35,37 +36,42 @@ def remedy(kind: Kind, *, is_on_a_device: bool) -> str:
     return _REMEDIES[kind] + _TO_THE_HOST * (is_on_a_device and kind == "arrays")
 
 
-def too_few_looks(looks: int) -> str:
-    taken = f"With {looks} look{'s' * (looks != 1)} inside the cell, what grows is not known"
-    return f"{taken}. Watch a longer loop: a look takes time, and waits for a native call to end."
-
-
-def unexplained(device: str, nbytes: int, longer: Mapping[str, int], taker: str | None) -> str:
-    """`longer` has the collections that kept gaining items, and `taker` has the bytes now."""
-    fact = f"Memory kept rising in {peaks.place(device)}, by {format_size(nbytes)}"
-    if taker is not None:
-        return f"{fact}. That was for {short_path(taker)}, which was bound only afterwards."
-    if longer:
-        some = (
-            f"{short_path(name)} ({items:,} items)" for name, items in islice(longer.items(), 3)
-        )
-        return (
-            f"{fact} in no variable's arrays. Python objects piled up in {', '.join(some)}. "
-            "Keep only the last few, or write them to a file."
-        )
-    return (
-        f"{fact} in no variable's arrays. Python objects, compiled programs or a library may have "
-        "it. For what is left of it: %live_arrays"
+def too_few_looks(looks: int, *, has_named_some: bool, were_dear: bool) -> str:
+    what = "what else grows" if has_named_some else "what grows"
+    cause = (
+        "Large variables make each look slow: watch a longer run, or delete some first."
+        if were_dear
+        else "The cell was too short, or spent its time in a few native calls."
     )
+    return f"With {looks} look{'s' * (looks != 1)} inside the cell, {what} is not known. {cause}"
+
+
+def piled_up(items: Mapping[str, int]) -> str:
+    some = (f"{short_path(name)} ({items[name]:,} items)" for name in islice(items, 3))
+    return (
+        f"Python objects piled up in {', '.join(some)}. "
+        "Keep only the last few, or write them to a file."
+    )
+
+
+def unexplained(device: str, nbytes: int, taker: tuple[str, int] | None) -> str:
+    """`taker` is a variable that has gained much by the end, and how much."""
+    fact = f"Memory kept rising in {peaks.place(device)}, by {format_size(nbytes)}"
+    fact += " beyond what was seen to grow."
+    if taker is not None:
+        return f"{fact} By the end, {short_path(taker[0])} had gained {format_size(taker[1])}."
+    return f"{fact} That may be Python objects, compiled code, a cache, or an array being filled."
+
+
+def skipped(long: Iterable[str]) -> str:
+    return f"Too long to look into for arrays: {names(long, 3)}."
 
 
 def verdict(watched: Watched) -> str:
     lines = [peaks.of_this_cell(peak) for peak in watched.peaks]
     lines += _growing(watched) if watched.growing else ()
-    if watched.complete and not (watched.growing or watched.notes):
-        lines.append(
-            f"Nothing kept growing, in {watched.looks} looks over {watched.seconds:.1f} s."
-        )
+    if watched.complete and not watched.growing:
+        lines.append(f"No variable's arrays kept growing, in {watched.looks} looks.")
     lines += watched.notes
     for name in [each.name for each in watched.growing if not is_local(each.name)][:1]:
         lines.append(f"For ways to get it back now: %live_arrays why {printable(name)}")

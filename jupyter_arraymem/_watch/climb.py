@@ -31,6 +31,12 @@ class Climb:
             self._most_with_a_line = highest
         self._last_line, self._last_rise = line, rise if rise >= SLIGHT else 0
 
+    def pass_over(self, reading: Counters) -> None:
+        """What has happened since the last reading was not the cell's doing."""
+        if reading.peaks != self.latest.peaks:
+            self.first = self.first._replace(peaks=reading.peaks)
+        self.latest = reading
+
     def peak(self, now: Counters | None, cell: int | None) -> Peak:
         """It changes nothing, since the sampler may be taking a reading meanwhile."""
         climb = copy(self)

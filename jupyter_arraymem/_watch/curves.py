@@ -11,7 +11,12 @@ class Curves:
 
     def __init__(self) -> None:
         self.points: dict[str, list[int]] = {}
+        self._latest: dict[str, int] = {}
         self._stretch = 0.02
+
+    @property
+    def up_to_now(self) -> dict[str, list[int]]:
+        return {device: [*self.points[device], now] for device, now in self._latest.copy().items()}
 
     def add(self, seconds: float, in_use: Mapping[str, int]) -> None:
         while seconds >= _MOST_POINTS * self._stretch:
@@ -25,3 +30,4 @@ class Curves:
             own = self.points.setdefault(device, [])
             own += [own[-1] if own else nbytes] * (position - len(own))
             own[position:] = [max([nbytes, *own[position:]])]
+            self._latest[device] = nbytes

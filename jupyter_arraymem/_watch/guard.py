@@ -2,6 +2,7 @@
 
 _CLEARLY_BELOW = 0.98
 _LEEWAY = 32 * 2**20
+_ROOM_TO_SAVE = 512 * 2**20
 
 
 class Guard:
@@ -24,7 +25,7 @@ class Guard:
         if level is None or resident < _CLEARLY_BELOW * level:
             self._has_fired = False
         elif self._has_fired:
-            self._raised_to = self._halfway_to_the_limit(resident)
+            self._raised_to = self.in_a_later_cell(resident)
         elif resident > level:  # No cell was stopped for it yet. The next that takes more is.
             self._raised_to = resident + _LEEWAY
 
@@ -37,6 +38,11 @@ class Guard:
 
     def fire(self, resident: int) -> None:
         self._raised_to, self._has_fired = self._halfway_to_the_limit(resident), True
+
+    def in_a_later_cell(self, resident: int) -> int:
+        """Where one that begins with so much is stopped, after the guard has fired."""
+        room = max((self.level or 0) // 2, _ROOM_TO_SAVE)
+        return min(resident + room, self._halfway_to_the_limit(resident))
 
     def _halfway_to_the_limit(self, resident: int) -> int:
         return max((resident + (self._limit or 3 * resident)) // 2, resident + _LEEWAY)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from operator import itemgetter
@@ -12,8 +12,9 @@ from .._model.growth import Holding, Kind, Place, Sight
 from .._model.path import is_local
 
 FEWEST_LOOKS = 3
-_RISES_OF_ONE_ARRAY = 4
+_RISES_IF_REPLACED = 4
 """A batch of varying length rises twice in a row often enough."""
+_MOSTLY = 0.8
 _SLICES = 6
 _MOST_PARTS_NAMED = 4
 _SCALAR = 64
@@ -34,6 +35,10 @@ class _Series:
     latest: Sight
     changes: list[tuple[int, Holding]] = field(default_factory=list)
     """Each with the number of its look."""
+    looks: int = 0
+    is_one_object: bool = True
+    parts_known_at: int = 0
+    """The last look that saw its parts, or saw that they cannot have changed."""
 
 
 class Trends:
@@ -50,10 +55,14 @@ class Trends:
         self.times.append(time)
         for place, sight in sights.items():
             series = self._series.setdefault(place, _Series(look, sight))
-            if not series.changes or series.latest.holding[:2] != sight.holding[:2]:
+            has_changed = not series.changes or series.latest.holding[:2] != sight.holding[:2]
+            if sight.has_parts or (not has_changed and series.parts_known_at == series.last_look):
+                series.parts_known_at = look
+            series.is_one_object &= sight.address == series.latest.address
+            if has_changed:
                 series.changes.append((look, sight.holding))
                 series.latest = sight
-            series.last_look = look
+            series.last_look, series.looks = look, series.looks + 1
 
     def largest_gain(self) -> tuple[str, int]:
         """Of the variables that the last look saw, since the first."""
@@ -75,10 +84,8 @@ class Trends:
             while above is not None and above not in found:
                 above = above.parent
             below[above].append(trend)
-        named: dict[object, Trend] = {}
-        for trend in sorted(_most_exact(below[None], below), key=lambda t: is_local(t.place.path)):
-            named.setdefault((trend.latest.address, trend.place.is_a_length), trend)
-        return sorted(named.values(), key=lambda trend: -trend.gain / trend.seconds)
+        named = _one_name_each(_most_exact(_one_name_each(below[None]), below))
+        return sorted(named, key=lambda trend: -trend.gain / trend.seconds)
 
     def _trend(self, place: Place, series: _Series, seconds: float) -> Trend | None:
         (start, first), (end, last) = series.changes[0], max(series.changes, key=_size)
@@ -88,8 +95,11 @@ class Trends:
         top = place
         while top.parent is not None:
             top = top.parent
-        # A part is looked at only when its variable has changed, and lasts as long as that does.
-        life = self.times[self._series[top].last_look] - self.times[start]
+        whole = self._series[top]
+        life = self.times[whole.last_look if top is place else whole.parts_known_at]
+        life -= self.times[start]
+        if whole.looks < _MOSTLY * (whole.last_look - whole.changes[0][0] + 1):
+            return None  # It belongs to one short call after another.
         is_brief = 3 * span < seconds and gain < _MUCH
         if is_brief or 2 * span < life:
             return None
@@ -97,7 +107,8 @@ class Trends:
         looks = range(start, (series.last_look if has_fallen else end) + 1)
         numbers = [number for number, _ in series.changes]
         sizes = [_size(series.changes[bisect_right(numbers, look) - 1]) for look in looks]
-        rises = FEWEST_LOOKS - 1 if last.buffers > first.buffers else _RISES_OF_ONE_ARRAY
+        piles_up = series.is_one_object and last.buffers > first.buffers
+        rises = FEWEST_LOOKS - 1 if piles_up else _RISES_IF_REPLACED
         if not keeps_rising([self.times[look] for look in looks], sizes, rises):
             return None
         return Trend(place, series.latest, gain, span, _kind(first, last, series.latest))
@@ -116,6 +127,19 @@ def keeps_rising(times: Sequence[float], sizes: Sequence[int], rises: int) -> bo
     return len(slices) == _SLICES and all(a < b for a, b in pairwise(map(min, slices.values())))
 
 
+def _one_name_each(trends: Iterable[Trend]) -> list[Trend]:
+    """The plainest: a global's, or else that of the outermost call."""
+
+    def obscurity(trend: Trend) -> tuple[int, bool]:
+        path = trend.place.path
+        return path.count(".<") + path.count("._"), is_local(path)
+
+    named: dict[object, Trend] = {}
+    for trend in sorted(trends, key=obscurity):
+        named.setdefault((trend.latest.address, trend.place.is_a_length), trend)
+    return list(named.values())
+
+
 def _most_exact(trends: list[Trend], below: Mapping[Place | None, list[Trend]]) -> Iterator[Trend]:
     """A few parts stand for their whole, if they explain most of its growth."""
     for trend in trends:
@@ -131,9 +155,9 @@ def _kind(first: Holding, last: Holding, latest: Sight) -> Kind:
         return "graphs"
     if gain.buffers <= 0:
         return "one array"
-    if 2 * gain.behind_views > gain.nbytes or latest.ends_in_a_view:
-        return "views"
-    return "scalars" if gain.nbytes <= _SCALAR * gain.buffers else "arrays"
+    if gain.nbytes <= _SCALAR * gain.buffers:
+        return "scalars"
+    return "views" if 2 * gain.behind_views > gain.nbytes or latest.ends_in_a_view else "arrays"
 
 
 def _size(change: tuple[int, Holding]) -> int:

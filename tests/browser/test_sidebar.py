@@ -140,7 +140,7 @@ am.register_adapter(Slow()); x = np.ones(3)"""
     expect(page.sidebar).not_to_contain_text("A cell is running")
     page.run("Slow.seconds = 1.1")
     expect(page.sidebar).to_contain_text("refreshes less often")
-    hooks = "[h for h in get_ipython().events.callbacks['pre_execute'] if 'Sidebars' in repr(h)]"
+    hooks = "[*filter(None, [get_ipython().meta['arraymem_notebook'].monitor.listener])]"
     assert page.value(hooks) != "[]"
     page.page.get_by_role("tab", name="Live arrays").click()
     assert page.value(hooks) == "[]"

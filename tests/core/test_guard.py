@@ -30,6 +30,8 @@ def test_it_stops_the_cell_once_and_the_work_is_kept(kernel):
     assert "keep traceback.<leak: b> as" in printed
     assert 0 < kernel.value("resident() - level") < 150 * MiB
     assert kernel.run("saved = np.ones(2**23); sampled(); del saved; print(kept.sum())") == "5.0\n"
+    kernel.run("leak()", raises=True)
+    assert "still growing above memory_guard" in kernel.reply["evalue"]
     kernel.run("%live_arrays free")
     assert not kernel.alive()
     kernel.run("leak()", raises=True)

@@ -49,6 +49,9 @@ def test_the_line_is_the_editors_under_a_cell_magic(kernel):
     for magic in ("%%time", "%%capture", "%%live_arrays scope", "%%live_arrays watch"):
         kernel.run(f"{magic}\n\na = 1\n{SPIKE.format(100)}")
         assert last_cell(kernel)["peak_line"] == 4, magic
+    for magics in ("%%time\n%%live_arrays watch", "%%live_arrays watch\n%%time"):
+        kernel.run(f"{magics}\n{SPIKE.format(100)}")
+        assert last_cell(kernel)["peak_line"] == 3, magics
 
 
 def test_a_devices_peak_reaches_the_report_the_help_and_a_file(kernel):

@@ -68,6 +68,8 @@ def test_recursion_closures_generators_and_methods(shell):
     roots = shell.value(ROOTS)
     assert roots["<down: part>"] == ["user", 24, 24]
     held = [roots[name][:2] for name in ("<batches: rows>", "<fit: self>", "<fit: state>")]
+    assert roots["<fit: state>"] == ["user", 64, 0], "The closure has it too."
+    assert shell.value("any('<native>' in b.roots for b in seen.buffers[:1])") is False
     assert held == [["user", 16], ["user", 32], ["user", 64]]
     assert shell.value("seen.buffers[1].paths") == ["<fit: self>.history[0]"]
 
@@ -105,6 +107,12 @@ def test_no_command_names_a_running_variable(worker):
         "%live_arrays"
     )
     worker.run("stop.set(); other.join()")
+
+
+def test_keep_does_not_choose_between_two_calls(shell):
+    shell.run("def f(n):\n    w = np.ones(3)\n    return f(n - 1) if n else am.keep('<f: w>', 'k')")
+    shell.run("f(1)", raises=True)
+    assert "not the path of one object" in shell.value("str(sys.last_value)")
 
 
 def test_a_function_asks_by_its_own_names(shell):

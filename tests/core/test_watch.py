@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from harness.inside import HELPERS, STAND_IN, MiB
+from harness.inside import HELPERS, STAND_IN, MiB, last_cell
 
 from jupyter_arraymem._model.growth import Holding, Place, Sight
 from jupyter_arraymem._watch.curves import Curves
@@ -75,7 +75,7 @@ def test_it_draws_as_it_runs_and_ends_in_words(kernel):
     kernel.run(printed.rstrip().rpartition(" now: ")[2])
     printed = kernel.run(f"{WATCH} --text\nfor _i in steps(): w = np.ones(2**17)")
     assert printed.startswith("process ▁")
-    assert "Nothing kept growing" in printed
+    assert "No variable's arrays kept growing" in printed
     assert not kernel.sent("display_data")
 
 
@@ -89,7 +89,61 @@ def test_what_is_not_known_is_not_called_nothing(kernel):
     """)
     found = watched(kernel, "load()")
     assert found["growing"] == []
-    assert "Python objects piled up in <load: rows> (2," in found["notes"][0]
+    assert "Python objects piled up in <load: rows> (2," in found["notes"][-1]
+    kernel.run(
+        "spare = [b'x' * 2**16 + bytes(i) for i in range(8000)]; last = spare.pop(); del spare"
+    )
+    assert "<load: rows>" in watched(kernel, "load()")["notes"][-1]
+
+
+def test_a_suspended_generator_a_library_and_a_thread_that_is_waited_for(kernel):
+    kernel.run("""
+        import asyncio, threading
+        def batches():
+            seen = []
+            for _ in steps(): seen.append(np.ones(2**17)); yield seen[-1]
+        library = {'__name__': 'library', '__file__': '/site-packages/library.py'}
+        exec('def evaluate(batches):\\n predictions = []\\n'
+             ' for batch in batches: predictions.append(batch.repeat(4))', library)
+        def work():
+            buffer = []
+            for _ in steps(): buffer.append(np.ones(9))
+        async def serve():
+            replies, times = [], monitor().follower._trends.times
+            while len(times) < 8: replies.append(np.ones(9)); await asyncio.sleep(0.01)
+    """)
+    found = watched(kernel, "library['evaluate'](batches())")["growing"]
+    assert [(each["name"], each["kind"]) for each in found] == [
+        ("<evaluate: predictions>", "library"),
+        ("<batches: seen>", "arrays"),
+    ]
+    for code, name in (
+        ("t = threading.Thread(target=work); t.start(); t.join()", "<work: buffer>"),
+        ("await serve()", "<serve: replies>"),
+    ):
+        assert [each["name"] for each in watched(kernel, code)["growing"]] == [name]
+
+
+def test_a_long_dataset_is_passed_over_and_said_to_be(kernel):
+    kernel.run("records = [{'id': [i]} for i in range(60_000)]; log = []")
+    found = watched(kernel, "for _i in steps(): log.append(np.ones(9))")
+    assert [each["name"] for each in found["growing"]] == ["log"]
+    assert found["notes"] == ["Too long to look into for arrays: records."]
+
+
+def test_the_memory_of_a_look_is_no_peak_and_trips_no_guard(kernel):
+    kernel.run("""
+        from jupyter_arraymem._frontends import watch as module
+        sights = module.sights
+        def dear(*arguments, **options):
+            scratch = np.ones(400 * 2**17); time.sleep(0.06)
+            return sights(*arguments, **options)
+        module.sights, module._SHARE, base = dear, 1, resident()
+        get_ipython().run_line_magic('config', f'ArrayMem.memory_guard = {base + 200 * MiB}')
+    """)
+    found = watched(kernel, "for _i in steps(3): pass")
+    for peaks in (found["peaks"], last_cell(kernel)["peaks"]):
+        assert peaks["cpu:0"] - kernel.value("base") < 100 * MiB
 
 
 def test_the_value_and_the_errors_are_the_cells_own(kernel):
@@ -129,7 +183,7 @@ def test_an_interrupt_stops_the_cell_and_still_gets_an_answer(kernel, during_a_l
 def test_looks_inside_a_trace_and_beside_donation_change_nothing(kernel):
     kernel.run("""
         def traced(w):
-            for _ in steps(3): w = w + 0
+            for _ in steps(3): pass
             return w + 1
         step = jax.jit(traced, donate_argnums=0)
         def train(w):

@@ -106,7 +106,9 @@ def _fresh_twin():
 def _verdicts(snapshot):
     """All but what may be remembered: ids, cells, and how a buffer's owner described it."""
     buffers = sorted((b.nbytes, b.holder, b.roots) for b in snapshot.buffers)
-    return buffers, snapshot.roots, snapshot.totals, snapshot.complete, snapshot.warnings
+    # The twin counts more strings under no root, and earlier tests may have left very many.
+    warnings = [warning for warning in snapshot.warnings if "shared strings" not in warning]
+    return buffers, snapshot.roots, snapshot.totals, snapshot.complete, warnings
 
 
 def _paths(snapshot):
