@@ -44,7 +44,7 @@ class Watch:
         self._started = perf_counter()
         self.curves, self._trends, self._suspended = Curves(), Trends(), Suspended()
         self._look_due = _SOONEST
-        self._drawing_due = self._search_due = self._spent = 0.0
+        self._drawing_due = self._search_due = self._spent = self._last_cost = 0.0
         self._in_libraries: set[str] = set()
         self._skipped: dict[int, str] = {}
 
@@ -68,7 +68,8 @@ class Watch:
             self._look()
         finally:
             now = self.seconds
-            self._spent += now - start
+            self._last_cost = now - start
+            self._spent += self._last_cost
             affordable = (self._spent - _FREE_SECONDS) / _SHARE
             self._look_due = max(now + max(_SOONEST, now / 20), affordable)
 
@@ -77,20 +78,20 @@ class Watch:
             seconds, looks = self.seconds, len(self._trends.times)
             last_inside, self._look_due = max(self._trends.times, default=0), inf
             self.curves.add(seconds, {peak.device: peak.after for peak in peaks})
-            if looks:
+            if looks and self._last_cost < _FREE_SECONDS + _SHARE * seconds:
                 self._look()
         trends = [trend for trend in self._trends.growing(last_inside) if self._matters(trend)]
         growing = tuple(self._growing(trend) for trend in trends if not trend.place.is_a_length)
         notes = list(other_rises(self._trends, trends, self.curves, seconds))
         notes += [view.skipped(self._skipped.values())] * bool(self._skipped)
-        if looks < FEWEST_LOOKS:
+        # An import at the top of the cell may have had all the looks.
+        complete = looks >= FEWEST_LOOKS and 2 * last_inside > seconds
+        if not complete:
             were_dear = self._spent > _FREE_SECONDS
             notes.append(
                 view.too_few_looks(looks, has_named_some=bool(growing), were_dear=were_dear)
             )
-        return Watched(
-            round(seconds, 3), looks, growing, looks >= FEWEST_LOOKS, tuple(notes), peaks
-        )
+        return Watched(round(seconds, 3), looks, growing, complete, tuple(notes), peaks)
 
     def _look(self) -> None:
         time, seen = self.seconds, dict[Place, Sight]()
@@ -106,7 +107,9 @@ class Watch:
             return found
 
         if _has_room_for_a_look():
-            question = partial(sights, has_changed=self._trends.has_changed)
+            question = partial(
+                sights, has_changed=self._trends.has_changed, in_libraries=self._in_libraries
+            )
             with self._run.not_counted():
                 arrays = Inspector(host, self._time_limit).glance(question, "notebook")
             if arrays is not None:

@@ -1,46 +1,51 @@
 """What each variable and each of its parts holds, for comparing one look with the next."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping
 from heapq import nlargest
-from itertools import chain, islice
+from itertools import chain, compress, islice, repeat
 
+from .._heap.paths import Effort
 from .._model.block import Block, is_on_host
 from .._model.growth import Holding, Place, Sight
 from .._model.lazy import lazy
 from .._model.path import GRAPH
 from .._model.path_tree import Ways
 from .._model.snapshot import bytes_of
-from .look import MOST_IN_A_REPORT, Look
+from .look import Look
 
 _MOST_CHILDREN = 64
 """With more, it is a collection: it is what grows, and not its items."""
 _FEW = 2
-_MOST_PARTS = 500
+_MOST_PARTS, _MOST_BUFFERS = 500, 100_000
+_QUICKLY = Effort(most_objects=2000, last_step=GRAPH)
 _MOST_ROOTS_OPENED = 32
 _TO_A_BASE = (".base", "._base")
 
 
-def sights(look: Look, has_changed: Callable[[Place, int], bool]) -> dict[Place, Sight]:
-    """Parts are looked at only in the variables whose bytes have changed."""
+def sights(
+    look: Look, has_changed: Callable[[Place, int], bool], in_libraries: Container[str]
+) -> dict[Place, Sight]:
+    """Parts are looked at only in the variables whose bytes have changed.
+
+    The roots named `in_libraries` count only what no variable of the user's holds.
+    """
     assert look.scene is not None
     held: dict[int, list[Block]] = defaultdict(list)
     for label, blocks in look.deadline.each(look.verdicts.groups.items(), 64):
-        for root in label.variables:
+        users = [root for root in label.variables if look.names[root] not in in_libraries]
+        for root in users or label.variables:
             held[root] += blocks
     found, opened = dict[Place, Sight](), dict[int, int]()
     starts, addresses = look.scene.holdings.starts, look.scene.holdings.graph.addresses
     for root, blocks in sorted(held.items()):
-        place, nbytes = Place(look.names[root]), bytes_of(blocks)
-        is_on_a_device = not is_on_host(blocks[-1].device)
-        found[place] = Sight(
-            Holding(nbytes, len(blocks)), addresses[starts[root][0]], is_on_a_device
-        )
-        if len(blocks) <= MOST_IN_A_REPORT and has_changed(place, nbytes):
+        place, holding = Place(look.names[root]), Holding(bytes_of(blocks), len(blocks))
+        found[place] = Sight(holding, addresses[starts[root][0]], not is_on_host(blocks[-1].device))
+        if len(blocks) <= _MOST_BUFFERS and has_changed(place, holding.nbytes):
             opened.setdefault(starts[root][0], root)  # One name for each object will do.
     largest = nlargest(_MOST_ROOTS_OPENED, opened.values(), lambda root: len(held[root]))
     views = _Views(look)
-    for root, ways in look.ways_from(largest).items():
+    for root, ways in look.speller.ways({root: held[root] for root in largest}, _QUICKLY).items():
         top = Place(look.names[root])
         for place, node, holding in islice(_parts(ways, top), _MOST_PARTS):
             address = addresses[node] if node > 0 else found[top].address
@@ -76,32 +81,40 @@ def _last_below(ways: Ways, node: int) -> int:
 
 def _parts(ways: Ways, top: Place) -> Iterator[tuple[Place, int, Holding]]:
     """The nearest first, each with its node."""
-    spelled, below, holdings = ways.paths.steps, ways.paths.below, _sum_up(ways)
-    pending = [(top, head) for head in ways.paths.heads.values() if head in holdings][:1]
+    spelled, below, columns = ways.paths.steps, ways.paths.below, _sum_up(ways)
+    has_bytes = columns[0].get
+    pending = [(top, head) for head in ways.paths.heads.values() if has_bytes(head)][:1]
     for place, node in pending:
-        yield place, node, holdings[node]
+        yield place, node, Holding(*(column.get(node, 0) for column in columns))
         inside, children = [node], list[int]()
         for inner in inside:
-            for child in filter(holdings.__contains__, below.get(inner, ())):
+            for child in filter(has_bytes, below.get(inner, ())):
                 (children if spelled[child] else inside).append(child)
         if len(children) <= _MOST_CHILDREN:
             named = (child for child in children if spelled[child] not in (GRAPH, *_TO_A_BASE))
             pending += ((Place(place.path + spelled[child], place), child) for child in named)
 
 
-def _sum_up(ways: Ways) -> dict[int, Holding]:
-    paths, own = ways.paths, defaultdict[int, list[Sequence[int]]](list)
-    for block, node in ways.ends.items():
-        own[paths.nearest(node)].append((block.nbytes, 1, 0, 0))
+def _sum_up(ways: Ways) -> tuple[dict[int, int], ...]:
+    """For each field of a holding, its figure at each node."""
+    paths, sizes, counts = ways.paths, Counter[int](), Counter[int]()
+    for block, end in ways.ends.items():
+        node = end if end in paths.steps else paths.nearest(end)
+        sizes[node] += block.nbytes
+        counts[node] += 1
 
-    def total(node: int, rows: list[Sequence[int]]) -> Holding:
-        holding, step = Holding(*map(sum, zip(*rows, strict=True))), paths.steps.get(node)
-        if step == GRAPH:
-            return holding._replace(in_graphs=holding.nbytes, behind_views=0)
-        return holding._replace(behind_views=holding.nbytes) if step in _TO_A_BASE else holding
+    def totals(own: Mapping[int, int], whole: Container[int] = ()) -> dict[int, int]:
+        """A node among `whole` has its own figure for all that is below it."""
+        found = dict(own)
+        for node, children in reversed(paths.below.items()) if own else ():
+            if node not in whole:
+                found[node] = found.get(node, 0) + sum(map(found.get, children, repeat(0)))
+        return found
 
-    holdings = {node: total(node, rows) for node, rows in own.items()}
-    for node, children in reversed(paths.below.items()):
-        if rows := [*own.get(node, ()), *filter(None, map(holdings.get, children))]:
-            holdings[node] = total(node, rows)
-    return holdings
+    def behind(*steps: str) -> dict[int, int]:
+        nodes = compress(paths.steps, map(steps.__contains__, paths.steps.values()))
+        own = {node: nbytes.get(node, 0) for node in nodes}
+        return totals(own, whole=own)
+
+    nbytes = totals(sizes)
+    return nbytes, totals(counts), behind(GRAPH), behind(*_TO_A_BASE)

@@ -43,7 +43,7 @@ def too_few_looks(looks: int, *, has_named_some: bool, were_dear: bool) -> str:
         if were_dear
         else "The cell was too short, or spent its time in a few native calls."
     )
-    return f"With {looks} look{'s' * (looks != 1)} inside the cell, {what} is not known. {cause}"
+    return f"With {looks} look{'s' * (looks != 1)} in all, {what} is not known. {cause}"
 
 
 def piled_up(items: Mapping[str, int]) -> str:

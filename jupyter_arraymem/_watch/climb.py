@@ -27,7 +27,9 @@ class Climb:
         highest = max([reading.in_use, *moved])
         self._most, self.latest = max(self._most, highest), reading
         if (rise := highest - self._most_with_a_line) >= SLIGHT:
-            self._line = self._blame(line, rise, has_passed=highest - reading.in_use > rise // 2)
+            blamed = self._blame(line, rise, has_passed=highest - reading.in_use > rise // 2)
+            if blamed is not None or 4 * rise > highest - self.first.in_use:
+                self._line = blamed
             self._most_with_a_line = highest
         self._last_line, self._last_rise = line, rise if rise >= SLIGHT else 0
 

@@ -25,7 +25,10 @@ def other_rises(
     # With spare memory to fill, the process does not rise. With unknown items, only it does.
     heavy = [trend for trend in longer if trend.gain * trend.latest.item_bytes >= WORTH_A_WORD]
     name, gain = trends.largest_gain()
+    explained = sum(trend.gain * trend.latest.item_bytes for trend in heavy)
     for device, nbytes in left.items():
+        if device == HOST and 4 * explained > 3 * nbytes:
+            continue
         is_taken = 2 * gain > nbytes and all(t.place.path != name for t in in_arrays)
         yield view.unexplained(device, nbytes, (name, gain) if is_taken else None)
     unknown = [trend for trend in longer if HOST in left and not trend.latest.item_bytes]

@@ -136,6 +136,7 @@ def test_there_is_one_sampler_which_stops_with_its_cell(kernel):
         ([(100, 0, 1), (130, 0, 2), (160, 0, 2)], 2),
         ([(10, 0, 1), (20, 0, 1), (900, 0, 2)], 2),
         ([(0, 0, 1), (0, 500, 1)], 1),
+        ([(100, 0, 1), (100, 0, 1), (105, 0, None)], 1),  # The cell's end, which has no line.
         ([(0, 0, 1), (0, 500, 3)], None),  # It came and went at a line that was not seen.
     ],
 )

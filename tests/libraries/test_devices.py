@@ -55,6 +55,7 @@ def test_torchs_figures_and_caches(monkeypatch, kind):
         "device_count": lambda: 2,
         "memory_reserved": lambda index: 512 * index,
         "memory_allocated": lambda index: 100,
+        "max_memory_allocated": lambda index: 300 * index,
         "get_device_properties": lambda index: SimpleNamespace(total_memory=4000),
         "get_per_process_memory_fraction": lambda index: 0.25,
         "empty_cache": lambda: emptied.append(kind),
@@ -63,6 +64,7 @@ def test_torchs_figures_and_caches(monkeypatch, kind):
     monkeypatch.setattr(torch.accelerator, "empty_host_cache", lambda: emptied.append("pinned"))
     adapter = TorchAdapter()
     assert adapter.usage() == {f"{kind}:1": am.Usage(100, 1000, 512)}
+    assert adapter._peaks() == {f"{kind}:1": 300}
     adapter.release_cache()
     assert emptied == [kind, "pinned"]
 
