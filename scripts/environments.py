@@ -29,7 +29,9 @@ COLAB = [
     *("ipywidgets==7.7.1", "jax==0.7.2", "jupyter_client==7.4.9", "numpy==2.1.3"),
     *("pandas==2.2.3", "traitlets==5.7.1"),
 ]
-COLAB_TESTS = [f"tests/core/test_{name}.py" for name in ("comm", "free", "hosts", "tracking")]
+COLAB_TESTS = [
+    f"tests/core/test_{name}.py" for name in ("comm", "free", "hosts", "tracking", "watch")
+]
 
 
 def lower_bounds() -> list[str]:

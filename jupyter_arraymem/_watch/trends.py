@@ -100,7 +100,8 @@ class Trends:
         life -= self.times[start]
         if whole.looks < _MOSTLY * (whole.last_look - whole.changes[0][0] + 1):
             return None  # It belongs to one short call after another.
-        is_brief = 3 * span < seconds and gain < _MUCH
+        # Such as the building of a model. What follows a long compilation is still growing.
+        is_brief = 3 * span < seconds and gain < _MUCH and self.times[end] < _MOSTLY * seconds
         if is_brief or 2 * span < life:
             return None
         has_fallen = series.latest.holding.nbytes < last.nbytes and 4 * span < 3 * life

@@ -10,7 +10,7 @@ LEAK = """
 def leak(kept=None):
     b = [] if kept is None else kept
     b.append(watch('first', np.ones(3)))
-    for _ in range(30): b.append(np.ones(40 * 2**17)); sampled()
+    for _ in range(300): b.append(np.ones(4 * 2**17)); sampled(times=1)
 """
 SET = "get_ipython().run_line_magic('config', f'ArrayMem.memory_guard = {level}')"
 
@@ -22,7 +22,7 @@ def kernel(kernel):
 
 
 def test_it_stops_the_cell_once_and_the_work_is_kept(kernel):
-    printed = kernel.run("leak()", raises=True)
+    printed = kernel.run("try: leak()\nfinally: ballast = np.ones(50 * 2**17)", raises=True)
     assert kernel.reply["ename"] == "MemoryError"
     assert "past memory_guard" in kernel.reply["evalue"]
     assert printed.startswith("Out of memory: memory_guard has stopped the cell.")
@@ -32,7 +32,7 @@ def test_it_stops_the_cell_once_and_the_work_is_kept(kernel):
     assert kernel.run("saved = np.ones(2**23); sampled(); del saved; print(kept.sum())") == "5.0\n"
     kernel.run("leak()", raises=True)
     assert "still growing above memory_guard" in kernel.reply["evalue"]
-    kernel.run("%live_arrays free")
+    kernel.run("%live_arrays free traceback ballast")
     assert not kernel.alive()
     kernel.run("leak()", raises=True)
 

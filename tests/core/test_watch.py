@@ -50,7 +50,7 @@ def test_it_names_locals_attributes_and_variables_and_no_weights(kernel):
         ("<fit: self>.history['loss']", "scalars"),
     ]
     log = found["growing"][0]
-    assert 5 * MiB <= log["nbytes"] <= 10 * MiB
+    assert log["nbytes"] == 10 * MiB
     assert log["rate"] > 0
     assert "deque" in log["remedy"]
     assert found["complete"]
@@ -89,7 +89,7 @@ def test_what_is_not_known_is_not_called_nothing(kernel):
     """)
     found = watched(kernel, "load()")
     assert found["growing"] == []
-    assert "Python objects piled up in <load: rows> (2," in found["notes"][-1]
+    assert "Python objects piled up in <load: rows> (2,800 items)" in found["notes"][-1]
     kernel.run(
         "spare = [b'x' * 2**16 + bytes(i) for i in range(8000)]; last = spare.pop(); del spare"
     )
@@ -206,7 +206,8 @@ def test_bad_lines_run_nothing(shell):
 def grows(sizes, buffers=None):
     trends = Trends()
     for look, size in enumerate(sizes):
-        trends.add(look, {Place("x"): Sight(Holding(size, buffers[look] if buffers else 1))})
+        sight = Sight(Holding(size, buffers[look] if buffers else 1))
+        trends.add(look, {Place("x"): sight} if size else {})
     return bool(trends.growing(len(sizes) - 1))
 
 
@@ -214,6 +215,8 @@ def test_which_series_keep_growing():
     ramp, noise = list(range(1, 41)), random.Random(0)
     assert grows(ramp)
     assert grows([1, 2, 3], buffers=[1, 2, 3])
+    assert grows([0] * 35 + ramp[:5]), "after a long compilation"
+    assert not grows(ramp[:5] + [0] * 35), "a model being built"
     assert grows([*ramp, 2]), "cut back at the very end"
     assert grows([n + 1000 * (n % 2) for n in ramp]), "under a large temporary"
     assert not grows([1, 2, 3]), "three batches"

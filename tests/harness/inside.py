@@ -14,12 +14,12 @@ def sampled(device='cpu:0', times=3):
         for _ in range(30_000):
             if latest() is not before: break
             time.sleep(0.002)
-def steps(looks=8):
-    '''Counts until the watch has looked so often. Each look finds a later step.'''
-    times, step = monitor().follower._trends.times, 0
-    while len(times) < looks and step < 100:
+def steps(count=8):
+    '''Counts from 1, and waits for a look of the watch after each step.'''
+    times = monitor().follower._trends.times
+    for step in range(1, count + 1):
+        yield step
         before = len(times)
-        yield (step := step + 1)
         for _ in range(30_000):
             if len(times) > before: break
             time.sleep(0.002)
