@@ -23,10 +23,7 @@ _REMEDIES: Mapping[Kind, str] = {
     "scalars": "It gains one small array after another. Store float(x) in place of each.",
     "views": "Each view in it keeps a whole array. Store x.copy(), or x.clone() in PyTorch.",
     "one array": "It is replaced by ever larger arrays. Keep a running sum, or only the last rows.",
-    "arrays": (
-        "Store only what you need of each array, such as float(x.mean()), or only the last few, "
-        "in a collections.deque(maxlen=10)."
-    ),
+    "arrays": "Store less of each, as float(x.mean()), or only the last few: deque(maxlen=10).",
     "library": "A library's function collects it. Give that less at once, or see its options.",
 }
 _TO_THE_HOST = " To keep them all, move each to the host: jax.device_get(x), or x.cpu()."

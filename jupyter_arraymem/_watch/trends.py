@@ -96,8 +96,8 @@ class Trends:
         while top.parent is not None:
             top = top.parent
         whole = self._series[top]
-        life = self.times[whole.last_look if top is place else whole.parts_known_at]
-        life -= self.times[start]
+        last_seen = self.times[whole.last_look if top is place else whole.parts_known_at]
+        life = min(last_seen, seconds) - self.times[start]
         if whole.looks < _MOSTLY * (whole.last_look - whole.changes[0][0] + 1):
             return None  # It belongs to one short call after another.
         # Such as the building of a model. What follows a long compilation is still growing.

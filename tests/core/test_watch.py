@@ -71,7 +71,7 @@ def test_it_draws_as_it_runs_and_ends_in_words(kernel):
     assert "<strong>fpga:0</strong>" in updates[-1]["data"]["text/html"]
     assert "\nfpga:0 ▁" in updates[-1]["data"]["text/plain"]
     assert "\n  log['<b>$x$'] " in printed
-    assert "MiB a second\n    Store only" in printed
+    assert "MiB a second\n    Store less" in printed
     kernel.run(printed.rstrip().rpartition(" now: ")[2])
     printed = kernel.run(f"{WATCH} --text\nfor _i in steps(): w = np.ones(2**17)")
     assert printed.startswith("process ▁")
@@ -138,7 +138,7 @@ def test_the_memory_of_a_look_is_no_peak_and_trips_no_guard(kernel):
         def dear(*arguments, **options):
             scratch = np.ones(400 * 2**17); time.sleep(0.06)
             return sights(*arguments, **options)
-        module.sights, module._SHARE, base = dear, 1, resident()
+        module.sights, base = dear, resident()
         get_ipython().run_line_magic('config', f'ArrayMem.memory_guard = {base + 200 * MiB}')
     """)
     found = watched(kernel, "for _i in steps(3): pass")
@@ -173,7 +173,7 @@ def test_an_interrupt_stops_the_cell_and_still_gets_an_answer(kernel, during_a_l
             follower._look = lambda: (vars(follower).pop('_look'), interrupt(), look())
     """)
     how = "in_the_next_look(monitor().follower)" if during_a_look else "interrupt()"
-    loop = f"log = []\nfor _i in steps(): log.append(np.ones(9))\n{how}\nfor _i in steps(99): pass"
+    loop = f"log = []\nfor _i in steps(99):\n    log.append(np.ones(9))\n    if _i == 8: {how}"
     printed = kernel.run(f"{WATCH}\n{loop}", raises=True)
     assert kernel.reply["ename"] == "KeyboardInterrupt"
     assert "\n  log " in printed

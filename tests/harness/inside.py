@@ -4,6 +4,7 @@ MiB = 2**20
 HELPERS = """
 import time, numpy as np
 MiB = 2**20
+__import__('jupyter_arraymem._frontends.watch')._frontends.watch._SHARE = 1  # Looks come evenly.
 def monitor(): return get_ipython().meta['arraymem_notebook'].monitor
 def resident(): return __import__('psutil').Process().memory_info().rss
 def sampled(device='cpu:0', times=3):
