@@ -184,7 +184,7 @@ def watch() -> None:
         with notebook(arrays) as b:
             b.kernel.cells(LOOPS, f"{name}(1)")
             cells = [f"{WATCH}{name}(50)", f"{name}(50)"]
-            pairs = [[*map(seconds, cells[::order])][::order] for order in (1, -1) * 3]
+            pairs = [[*map(seconds, cells[::order])][::order] for order in (1, -1) * 4]
             _slowed(f"watch, {name}, {arrays:,} arrays", pairs, 1.1)
 
 

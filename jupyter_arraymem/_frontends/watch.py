@@ -21,7 +21,7 @@ from .._watch.other_rises import WORTH_A_WORD, other_rises
 from .._watch.trends import FEWEST_LOOKS, Trend, Trends
 from .run import Run
 
-_SHARE = 0.04
+_SHARE = 0.03
 _FREE_SECONDS = 0.05
 """Without them, a short cell would get a single look."""
 _SOONEST = 0.03
