@@ -21,7 +21,8 @@ CORE_TESTS = ["tests/capture", "tests/core"]
 IPYTHON_TESTS = [
     "tests/core",
     "-k",
-    "not (test_whole_heap or test_jax or test_numpy or test_analysis or test_saved or test_pars)",
+    "not (test_whole_heap or test_jax or test_numpy or test_analysis or test_saved or test_pars"
+    " or test_guard or test_running)",
 ]
 # Whatever the host has a bearing on. Figures from github.com/googlecolab/backend-info.
 COLAB = [

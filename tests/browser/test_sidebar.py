@@ -99,11 +99,13 @@ def test_paging_search_the_keyboard_and_a_single_output(page):
     following = page.sidebar.get_by_role("button", name="Next buffers")
     following.press("Enter")
     expect(page.row("many")).to_contain_text("26\N{EN DASH}50 of 60")
-    scrolled = page.sidebar.evaluate("node => node.scrollTop = 200")
+    page.sidebar.evaluate("node => node.scrollTop = 200")
+    on_screen = following.bounding_box()["y"]
     page.run_elsewhere("late = np.ones(1)")
     expect(page.row("late")).to_be_attached()
     expect(following).to_be_focused()
-    assert page.sidebar.evaluate("node => node.scrollTop") == scrolled
+    # The browser may scroll to make up for a new line above, such as the first peak.
+    assert abs(following.bounding_box()["y"] - on_screen) <= 1
 
     page.sidebar.get_by_role("searchbox").fill("k59")
     expect(page.sidebar.locator("[data-buffer]")).to_have_count(1)

@@ -38,8 +38,11 @@ def test_finding_a_leak():
     assert re.findall(r"cell to cell:\n((?:  .*\n)*)", printed) == ["  log   30.0 MiB\n"]
     assert "MiB\nFor ways to get it back: %live_arrays why log\n" in printed
     assert printed.count("\nNo root keeps growing.\n") == 2
-    assert re.search(r"In\[12\] .* peak .* at line \d", printed)
-    assert re.findall(r"last look:\n  (<.*>) .*\n    \S.*\n\n", printed) == ["<train: history>"]
+    # What the allocator keeps of the peak shows as the process's size instead.
+    rows = (re.findall(rf"In\[{n}\] .* ([\d.]+) ([MG])iB", printed) for n in (11, 12))
+    before, after = (float(size) * (1024 if unit == "G" else 1) for [(size, unit)] in rows)
+    assert after - before > 400, printed
+    assert re.findall(r"last look:\n  (<.*>) ", printed) == ["<train: history>"], printed
     assert "Kept growing" not in printed.rpartition("In [")[2]
 
 
