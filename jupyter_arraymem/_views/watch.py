@@ -36,7 +36,7 @@ def remedy(kind: Kind, *, is_on_a_device: bool) -> str:
 def too_few_looks(looks: int, *, has_named_some: bool, were_dear: bool) -> str:
     what = "what else grows" if has_named_some else "what grows"
     cause = (
-        "Large variables make each look slow: watch a longer run, or delete some first."
+        "Looks were slow, as with many arrays or a busy machine. Watch a longer run."
         if were_dear
         else "The cell was too short, or spent its time in a few native calls."
     )
