@@ -4,6 +4,8 @@ BIN := $(CURDIR)/.venv/bin
 CAPTURE := jupyter_arraymem/_heap/_compiled.c
 SIDEBAR := .venv/share/jupyter/labextensions/jupyter-arraymem
 export PATH := $(BIN):$(PATH)
+# Installing compiles no bytecode, since few of the files are ever imported. Importing must keep it.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo lab test lint bench bundles screenshot browser
 
@@ -49,7 +51,7 @@ $(BIN)/pip:
 # leaves the sidebar out, so it is copied to where Jupyter looks.
 .venv/has-%: pyproject.toml $(CAPTURE) jupyter_arraymem/_generated/sources.sha256 | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet 'pip>=25.1'
-	$(BIN)/python -m pip install --quiet --editable . --group $*
+	$(BIN)/python -m pip install --quiet --no-compile --editable . --group $*
 	rm -rf $(SIDEBAR) && mkdir -p $(dir $(SIDEBAR))
 	cp -R jupyter_arraymem/_generated/labextension $(SIDEBAR)
 	touch $@

@@ -11,6 +11,9 @@ from jupyter_arraymem._views import account, answers
 os.environ.update(FOUR_DEVICES)
 # Only with oneDNN does TensorFlow count its bytes, and by default that depends on the processor.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
+# Or each kernel would compile IPython and JAX anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 IMPORTS = "import gc, sys, jax, jax.numpy as jnp, numpy as np, jupyter_arraymem as am"
 
