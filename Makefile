@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # Installing compiles no bytecode, since few of the files are ever imported. Importing must keep it.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo lab test lint bench bundles screenshot browser
+.PHONY: help demo lab test matrix lint bench bundles screenshot browser
 
 help: ## List the targets
 	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
@@ -19,8 +19,11 @@ lab: .venv/has-lab ## Open JupyterLab on the quickstart; LAB_FLAGS go to Jupyter
 	$(BIN)/jupyter-lab notebooks/quickstart.ipynb $(LAB_FLAGS)
 
 test: lint browser ## Run every check and test
-	$(BIN)/pytest -q -n 2 --dist loadfile --ignore tests/mxnet --ignore tests/with_tensorflow
-	$(BIN)/python scripts/sanitize.py
+	cd labextension && npm test --silent
+	$(BIN)/pytest -q -n 2 --dist load --maxschedchunk 1 tests/browser
+	$(BIN)/python scripts/run_tests.py
+
+matrix: .venv/has-test ## Run the tests on other versions in full, where `test` repeats only a part
 	$(BIN)/python scripts/environments.py
 
 lint: .venv/has-test labextension/node_modules ## Linters, type checkers and the bundles' age

@@ -1,4 +1,4 @@
-"""Runs tests against other versions, each set in an environment of its own.
+"""Runs tests against other versions, each set in full, in an environment of its own.
 
 python scripts/environments.py [oldest] [colab] [ipython8] [newest] [torch29] [mxnet] [tensorflow]
 """
@@ -11,11 +11,13 @@ from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
 UV = [sys.executable, "-m", "uv", "--native-tls", "--quiet"]
 NEWEST_PYTHON = "3.15"
 OLD_CPU_TORCH = "pytorch=2.9.1=cpu*"
 
-CORE = ["--editable", ".", "--group", "core-test"]
+CORE = [*PROJECT["dependencies"], "--group", "core-test"]
 CORE_TESTS = ["tests/capture", "tests/core"]
 # What the version of IPython has no bearing on is run in the other sets.
 IPYTHON_TESTS = [
@@ -37,8 +39,7 @@ COLAB_TESTS = [
 
 def lower_bounds() -> list[str]:
     """Every dependency and extra, at exactly the oldest version that we allow."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    allowed = chain(project["dependencies"], *project["optional-dependencies"].values())
+    allowed = chain(PROJECT["dependencies"], *PROJECT["optional-dependencies"].values())
     return ["{}=={}".format(*requirement.split(">=")) for requirement in allowed]
 
 
@@ -80,8 +81,9 @@ def make_venv(version: str, folder: Path) -> None:
     subprocess.run([*UV, "venv", "-p", base or version, folder], check=True)
 
 
-def test(name: str) -> bool:
-    version, packages, tests = ENVIRONMENTS[name]
+def install(name: str) -> Path:
+    """The environment's Python."""
+    version, packages, _ = ENVIRONMENTS[name]
     python = ROOT / f".venv-{name}" / "bin" / "python"
     # PyPI's old PyTorch comes with gigabytes of CUDA, and conda-forge has one without.
     if name == "torch29" and (own := from_conda_forge(name, f"python={version}", OLD_CPU_TORCH)):
@@ -89,9 +91,18 @@ def test(name: str) -> bool:
     if not python.exists():
         make_venv(version, python.parents[1])
     subprocess.run([*UV, "pip", "install", "-p", python, *packages], cwd=ROOT, check=True)
+    # An editable install would rebuild the capture under running tests. One build serves every
+    # Python, since it keeps to the stable ABI.
+    site = python.parents[1] / "lib" / f"python{version}" / "site-packages"
+    (site / "checkout.pth").write_text(f"{ROOT}\n")
+    return python
+
+
+def test(name: str) -> bool:
+    python, (_, _, tests) = install(name), ENVIRONMENTS[name]
     print(f"--- {name}", flush=True)
-    options = ["-q", "-n", "2", "--dist", "loadfile", "-p", "no:cacheprovider"]
-    return subprocess.run([python, "-m", "pytest", *options, *tests], cwd=ROOT).returncode == 0
+    command = [python, *PYTEST, "-n", "2", "--dist", "loadfile", *tests]
+    return subprocess.run(command, cwd=ROOT).returncode == 0
 
 
 if __name__ == "__main__":

@@ -22,8 +22,9 @@ FLAGS = [
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         package = Path(folder, "jupyter_arraymem")
-        shutil.copytree(ROOT / package.name, package, ignore=shutil.ignore_patterns("*.so"))
-        shutil.copytree(ROOT / "tests" / "capture", Path(folder, "tests"))
+        made = shutil.ignore_patterns("*.so", "__pycache__")  # Other tests are writing there.
+        shutil.copytree(ROOT / package.name, package, ignore=made)
+        shutil.copytree(ROOT / "tests" / "capture", Path(folder, "tests"), ignore=made)
         source = package / "_heap" / "_compiled.c"
         headers = ["-isystem", sysconfig.get_path("include")]
         built = source.with_suffix(".abi3.so")
