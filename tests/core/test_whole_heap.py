@@ -91,10 +91,13 @@ def test_counts_that_do_not_add_up_promise_nothing(shell, monkeypatch):
         graph.surplus[:] = type(counts)("i", bytes(4 * len(counts)))
         return graph, counts
 
-    shell.cells("x = jnp.ones(3)", "watch('a', jnp.ones(4))")
+    shell.cells("x = jnp.ones(37)", "watch('a', jnp.ones(38))")
     monkeypatch.setattr(engine.in_use, "finish", finish)
     report = shell.json()
-    assert [buffer["holder"] for buffer in report["buffers"]] == ["unknown", "user"]
+    holders = [(buffer["shape"], buffer["holder"]) for buffer in report["buffers"]]
+    # With no proof, what earlier tests left in the libraries' caches is listed as unknown too.
+    assert holders.count(([38], "unknown")) == 1
+    assert [each for each in holders if each[1] != "unknown"] == [([37], "user")]
     assert "do not add up" in report["warnings"][0]
     shell.run("%live_arrays free")
     assert shell.alive() == {"a"}
