@@ -34,7 +34,7 @@ SWEEPS = [
     ),
 ]
 OUR_OWN_LOGIC = ["test_advice.py", "test_budget.py", "test_figures.py", "test_time_limit.py"]
-# `oldest` and `ipython8` have the main environment's Python.
+# These depend on the version of Python, which the main environment and `newest` cover.
 OF_THE_INTERPRETER = [
     *("test_guard.py", "test_plain_objects.py"),
     "test_looking_changes_nothing.py::test_no_user_code_runs[PythonCapture]",
