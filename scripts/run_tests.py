@@ -15,6 +15,7 @@ from pathlib import Path
 
 from environments import ENVIRONMENTS, PYTEST, ROOT, install
 
+CAPTURE = "tests/capture"
 RUN_ELSEWHERE = {"browser", "mxnet", "with_tensorflow"}
 # These start first, so that only short jobs are left when a core falls idle.
 LONGEST = [
@@ -49,6 +50,7 @@ NOT_REPEATED = {
         *("test_hard_to_break.py", "test_keep_and_caches.py", "test_looking_changes_nothing.py"),
         *("test_nothing_is_lost.py", "test_out_of_memory.py", "test_paths.py", "test_process.py"),
         *("test_programs.py", "test_remedies.py", "test_tree.py", "test_watch.py"),
+        *("test_peaks.py", "test_random_notebooks.py"),
     ],
 }
 
@@ -68,7 +70,9 @@ def all_jobs() -> dict[str, tuple[str | None, list[str]]]:
     jobs = {part: (None, [*PYTEST, part]) for part in parts_of_the_suite()}
     for name, (_, _, tests) in ENVIRONMENTS.items():
         left_out = [f"--deselect=tests/core/{start}" for start in NOT_REPEATED.get(name, [])]
-        jobs[name] = name, [*PYTEST, *tests, *left_out]
+        jobs[name] = name, [*PYTEST, *(each for each in tests if each != CAPTURE), *left_out]
+        if CAPTURE in tests:  # It is several times quicker with no JAX in its heap.
+            jobs[f"{name}-capture"] = name, [*PYTEST, CAPTURE]
     jobs["sanitizers"] = None, ["scripts/sanitize.py"]
     # Nothing else compiles the capture with the newest headers.
     jobs["sanitizers-newest"] = "newest", ["scripts/sanitize.py"]
