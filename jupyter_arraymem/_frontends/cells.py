@@ -32,6 +32,10 @@ class Cells:
         return self._running.get(threading.current_thread()) or Cell(is_numbered=False)
 
     @property
+    def any_is_running(self) -> bool:
+        return bool(self._running)
+
+    @property
     def others_are_running(self) -> bool:
         return bool(self._others())
 

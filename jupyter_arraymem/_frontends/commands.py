@@ -77,7 +77,9 @@ class Commands:
         self._last_report = remember(look)
         if arguments.text or not notebook.has_front_end:
             return partial(say, text.report(static, _FREE))
-        return partial(notebook.widgets.show, static, _FREE, query, notebook.page(look, query))
+        page = notebook.screen(look, query)
+        page["moment"]["revision"] += notebook.nothing_follows()  # It will outlast its cell.
+        return partial(notebook.widgets.show, static, _FREE, query, page)
 
     def _why(self, arguments: Arguments) -> None:
         if arguments.engines is not None:

@@ -14,6 +14,8 @@ from .settings import load_settings
 # Keys in `shell.meta`, which IPython sets aside for extensions.
 _NOTEBOOK = "arraymem_notebook"
 _SETTINGS = "arraymem_settings"
+_UNLOADED = "arraymem_unloaded"
+"""The sidebar reads it, and does not load us again unasked."""
 
 
 class _WithRoom:
@@ -29,6 +31,7 @@ class _WithRoom:
 
 def load(shell: Any) -> None:
     unload(shell)
+    shell.meta.pop(_UNLOADED, None)
     if _SETTINGS not in shell.meta:  # They outlast a reload.
         shell.meta[_SETTINGS] = load_settings(shell.config)
     notebook = shell.meta[_NOTEBOOK] = Notebook(shell, shell.meta[_SETTINGS])
@@ -38,14 +41,14 @@ def load(shell: Any) -> None:
         shell.events.register(event, hook)
     shell.input_transformers_post.insert(0, notebook.watching.rewrite)
     shell.showtraceback = _WithRoom(shell.showtraceback)
-    notebook.sidebars.listen()
-    notebook.tracker.start()
+    notebook.start()
 
 
 def unload(shell: Any) -> None:
     notebook = shell.meta.pop(_NOTEBOOK, None)
     if notebook is None:
         return
+    shell.meta[_UNLOADED] = True
     for event, hook in notebook.hooks():
         with suppress(ValueError):
             shell.events.unregister(event, hook)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from .._heap import engine
+from .._model.block import Block
 from .._model.outcomes import History
 from .._model.path import UNSPELLED
 from .._model.selection import Filter, Row
@@ -12,8 +12,8 @@ from .._model.snapshot import Snapshot
 from .._questions.look import MOST_IN_A_REPORT, Look
 from .._questions.rescue import rescue
 from .._questions.tree import top_of_a_row
-from .._views import tree
-from .._views.layout import Paths, Query, Wanted, lay_out, paths_to_search
+from .._views import search, tree
+from .._views.layout import Layout, Paths, Query, Wanted, lay_out, paths_to_sort
 from .._views.page import Page, build_page
 
 _ROWS_PER_HOLDER = 10
@@ -29,36 +29,35 @@ def printed(query: Query) -> Query:
     return replace(query, roots_per_page=query.top or _ROWS_PER_HOLDER)
 
 
-def live_page(look: Look, query: Query, history: History) -> Page:
+def live_layout(look: Look, query: Query) -> Layout:
+    layout = _layout(look.outline, look.paths, query)
+    return replace(layout, is_cut_short=True) if query.search and look.deadline.left < 0 else layout
+
+
+def live_page(look: Look, query: Query, history: History, layout: Layout | None = None) -> Page:
     is_slow = look.deadline.spent > _SLOW_SECONDS or not look.complete
     notes = [_SLOW_CAPTURE] * (is_slow and not engine.is_compiled())
-    sum_up = partial(_parts_of_rows, look)
-    return _page(
-        look.outline, look.paths, sum_up, query, history, notes, rescue(look), is_live=True
-    )
+    tips, layout = rescue(look), layout or live_layout(look, query)
+    parts = _parts_of_rows(look, layout.rows(), query.filter)
+    paths = look.paths(layout.paths_wanted(parts))
+    return build_page(look.outline, layout, paths, parts, history, notes, tips, is_live=True)
 
 
 def stored_page(snapshot: Snapshot, query: Query) -> Page:
-    query = printed(query)
-    return _page(snapshot, _stored_paths, lambda *_: {}, query, History(), [], [], is_live=False)
+    layout = _layout(snapshot, _stored_paths, printed(query))
+    paths = _stored_paths(layout.paths_wanted(()))
+    return build_page(snapshot, layout, paths, {}, History(), [], [], is_live=False)
 
 
-def _page(
-    snapshot: Snapshot,
-    spell: Callable[[Wanted], Paths],
-    sum_up: Callable[[list[Row], Filter], dict[str, str]],
-    query: Query,
-    history: History,
-    notes: list[str],
-    tips: list[str],
-    *,
-    is_live: bool,
-) -> Page:
-    narrowed = query.filter.apply(snapshot)
-    layout = lay_out(snapshot, narrowed, query, spell(paths_to_search(narrowed, query)))
-    parts = sum_up(layout.rows(), query.filter)
-    paths = spell(layout.paths_wanted(parts))
-    return build_page(snapshot, layout, paths, parts, history, notes, tips, is_live=is_live)
+def blocks_shown(look: Look, row: Row, narrowing: Filter) -> list[Block]:
+    blocks = look.blocks_in(row.buffers())
+    return [b for b in blocks if narrowing.wants(b.device)] if narrowing.devices else blocks
+
+
+def _layout(snapshot: Snapshot, spell: Callable[[Wanted], Paths], query: Query) -> Layout:
+    found, is_cut_short = search.search(query.filter.apply(snapshot), query.search, spell)
+    layout = lay_out(snapshot, found, query, spell(paths_to_sort(found, query)))
+    return replace(layout, is_cut_short=is_cut_short)
 
 
 def _parts_of_rows(look: Look, rows: list[Row], narrowing: Filter) -> dict[str, str]:
@@ -71,11 +70,7 @@ def _parts_of_rows(look: Look, rows: list[Row], narrowing: Filter) -> dict[str, 
         roots = look.roots_named[name]
         key = tuple(starts.get(roots[0], roots)), tuple(map(id, row.runs))
         if key not in by_runs:
-            blocks = look.blocks_in(row.buffers())
-            blocks = (
-                [b for b in blocks if narrowing.wants(b.device)] if narrowing.devices else blocks
-            )
-            ways = look.ways_from(roots).values()
+            blocks, ways = blocks_shown(look, row, narrowing), look.ways_from(roots).values()
             by_runs[key] = tree.in_one_line(top_of_a_row(ways, name, blocks))
         found[name] = by_runs[key]
     return {name: line for name, line in found.items() if line}

@@ -13,11 +13,12 @@ from .._questions.look import Look
 from .._questions.why import why
 from .._release.free import carry_out, preview
 from .._release.plan import Plan, plan
-from .._views import messages
+from .._views import account, messages
 from .._views.layout import Query
-from .._views.page import Page
 from .._views.words import INCOMPLETE
 from .cells import is_main_shell
+from .clock import Clock
+from .news import News
 
 Message = dict[str, Any]
 
@@ -27,13 +28,15 @@ class Requests:
         self,
         shell: Any,
         inspector: Callable[[], Inspector],
-        page: Callable[[Look, Query], Page],
+        screen: Callable[[Look, Query], Message],
+        clock: Clock,
+        news: News,
     ) -> None:
         self._shell = shell
         self._inspector = inspector
-        self._page = page
+        self._screen, self._clock, self._news = screen, clock, news
         self._actions: dict[str, Callable[[Message], object]] = {
-            "ping": lambda _: True,
+            "ping": lambda _: clock.now().to_dict(),
             "page": self._send_page,
             "why": self._why,
             "free": self._free,
@@ -65,8 +68,8 @@ class Requests:
 
     def _send_page(self, message: Message) -> Message:
         query, start = messages.read_query(message.get("query", {})), perf_counter()
-        page = self._inspector().ask(lambda look: self._page(look, query))
-        return page.to_dict() | {"seconds": perf_counter() - start}
+        page = self._inspector().ask(lambda look: self._screen(look, query))
+        return page | {"seconds": perf_counter() - start}
 
     def _why(self, message: Message) -> Message:
         return messages.reason(
@@ -74,16 +77,31 @@ class Requests:
         )
 
     def _free(self, message: Message) -> Message:
-        """Without `confirmed`, or if more would go than was confirmed, only say what would go."""
+        """It only says what would go, unless just that was confirmed."""
         targets = messages.read_texts(message, "targets")
         confirmed = messages.read_texts(message, "confirmed") if "confirmed" in message else None
         inspector = self._inspector()
         planned = inspector.ask(partial(_plan, targets))
         if not planned.complete and not planned.sources:
             raise InputError(f"What can be given back is not known. {INCOMPLETE}")
-        if confirmed is None or not {source.name for source in planned.sources} <= set(confirmed):
-            return messages.outcome(preview(planned))
-        return messages.outcome(carry_out(inspector, planned))
+        offer = _fingerprint(planned, self._clock.failures)
+        names = {source.name for source in planned.sources}
+        if confirmed is None or not names <= set(confirmed) or message.get("offer", offer) != offer:
+            return messages.outcome(preview(planned)) | {"offer": offer}
+        try:
+            return messages.outcome(carry_out(inspector, planned))
+        finally:
+            self._clock.note_free()
+            self._news.announce()
+
+
+def _fingerprint(planned: Plan, failures: int) -> str:
+    """Of what a confirmation is about. A name is not enough: `traceback` is whichever came last."""
+    values = {(s.name, id(slot.value())) for s in planned.sources for slot in s.slots}
+    is_an_error = any(source.holder == "traceback" for source in planned.sources)
+    blocks = frozenset(block.id for block in planned.promised)
+    python = account.python_objects(planned.python)
+    return str(hash((frozenset(values), failures * is_an_error, blocks, python)))
 
 
 def _plan(targets: tuple[str, ...], look: Look) -> Plan:

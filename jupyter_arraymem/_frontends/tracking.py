@@ -87,18 +87,10 @@ class Tracker:
         """Take note of the arrays that there are already, so that no cell is blamed for them."""
         self._guarded(partial(self._track, 0.0, None))
         reserve.keep()
-        loading = self._shell.displayhook.exec_result
-        if loading is not None and not loading.info.silent:
-            self._monitor.begin(loading.info)
 
     def note_report(self, snapshot: Snapshot) -> None:
         """The user has seen these figures, and needs no notice of them."""
         self._announced = _held_by_history(snapshot)
-
-    def pre_run_cell(self, info: Any) -> None:
-        with suppress(MemoryError):
-            self._cells.begin(info)
-            self._monitor.begin(info)
 
     def post_run_cell(self, result: Any) -> None:
         with suppress(MemoryError):

@@ -1,11 +1,13 @@
 // Generated from labextension/src by make bundles. Do not edit.
-var f=class extends Error{},h=class{constructor(e){this.send=e;this.waiting=new Map;this.prefix=Math.random().toString(36).slice(2);this.count=0}request(e,a){let n=`${this.prefix}-${++this.count}`;return new Promise((s,i)=>{this.send({...a,id:n,action:e}),this.waiting.set(n,{resolve:s,reject:i})})}receive(e){let{id:a,result:n,error:s}=e??{},i=typeof a=="string"?this.waiting.get(a):void 0;this.waiting.delete(a),typeof s=="string"?i?.reject(new Error(s)):i?.resolve(n)}abandonRequests(){this.waiting.forEach(e=>e.reject(new f)),this.waiting.clear()}};function r(t,{onclick:e,...a},...n){let s=document.createElement(t);for(let[i,o]of Object.entries(a))(typeof o=="string"||o===!0)&&s.setAttribute(i,o===!0?"":o);return s.onclick=e??null,s.append(...R(n)),s}function d(t,...e){return r("button",{type:"button",...t},...e)}function g(t,...e){let a=R(e),n=[...t.childNodes],s=a.map(i=>{let o=n.findIndex(p=>k(p)===k(i)),[l]=o<0?[]:n.splice(o,1);return l?N(l,i):i});n.forEach(i=>i.remove()),s.forEach((i,o)=>{t.childNodes[o]!==i&&t.insertBefore(i,t.childNodes[o]??null)})}function R(t){return t.flat().filter(e=>!!e).map(e=>typeof e=="string"?document.createTextNode(e):e)}function k(t){return`${t.nodeName} ${t instanceof HTMLElement?t.dataset.key??"":""}`}function N(t,e){if(t instanceof HTMLElement&&e instanceof HTMLElement){for(let a of t.getAttributeNames().filter(n=>!e.hasAttribute(n)))t.removeAttribute(a);for(let{name:a,value:n}of e.attributes)t.getAttribute(a)!==n&&t.setAttribute(a,n);t.onclick=e.onclick,g(t,[...e.childNodes])}else t.nodeValue!==e.nodeValue&&(t.nodeValue=e.nodeValue);return t}function $(){return{holders:[],libraries:[],devices:[],minSize:0,search:"",sort:"holds",top:0,open:[],pages:[]}}function y(t){return r("span",{class:`am-swatch am-fill-${t}`,"aria-hidden":"true"})}function T(t,e,a,n=0){let s=(o,l,p)=>r("span",{class:`am-fill-${o}`,style:`width: ${100*l/(e||1)}%`,title:p}),i=a.map(o=>`${o.label} ${o.size}`).join(", ");return[r("div",{class:"am-bar",role:"img","aria-label":`${t}: ${i}`},a.map(o=>s(o.fill,o.nbytes,`${o.label}: ${o.size}`)),n>0&&s("unknown",n,"In use, but in no array")),r("div",{class:"am-legend"},a.map(o=>r("span",{},y(o.fill),r("span",{class:"am-muted"},o.label),o.size)))]}function E(t){let e=t.parts.map(a=>({...a,fill:a.holder}));return r("section",{class:"am-device","data-key":`device ${t.name}`},r("div",{class:"am-spread"},r("strong",{},t.name),r("span",{},r("strong",{},t.size),r("span",{class:"am-muted"}," in arrays"))),T(t.name,t.scale,e,t.unexplained),t.allocator&&r("div",{class:"am-muted"},t.allocator),t.peak&&r("div",{class:"am-muted"},t.peak),t.driver&&r("div",{class:"am-muted"},t.driver))}function M({size:t,scale:e,parts:a,peak:n}){let s=a.map(i=>({...i,fill:`part-${i.name}`}));return r("section",{class:"am-process","data-key":"process"},r("div",{class:"am-spread"},r("strong",{},"process"),r("strong",{},t)),T("process",e,s),n&&r("div",{class:"am-muted"},n))}function H({cells:t,growing:e},a){let[n,s]=[t[0],t[t.length-1]];if(!n||!s||n===s)return null;let i=t.reduce((l,p)=>(p.nbytes??-1)>(l.nbytes??-1)?p:l),o=`From ${n.size} after cell ${n.cell} to ${s.size} after cell ${s.cell}`;return r("section",{class:"am-history","data-key":"history"},r("div",{class:"am-spread"},r("strong",{},"After each cell"),r("span",{class:"am-muted"},i.nbytes===null?i.size:`up to ${i.size}`)),r("div",{class:"am-chart",role:"img","aria-label":o},t.map(({cell:l,nbytes:p,size:m})=>r("span",{title:`Cell ${l}: ${m}`,onclick:a&&(()=>a(l))},p===null?r("span",{class:"am-unmeasured"}):r("span",{style:`height: ${100*p/Math.max(i.nbytes??0,1)}%`})))),r("div",{class:"am-spread am-muted"},r("span",{},`cell ${n.cell}`),r("span",{},`cell ${s.cell}`)),e.length>0&&r("div",{class:"am-growing-list"},w(),r("code",{},e.join(", "))))}function w(){return r("span",{class:"am-badge",title:"Has grown in cell after cell"},"\u2197 growing")}var v=class{constructor(e,a){this.channel=e;this.host=a;this.result="";this.question=null}ask(e){this.result="",this.send({root:e,plan:null,changed:!1})}reset(){this.question=null,this.result=""}cancel(){if(this.question){let{root:e}=this.question;this.question=null,this.host.render(e===null?"free":`free ${e}`)}}confirmation(e){if(this.question?.root!==e)return null;let{plan:a,changed:n}=this.question,s=()=>{this.send({root:e,plan:null,changed:!0},a?.dropped)};return r("div",{class:"am-confirm","data-key":"question",role:"alertdialog","aria-label":"What goes"},a?B(a,n):r("div",{},"Waiting for the kernel\u2026"),r("div",{class:"am-buttons","data-key":"buttons"},a&&d({class:"am-primary","data-key":"confirm",onclick:s},"Confirm"),(a||!n)&&d({"data-key":"cancel",onclick:()=>this.cancel()},"Cancel")))}async send(e,a){this.question=e,this.host.render();try{let n=e.root===null?[]:[e.root],s=await this.channel.request("free",{targets:n,confirmed:a});if(this.question!==e)return;if(!s.done&&s.givesBack){e.plan=s,this.host.render("confirm");return}this.result=s.done?s.result:"There is nothing to free any more."}catch(n){this.host.fail(n)}this.question=null,this.host.render("free"),this.host.refresh()}};function B(t,e){let a=t.droppedText?["This drops ",r("code",{},t.droppedText)," and gives back "]:["This collects the garbage and gives back "];return[...e?[r("div",{},r("strong",{},"The history has changed since you were asked."))]:[],r("div",{},a,r("strong",{},t.size),". Your variables stay."),...t.notes.map(n=>r("div",{},n))]}function L({holder:t,title:e,size:a,rows:n,paging:s},i){return r("section",{class:"am-group","data-key":`group ${t}`,"aria-label":e},r("div",{class:"am-group-title"},r("strong",{},y(t),e),r("strong",{},a)),r("ul",{},n.map(o=>Q(o,i))),C(s,`roots of ${e}`,o=>i.turnRoots(t,o)))}function Q(t,e){let a=t.count>0&&e.isOpen(t.name),n=t.parts||`${t.count.toLocaleString("en")} buffers, largest ${t.largest}`,s=[t.takes,t.python,t.count>1?n:t.largest].filter(Boolean).join("; ");return r("li",{"data-key":`root ${t.name}`,"data-root":t.name,"data-holder":t.holder},r("div",{class:"am-root",onclick:()=>t.count>0&&e.toggleRoot(t.name)},t.count>0?z(a,`Buffers of ${t.label}`):r("span",{}),r("span",{class:"am-name",title:t.label},r("code",{},P(t.label,t.cell,e.reveal)),t.growing&&w()),r("span",{class:"am-about am-muted",title:s},s),r("span",{class:"am-holds",title:"The bytes of its buffers"},t.holds),r("span",{class:"am-frees am-muted",title:"How much of that freeing it gives back"},t.frees&&`frees ${t.frees}`),t.freeable&&d({class:"am-small am-row-action","data-key":`free ${t.name}`,"aria-label":`${t.label}: Free`,onclick:j(()=>e.free(t.name))},"Free")),e.confirmation(t.name),a&&O(t,e))}function O({name:t,label:e,buffers:a,paging:n},s){return r("div",{class:"am-buffers","data-key":"buffers"},a?r("ul",{},a.map(i=>F(i,s))):A(),n&&C(n,`buffers of ${e}`,i=>s.turnBuffers(t,i)))}function F(t,e){let a=e.reason(t.id);return r("li",{"data-key":`buffer ${t.id}`,"data-buffer":t.id},r("div",{class:"am-buffer",onclick:()=>e.toggleReason(t.id)},z(a!==void 0,`Why ${t.path} is alive`),r("code",{},t.path),r("span",{class:"am-holds"},t.size),r("span",{class:"am-about am-muted"},`${t.library} ${t.type} \xB7 ${t.devices}`,t.cell!==null&&[" \xB7 ",P(`cell ${t.cell}`,t.cell,e.reveal)])),a!==void 0&&r("div",{class:"am-reason"},I(a)))}function I(t){if(t===null||typeof t=="string")return[t===null?A():r("div",{},t)];let e=(a,n)=>r("div",{},r("span",{class:"am-muted"},`${a} `),r("code",{},n));return[...t.paths.map(a=>e("Held by",a)),...t.made?[e("Made in",t.made)]:[],...t.remedies.map(({leadIn:a,code:n})=>r("div",{},`${a}:`,r("pre",{class:"am-remedy"},n))),...t.notes.map(a=>r("div",{},a)),...t.command?[e(t.leadIn,t.command)]:[]]}function z(t,e){return d({class:"am-disclosure","aria-expanded":String(t),"aria-label":e})}function P(t,e,a){if(e===null||!a)return t;let n=`Go to cell ${e}`;return d({class:"am-link",title:n,onclick:j(()=>a(e))},t)}function C(t,e,a){let{page:n,size:s,total:i}=t;if(i<=s)return null;let o=Math.min((n+1)*s,i),l=(p,m,u,c)=>d({class:"am-small","data-key":m,"aria-label":`${m} ${e}`,"aria-disabled":String(!c),onclick:()=>c&&a(u)},p);return r("div",{class:"am-pager am-muted","data-key":"pager"},l("\u2039","Previous",n-1,n>0),r("span",{},`${n*s+1}\u2013${o} of ${i.toLocaleString("en")}`),l("\u203A","Next",n+1,o<i))}function A(){return r("div",{class:"am-muted am-waiting"},"Waiting for the kernel\u2026")}function j(t){return e=>{e.stopPropagation(),t()}}var q=`.arraymem-view {
+var Le=Symbol.for("jupyter-arraymem:host"),Oe=globalThis;function te(e){return Oe[Le]?.(e)}function ne(e,t){let n=null,r=!1,s=(d,m)=>{(m==="restarting"||m==="autorestarting"||m==="dead")&&(n=null,t(m==="dead"?"dead":"restarted"))},a=(d,m)=>{let u=["restarting","autorestarting","dead"].includes(e.status);(m==="connected"?r:!r&&!u)&&(r=!r,t(r?"lost":"found"))},o=(d,{header:m,parent_header:u})=>{if(m.msg_type==="status"&&"msg_id"in u){let c=n!==null&&n!==m.session;n=m.session,c&&t("restarted")}},l=()=>t("dead");return e.statusChanged.connect(s),e.connectionStatusChanged.connect(a),e.iopubMessage.connect(o),e.disposed.connect(l),()=>{e.statusChanged.disconnect(s),e.connectionStatusChanged.disconnect(a),e.iopubMessage.disconnect(o),e.disposed.disconnect(l)}}var T=class extends Error{},P=class{constructor(t){this.send=t;this.waiting=new Map;this.prefix=Math.random().toString(36).slice(2);this.count=0}request(t,n){let r=`${this.prefix}-${++this.count}`;return new Promise((s,a)=>{this.send({...n,id:r,action:t}),this.waiting.set(r,{resolve:s,reject:a})})}receive(t){let{id:n,result:r,error:s}=t??{},a=typeof n=="string"?this.waiting.get(n):void 0;this.waiting.delete(n),typeof s=="string"?a?.reject(new Error(s)):a?.resolve(r)}abandonRequests(){this.waiting.forEach(t=>t.reject(new T)),this.waiting.clear()}};var A=class{constructor(t,n){this.refresh=t;this.leastWaitMs=n;this.previous=0;this.seconds=0;this.finishedAt=0}get notice(){return this.rest===0?null:`This heap is slow to walk (${this.seconds.toFixed(1)} s), so the report refreshes less often: every ${Math.ceil(this.rest)} s at most. \u21BB refreshes at once.`}record(t){this.seconds=t>1?t:Math.min(t,this.previous),this.previous=t,this.finishedAt=performance.now()}request(){this.cancel();let t=Math.max(this.finishedAt+this.rest*1e3-performance.now(),this.leastWaitMs);t>0?this.timer=setTimeout(this.refresh,t):this.refresh()}cancel(){clearTimeout(this.timer)}reset(){this.cancel(),this.previous=this.seconds=0}get rest(){return this.seconds>.5?this.seconds*10:0}};var re="%pip install --upgrade jupyter-arraymem",Ne={"no document":"Open a notebook or a console to see its arrays.",none:"This document has no kernel. Select a Python kernel to see its arrays.",dead:"The kernel has stopped. Restart it to see its arrays.",gone:"Its kernel has gone. Run the cell again for current figures.","not python":"This kernel is not Python. Switch to a Python kernel to see its arrays.","not installed":`This kernel cannot load jupyter-arraymem. Install the package: ${re}`,outdated:`This kernel's jupyter-arraymem is too old. Upgrade it, then restart the kernel: ${re}`,unloaded:"The extension was unloaded. To go on: %load_ext jupyter_arraymem"},He=["none","dead","gone","unloaded"];function N(e=null){return{status:{kind:"old",now:null},page:e,cells:e?.cells??[],message:null}}function ie(e,t){switch(t.kind){case"restarted":return N();case"connecting":return N(e.page);case"lost":return{...e,status:{kind:"connection lost",now:null},message:null};case"absent":{let{cause:n}=t,r=He.includes(n)?e.page:null;return{...N(r),status:{kind:"no kernel",now:null,cause:n}}}case"news":return ae(e,t.news);case"page":{let{page:n}=t,r=e.message?.kind==="failure"?null:e.message;return ae({...e,page:n,message:r},{moment:n.moment,cells:n.cells})}case"message":{let{status:n}=e,r=t.message?.kind==="failure"&&n.kind==="live";return{...e,status:r?{kind:"old",now:n.now}:n,message:t.message}}}}function ae(e,{moment:t,gauges:n,seconds:r=0,cells:s}){let{status:a,page:o}=e,l=a.now?.revision===t.revision&&a.now.running===t.running,d=l&&a.kind==="busy"?a.readings:null;return{status:t.running?{kind:"busy",now:t,readings:n?{gauges:n,seconds:r}:d}:{kind:o?.moment.revision===t.revision?"live":"old",now:t},page:o,cells:s??e.cells,message:l?e.message:null}}function x({status:e}){return e.now!==null}function z(e){return x(e)&&e.status.kind!=="busy"}function B({cell:e,time:t}){let n=new Date(t*1e3),r=n.toDateString()===new Date().toDateString(),s=n.toLocaleString([],{timeStyle:"short",dateStyle:r?void 0:"medium"});return e===null?s:`cell ${e}, ${s}`}function se({status:e,page:t}){let n=t?`As of ${B(t.moment)}.`:"";switch(e.kind){case"live":return t?.summary??"";case"busy":return`A cell is running. ${t?`The rows are as of ${B(t.moment)}.`:""}`.trim();case"old":return e.now&&t?`${n} The kernel has moved on.`:`${n} Waiting for the kernel\u2026`.trim();case"no kernel":return`${n} ${Ne[e.cause]}`.trim();case"connection lost":return`${n} The connection to the server is lost.`.trim()}}var j=class{constructor(t){this.options=t;this.query=()=>{throw new Error("The session has no view.")};this.onChange=()=>{};this.request=null;this.isOwed=!1;this.channel=new P(n=>t.send(n)),this.pace=new A(()=>this.refresh(),t.settleMs),this.state=N(t.page)}get isWaiting(){return this.request!==null||this.isOwed&&x(this.state)}dispatch(t){["connecting","restarted","lost","absent"].includes(t.kind)&&(this.request=null,this.channel.abandonRequests(),this.pace.reset()),this.state=ie(this.state,t),this.onChange()}receive(t){t?.moment?this.hear(t,this.options.follows()):this.channel.receive(t)}async greet(){await this.channel.request("ping",{}).then(t=>this.hear({moment:t},!1),()=>{})}want(){this.isOwed=!0,x(this.state)&&this.state.status.kind!=="busy"&&this.refresh(),this.onChange()}refresh(){this.pace.cancel(),this.request||this.ask()}hear(t,n){this.dispatch({kind:"news",news:t});let{status:r,page:s}=this.state;r.kind==="busy"?this.pace.cancel():this.isOwed||t.moment.frees!==s?.moment.frees?this.refresh():r.kind==="old"&&n&&this.pace.request()}async ask(){let t=this.request={};this.isOwed=!1,this.onChange();let n=await this.channel.request("page",{query:this.query()}).then(r=>r.moment?{kind:"page",page:r}:{kind:"absent",cause:"outdated"},r=>r instanceof T?null:{kind:"message",message:{kind:"failure",text:r.message}});n&&this.request===t&&(this.request=null,this.pace.cancel(),this.pace.record(n.kind==="page"?n.page.seconds??0:0),this.dispatch(n),this.isOwed&&this.want())}};function i(e,{onclick:t,...n},...r){let s=document.createElement(e);for(let[a,o]of Object.entries(n))(typeof o=="string"||o===!0)&&s.setAttribute(a,o===!0?"":o);return s.onclick=t??null,s.append(...le(r)),s}function f(e,...t){return i("button",{type:"button",...e},...t)}function v(e,t,...n){return f({...t,onclick:s=>{s.stopPropagation(),e&&t.onclick?.(s)},"aria-disabled":!e&&"true"},...n)}function y(e,t){return`${(100*e/(t||1)).toFixed(2)}%`}function E(e,...t){let n=le(t),r=[...e.childNodes],s=n.map(a=>{let o=r.findIndex(d=>oe(d)===oe(a)),[l]=o<0?[]:r.splice(o,1);return l?Pe(l,a):a});r.forEach(a=>a.remove()),s.forEach((a,o)=>{e.childNodes[o]!==a&&e.insertBefore(a,e.childNodes[o]??null)})}function le(e){return e.flat().filter(t=>!!t).map(t=>typeof t=="string"?document.createTextNode(t):t)}function oe(e){return`${e.nodeName} ${e instanceof HTMLElement?e.dataset.key??"":""}`}function Pe(e,t){if(e instanceof HTMLElement&&t instanceof HTMLElement){for(let n of e.getAttributeNames().filter(r=>!t.hasAttribute(r)))e.removeAttribute(n);for(let{name:n,value:r}of t.attributes)e.getAttribute(n)!==r&&e.setAttribute(n,r);e.onclick=t.onclick,E(e,[...t.childNodes])}else e.nodeValue!==t.nodeValue&&(e.nodeValue=t.nodeValue);return e}function _(e){return i("span",{class:`am-swatch am-fill-${e}`,"aria-hidden":"true"})}function D(){return i("span",{class:"am-badge",title:"Has grown in cell after cell"},"\u2197 growing")}function C(e,t,n="disclosure"){return f({class:"am-disclosure","data-key":n,"aria-expanded":String(e),"aria-label":t})}function q(e,t,n){if(t===null||!n.host)return e;let r=()=>n.reveal(t);return v(!0,{class:"am-link",title:`Go to cell ${t}`,onclick:r},e)}function R({page:e,size:t,total:n},r,s,a=""){if(n<=t)return null;let o=Math.min((e+1)*t,n),l=(d,m,u,c)=>v(c,{class:"am-small","data-key":m,"aria-label":`${m} ${r}`,onclick:()=>s(u)},d);return i("div",{class:"am-pager am-muted","data-key":"pager"},l("\u2039","Previous",e-1,e>0),i("span",{},`${e*t+1}\u2013${o} of ${n.toLocaleString("en")}${a}`),l("\u203A","Next",e+1,o<n))}function k({state:e}){let t=e.status.kind==="busy"?"the cell to end":"the kernel",n=x(e)?`Waiting for ${t}\u2026`:"This needs the kernel.";return i("div",{class:"am-muted am-note"},n)}function G(e,t){let n=Math.max(1,...e);return Math.max(n,...t.map(r=>r&&n>=.25*r?r:0))}function ce({devices:e,process:t,gauges:n}){let r=o=>n.find(l=>l.label===o)?.limit??null,s=[...e.map(o=>Ae(o,r(o.name))),...t?[Be(t,r("process"))]:[]],a=G(s.map(({segments:o})=>o.reduce((l,{nbytes:d})=>l+d,0)),s.map(o=>o.limit));return s.map(o=>ze(o,a))}function Ae(e,t){let n={fill:"unknown",label:"In use, but in no array",size:""};return{name:e.name,figure:[i("strong",{},e.size),i("span",{class:"am-muted"}," in arrays")],segments:[...e.parts.map(r=>({...r,fill:r.holder})),...e.unexplained>0?[{...n,nbytes:e.unexplained}]:[]],limit:t,remarks:[e.allocator,e.peak,e.driver]}}function Be({size:e,parts:t,peak:n},r){let s=t.map(a=>({...a,fill:`part-${a.name}`}));return{name:"process",figure:[i("strong",{},e)],segments:s,limit:r,remarks:[n]}}function ze({name:e,figure:t,segments:n,limit:r,remarks:s},a){let o=n.filter(m=>m.size),l=o.map(({label:m,size:u})=>`${m} ${u}`).join(", "),d=Math.min(r??a,a);return i("section",{class:"am-device","data-key":`bar ${e}`},i("div",{class:"am-spread"},i("strong",{},e),i("span",{},t)),i("div",{class:"am-bar",style:`width: ${y(d,a)}`,role:"img","aria-label":`${e}: ${l}`},n.map(({fill:m,label:u,nbytes:c,size:p})=>i("span",{class:`am-fill-${m}`,style:`width: ${y(c,d)}`,title:p?`${u}: ${p}`:u}))),i("div",{class:"am-legend"},o.map(({fill:m,label:u,size:c})=>i("span",{},_(m),i("span",{class:"am-muted"},u),c))),s.map(m=>m&&i("div",{class:"am-muted am-remark"},m)))}var je=8,_e=1.25;function me(e){let{status:t,page:n,cells:r}=e.state,s=t.kind==="busy"?t.readings:null,a=s?.gauges??n?.gauges??[],o=a.find(p=>p.device===e.expansion.device)??De(a);if(!o||!(s||r.length))return null;let l=[o.nbytes,...o.points,...r.map(p=>p.uses[o.device]?.peak??0)],d=_e*G(l,[o.limit]),m=r.reduce((p,g)=>(g.nbytes??-1)>(p?.nbytes??-1)?g:p,null),u=Math.ceil(r.length/(je-(s?3:0))),c=s!==null||t.kind==="live";return i("section",{class:`am-chart ${c?"":"am-dated"}`,"data-key":"chart","aria-label":"Chart"},i("div",{class:"am-gauges"},a.map(p=>qe(p,p===o,e))),i("div",{class:"am-plot"},Ge(o,d),r.map((p,g)=>{let h=(r.length-1-g)%u===0;return Fe(p,o,d,m?.nbytes??0,h,e)}),s&&We(o,d,t.now?.cell??null,s.seconds)),i("div",{class:"am-legend am-muted"},o.course&&i("span",{class:"am-course"},o.course),r.length>0&&[F("after","after each cell"),F("peak","peak"),F("arrays",m?`arrays, up to ${m.size}`:"arrays")],r.some(p=>p.nbytes===null)&&F("unmeasured","not measured")),!!n?.growing.length&&i("div",{class:"am-growing"},D(),i("code",{},n.growing.join(", "))))}function De(e){return e.slice(0,-1).filter(n=>n.nbytes>0).sort((n,r)=>r.nbytes-n.nbytes)[0]??e[e.length-1]}function qe(e,t,n){let r=()=>{n.expansion.device=e.device,n.render()};return f({class:"am-gauge","data-key":`gauge ${e.device}`,"aria-pressed":String(t),onclick:r},`${e.label} `,i("strong",{"data-live":e.device},e.size),i("span",{class:"am-muted"}," in use"))}function Ge({limit:e,limit_size:t},n){if(!e)return null;let r=e<=n;return i("div",{class:"am-limit","data-key":"limit"},i("div",{class:r?"am-near":"",style:`height: ${r?y(n-e,n):"auto"}`},`limit ${t}${r?"":" \u2191"}`))}function Fe({cell:e,nbytes:t,size:n,uses:r},{device:s,label:a},o,l,d,m){let u=r[s],c=(g,h,b)=>i("span",{class:`am-${g}`,style:`height: ${y(h,b)}`}),p=`Cell ${e}: ${a} ${u?.text??"not measured"}; arrays ${n}`;return f({class:"am-column","data-key":`cell ${e}`,"data-cell":String(e),tabindex:"-1",title:p,"aria-label":p,onclick:()=>m.reveal(e)},i("span",{class:"am-use"},u?[c("peak",u.peak,o),c("after",u.after,o)]:c("unmeasured",1,1)),i("span",{class:"am-strip"},t===null?c("unmeasured",1,1):c("arrays",t,l)),i("span",{class:"am-number"},d&&String(e)))}function We({points:e},t,n,r){let s=e.map((o,l)=>`${y(l,e.length-1)} ${y(t-o,t)}`),a=r<120?`${Math.floor(r)} s`:`${Math.floor(r/60)} min`;return i("div",{class:"am-running","data-key":"running"},i("span",{class:"am-use"},i("span",{class:"am-curve",style:`clip-path: polygon(0 100%, ${s.join()}, 100% 100%)`})),i("span",{class:"am-strip"}),i("span",{class:"am-number"},n===null?a:`cell ${n}, ${a}`))}function F(e,t){return i("span",{},i("span",{class:`am-swatch am-${e}`}),t)}var Ie=/^(.*?:) (%(?:live_arrays|config|pip|load_ext) .*)$/s;function W(e,{host:t}){let n=t?.insert;return i("div",{class:"am-code"},i("pre",{},e),i("span",{class:"am-buttons"},v(!0,{class:"am-small",onclick:Ke},"Copy"),n&&v(!0,{class:"am-small",title:"Add it as a new cell, without running it",onclick:()=>n(e)},"Insert")))}function $(e,t){let[,n,r]=Ie.exec(e)??[];return r?[n,W(r,t)]:[e]}function Ke({target:e}){let t=e.closest(".am-code")?.querySelector("pre");t&&(getSelection()?.selectAllChildren(t),document.execCommand("copy"))}function de(){return{holders:[],libraries:[],devices:[],minSize:0,search:"",sort:"holds",top:0,open:[],details:[],pages:[]}}var I=class{constructor(){this.mode="part";this.listPage=0;this.parts=new Map;this.why=new Set}choose(t){this.mode=t,this.parts.clear(),this.why.clear()}},K=class{constructor(t){this.roots=new Map;this.pages=new Map;this.closedGroups=new Set;this.groupsInFull=new Set;this.device=null;this.narrowing={...de(),...t}}narrow(t){this.narrowing={...this.narrowing,...t},this.pages.clear()}query(){let t=[...this.roots];return{...this.narrowing,pages:[...this.pages],open:t.flatMap(([n,r])=>r.mode==="list"?[[n,r.listPage]]:[]),details:t.map(([n,{mode:r,parts:s,why:a}])=>({root:n,by:r==="list"?null:r,parts:[...s],why:[...a,n]}))}}};function L(e,t){return!e.delete(t)&&e.add(t).has(t)}var Q=class{constructor(t,n){this.session=t;this.render=n;this.question=null}ask(t){this.session.dispatch({kind:"message",message:null}),this.send({root:t,plan:null,wasConfirmed:!1})}forget(){this.question=null}cancel(){if(this.question&&pe(this.question)){let{root:t}=this.question;this.question=null,this.render(t===null?"free":`free ${t}`)}}confirmation(t){if(this.question?.root!==t)return null;let{plan:n,wasConfirmed:r}=this.question,s=()=>{this.send({root:t,plan:null,wasConfirmed:!0},n)};return i("div",{class:"am-confirm","data-key":"question",role:"alertdialog","aria-label":"What goes"},n?Qe(n,r):i("div",{},"Waiting for the kernel\u2026"),i("div",{class:"am-buttons","data-key":"buttons"},n&&f({class:"am-primary","data-key":"confirm",onclick:s},"Confirm"),pe(this.question)&&f({"data-key":"cancel",onclick:()=>this.cancel()},"Cancel")))}async send(t,n){this.question=t,this.render();let s={targets:t.root===null?[]:[t.root],confirmed:n?.dropped,offer:n?.offer};try{let a=await this.session.channel.request("free",s);a.done?this.finish(t,{kind:"result",text:a.result}):a.givesBack?this.question===t&&(t.plan=a,this.render("confirm")):(this.finish(t,{kind:"result",text:"There is nothing to free any more."}),this.session.refresh())}catch(a){a instanceof T||(this.finish(t,{kind:"refusal",text:a.message}),this.session.refresh())}}finish(t,n){this.question=this.question===t?null:this.question,this.session.dispatch({kind:"message",message:n}),this.render("message")}};function pe({plan:e,wasConfirmed:t}){return e!==null||!t}function Qe(e,t){let n=e.droppedText?["This drops ",i("code",{},e.droppedText)," and gives back "]:["This collects the garbage and gives back "];return[t&&i("div",{},i("strong",{},"What would go has changed since you were asked.")),i("div",{},n,i("strong",{},e.size),". Your variables stay."),...e.notes.map(r=>i("div",{},r))]}function ue(e,t,n){let{state:r,freeing:s}=n,{status:a,page:o,message:l}=r,d=a.kind==="live",m={class:"am-primary","data-key":"free",onclick:()=>s.ask(null)};return[i("div",{class:"am-spread","data-key":"title"},i("strong",{class:"am-title",title:e},e),i("span",{class:"am-state",title:o?`As of ${B(o.moment)}`:void 0},a.kind),v(x(r),{class:"am-small",title:"Refresh","aria-label":"Refresh",onclick:t},"\u21BB")),i("div",{class:"am-spread am-headline","data-key":"headline"},o&&v(z(r)&&o.releasable!==null,m,d&&o.releasable?`Free ${o.releasable}`:"Free"),i("div",{},$(se(r),n))),i("div",{class:l?`am-${l.kind}`:"","data-key":"message",role:"status",tabindex:"-1"},l&&$(l.text,n)),s.confirmation(null)]}var ge={ArrowUp:-1,ArrowDown:1},J={ArrowLeft:"false",ArrowRight:"true"};function he(e,t){let n=r=>{let{target:s,key:a}=r;!(s instanceof HTMLElement)||!e.contains(s)||r.ctrlKey||r.metaKey||r.altKey||r.shiftKey&&a==="Enter"||(r.stopPropagation(),a==="Escape"?t():r.repeat&&a==="Enter"?r.preventDefault():s.classList.contains("am-disclosure")&&(a in ge||a in J)&&(r.preventDefault(),Ue(e,s,a)))};return window.addEventListener("keydown",n,!0),()=>window.removeEventListener("keydown",n,!0)}function Ue(e,t,n){let r=[...e.querySelectorAll(".am-disclosure")];r[r.indexOf(t)+(ge[n]??0)]?.focus(),n in J&&t.getAttribute("aria-expanded")!==J[n]&&t.click()}function H(e,t,n){let[,r]=t?.reasons.find(([a])=>a===e)??[],s=typeof r=="object"?Ve(r,n):r&&[$(r,n)];return i("div",{class:"am-reason","data-key":`reason ${e}`},s?s.map(a=>i("div",{},a)):k(n))}function Ve(e,t){let n=(s,a)=>[i("span",{class:"am-muted"},`${s} `),i("code",{},a)],r=[...e.paths.map(s=>n("Held by",s)),...e.made?[n("Made in",e.made)]:[],...e.remedies.map(({leadIn:s,code:a})=>[`${s}:`,W(a,t)]),...e.notes.map(s=>$(s,t)),...e.command?[[`${e.leadIn}:`,W(e.command,t)]]:[]];return r.length?r:[["There is no remedy for this alone."]]}var Ye=5,Je=.02,X=[211,168,36,275,345,100];function fe(e,t){let n=[...be(O(e),Je*e.nbytes,0,0)],r=Math.max(0,...n.map(({level:o})=>o+1)),s=({way:o,label:l,title:d,size:m,left:u,nbytes:c,level:p,hue:g})=>{let b=`${`left: ${y(u,e.nbytes)}; width: ${y(c,e.nbytes)}`}; --level: ${p}; --hue: ${g??X[0]}`,S=i("span",{},l,i("span",{},` ${m}`));return i("span",{class:m?"":"am-rest",style:b,title:d,onclick:()=>t(o)},S)},a={class:"am-icicle","data-key":"icicle",style:`--levels: ${r}`};return r?i("div",{...a,"aria-hidden":"true"},n.map(s)):null}function*be(e,t,n,r,s){let a=e[e.length-1];if(!a?.count||r===Ye)return;let o=(a.children??[]).filter(u=>u.nbytes>=t),l=n;for(let[u,c]of o.entries()){let{name:p,size:g,nbytes:h}=c,b={way:[...e,...O(c)],hue:s??X[u%X.length]};yield{...b,label:Xe(p),title:`${c.path||p}: ${g}`,size:g,left:l,nbytes:h,level:r},yield*be(b.way,t,l,r+1,b.hue),l+=h}let[d,m]=[a.count-o.length,n+a.nbytes-l];if(m>=t){let u=`${d.toLocaleString("en")} ${o.length?"more":"parts"}`;yield{way:e,label:u,title:`${a.path||a.name}: ${u}`,size:"",left:l,nbytes:m,level:r,hue:s}}}function O(e){let t=e.count===1&&e.children?.[0];return[e,...t?O(t):[]]}function Xe(e){return e.replace(/^\['(.*)'\]$|^\./,"$1")}function xe({top:e,notes:t},n,r,s){let a=c=>{let p=c.filter(g=>g.count>0);p.forEach(({key:g})=>r.parts.set(g,r.parts.get(g)??0)),p.some(g=>!g.children)&&s.ask()},o=c=>`part ${n.root} ${c.key}`,l=c=>L(r.why,c)?s.ask():s.render(),d=c=>{let p=h=>{r.parts.set(c.key,h),s.ask()},g=`parts of ${c.path||c.name}`;return i("div",{class:"am-below","data-key":"below"},c.children?i("ul",{},c.children.map(m)):k(s),c.paging&&R(c.paging,g,p,`; ${c.rest} more`))},m=c=>{let{key:p,path:g,name:h,size:b,about:S,count:M,nbytes:w}=c,ee=M>0&&r.parts.has(p),Y=r.why.has(g),Te=()=>{if(M===0&&g)return l(g);r.parts.delete(p)||a(O(c)),s.render()},Re={class:"am-small am-why","aria-label":`Remedies for ${g}`,"aria-expanded":String(Y)};return i("li",{"data-key":p},i("div",{class:`am-part ${M?"":"am-leaf"}`,"data-part":g||h,title:g,onclick:Te},M>0?C(ee,`Parts of ${g||h}`,o(c)):C(Y,`Why ${g||h} is alive`,o(c)),i("span",{class:"am-label"},i("code",{},h),S&&i("span",{class:"am-muted"},` ${S}`)),M>0&&g&&v(!0,{...Re,onclick:()=>l(g)},"Remedies"),i("span",{class:"am-share"},i("span",{style:`width: ${y(w,e.nbytes)}`})),i("span",{class:"am-holds"},b)),Y&&H(g,n,s),ee&&d(c))};return r.parts.has(e.key)||O(e).forEach(({key:c,children:p})=>p&&r.parts.set(c,0)),i("div",{class:"am-tree","data-key":"tree"},fe(e,c=>{a(c),s.render(o(c[c.length-1]??e))}),t.map(c=>i("div",{class:"am-muted am-note"},c)),e.count>0&&d(e))}var Ze=[["part","Parts"],["role","Roles"],["dtype","Dtypes"],["device","Devices"],["list","List"]];function ve(e,t,n){let r=n.state.page?.details.find(({root:a})=>a===e.name),s=t.mode==="list"?nt:tt;return i("div",{class:"am-inside","data-key":"inside"},(e.count>1||t.mode!=="part")&&et(t,n),r?[s(e,r,t,n),H(e.name,r,n)]:k(n))}function et(e,t){let n=(t.state.page?.devices.length??0)>1;return i("div",{class:"am-modes","data-key":"modes",role:"group","aria-label":"Show by"},Ze.filter(([r])=>r!=="device"||n||e.mode===r).map(([r,s])=>{let a=()=>{e.choose(r),t.ask()};return f({"data-key":r,"aria-pressed":String(e.mode===r),onclick:a},s)}))}function tt(e,t,n,r){return typeof t.tree=="string"?i("div",{class:"am-note"},$(t.tree,r)):t.tree?.by===n.mode?xe(t.tree,t,n,r):k(r)}function nt(e,t,n,r){let s=a=>{n.listPage=a,r.ask()};return e.paging?i("div",{"data-key":"list"},i("ul",{},e.buffers?.map(a=>rt(a,t,n,r))),R(e.paging,`buffers of ${e.label}`,s)):k(r)}function rt(e,t,n,r){let{id:s,path:a,size:o,library:l,type:d,devices:m,cell:u}=e,c=()=>L(n.why,s)?r.ask():r.render();return i("li",{"data-key":`buffer ${s}`,"data-buffer":s},i("div",{class:"am-buffer",onclick:c},C(n.why.has(s),`Why ${a} is alive`),i("code",{},a),i("span",{class:"am-holds"},o),i("span",{class:"am-about am-muted"},`${l} ${d} \xB7 ${m}`,u!==null&&[" \xB7 ",q(`cell ${u}`,u,r)])),n.why.has(s)&&H(s,t,r))}var ye=["traceback","output","garbage"],Z=8;function we(e,t){let n=({holder:r})=>ye.includes(r)?0:1;return[...e].sort((r,s)=>n(r)-n(s)).map(r=>at(r,t))}function at({holder:e,title:t,size:n,rows:r,paging:s},a){let{closedGroups:o,groupsInFull:l,pages:d}=a.expansion,m=h=>()=>{L(h,e),a.render()},u=h=>{d.set(e,h),a.ask()},c=!o.has(e),p=ye.includes(e)&&!l.has(e)&&r.length>Z,g=`Show ${(s.total-Z).toLocaleString("en")} more`;return i("section",{class:"am-group","data-key":`group ${e}`,"aria-label":t},i("div",{class:"am-group-title",onclick:m(o)},C(c,t),i("strong",{},_(e),t),i("strong",{class:"am-holds"},n)),c&&[i("ul",{},(p?r.slice(0,Z):r).map(h=>it(h,a))),p?i("div",{class:"am-pager"},f({class:"am-link",onclick:m(l)},g)):R(s,`roots of ${t}`,u)])}function it(e,t){let{expansion:n,freeing:r,state:s}=t,a=n.roots.get(e.name),o=()=>{n.roots.delete(e.name)?t.render():(n.roots.set(e.name,new I),t.ask())},l=e.parts||`${e.count.toLocaleString("en")} buffers, largest ${e.largest}`,d=[e.takes,e.python,e.count>1?l:e.largest].filter(Boolean).join("; ");return i("li",{"data-key":`root ${e.name}`,"data-root":e.name,"data-holder":e.holder},i("div",{class:"am-root",onclick:o},C(a!==void 0,`Buffers of ${e.label}`),i("span",{class:"am-name",title:e.label},i("code",{},q(e.label,e.cell,t)),e.growing&&D()),i("span",{class:"am-about am-muted",title:d},d),i("span",{class:"am-holds",title:"The bytes of its buffers"},e.holds),i("span",{class:"am-frees am-muted",title:"How much of that freeing it gives back"},e.frees&&`frees ${e.frees}`),e.freeable&&v(z(s),{class:"am-small am-row-action","data-key":`free ${e.name}`,"aria-label":`${e.label}: Free`,onclick:()=>r.ask(e.name)},"Free")),r.confirmation(e.name),a&&ve(e,a,t))}var ke=`.arraymem-view {
   --am-text: var(--jp-ui-font-color1, currentColor);
   --am-muted: var(--jp-ui-font-color2, #767676);
   --am-surface: var(--jp-layout-color1, transparent);
   --am-line: rgb(128 128 128 / 25%);
   --am-tint: rgb(128 128 128 / 10%);
   --am-accent: var(--jp-brand-color1, #1976d2);
+  --am-warn: #e39b2d;
+  --am-bad: #d6584f;
   --am-ink: rgb(255 255 255 / 55%);
 
   container-type: inline-size;
@@ -22,7 +24,7 @@ var f=class extends Error{},h=class{constructor(e){this.send=e;this.waiting=new 
 }
 
 .arraymem-live .am-body {
-  max-height: 520px;
+  max-height: 560px;
   overflow-y: auto;
 }
 
@@ -45,75 +47,31 @@ var f=class extends Error{},h=class{constructor(e){this.send=e;this.waiting=new 
   outline-offset: 1px;
 }
 
-.arraymem-view code {
+.arraymem-view :is(code, pre) {
+  margin: 0;
   padding: 0;
+  border: 0;
   background: none;
   color: inherit;
   font: 12px / 1.5 var(--jp-code-font-family, monospace);
   overflow-wrap: anywhere;
 }
 
-.am-spread,
-.am-group-title {
+.arraymem-view [hidden] {
+  display: none;
+}
+
+.am-spread {
   display: flex;
   justify-content: space-between;
   align-items: center;
   gap: 8px;
 }
 
-.am-stale :is(.am-device, .am-process, .am-body) {
-  opacity: 0.55;
-}
-
-/* Holders */
-
-.am-fill-user {
-  background: #3b82c4;
-}
-.am-fill-library {
-  background:
-    radial-gradient(var(--am-ink) 1px, transparent 1.5px) 0 0 / 4px 4px,
-    #8b6fc0;
-}
-.am-fill-native {
-  background: repeating-linear-gradient(90deg, var(--am-ink) 0 1px, transparent 1px 4px), #6b7f8c;
-}
-.am-fill-traceback {
-  background:
-    repeating-linear-gradient(45deg, var(--am-ink) 0 1px, transparent 1px 5px),
-    repeating-linear-gradient(-45deg, var(--am-ink) 0 1px, transparent 1px 5px), #d6584f;
-}
-.am-fill-output {
-  background: repeating-linear-gradient(-45deg, var(--am-ink) 0 2px, transparent 2px 6px), #e39b2d;
-}
-.am-fill-garbage {
-  background: repeating-linear-gradient(0deg, var(--am-ink) 0 1px, transparent 1px 4px), #5aa469;
-}
-.am-fill-part-buffers {
-  background: #1f8a8a;
-}
-.am-fill-part-python {
-  background: repeating-linear-gradient(45deg, var(--am-ink) 0 1px, transparent 1px 4px), #c0609b;
-}
-.am-fill-part-code {
-  background: repeating-linear-gradient(90deg, var(--am-ink) 0 1px, transparent 1px 7px), #7d7466;
-}
-.am-fill-part-spare {
-  background: repeating-linear-gradient(0deg, var(--am-ink) 0 2px, transparent 2px 5px), #8fae3c;
-}
-.am-fill-part-other,
-.am-fill-unknown {
-  background: rgb(128 128 128 / 35%);
-  box-shadow: inset 0 0 0 1px #888;
-}
-
-.am-swatch {
-  display: inline-block;
-  width: 11px;
-  height: 11px;
-  margin-right: 6px;
-  border-radius: 2px;
-  vertical-align: -1px;
+/* A short cell passes without a flicker. */
+.arraymem-view:not([data-state='live']) .am-dated {
+  opacity: 0.6;
+  transition: opacity 0.2s 0.4s;
 }
 
 /* Controls */
@@ -195,123 +153,437 @@ var f=class extends Error{},h=class{constructor(e){this.send=e;this.waiting=new 
   white-space: nowrap;
 }
 
-/* Head */
+.am-buttons {
+  display: flex;
+  gap: 5px;
+}
 
-.am-messages p {
+.arraymem-view .am-note {
   margin: 0;
-  padding: 8px 12px;
-  background: var(--am-tint);
-  overflow-wrap: anywhere;
-}
-.am-messages .am-error {
-  background: rgb(214 88 79 / 18%);
-}
-.arraymem-view .am-tip {
-  margin: 0;
-  padding: 0 12px 8px;
+  padding: 4px 12px;
   font-size: 12px;
   overflow-wrap: anywhere;
 }
-.am-device,
-.am-process {
-  padding: 10px 12px 0;
+
+.am-code {
+  display: flex;
+  flex-wrap: wrap;
+  justify-content: end;
+  align-items: start;
+  gap: 3px 8px;
+  margin-top: 3px;
+  padding: 3px 3px 3px 7px;
+  border: 1px solid var(--am-line);
+  border-radius: 4px;
+  background: var(--am-surface);
+  color: var(--am-text);
 }
-.am-action {
-  padding: 10px 12px;
+.arraymem-view .am-code pre {
+  flex: 1 1 auto;
+  padding-top: 2px;
+  white-space: pre-wrap;
+}
+
+/* Head */
+
+.am-head {
+  position: relative;
+  padding: 8px 12px;
+  border-bottom: 1px solid var(--am-line);
+}
+#arraymem-sidebar .am-head {
+  position: sticky;
+  top: 0;
+  z-index: 2;
+  max-height: 70vh;
+  overflow-y: auto;
+  background: var(--am-surface);
+}
+#arraymem-sidebar {
+  scroll-padding-top: 90px;
+}
+
+.arraymem-view[aria-busy='true'] .am-head::after {
+  content: '';
+  position: absolute;
+  inset: auto 0 0;
+  height: 2px;
+  background: linear-gradient(90deg, transparent, var(--am-accent), transparent) 0 / 40% no-repeat;
+  opacity: 0;
+  animation: am-wait 1.2s 0.25s linear infinite;
+}
+@keyframes am-wait {
+  from {
+    opacity: 1;
+    background-position: -70%;
+  }
+  to {
+    opacity: 1;
+    background-position: 170%;
+  }
+}
+
+.am-title {
+  flex: 1;
+  overflow: hidden;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+
+.am-state {
+  --am-dot: var(--am-bad);
+  color: var(--am-muted);
+  font-size: 12px;
+  white-space: nowrap;
+}
+.am-state::before {
+  content: '';
+  display: inline-block;
+  width: 8px;
+  height: 8px;
+  margin-right: 5px;
+  border-radius: 50%;
+  background: var(--am-dot);
+}
+[data-state='live'] .am-state {
+  --am-dot: #3fa45b;
+}
+[data-state='busy'] .am-state {
+  --am-dot: var(--am-accent);
+}
+[data-state='old'] .am-state {
+  --am-dot: var(--am-warn);
+}
+
+.am-headline {
+  flex-direction: row-reverse;
+  min-height: 37px;
+  margin-top: 3px;
+  overflow-wrap: anywhere;
+}
+.am-headline > div {
+  flex: 1;
+}
+@container (max-width: 420px) {
+  .am-headline {
+    display: flow-root;
+    min-height: 51px;
+    margin-top: 6px;
+    font-size: 12px;
+  }
+  .am-headline > button {
+    float: right;
+    margin-left: 8px;
+  }
+}
+
+.am-confirm,
+.am-result,
+.am-refusal,
+.am-failure {
+  --am-edge: var(--am-bad);
+  display: grid;
+  gap: 6px;
+  margin-top: 6px;
+  padding: 6px 10px;
+  border-left: 3px solid var(--am-edge);
+  border-radius: 4px;
+  background: color-mix(in srgb, var(--am-edge) 14%, transparent);
+  overflow-wrap: anywhere;
+}
+.am-confirm {
+  --am-edge: var(--am-warn);
+}
+.am-result {
+  --am-edge: #3fa45b;
+}
+.arraymem-view [role='status'] {
+  outline: none;
+}
+li > .am-confirm {
+  margin: 2px 12px 8px;
+}
+
+.am-toolbar {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 5px;
+  padding: 0 12px 10px;
+  font-size: 12px;
+}
+.am-toolbar input {
+  flex: 6 1 280px;
+  padding: 0 7px;
+}
+.am-toolbar select {
+  flex: 1 1 100px;
+}
+.am-limits {
+  display: flex;
+  flex: 1 0 100%;
+  flex-wrap: wrap;
+  gap: 5px;
+}
+.am-limits:empty {
+  display: none;
+}
+.arraymem-view .am-chip {
+  border-color: var(--am-warn);
+  border-radius: 11px;
+  background: color-mix(in srgb, var(--am-warn) 14%, transparent);
+}
+`;var $e=`/* Holders */
+
+.am-fill-user {
+  background: #3b82c4;
+}
+.am-fill-library {
+  background:
+    radial-gradient(var(--am-ink) 1px, transparent 1.5px) 0 0 / 4px 4px,
+    #8b6fc0;
+}
+.am-fill-native {
+  background: repeating-linear-gradient(90deg, var(--am-ink) 0 1px, transparent 1px 4px), #6b7f8c;
+}
+.am-fill-traceback {
+  background:
+    repeating-linear-gradient(45deg, var(--am-ink) 0 1px, transparent 1px 5px),
+    repeating-linear-gradient(-45deg, var(--am-ink) 0 1px, transparent 1px 5px), #d6584f;
+}
+.am-fill-output {
+  background: repeating-linear-gradient(-45deg, var(--am-ink) 0 2px, transparent 2px 6px), #e39b2d;
+}
+.am-fill-garbage {
+  background: repeating-linear-gradient(0deg, var(--am-ink) 0 1px, transparent 1px 4px), #5aa469;
+}
+.am-fill-part-buffers {
+  background: #1f8a8a;
+}
+.am-fill-part-python {
+  background: repeating-linear-gradient(45deg, var(--am-ink) 0 1px, transparent 1px 4px), #c0609b;
+}
+.am-fill-part-code {
+  background: repeating-linear-gradient(90deg, var(--am-ink) 0 1px, transparent 1px 7px), #7d7466;
+}
+.am-fill-part-spare {
+  background: repeating-linear-gradient(0deg, var(--am-ink) 0 2px, transparent 2px 5px), #8fae3c;
+}
+.am-fill-part-other,
+.am-fill-unknown {
+  background: rgb(128 128 128 / 35%);
+  box-shadow: inset 0 0 0 1px #888;
+}
+
+.am-swatch {
+  display: inline-block;
+  width: 11px;
+  height: 11px;
+  margin-right: 6px;
+  border-radius: 2px;
+  vertical-align: -1px;
+}
+
+/* Bars */
+
+.am-figures {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr);
+  padding-bottom: 10px;
+}
+.am-device,
+.am-chart {
+  padding: 8px 12px 0;
 }
 
 .am-bar {
   display: flex;
   gap: 1px;
-  height: 16px;
-  margin: 5px 0;
+  height: 14px;
+  margin: 3px 0 4px;
   overflow: hidden;
   border-radius: 4px;
   background: var(--am-tint);
 }
-
 .am-bar > span {
   min-width: 3px;
 }
+
 .am-legend {
   display: flex;
   flex-wrap: wrap;
-  gap: 1px 14px;
-  font-size: 12px;
+  gap: 0 10px;
+}
+.am-legend,
+.am-remark {
+  font-size: 11px;
+}
+.am-legend .am-swatch {
+  width: 9px;
+  height: 9px;
+  margin-right: 4px;
+  vertical-align: 0;
 }
 .am-legend .am-muted {
   margin-right: 4px;
 }
 
-.am-confirm {
-  display: grid;
-  gap: 6px;
-  margin-top: 8px;
-  padding: 8px 10px;
-  border-left: 3px solid #e39b2d;
-  border-radius: 4px;
-  background: rgb(227 155 45 / 14%);
-}
-
-li > .am-confirm {
-  margin: 2px 12px 8px;
-}
-.am-buttons {
-  display: flex;
-  gap: 6px;
-}
-
-.am-toolbar:not([hidden]) {
-  display: grid;
-  grid-template-columns: 1fr 1fr;
-  gap: 5px;
-  padding: 0 12px 10px;
-  font-size: 12px;
-}
-
-.am-search {
-  display: flex;
+.am-warnings {
   grid-column: 1 / -1;
-  gap: 5px;
-  min-width: 0;
+  background: color-mix(in srgb, var(--am-warn) 14%, transparent);
 }
-.am-search input {
-  flex: 1;
-  padding: 0 7px;
-}
-.arraymem-view .am-search button {
-  height: 26px;
-  font-size: 14px;
-}
-
-/* Rows: two lines when narrow, one when wide */
-
-.am-group-title {
-  padding: 5px 12px;
+.am-tips {
   border-top: 1px solid var(--am-line);
+}
+:is(.am-warnings, .am-tips) > div {
+  margin: 8px 12px;
+  font-size: 12px;
+  overflow-wrap: anywhere;
+}
+
+/* Chart */
+
+.am-chart {
+  --am-use: 58px;
+}
+.am-gauges {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 12px;
+}
+.arraymem-view .am-gauge {
+  height: 20px;
+  padding: 0;
+  border-width: 0 0 2px;
+  border-color: transparent;
+  border-radius: 0;
+  background: none;
+}
+.arraymem-view .am-gauge[aria-pressed='true']:not(:only-child) {
+  border-color: var(--am-accent);
+}
+
+.am-plot {
+  position: relative;
+  display: flex;
+  gap: 1px;
+  margin-top: 2px;
+}
+.arraymem-view .am-column,
+.am-running {
+  display: grid;
+  flex: 1 1 0;
+  grid-template: var(--am-use) 18px 15px / minmax(0, 1fr);
+  height: auto;
+  padding: 0;
+  border: 0;
+  border-radius: 0;
+  background: none;
+}
+.arraymem-view .am-column {
+  max-width: 44px;
+}
+.am-running {
+  flex: 1 0 40%;
+}
+.arraymem-view .am-column:hover {
   background: var(--am-tint);
 }
-.am-group-title > :last-child {
+
+.am-use,
+.am-strip {
+  position: relative;
+  border-bottom: 1px solid var(--am-line);
+}
+.am-strip {
+  margin-top: 3px;
+}
+:is(.am-use, .am-strip) > span {
+  position: absolute;
+  inset: auto 0 0;
+}
+.am-after {
+  background: #7d93a8;
+}
+.am-peak {
+  background: color-mix(in srgb, var(--am-warn) 55%, transparent);
+}
+.am-arrays {
+  background: #1f8a8a;
+}
+.am-unmeasured {
+  background: repeating-linear-gradient(135deg, #8888 0 1px, transparent 1px 4px);
+}
+.am-curve {
+  height: 100%;
+  background: var(--am-accent);
+}
+.am-number {
+  justify-self: center;
+  color: var(--am-muted);
+  font-size: 10px;
+  line-height: 15px;
   white-space: nowrap;
 }
 
+.am-limit {
+  position: absolute;
+  inset: 0 0 auto;
+  height: var(--am-use);
+  color: var(--am-muted);
+  font-size: 10px;
+  line-height: 11px;
+  pointer-events: none;
+}
+.am-limit .am-near {
+  border-bottom: 1px dashed var(--am-bad);
+}
+.am-course {
+  flex-basis: 100%;
+  color: var(--am-text);
+}
+.am-growing {
+  margin-top: 4px;
+}
+.am-growing code {
+  margin-left: 6px;
+}
+
+@container (min-width: 640px) {
+  .am-figures:has(.am-bars + .am-chart) {
+    grid-template-columns: minmax(0, 3fr) minmax(0, 2fr);
+  }
+}
+
+@media (forced-colors: active) {
+  .am-figures span,
+  .am-icicle span,
+  .am-swatch {
+    forced-color-adjust: none;
+  }
+}
+`;var Ee=`/* Rows: two lines when narrow, one when wide */
+
+.am-group-title,
 .am-root,
 .am-buffer {
   display: grid;
   align-items: baseline;
   column-gap: 6px;
-  padding: 4px 12px 4px 8px;
+  padding: 3px 12px 3px 8px;
   cursor: pointer;
 }
-
+.am-group-title {
+  grid-template: 'open name holds' / 12px minmax(0, 1fr) auto;
+  border-top: 1px solid var(--am-line);
+  background: var(--am-tint);
+}
 .am-root {
   grid-template: 'open name action holds' 'open about frees frees' / 12px minmax(0, 1fr) auto auto;
 }
 .am-buffer {
   grid-template: 'open name holds' 'open about about' / 12px minmax(0, 1fr) auto;
 }
-.am-root:hover,
-.am-buffer:hover {
+:is(.am-root, .am-buffer, .am-part):hover {
   background: var(--am-tint);
 }
 .am-disclosure {
@@ -334,11 +606,6 @@ li > .am-confirm {
   text-overflow: ellipsis;
   white-space: nowrap;
 }
-.arraymem-view .am-remedy {
-  margin: 2px 0 4px 12px;
-  white-space: pre-wrap;
-  overflow-wrap: anywhere;
-}
 .am-holds {
   grid-area: holds;
   text-align: right;
@@ -356,14 +623,6 @@ li > .am-confirm {
   height: 20px;
   font-size: 11px;
 }
-.am-buffers {
-  margin: 0 0 4px 14px;
-  border-left: 1px solid var(--am-line);
-}
-.am-waiting {
-  margin: 0;
-  padding: 6px 12px;
-}
 .am-pager {
   display: flex;
   justify-content: center;
@@ -375,62 +634,146 @@ li > .am-confirm {
 
 .am-reason {
   display: grid;
-  gap: 3px;
-  margin: 0 12px 6px 26px;
+  grid-template-columns: minmax(0, 1fr);
+  gap: 5px;
+  overflow-wrap: anywhere;
+  margin: 4px 12px 6px 8px;
   padding: 6px 8px;
   border-radius: 4px;
   background: var(--am-tint);
   font-size: 12px;
 }
 
-/* History */
+/* Inside a root */
 
-.am-history {
-  padding: 10px 12px;
-  border-top: 1px solid var(--am-line);
+.am-inside {
+  margin: 0 0 6px 14px;
+  border-left: 1px solid var(--am-line);
 }
-.am-history .am-muted {
+.arraymem-view .am-inside .am-note {
+  padding-left: 8px;
   font-size: 11px;
 }
-.am-chart {
+
+.am-modes {
   display: flex;
+  flex-wrap: wrap;
   gap: 2px;
-  height: 52px;
-  margin: 6px 0 2px;
-  border-bottom: 1px solid var(--am-line);
+  padding: 2px 12px 4px 8px;
 }
-.am-chart > span {
+.arraymem-view .am-modes button {
+  height: 20px;
+  padding: 0 7px;
+  border-color: transparent;
+  border-radius: 10px;
+  background: none;
+  color: var(--am-muted);
+  font-size: 11px;
+}
+.arraymem-view .am-modes [aria-pressed='true'] {
+  background: color-mix(in srgb, var(--am-accent) 20%, transparent);
+  color: inherit;
+}
+
+.am-icicle {
+  position: relative;
+  height: calc(var(--levels) * 18px);
+  margin: 0 12px 2px 8px;
+}
+.am-icicle > span {
+  container-type: inline-size;
+  position: absolute;
+  top: calc(var(--level) * 18px);
+  height: 17px;
+  border-right: 1px solid transparent;
+  border-radius: 2px;
+  background: hsl(var(--hue) 62% 52% / calc(56% - var(--level) * 7%)) padding-box;
+  font-size: 11px;
+  line-height: 17px;
+  cursor: pointer;
+}
+.am-icicle > .am-rest {
+  background-image: repeating-linear-gradient(90deg, transparent 0 4px, #8882 4px 5px);
+}
+.am-icicle > span:hover {
+  background-color: hsl(var(--hue) 62% 52% / 80%);
+}
+.am-icicle > span > span {
+  display: block;
+  padding: 0 3px;
+  overflow: hidden;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+@container (max-width: 112px) {
+  .am-icicle > span > span > span {
+    display: none;
+  }
+}
+@container (max-width: 34px) {
+  .am-icicle > span > span {
+    display: none;
+  }
+}
+
+.am-part {
+  position: relative;
   display: flex;
-  flex: 1;
-  align-items: end;
+  align-items: center;
+  gap: 2px;
+  padding: 0 12px 0 4px;
+  font-size: 12px;
+  cursor: pointer;
 }
-.am-chart > span > span {
-  flex: 1;
-  min-height: 1px;
-  border-radius: 2px 2px 0 0;
-  background: #7d93a8;
+.am-below .am-below {
+  margin-left: 9px;
 }
-.am-chart > span > .am-unmeasured {
+.am-label {
+  flex: 1;
+  min-width: 0;
+  overflow: hidden;
+  font-size: 11px;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+.am-leaf .am-disclosure::before {
+  width: 4px;
+  height: 4px;
+  margin-left: 4px;
+  border-width: 2px;
+  border-radius: 50%;
+  opacity: 0.5;
+}
+.am-part .am-holds {
+  min-width: 58px;
+}
+.am-share {
+  flex: none;
+  width: 10cqw;
+  height: 6px;
+  margin: 0 4px;
+  border-radius: 3px;
+  background: var(--am-tint);
+}
+.am-share > span {
+  display: block;
   height: 100%;
-  background: repeating-linear-gradient(135deg, var(--am-line) 0 2px, transparent 2px 6px);
+  border-radius: 3px;
+  background: #3b82c4;
 }
-.am-chart > span:hover > span {
-  background: var(--am-accent);
+.arraymem-view .am-why {
+  position: absolute;
+  right: 74px;
+  height: 18px;
+  font-size: 11px;
+  opacity: 0;
 }
-.am-growing-list {
-  margin-top: 6px;
-}
-.am-growing-list code {
-  margin-left: 6px;
+.am-part:is(:hover, :has(:focus-visible)) .am-why,
+.arraymem-view .am-why[aria-expanded='true'] {
+  opacity: 1;
 }
 
 @container (min-width: 560px) {
-  .am-toolbar:not([hidden]) {
-    grid-template-columns: minmax(180px, 1fr) repeat(4, auto);
-  }
-  .am-search {
-    grid-column: auto;
-  }
   .am-root {
     grid-template:
       'open name about action frees holds' / 12px minmax(0, 2fr) minmax(0, 3fr)
@@ -444,11 +787,4 @@ li > .am-confirm {
     font-size: 12px;
   }
 }
-
-@media (forced-colors: active) {
-  .arraymem-view [class*='am-fill-'],
-  .am-chart span {
-    forced-color-adjust: none;
-  }
-}
-`;var V=200,W=[["holds","Largest first"],["frees","Most freed first"],["newest","Newest first"],["name","By name"]],b=class{constructor(e){this.search=r("input",{type:"search",placeholder:"Search names, paths, dtypes","aria-label":"Search"});this.sort=r("select",{"aria-label":"Sort"});this.filters={holders:r("select",{"aria-label":"Holder"}),devices:r("select",{"aria-label":"Device"}),libraries:r("select",{"aria-label":"Library"})};let a=0;this.search.oninput=()=>{window.clearTimeout(a),a=window.setTimeout(()=>e({search:this.search.value}),V)},this.sort.onchange=()=>e({sort:this.sort.value});for(let[s,i]of Object.entries(this.filters))i.onchange=()=>e({[s]:i.value?i.value.split(","):[]});let n=d({class:"am-small",title:"Refresh","aria-label":"Refresh",onclick:()=>e({})},"\u21BB");this.node=r("div",{class:"am-toolbar"},r("div",{class:"am-search"},this.search,n),Object.values(this.filters),this.sort)}show(e,a){let n=i=>i.map(o=>[o,o]),s=(i,o,l)=>S(this.filters[i],[["",o],...l],a[i].join(","));s("holders","All holders",e.holders),s("devices","All devices",n(e.devices.map(i=>i.name))),s("libraries","All libraries",n(e.libraries)),S(this.sort,W,a.sort)}};function S(t,e,a){let s=e.some(([i])=>i===a)?e:[...e,[a,a]];g(t,s.map(([i,o])=>r("option",{value:i,"data-key":i},o))),t.value=a}var x=class{constructor(e,a){this.channel=e;this.options=a;this.head=r("div",{class:"am-head"});this.body=r("div",{class:"am-body"});this.toolbar=new b(e=>this.change({...e,pages:[]}));this.reasons=new Map;this.page=null;this.status=[];this.stale=!1;this.error="";this.asking=!1;this.askAgain=!1;this.query=a.query??$(),this.freeing=new v(e,{render:n=>this.render(n),refresh:()=>{this.refresh()},fail:n=>this.fail(n)}),this.node=r("div",{class:"arraymem-view tex2jax_ignore mathjax_ignore","data-lm-suppress-shortcuts":!0},r("style",{},q),this.head,this.toolbar.node,this.body),this.node.addEventListener("keydown",n=>{n.key==="Escape"&&this.freeing.cancel(),n.key!=="Tab"&&n.stopPropagation()}),this.render()}show(e){this.page=e,this.render()}clear(){this.page=null,this.error="",this.reasons.clear(),this.freeing.reset(),this.render()}setStatus(e,a){this.status=e,this.stale=a,a&&(this.error=this.freeing.result=""),this.render()}async refresh(){if(this.asking){this.askAgain=!0;return}this.asking=!0;try{let e=await this.channel.request("page",{query:this.query});this.show(e),this.options.onPage?.(e),this.refreshReasons(e)}catch(e){this.fail(e)}this.asking=!1,this.askAgain&&(this.askAgain=!1,await this.refresh())}change(e){this.query={...this.query,...e},this.error="",this.render(),this.refresh()}fail(e){e instanceof f||(this.error=e instanceof Error?e.message:String(e),this.render())}refreshReasons(e){let a=e.groups.flatMap(({rows:s})=>s),n=new Set(a.flatMap(s=>s.buffers??[]).map(s=>s.id));for(let s of[...this.reasons.keys()].filter(i=>n.has(i)))this.explain(s)}async explain(e){let a=await this.channel.request("why",{target:e}).catch(n=>n.message);this.reasons.has(e)&&(this.reasons.set(e,a),this.render())}controls(){let{open:e,pages:a}=this.query,n=(i,o)=>i.filter(([l])=>l!==o),s=i=>e.some(([o])=>o===i);return{isOpen:s,toggleRoot:i=>this.change({open:s(i)?n(e,i):[...e,[i,0]]}),turnBuffers:(i,o)=>this.change({open:[...n(e,i),[i,o]]}),turnRoots:(i,o)=>this.change({pages:[...n(a,i),[i,o]]}),reason:i=>this.reasons.get(i),toggleReason:i=>{this.reasons.delete(i)||(this.reasons.set(i,null),this.explain(i)),this.render()},free:i=>this.freeing.ask(i),confirmation:i=>this.freeing.confirmation(i),reveal:this.options.reveal}}render(e){let{page:a}=this,n=document.activeElement,s=this.node.contains(n);this.node.classList.toggle("am-stale",this.stale),this.toolbar.node.hidden=!a?.devices.length&&!a?.groups.length,g(this.head,this.messages(),a&&[...a.devices.map(E),a.process&&M(a.process),this.action(a),...a.tips.map(o=>r("p",{class:"am-tip am-muted"},o))]),g(this.body,a&&this.lists(a)),a&&this.toolbar.show(a,this.query);let i=[...this.node.querySelectorAll("button")].find(o=>o.dataset.key===e);e&&i&&(s||n===document.body)?i.focus():s&&n instanceof HTMLElement&&n!==document.activeElement&&n.focus({preventScroll:!0})}messages(){return r("div",{class:"am-messages","data-key":"messages",role:"status"},[...this.status,...this.page?.notes??[]].map(e=>r("p",{},e)),this.error&&r("p",{class:"am-error"},this.error))}action({summary:e,releasable:a}){let n=d({class:"am-primary","data-key":"free","aria-disabled":String(!a),onclick:()=>a&&this.freeing.ask(null)},a?`Free ${a}`:"Free");return r("section",{class:"am-action","data-key":"action"},r("div",{class:"am-spread"},r("span",{role:"status"},`${this.freeing.result} ${e}`),n),this.freeing.confirmation(null))}lists(e){let a=this.controls(),n=e.groups.length===0&&e.devices.length>0;return[...e.groups.map(s=>L(s,a)),n&&r("p",{class:"am-muted am-waiting"},"No buffer matches."),H(e,this.options.reveal)]}};function _({model:t,el:e}){let{token:a,query:n,page:s}=t.get("start"),i=new h(c=>t.send(c)),o=new x(i,{query:n}),l=`.${CSS.escape(a)}`,p=`${l}, .jp-OutputArea-child:has(${l}) { display: none !important; }`,m=r("div",{class:"arraymem-live"},r("style",{},p),o.node),u=()=>{i.abandonRequests(),m.remove()};return o.show(s),t.on("msg:custom",c=>i.receive(c)),t.on("comm_live_update",u),i.request("ping",{}).then(()=>e.append(m),u),u}var be={render:_};export{be as default};
+`;var ct=200,mt=[["holds","Largest first"],["frees","Most freed first"],["newest","Newest first"],["name","By name"]],U=class{constructor(t){this.change=t;this.search=i("input",{type:"search",placeholder:"Search names, paths, dtypes, devices","aria-label":"Search"});this.sort=i("select",{"aria-label":"Sort"});this.filters={holders:i("select",{"aria-label":"Holder"}),devices:i("select",{"aria-label":"Device"}),libraries:i("select",{"aria-label":"Library"})};this.remarks=i("div",{class:"am-limits"});let n=0;this.search.oninput=()=>{window.clearTimeout(n),n=window.setTimeout(()=>t({search:this.search.value}),ct)},this.sort.onchange=()=>t({sort:this.sort.value});for(let[s,a]of Object.entries(this.filters))a.onchange=()=>t({[s]:a.value?a.value.split(","):[]});let r=[...Object.values(this.filters),this.sort];this.node=i("div",{class:"am-toolbar"},this.search,r,this.remarks)}show(t,n,r){let s=o=>o.map(l=>[l,l]),a=(o,l,d)=>{Ce(this.filters[o],[["",l],...d],n[o].join(","));let m=d.length<2&&n[o].length===0;this.filters[o].hidden=m&&document.activeElement!==this.filters[o]};a("holders","All holders",t.holders),a("devices","All devices",s(t.deviceNames)),a("libraries","All libraries",s(t.libraries)),Ce(this.sort,mt,n.sort),E(this.remarks,t.limits.map(({field:o,label:l})=>f({...{class:"am-small am-chip","data-key":o,onclick:()=>this.change({[o]:0})},"aria-label":`${l}: clear`},`${l} \xD7`)),r)}};function Ce(e,t,n){let s=t.some(([a])=>a===n)?t:[...t,[n,n]];E(e,s.map(([a,o])=>i("option",{value:a,"data-key":a},o))),e.value!==n&&(e.value=n)}var V=class{constructor(t,n,r){this.session=t;this.host=n;this.head=i("div",{class:"am-head"});this.figures=i("div",{class:"am-figures"});this.body=i("div",{class:"am-body am-dated"});this.title="Live arrays";this.isNarrowing=!1;this.expansion=new K(r),this.freeing=new Q(t,s=>this.render(s)),this.toolbar=new U(s=>{this.expansion.narrow(s),this.isNarrowing=!0,t.want()}),this.node=i("div",{class:"arraymem-view tex2jax_ignore mathjax_ignore"},i("style",{},ke+$e+Ee),this.head,this.figures,this.toolbar.node,this.body),this.dispose=he(this.node,()=>this.freeing.cancel()),t.query=()=>this.expansion.query(),t.onChange=()=>this.render(),this.render()}setTitle(t){this.title=t||"Live arrays",this.render()}render(t){let n=document.activeElement,r=this.node.contains(n);this.draw();let a=(t?[...this.node.querySelectorAll("[data-key]")]:[]).find(o=>o.dataset.key===t);a&&(r||n?.contains(this.node))?a.focus():r&&n instanceof HTMLElement&&n!==document.activeElement&&n.focus({preventScroll:!0})}draw(){let{session:t,expansion:n}=this,{state:r,isWaiting:s}=t,{page:a}=r,o=this.context();x(r)||this.freeing.forget(),this.isNarrowing&&(this.isNarrowing=s||!x(r)),this.node.dataset.state=r.status.kind,this.node.setAttribute("aria-busy",String(s)),E(this.head,ue(this.title,()=>t.refresh(),o));let l=[r.status.kind==="old"&&t.pace.notice,...a?.warnings??[]];E(this.figures,Se("am-warnings",l,o),a&&i("div",{class:"am-bars am-dated","data-key":"bars"},ce(a)),me(o)),this.toolbar.node.hidden=!a||!(Me(a)||this.isNarrowed()),a&&this.toolbar.show(a,n.narrowing,this.isNarrowing?k(o):null),E(this.body,a&&this.lists(a,o))}lists(t,n){let r=t.groups.length===0&&Me(t),s=t.notes.filter(l=>!t.warnings.includes(l)),a=n.state.status.kind==="live",o=t.limits.length?" within the limit above":"";return[...we(t.groups,n),r&&i("p",{class:"am-muted am-note"},`No buffer matches${o}.`),Se("am-tips",[...t.tips,...s,a&&this.session.pace.notice],n)]}isNarrowed(){let{search:t,holders:n,devices:r,libraries:s}=this.expansion.narrowing;return[t,n,r,s].some(a=>a.length>0)}context(){let{session:t,expansion:n,freeing:r}=this,s=this.host();return{state:t.state,expansion:n,freeing:r,host:s,render:a=>this.render(a),ask:()=>t.want(),reveal:a=>{let o=t.state.page?.places[a];if(s&&o&&!s.reveal(a,o)){let l=`Cell ${a} is not in this document.`;t.dispatch({kind:"message",message:{kind:"refusal",text:l}})}}}}};function Se(e,t,n){let r=t.map(s=>s&&i("div",{},$(s,n)));return r.some(Boolean)&&i("div",{class:e,"data-key":e},r)}function Me(e){return e.groups.length>0||e.libraries.length>0}var dt=150;function pt({model:e,el:t}){let{token:n,query:r,page:s}=e.get("start"),a=!1,o=!1,l=w=>e.send(w),d=new j({send:l,follows:()=>a,settleMs:dt,page:s}),m=new V(d,()=>te(t),r),u=`.${CSS.escape(n)}`,c=`${u}, .jp-OutputArea-child:has(${u}) { display: none !important; }`,p=i("div",{class:"arraymem-live"},i("style",{},c),m.node),g=new IntersectionObserver(w=>{a=w[w.length-1]?.isIntersecting??!1});g.observe(p);let h=()=>{!p.parentNode&&x(d.state)&&(t.append(p),m.render())},b=()=>{o=!0,d.dispatch({kind:"absent",cause:"gone"})},S=e.widget_manager?.kernel,M=S?.connectionStatusChanged&&ne(S,w=>{o||w==="dead"||w==="restarted"?b():w==="lost"?d.dispatch({kind:"lost"}):(d.dispatch({kind:"connecting"}),d.greet().then(h))});return e.on("msg:custom",w=>{d.receive(w),h()}),e.on("comm_live_update",b),d.greet().then(h),()=>{b(),M?.(),g.disconnect(),m.dispose(),p.remove()}}var Qn={render:pt};export{Qn as default};

@@ -15,7 +15,7 @@ from .._model.errors import printable, shortened
 from .._model.outcomes import Explanation, Remedy
 from .._model.parts import Part
 from .._model.records import MAX_PATHS, Buffer
-from .._model.snapshot import largest_first
+from .._model.snapshot import bytes_of, largest_first
 from .inside import look_inside
 from .inspector import Inspector
 from .look import Look
@@ -51,18 +51,26 @@ def why_object(inspector: Inspector, box: list[Any]) -> Explanation:
         box.clear()
 
 
-def _explain(look: Look, target: Target) -> Explanation:
+def in_brief(look: Look, text: str, tree: Part | None) -> Explanation:
+    """Only the largest few buffers have their paths. `tree` serves if it has all the bytes."""
+    return _explain(look, resolve(look, text), tree, _DETAILED_BUFFERS)
+
+
+def _explain(
+    look: Look, target: Target, tree: Part | None = None, spelled: int | None = None
+) -> Explanation:
     inside = look_inside(look, target)
     target = replace(target, blocks=list(dict.fromkeys([*target.blocks, *inside.constants])))
     buffers = largest_first(look.buffers_of(target.blocks))
     limit = _MOST_PATHS if len(buffers) <= _DETAILED_BUFFERS else MAX_PATHS
-    buffers = tuple(look.with_paths(buffers, limit))
+    with_paths = look.with_paths(buffers[:spelled], limit)
+    buffers = (*with_paths, *buffers[len(with_paths) :])
     labels = set(map(look.verdicts.labels.__getitem__, target.blocks))
     names = set(map(look.names.get, set().union(*(label.roots for label in labels))))
     detailed = buffers[:_DETAILED_BUFFERS]
     names.update(map(look.names.get, target.roots))
     way_out = advise(look, target, inside)
-    tree, gentler, unfinished = _parts_and_remedies(look, target)
+    tree, gentler, unfinished = _parts_and_remedies(look, target, tree)
     notes = dict.fromkeys(
         note
         for b in detailed
@@ -92,11 +100,13 @@ def _explain(look: Look, target: Target) -> Explanation:
     )
 
 
-def _parts_and_remedies(look: Look, target: Target) -> tuple[Part | None, list[Remedy], list[str]]:
+def _parts_and_remedies(
+    look: Look, target: Target, tree: Part | None
+) -> tuple[Part | None, list[Remedy], list[str]]:
     """As far as there is time, with a note if there was not."""
-    tree, found, notes = None, list[Proven](), [_NOT_ALL_REMEDIES]
+    found, notes = list[Proven](), [_NOT_ALL_REMEDIES]
     with suppress(TimeoutError):
-        tree = parts(look, target)
+        tree = tree if tree and tree.nbytes == bytes_of(target.blocks) else parts(look, target)
         for proven in remedies(look, target, tree):
             found += filter(None, [proven])
         notes = []

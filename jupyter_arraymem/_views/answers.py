@@ -41,7 +41,7 @@ def why(explanation: Explanation) -> str:
             lines += ["", f"… and {len(buffers) - _MOST_BUFFERS:,} smaller (--json lists them all)"]
     else:
         lines += tree.lines(explanation.tree, _LINES_OF_PARTS, complete=explanation.complete)
-        lines += [*tree.trained(explanation.tree), *_other_holders(explanation)]
+        lines += [*tree.trained(explanation.tree), *other_holders(explanation)]
     lines.append("")
     for remedy in explanation.remedies:
         lines.append(f"{trade(remedy)}:")
@@ -69,7 +69,7 @@ def _without_graphs(path: str) -> str:
     return _GRAPH_NODES.sub(lambda run: f".<{run[0].count('.')} graph nodes>", path)
 
 
-def _other_holders(explanation: Explanation) -> Iterator[str]:
+def other_holders(explanation: Explanation) -> Iterator[str]:
     sizes = Counter[str]()
     for roots, run in groupby(explanation.buffers, attrgetter("roots")):
         sizes.update(dict.fromkeys(roots[:_MOST_BUFFERS], bytes_of(run)))

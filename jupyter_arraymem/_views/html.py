@@ -24,9 +24,10 @@ _LEFT = "padding:2px 0 2px 18px;text-align:left;border:0"
 _CODE = "font-family:monospace"
 
 
-def report(page: Page, free: str | None, token: str | None = None) -> str:
+def report(page: Page, free: str | None, token: str | None = None, as_of: str = "") -> str:
     """With a `token`, the next output is the live widget that may stand in for this one."""
-    parts = [_device(device) for device in page.devices]
+    parts = [f"<div><em>{_text(as_of)}</em></div>"] * bool(as_of)
+    parts += map(_device, page.devices)
     if page.process:
         account = f"{page.process.size}: {listed(page.process.parts)}"
         parts.append(f"<div><strong>process</strong> {_text(account)}</div>")

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from .._model.account import WORTH_NAMING
+from .._model.parts import Grouping
 from .._model.records import HISTORY, HOLDERS, Buffer, Holder, Root
-from .._model.selection import Filter, Row, Rows, keep_buffers, with_python
+from .._model.selection import Filter, Row, Rows
 from .._model.snapshot import Snapshot, bytes_of
-from .words import type_of
 
 ROOTS_PER_PAGE = 25
 BUFFERS_PER_PAGE = 25
@@ -23,6 +23,16 @@ Wanted = list[tuple[Buffer, str]]
 _T = TypeVar("_T")
 
 
+class Detail(NamedTuple):
+    """What is open under a root."""
+
+    by: Grouping | None
+    """None for no tree."""
+    parts: Mapping[str, int]
+    """The page of each open part."""
+    why: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Query:
     filter: Filter = field(default_factory=Filter)
@@ -33,6 +43,8 @@ class Query:
     """The page of buffers to show under each open root."""
     pages: Mapping[str, int] = field(default_factory=dict)
     """The page of roots to show under each holder."""
+    details: Mapping[str, Detail] = field(default_factory=dict)
+    """By root."""
     roots_per_page: int = ROOTS_PER_PAGE
 
 
@@ -60,6 +72,8 @@ class Layout:
     opened: dict[str, tuple[list[Buffer], Paging]]
     figures: dict[str, Figures]
     matching: Mapping[Holder, int]
+    is_cut_short: bool = False
+    """Whether the search left some paths out."""
 
     def rows(self) -> list[Row]:
         return [row for rows, _ in self.groups.values() for row in rows]
@@ -71,16 +85,13 @@ class Layout:
         return largest + [(b, name) for name, (buffers, _) in self.opened.items() for b in buffers]
 
 
-def paths_to_search(narrowed: Snapshot, query: Query) -> Wanted:
-    if not (word := query.search.strip().lower()):
-        return []
-    named = _roots_named(narrowed, word)
-    return [(b, b.roots[0]) for b in narrowed.buffers if b.roots and named.isdisjoint(b.roots)]
+def paths_to_sort(found: Snapshot, query: Query) -> Wanted:
+    listed = query.open if query.sort == "name" else ()
+    return [(b, name) for name in listed for b in found.buffers if name in b.roots]
 
 
-def lay_out(whole: Snapshot, narrowed: Snapshot, query: Query, searched: Paths) -> Layout:
-    """`narrowed` has passed the query's filter."""
-    found = _search(narrowed, query.search.strip().lower(), searched)
+def lay_out(whole: Snapshot, found: Snapshot, query: Query, paths: Paths) -> Layout:
+    """`found` has passed the query's filter and search. `paths` are those to sort by."""
     rows = Rows(found, with_plain=True)
     is_whole = found is whole
     sizes = rows.sizes(query.filter.bytes_in, variables=not is_whole)
@@ -94,10 +105,10 @@ def lay_out(whole: Snapshot, narrowed: Snapshot, query: Query, searched: Paths) 
     for holder in HOLDERS:
         own = [root for root in every if root.holder == holder]
         if own or (holder == "unknown" and found.totals[holder]):
-            shown[holder] = _page_of(own, query.pages.get(holder, 0), query.roots_per_page)
+            shown[holder] = page_of(own, query.pages.get(holder, 0), query.roots_per_page)
     filled = {row.root: row for row in rows.of([r for roots, _ in shown.values() for r in roots])}
     opened = {
-        root.name: _page_of(_sorted(row, query.sort), query.open[root.name], BUFFERS_PER_PAGE)
+        root.name: page_of(_sorted(row, query.sort, paths), query.open[root.name], BUFFERS_PER_PAGE)
         for root, row in filled.items()
         if root.name in query.open
     }
@@ -128,7 +139,7 @@ def _order(sort: str, rows: Rows, sizes: Mapping[str, int]) -> Callable[[Root], 
         cells = {row.root: max((b.cell or 0 for b in row.buffers()), default=0) for row in every}
         return lambda root: -cells[root]
     if sort == "name":
-        return lambda root: [int(p) if i % 2 else p for i, p in enumerate(_numbered(root.name))]
+        return lambda root: by_name(root.name)
     return lambda root: -(root.frees if sort == "frees" else sizes[root.name]) - _python(root)
 
 
@@ -137,35 +148,19 @@ def _python(root: Root) -> int:
     return root.python if root.python and root.python >= WORTH_NAMING else 0
 
 
-def _numbered(name: str) -> list[str]:
-    return re.split(r"([0-9]{1,18})", name.lower())
+def by_name(name: str) -> list[int | str]:
+    """As people sort: `layer2` before `layer10`."""
+    pieces = re.split(r"([0-9]{1,18})", name.lower())
+    return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
 
 
-def _sorted(row: Row, sort: str) -> list[Buffer]:
+def _sorted(row: Row, sort: str, paths: Paths) -> list[Buffer]:
+    if sort == "name":
+        return sorted(row.buffers(), key=lambda b: by_name(paths[b.id, row.root.name]))
     newest = sort == "newest"
     return sorted(row.buffers(), key=lambda b: (b.cell or 0) if newest else b.nbytes, reverse=True)
 
 
-def _roots_named(snapshot: Snapshot, word: str) -> set[str]:
-    return {root.name for root in snapshot.roots if word in root.name.lower()}
-
-
-def _search(snapshot: Snapshot, word: str, paths: Paths) -> Snapshot:
-    if not word:
-        return snapshot
-    named = _roots_named(snapshot, word)
-
-    def matches(buffer: Buffer) -> bool:
-        if not named.isdisjoint(buffer.roots):
-            return True
-        path = paths.get((buffer.id, buffer.roots[0]), "") if buffer.roots else ""
-        return word in f"{path} {type_of(buffer)} {buffer.id}".lower()
-
-    return keep_buffers(
-        snapshot, filter(matches, snapshot.buffers), named & with_python(snapshot.roots)
-    )
-
-
-def _page_of(items: list[_T], number: int, size: int) -> tuple[list[_T], Paging]:
+def page_of(items: Sequence[_T], number: int, size: int) -> tuple[list[_T], Paging]:
     number = min(number, max(len(items) - 1, 0) // size)
-    return items[number * size :][:size], Paging(number, size, len(items))
+    return list(items[number * size : (number + 1) * size]), Paging(number, size, len(items))

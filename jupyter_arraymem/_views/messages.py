@@ -1,14 +1,17 @@
 """The other messages of the widget and the sidebar, typed in labextension/src/protocol.ts."""
 
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from .._model.errors import InputError, printable, quoted
 from .._model.outcomes import Explanation, Release
+from .._model.parts import grouping
 from .._model.records import HOLDERS
 from .._model.selection import Filter
 from .._model.sizes import format_size
-from . import answers, words
-from .layout import SORTS, Query
+from .._model.snapshot import bytes_of
+from . import account, answers, words
+from .layout import SORTS, Detail, Query
 from .page import PATH_WIDTH
 
 _MOST_OPEN = 200
@@ -30,6 +33,16 @@ def write_query(query: Query) -> dict[str, Any]:
     }
 
 
+def limits(query: Query) -> list[dict[str, str]]:
+    """The flags that hide rows and have no control of their own."""
+    labels = {
+        "top": f"Largest {query.top:,} only" * bool(query.top),
+        "minSize": f"Buffers of {format_size(query.filter.min_size)} or more"
+        * bool(query.filter.min_size),
+    }
+    return [{"field": name, "label": label} for name, label in labels.items() if label]
+
+
 def read_query(message: object) -> Query:
     if not isinstance(message, dict):
         raise InputError("The query should be an object.")
@@ -45,7 +58,8 @@ def read_query(message: object) -> Query:
         read_field(message, "minSize", int, 0),
     )
     search, top = read_field(message, "search", str, ""), read_field(message, "top", int, 0)
-    return Query(narrowed, search, sort, top, _pages(message, "open"), _pages(message, "pages"))
+    opened, pages = _pages(message, "open"), _pages(message, "pages")
+    return Query(narrowed, search, sort, top, opened, pages, _details(message))
 
 
 def read_field(message: dict[Any, Any], name: str, kind: type[_T], default: _T) -> _T:
@@ -70,14 +84,31 @@ def _pages(message: dict[Any, Any], name: str) -> dict[str, int]:
     return dict(pairs[-_MOST_OPEN:])
 
 
-def reason(explanation: Explanation) -> dict[str, Any]:
-    buffers = explanation.buffers[:1]
+def _details(message: dict[Any, Any]) -> dict[str, Detail]:
+    details = read_field(message, "details", list, [])[-_MOST_OPEN:]
+    if not all(isinstance(detail, dict) for detail in details):
+        raise InputError("The field details should be a list of objects.")
     return {
-        "paths": [
-            words.short_path(path, PATH_WIDTH) for buffer in buffers for path in buffer.paths
-        ],
-        "made": next((answers.made_at(explanation, buffer) for buffer in buffers), None),
+        read_field(detail, "root", str, ""): Detail(
+            None if detail.get("by") is None else grouping(detail["by"]),
+            _pages(detail, "parts"),
+            read_texts(detail, "why")[-_MOST_OPEN:],
+        )
+        for detail in details
+    }
+
+
+def reason(explanation: Explanation) -> dict[str, Any]:
+    """The paths of a single buffer. Of several, only who else holds them."""
+    only = explanation.buffers if len(explanation.buffers) == 1 else ()
+    kinds = explanation.unmeasured
+    return {
+        "paths": [words.short_path(path, PATH_WIDTH) for buffer in only for path in buffer.paths],
+        "made": next((answers.made_at(explanation, buffer) for buffer in only), None),
         "notes": [
+            *(() if only else answers.other_holders(explanation)),
+            *map(account.compiled, explanation.programs[:3]),
+            *([f"It holds {account.cannot_be_measured(kinds)}."] if kinds else ()),
             *map(printable, explanation.notes),
             *words.caveat(explanation.complete, explanation.notes),
         ],
@@ -102,5 +133,16 @@ def outcome(release: Release) -> dict[str, Any]:
         "result": process if only_spare and process else f"Freed {size}. {process}".strip(),
         "dropped": list(release.dropped),
         "droppedText": words.names(release.dropped, 12),
-        "notes": [*map(printable, release.notes), *words.caveat(release.complete, release.notes)],
+        "notes": [
+            *_what_stays(release),
+            *map(printable, release.notes),
+            *words.caveat(release.complete, release.notes),
+        ],
     }
+
+
+def _what_stays(release: Release) -> Iterator[str]:
+    holders = dict.fromkeys(root for buffer in release.stayed for root in buffer.roots)
+    if others := [root for root in holders if root not in release.dropped]:
+        size = format_size(bytes_of(release.stayed))
+        yield f"{size} stays, since it is also held by {words.names(others)}."

@@ -10,19 +10,18 @@ from operator import attrgetter
 
 from .._model import codec
 from .._model.errors import printable
-from .._model.outcomes import CellTotal, History
+from .._model.outcomes import History
 from .._model.records import HISTORY, HOLDERS, Buffer, Device, Holder
 from .._model.selection import Row, Rows
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot, releasable_bytes
-from . import account, words
+from . import account, chart, words
 from .account import ProcessBar
 from .layout import Layout, Paging, Paths
 from .peaks import with_headroom
-from .words import NOT_MEASURED, SHORT_NAMES, TITLES, figure, short_path, type_of
+from .words import SHORT_NAMES, TITLES, figure, short_path, type_of
 
 PATH_WIDTH = 400
-_CHART_CELLS = 60
 
 
 @dataclass(frozen=True)
@@ -94,14 +93,6 @@ class Group:
 
 
 @dataclass(frozen=True)
-class CellBar:
-    cell: int
-    nbytes: int | None
-    """None if it was not measured."""
-    size: str
-
-
-@dataclass(frozen=True)
 class Page(codec.Document):
     devices: list[DeviceBar]
     process: ProcessBar | None
@@ -113,7 +104,8 @@ class Page(codec.Document):
     notes: list[str]
     tips: list[str]
     """Commands that the summary does not give."""
-    cells: list[CellBar]
+    cells: list[chart.CellBar]
+    gauges: list[chart.Gauge]
     growing: list[str]
 
 
@@ -154,15 +146,10 @@ def build_page(
             *remarks,
         ],
         tips=[*account.groups(whole, is_live=is_live), *tips],
-        cells=list(map(_cell_bar, history.cells[-_CHART_CELLS:])),
+        cells=chart.cell_bars(history.cells),
+        gauges=chart.gauges(whole),
         growing=[short_path(name, 40) for name in growing[:8]],
     )
-
-
-def _cell_bar(total: CellTotal) -> CellBar:
-    if not total.measured:
-        return CellBar(total.cell, None, NOT_MEASURED)
-    return CellBar(total.cell, total.nbytes, format_size(total.nbytes))
 
 
 def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str]:

@@ -39,7 +39,7 @@ def tree(answer: Tree) -> str:
     notes = [*map(printable, answer.notes), *caveat(complete, answer.notes)]
     if complete and not top.nbytes:
         return "\n".join([f"{name} holds no buffer.", *notes])
-    about = ", ".join(filter(None, [printable(top.type), _traits(top)]))
+    about = ", ".join(filter(None, [printable(top.type), traits(top)]))
     head = f"{name}: {amount(top.nbytes, complete)}" + f", by {answer.by}" * (answer.by != "part")
     room = None if answer.depth else _SCREEN
     body = lines(top, room, complete=complete, merges_at_the_top=answer.by == "part")
@@ -67,7 +67,7 @@ def lines(
 
 def in_one_line(top: Part) -> str:
     """The first fork of a root, with its largest parts."""
-    way, part = _through_only_children(top)
+    way, part = through_only_children(top)
     if not part.children:
         return ""
     shown: list[str] = []
@@ -113,7 +113,7 @@ def _open(root: _Line, room: int | None, *, merges_at_the_top: bool) -> None:
         for child in line.below:
             if depth or merges_at_the_top:
                 _merge_only_children(child)
-            if child.times == 1 or _through_only_children(child.part)[1].children:
+            if child.times == 1 or through_only_children(child.part)[1].children:
                 heappush(waiting, (-child.nbytes / 2**depth, next(order), depth + 1, child))
 
 
@@ -132,7 +132,7 @@ def _is_slight(line: _Line, root: _Line) -> bool:
     return line.nbytes < _SLIGHT * root.nbytes
 
 
-def _through_only_children(part: Part) -> tuple[str, Part]:
+def through_only_children(part: Part) -> tuple[str, Part]:
     way = ""
     while len(part.children) == 1:
         [part] = part.children
@@ -170,10 +170,10 @@ def _name_of(run: list[Part]) -> str:
 
 def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple[str, ...]]:
     for child in line.below:
-        way, inner = ("", child.part) if child.below else _through_only_children(child.part)
+        way, inner = ("", child.part) if child.below else through_only_children(child.part)
         kind = f"{short_path(way, 40)} {printable(inner.type)}".strip() if inner.type else ""
-        is_said = _traits(child.part) == _traits(line.part)
-        about = ", ".join(filter(None, [kind, "" if is_said else _traits(child.part)]))
+        is_said = traits(child.part) == traits(line.part)
+        about = ", ".join(filter(None, [kind, "" if is_said else traits(child.part)]))
         name = "  " * depth + short_path(child.name, 48)
         yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
         yield from _rows(child, depth + 1, total, complete)
@@ -191,7 +191,7 @@ def _bar(nbytes: int, total: int) -> str:
     return "█" * round(_BAR_WIDTH * nbytes / total)
 
 
-def _traits(part: Part) -> str:
+def traits(part: Part) -> str:
     sizes = {"frozen": part.frozen, "sharded": part.sharded, "replicated": part.replicated}
     return ", ".join(
         trait if nbytes == part.nbytes else f"partly {trait}"

@@ -1,6 +1,7 @@
 """The words that every view uses. A figure that is not known is never given as zero."""
 
 from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
 
 from .._model.errors import printable, shortened
 from .._model.outcomes import KEYWORDS
@@ -57,6 +58,11 @@ def notes(snapshot: Snapshot) -> list[str]:
 def caveat(complete: bool, notes: Collection[str] = ()) -> list[str]:
     """More time is no help where memory ran short, and that has a note of its own."""
     return [] if complete or NO_ROOM in notes else [INCOMPLETE]
+
+
+def as_of(cell: int | None, time: float) -> str:
+    when = datetime.fromtimestamp(time).astimezone().strftime("%Y-%m-%d %H:%M %Z")
+    return f"As of {when}" if cell is None else f"As of cell {cell}, {when}"
 
 
 def allocator(device: Device, unexplained: int = 0) -> str:

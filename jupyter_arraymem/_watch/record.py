@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from .._model.outcomes import CellTotal, Growth, History
 from .._model.peaks import Peak
@@ -49,6 +50,10 @@ class Record:
         for name, size in variables.items():
             last, rises = before.get(name, (0, 0))
             self._variables[name] = size, 0 if size < last else rises + (size > last)
+
+    def latest(self, most: int) -> list[CellTotal]:
+        """Safe on any thread."""
+        return list(islice(reversed(self._cells.copy()), most))[::-1]
 
     def highest(self, peaks: Iterable[Peak]) -> dict[str, Peak]:
         """The highest of each device, were these counted too."""

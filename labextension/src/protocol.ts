@@ -1,4 +1,6 @@
-/** What the kernel sends and accepts. Its other end is _views/page.py and _views/messages.py. */
+/** What the kernel sends and accepts. Its other end is _frontends/screen.py and requests.py. */
+
+export type Grouping = 'part' | 'role' | 'dtype' | 'device';
 
 export interface Query {
   holders: string[];
@@ -8,8 +10,9 @@ export interface Query {
   search: string;
   sort: string;
   top: number;
-  /** The open roots, each with the page of its buffers to show. */
+  /** The roots whose buffers are listed, each with the page to show. */
   open: [string, number][];
+  details: { root: string; by: Grouping | null; parts: [string, number][]; why: string[] }[];
   /** The page of roots to show under each holder. */
   pages: [string, number][];
 }
@@ -65,7 +68,6 @@ export interface Device {
   allocator: string;
   driver: string;
   peak: string;
-  scale: number;
   unexplained: number;
   parts: { holder: string; label: string; nbytes: number; size: string }[];
 }
@@ -73,8 +75,82 @@ export interface Device {
 export interface Process {
   size: string;
   peak: string;
-  scale: number;
   parts: { name: string; label: string; nbytes: number; size: string }[];
+}
+
+export interface Moment {
+  /** It changes with each cell that ends, and each Free. */
+  revision: number;
+  frees: number;
+  running: boolean;
+  /** The running cell, or else the last. */
+  cell: number | null;
+  /** Seconds since 1970. */
+  time: number;
+}
+
+export interface CellBar {
+  cell: number;
+  /** In arrays. Null if it was not measured. */
+  nbytes: number | null;
+  size: string;
+  uses: Record<string, { after: number; peak: number; text: string }>;
+}
+
+export interface Gauge {
+  device: string;
+  label: string;
+  nbytes: number;
+  size: string;
+  limit: number | null;
+  limit_size: string;
+  /** The running cell so far. */
+  points: number[];
+  course: string;
+}
+
+/** What the kernel sends unasked. While a cell runs it has readings. */
+export interface News {
+  moment: Moment;
+  gauges?: Gauge[];
+  seconds?: number;
+  cells?: CellBar[];
+}
+
+/** A cell's id, or else the beginning of its code. */
+export interface Place {
+  id?: string;
+  source?: string;
+}
+
+export interface Branch {
+  /** Unique under its root. */
+  key: string;
+  /** Empty for a role, a dtype or a device. */
+  path: string;
+  name: string;
+  nbytes: number;
+  size: string;
+  about: string;
+  /** Of its children, which come only if they were asked for or are large. */
+  count: number;
+  children?: Branch[];
+  paging?: Paging;
+  /** The size of the other pages. */
+  rest?: string;
+}
+
+export interface Tree {
+  by: Grouping;
+  top: Branch;
+  notes: string[];
+}
+
+/** What is open under a root. A string says why there is no answer. */
+export interface Detail {
+  root: string;
+  tree: Tree | string | null;
+  reasons: [target: string, Reason | string][];
 }
 
 export interface Page {
@@ -83,14 +159,23 @@ export interface Page {
   groups: Group[];
   holders: [string, string][];
   libraries: string[];
+  /** Also those that a filter hides. */
+  deviceNames: string[];
   releasable: string | null;
   summary: string;
   notes: string[];
+  /** What casts doubt on the figures. Some are among the notes. */
+  warnings: string[];
   /** Commands that the summary does not give. */
   tips: string[];
-  /** `nbytes` is null for a cell that was not measured. */
-  cells: { cell: number; nbytes: number | null; size: string }[];
+  cells: CellBar[];
+  gauges: Gauge[];
   growing: string[];
+  moment: Moment;
+  /** The flags that hide rows. */
+  limits: { field: 'top' | 'minSize'; label: string }[];
+  places: Record<number, Place>;
+  details: Detail[];
   seconds?: number;
 }
 
@@ -106,7 +191,8 @@ export interface Reason {
 export interface Outcome {
   /** False while it only says what would go. */
   done: boolean;
-  nbytes: number;
+  /** Stands for what would go, and comes back with the confirmation. */
+  offer?: string;
   size: string;
   /** False if there is nothing to confirm. */
   givesBack: boolean;
@@ -117,10 +203,9 @@ export interface Outcome {
 }
 
 export interface Actions {
-  ping: [Record<string, never>, true];
+  ping: [Record<string, never>, Moment];
   page: [{ query: Query }, Page];
-  why: [{ target: string }, Reason];
-  free: [{ targets: string[]; confirmed?: string[] }, Outcome];
+  free: [{ targets: string[]; confirmed?: string[]; offer?: string }, Outcome];
 }
 
 export function emptyQuery(): Query {
@@ -133,6 +218,7 @@ export function emptyQuery(): Query {
     sort: 'holds',
     top: 0,
     open: [],
+    details: [],
     pages: []
   };
 }

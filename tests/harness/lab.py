@@ -202,6 +202,9 @@ class Page:
         selector = f"[data-root={json.dumps(name)}]" + f"[data-holder={holder}]" * bool(holder)
         return (within or self.sidebar).locator(selector)
 
+    def part(self, path, within=None):
+        return (within or self.sidebar).locator(f"[data-part={json.dumps(path)}]")
+
     def seconds_until_row(self, name, source):
         self.page.evaluate(TIME_UNTIL_ROW, name)
         self.run(f"{source}\nprint(flush=True)")

@@ -2,72 +2,96 @@
 
 import { KernelMessage, type Kernel } from '@jupyterlab/services';
 
+import { watchKernel, type Change } from '../lifeline';
+import type { Session } from '../session';
+import type { Absence } from '../state';
+
 const TARGET = 'jupyter_arraymem';
-const MANAGER = "__import__('IPython').get_ipython().extension_manager";
+const SHELL = "__import__('IPython').get_ipython()";
+const IS_UNLOADED = `'arraymem_unloaded' in ${SHELL}.meta`;
 // It binds no name, and catches everything: an error would replace the user's last one.
 const LOAD = `try:
-    __import__('importlib').invalidate_caches()
-    ${MANAGER}.load_extension('${TARGET}')
+    if not ${IS_UNLOADED}:
+        __import__('importlib').invalidate_caches()
+        ${SHELL}.extension_manager.load_extension('${TARGET}')
 except:
     pass`;
-
-export type LinkState = 'connecting' | 'ready' | 'not python' | 'not installed' | 'dead';
-
-export interface LinkListener {
-  stateChanged(state: LinkState): void;
-  received(data: unknown): void;
-  cellStarted(): void;
-  cellEnded(): void;
-}
+const QUESTIONS = {
+  loaded: `'${TARGET}' in ${SHELL}.extension_manager.loaded`,
+  unloaded: IS_UNLOADED
+};
 
 export class Link {
-  private state: LinkState = 'connecting';
   private commId: string | null = null;
   /** Identifies the attempt to connect that is under way; a restart voids it. */
   private attempt: object | null = null;
-  private process: string | null = null;
-  private runningCell: string | null = null;
+  /** When to try again. A cell may install or load the package. */
+  private retry: 'when idle' | 'after a cell' | null = null;
+  private readonly unwatch: () => void;
 
   constructor(
     private readonly kernel: Kernel.IKernelConnection,
-    private readonly listener: LinkListener
+    private readonly session: Session
   ) {
     kernel.iopubMessage.connect(this.onMessage, this);
-    kernel.statusChanged.connect(this.onStatus, this);
-    kernel.connectionStatusChanged.connect(this.onConnection, this);
+    this.unwatch = watchKernel(kernel, change => this.onChange(change));
+    const isLost = kernel.connectionStatus === 'disconnected';
+    this.onChange(kernel.status === 'dead' ? 'dead' : isLost ? 'lost' : 'found');
   }
 
   dispose(): void {
     this.kernel.iopubMessage.disconnect(this.onMessage, this);
-    this.kernel.statusChanged.disconnect(this.onStatus, this);
-    this.kernel.connectionStatusChanged.disconnect(this.onConnection, this);
-    this.attempt = null;
-    this.post('comm_close', {});
+    this.unwatch();
+    this.hangUp();
   }
 
   send(data: object): void {
     this.post('comm_msg', { data });
   }
 
-  async connect(): Promise<void> {
-    if (this.attempt || this.commId) {
-      return;
+  private hangUp(): void {
+    this.post('comm_close', {});
+    this.commId = this.attempt = this.retry = null;
+  }
+
+  private onChange(change: Change): void {
+    this.commId = change === 'restarted' ? null : this.commId;
+    this.hangUp();
+    if (change === 'dead') {
+      this.session.dispatch({ kind: 'absent', cause: 'dead' });
+      this.retry = 'when idle';
+    } else if (change === 'lost') {
+      this.session.dispatch({ kind: 'lost' });
+    } else {
+      this.session.dispatch({ kind: change === 'found' ? 'connecting' : change });
+      // At once, so as to be ahead of the cells of "Restart and Run All".
+      void this.connect();
     }
+  }
+
+  private async connect(): Promise<void> {
     const attempt = (this.attempt = {});
-    // A request fails if the kernel restarts under it; the next status message tries again.
-    const state = await this.load().catch((): LinkState => 'connecting');
+    this.retry = null;
+    // A request fails if the kernel restarts under it.
+    const outcome = await this.load().catch(() => 'failed' as const);
     if (this.attempt !== attempt) {
       return;
     }
     this.attempt = null;
-    if (state === 'ready') {
+    if (outcome === 'ready') {
       this.commId = `${TARGET}-${Math.random().toString(36).slice(2)}`;
       this.post('comm_open', { target_name: TARGET });
+      this.session.dispatch({ kind: 'connecting' });
+      this.session.refresh();
+    } else if (outcome === 'failed') {
+      this.retry = 'when idle';
+    } else {
+      this.session.dispatch({ kind: 'absent', cause: outcome });
+      this.retry = outcome === 'not python' ? null : 'after a cell';
     }
-    this.setState(state);
   }
 
-  private async load(): Promise<LinkState> {
+  private async load(): Promise<Absence | 'ready'> {
     const info = await this.kernel.info;
     if (info.language_info.name.toLowerCase() !== 'python') {
       return 'not python';
@@ -78,11 +102,12 @@ export class Link {
         silent: true,
         store_history: false,
         stop_on_error: false,
-        user_expressions: { loaded: `'${TARGET}' in ${MANAGER}.loaded` }
+        user_expressions: QUESTIONS
       }).done;
       if (content.status === 'ok' || content.status === 'error') {
-        const answer = content.status === 'ok' ? JSON.stringify(content.user_expressions) : '';
-        return answer.includes('"True"') ? 'ready' : 'not installed';
+        const answers = content.status === 'ok' ? content.user_expressions : {};
+        const is = (name: string): boolean => JSON.stringify(answers[name] ?? 0).includes('"True"');
+        return is('unloaded') ? 'unloaded' : is('loaded') ? 'ready' : 'not installed';
       }
       // Aborted: it was queued behind a cell that failed.
       await new Promise(resolve => window.setTimeout(resolve, 100));
@@ -107,61 +132,19 @@ export class Link {
     }
   }
 
-  private setState(state: LinkState): void {
-    this.state = state;
-    this.listener.stateChanged(state);
-  }
-
-  private lose(state: LinkState): void {
-    this.commId = this.attempt = this.runningCell = null;
-    this.setState(state);
-  }
-
-  private onStatus(_: unknown, status: Kernel.Status): void {
-    if (status === 'restarting' || status === 'autorestarting' || status === 'dead') {
-      this.process = null;
-      this.lose(status === 'dead' ? 'dead' : 'connecting');
-    } else if (status === 'idle' && (this.state === 'connecting' || this.state === 'dead')) {
-      void this.connect();
-    }
-  }
-
-  private onConnection(_: unknown, status: Kernel.ConnectionStatus): void {
-    if (status === 'connected' && this.state === 'ready') {
-      // Replies may have been lost while the socket was down.
-      this.post('comm_close', {});
-      this.lose('connecting');
-      void this.connect();
-    }
-  }
-
   private onMessage(_: unknown, message: KernelMessage.IIOPubMessage): void {
-    const parent = 'msg_id' in message.parent_header ? message.parent_header.msg_id : null;
-    if (KernelMessage.isStatusMsg(message) && parent) {
-      // Another client's restart shows only in that a new process signs the messages.
-      if (this.process && this.process !== message.header.session) {
-        this.lose('connecting');
-        void this.connect();
+    if (KernelMessage.isCommMsgMsg(message)) {
+      // News comes under the target's name, to whoever listens.
+      if ([this.commId, TARGET].includes(message.content.comm_id)) {
+        this.session.receive(message.content.data);
       }
-      this.process = message.header.session;
-      if (message.content.execution_state === 'idle' && parent === this.runningCell) {
-        this.endCell();
-      }
-    } else if (KernelMessage.isExecuteInputMsg(message)) {
-      this.runningCell = parent;
-      this.listener.cellStarted();
-    } else if (KernelMessage.isCommMsgMsg(message) && message.content.comm_id === this.commId) {
-      this.listener.received(message.content.data);
     } else if (KernelMessage.isCommCloseMsg(message) && message.content.comm_id === this.commId) {
-      this.lose('connecting');
-    }
-  }
-
-  private endCell(): void {
-    this.runningCell = null;
-    this.listener.cellEnded();
-    if (this.state === 'not installed') {
-      void this.connect(); // The cell may have installed it.
+      this.commId = null;
+      this.onChange('found');
+    } else if (KernelMessage.isExecuteInputMsg(message) && this.retry === 'after a cell') {
+      this.retry = 'when idle';
+    } else if (KernelMessage.isStatusMsg(message) && message.content.execution_state === 'idle') {
+      void (this.retry === 'when idle' && this.connect());
     }
   }
 }

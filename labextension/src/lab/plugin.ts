@@ -1,20 +1,24 @@
 /** The prebuilt extension's entry point, for JupyterLab 4 and Notebook 7. */
 
 import {
+  ILabShell,
   ILayoutRestorer,
   type JupyterFrontEnd,
   type JupyterFrontEndPlugin
 } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
-import { IConsoleTracker, type ConsolePanel } from '@jupyterlab/console';
-import { INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
+import { IConsoleTracker } from '@jupyterlab/console';
+import { INotebookTracker } from '@jupyterlab/notebook';
 import { LabIcon } from '@jupyterlab/ui-components';
 import type { Widget } from '@lumino/widgets';
 
+import { offerHosts } from '../host';
+import { consoleHost, notebookHost } from './hosts';
 import { Sidebar, type Subject } from './sidebar';
 
 const TITLE = 'Live arrays';
 const COMMAND = 'jupyter-arraymem:open';
+const WAS_OPEN = 'jupyter-arraymem:was-open';
 
 const icon = new LabIcon({
   name: 'jupyter-arraymem:icon',
@@ -23,29 +27,14 @@ const icon = new LabIcon({
       d="M3 3h8v8H3zM13 3h8v8h-8zM3 13h8v8H3zM13 13h8v8h-8zM15 15v4h4v-4z"/></svg>`
 });
 
-function notebookSubject({ sessionContext, content }: NotebookPanel): Subject {
-  return {
-    context: sessionContext,
-    reveal: cell => {
-      const counts = content.widgets.map(({ model }) => model.toJSON().execution_count);
-      const index = counts.lastIndexOf(cell);
-      if (index >= 0) {
-        content.activeCellIndex = index;
-        void content.scrollToItem(index, 'center');
-      }
-    }
-  };
-}
-
-function consoleSubject(panel: ConsolePanel): Subject {
-  return {
-    context: panel.sessionContext,
-    reveal: cell =>
-      [...panel.console.cells]
-        .reverse()
-        .find(({ model }) => model.toJSON().execution_count === cell)
-        ?.node.scrollIntoView({ block: 'center' })
-  };
+/** Notebook 7 restores no layout. */
+function reopenAfterReload(app: JupyterFrontEnd, sidebar: Sidebar): void {
+  window.addEventListener('pagehide', () =>
+    sessionStorage.setItem(WAS_OPEN, String(sidebar.isVisible))
+  );
+  if (sessionStorage.getItem(WAS_OPEN) === 'true') {
+    void app.restored.then(() => app.shell.activateById(sidebar.id));
+  }
 }
 
 function activate(
@@ -53,7 +42,8 @@ function activate(
   notebooks: INotebookTracker | null,
   consoles: IConsoleTracker | null,
   palette: ICommandPalette | null,
-  restorer: ILayoutRestorer | null
+  restorer: ILayoutRestorer | null,
+  lab: ILabShell | null
 ): void {
   const sidebar = new Sidebar();
   sidebar.title.icon = icon;
@@ -65,14 +55,29 @@ function activate(
     describedBy: { args: { type: 'object', properties: {} } },
     execute: () => app.shell.activateById(sidebar.id)
   });
-  palette?.addItem({ command: COMMAND, category: TITLE });
+  if (lab) {
+    // Notebook 7 lists each panel in the palette by itself.
+    palette?.addItem({ command: COMMAND, category: TITLE });
+  } else {
+    reopenAfterReload(app, sidebar);
+  }
+  offerHosts(node => {
+    // A cell that is scrolled far away is not in the page.
+    const notebook = notebooks?.find(panel =>
+      panel.content.widgets.some(cell => cell.node.contains(node))
+    );
+    return notebook && notebookHost(notebook, node);
+  });
 
   // While something else is active, such as a terminal, the last notebook or console stays.
   let last: Widget | null | undefined;
   const subjectOf = (widget?: Widget | null): Subject | null => {
     const notebook = notebooks?.find(panel => panel === widget && !panel.isDisposed);
     const console = consoles?.find(panel => panel === widget && !panel.isDisposed);
-    return notebook ? notebookSubject(notebook) : console ? consoleSubject(console) : null;
+    if (notebook) {
+      return { panel: notebook, host: notebookHost(notebook) };
+    }
+    return console ? { panel: console, host: consoleHost(console) } : null;
   };
   const follow = (): void => {
     const others = [notebooks?.currentWidget, consoles?.currentWidget];
@@ -89,7 +94,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-arraymem:sidebar',
   description: 'Shows who holds each array buffer in the active kernel.',
   autoStart: true,
-  optional: [INotebookTracker, IConsoleTracker, ICommandPalette, ILayoutRestorer],
+  optional: [INotebookTracker, IConsoleTracker, ICommandPalette, ILayoutRestorer, ILabShell],
   activate
 };
 

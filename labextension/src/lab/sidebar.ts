@@ -1,64 +1,47 @@
-/** The sidebar: shows the view for the active notebook or console, while it is visible. */
+/** The sidebar: a view for each notebook or console, of which it shows the active one. */
 
 import type { ISessionContext } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
 
-import { Channel } from '../channel';
+import type { Host } from '../host';
+import { Session } from '../session';
 import { View } from '../view/view';
-import { Link, type LinkState } from './link';
-import { Pace } from './pace';
+import { Link } from './link';
 
 export interface Subject {
-  context: ISessionContext;
-  reveal(cell: number): void;
+  panel: Widget & { sessionContext: ISessionContext };
+  host: Host;
 }
 
-type State = LinkState | 'no document' | 'no kernel';
-
-const LONG_CELL_MS = 400;
-const SENTENCES: Record<State, string | null> = {
-  'no document': 'Open a notebook or a console to see its arrays.',
-  'no kernel': 'This document has no kernel. Select a Python kernel to see its arrays.',
-  connecting: 'Waiting for the kernel…',
-  'not python': 'This kernel is not Python. Switch to a Python kernel to see its arrays.',
-  'not installed':
-    'This kernel cannot load jupyter-arraymem. Install the package in its environment, then run any cell.',
-  dead: 'The kernel has died. Restart it to see its arrays.',
-  ready: null
-};
-
 export class Sidebar extends Widget {
-  private readonly channel = new Channel(message => this.link?.send(message));
-  private readonly pace = new Pace(() => void this.view.refresh());
-  private readonly view = new View(this.channel, {
-    reveal: cell => this.subject?.reveal(cell),
-    onPage: page => {
-      this.pace.record(page.seconds ?? 0);
-      this.showStatus();
-    }
-  });
+  private readonly views = new WeakMap<Widget, View>();
+  private readonly blank = this.makeView();
+  private view = this.blank;
   private subject: Subject | null = null;
   private link: Link | null = null;
-  private state: State = 'no document';
-  private longCellTimer = 0;
-  private inLongCell = false;
-  private readings: string[] = [];
 
   constructor() {
     super();
     this.id = 'arraymem-sidebar';
     this.node.style.cssText = 'overflow-y: auto; background: var(--jp-layout-color1)';
-    this.node.append(this.view.node);
-    this.showStatus();
+    this.blank.session.dispatch({ kind: 'absent', cause: 'no document' });
+    this.node.append(this.blank.node);
   }
 
   follow(subject: Subject | null): void {
-    if (subject?.context !== this.subject?.context) {
-      this.subject?.context.kernelChanged.disconnect(this.relink, this);
-      subject?.context.kernelChanged.connect(this.relink, this);
-      this.subject = subject;
-      this.relink();
+    if (subject?.panel === this.subject?.panel) {
+      return;
     }
+    this.unlink();
+    this.subject?.panel.sessionContext.kernelChanged.disconnect(this.onKernel, this);
+    this.subject?.panel.title.changed.disconnect(this.showName, this);
+    subject?.panel.sessionContext.kernelChanged.connect(this.onKernel, this);
+    subject?.panel.title.changed.connect(this.showName, this);
+    this.subject = subject;
+    this.view = subject ? this.viewOf(subject) : this.blank;
+    this.node.replaceChildren(this.view.node);
+    this.showName();
+    this.relink();
   }
 
   protected override onAfterAttach(): void {
@@ -77,73 +60,47 @@ export class Sidebar extends Widget {
     this.relink();
   }
 
-  /** While hidden there is no link, so the kernel does nothing for us. */
+  private makeView(host?: Host): View {
+    const send = (message: object): void => this.link?.send(message);
+    return new View(new Session({ send, follows: () => true, settleMs: 0 }), () => host);
+  }
+
+  private viewOf({ panel, host }: Subject): View {
+    const view = this.views.get(panel) ?? this.makeView(host);
+    if (!this.views.has(panel)) {
+      this.views.set(panel, view);
+      panel.disposed.connect(() => view.dispose());
+    }
+    return view;
+  }
+
+  private showName(): void {
+    this.view.setTitle(this.subject?.panel.title.label ?? '');
+  }
+
+  private onKernel(): void {
+    if (this.subject?.panel.sessionContext.session?.kernel) {
+      this.view.session.dispatch({ kind: 'restarted' });
+    }
+    this.relink();
+  }
+
+  private unlink(): void {
+    if (this.link) {
+      this.link.dispose();
+      this.link = null;
+      this.view.session.dispatch({ kind: 'connecting' });
+    }
+  }
+
+  /** While hidden there is no link, so the kernel analyses nothing for us. */
   private relink(): void {
-    this.link?.dispose();
-    this.link = null;
-    const kernel = this.subject?.context.session?.kernel;
+    this.unlink();
+    const kernel = this.subject?.panel.sessionContext.session?.kernel;
     if (!kernel) {
-      this.setState(this.subject ? 'no kernel' : 'no document');
-      return;
+      this.view.session.dispatch({ kind: 'absent', cause: this.subject ? 'none' : 'no document' });
+    } else if (this.isVisible) {
+      this.link = new Link(kernel, this.view.session);
     }
-    this.setState('connecting');
-    if (this.isVisible) {
-      this.link = new Link(kernel, {
-        stateChanged: state => this.setState(state),
-        received: data => this.receive(data),
-        cellStarted: () => this.startCell(),
-        cellEnded: () => this.endCell()
-      });
-      void this.link.connect();
-    }
-  }
-
-  private setState(state: State): void {
-    this.state = state;
-    this.channel.abandonRequests();
-    this.pace.reset();
-    this.view.clear();
-    this.endCell();
-  }
-
-  private receive(data: unknown): void {
-    const { readings } = data as { readings?: string[] };
-    if (readings) {
-      this.readings = readings;
-      this.showStatus();
-    } else {
-      this.channel.receive(data);
-    }
-  }
-
-  private startCell(): void {
-    window.clearTimeout(this.longCellTimer);
-    this.longCellTimer = window.setTimeout(() => {
-      this.inLongCell = true;
-      this.showStatus();
-    }, LONG_CELL_MS);
-  }
-
-  private endCell(): void {
-    window.clearTimeout(this.longCellTimer);
-    this.inLongCell = false;
-    this.readings = [];
-    if (this.state === 'ready') {
-      this.pace.request();
-    }
-    this.showStatus();
-  }
-
-  private showStatus(): void {
-    const sentence = SENTENCES[this.state];
-    const running = [
-      'A cell is running. This is the last report from before it.',
-      ...this.readings
-    ];
-    const lines = sentence ? [sentence] : [...(this.inLongCell ? running : []), this.pace.notice];
-    this.view.setStatus(
-      lines.filter(line => line !== null),
-      this.inLongCell || this.pace.isWaiting
-    );
   }
 }

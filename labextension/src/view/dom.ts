@@ -1,6 +1,6 @@
 /** Builds elements, and updates them in place so that focus, selection and scrolling survive. */
 
-type Child = Node | string | null | undefined | false;
+export type Child = Node | string | null | undefined | false;
 
 export interface Attributes {
   onclick?: (event: MouseEvent) => void;
@@ -26,6 +26,21 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 
 export function button(attributes: Attributes, ...children: Child[]): HTMLButtonElement {
   return h('button', { type: 'button', ...attributes }, ...children);
+}
+
+/** Unlike `disabled`, being off leaves the keyboard's focus where it is. */
+export function action(isOn: boolean, attributes: Attributes, ...children: Child[]): HTMLElement {
+  const onclick = (event: MouseEvent): void => {
+    event.stopPropagation();
+    if (isOn) {
+      attributes.onclick?.(event);
+    }
+  };
+  return button({ ...attributes, onclick, 'aria-disabled': !isOn && 'true' }, ...children);
+}
+
+export function percent(part: number, whole: number): string {
+  return `${((100 * part) / (whole || 1)).toFixed(2)}%`;
 }
 
 /** Make `parent`'s children equal to `children`. A `data-key` ties a new element to an old one. */

@@ -1,47 +1,41 @@
 /** The way from Free, through a confirmation, to what was given back. */
 
-import type { Channel } from '../channel';
+import { Disconnected } from '../channel';
 import type { Outcome } from '../protocol';
+import type { Session } from '../session';
+import type { Message } from '../state';
 import { button, h } from './dom';
 
 interface Question {
   /** Null for all that history holds. */
   root: string | null;
   plan: Outcome | null;
-  changed: boolean;
-}
-
-export interface FreeingHost {
-  render(focus?: string): void;
-  refresh(): void;
-  fail(error: unknown): void;
+  wasConfirmed: boolean;
 }
 
 export class Freeing {
-  /** What the last Free gave back. */
-  result = '';
   private question: Question | null = null;
 
   constructor(
-    private readonly channel: Channel,
-    private readonly host: FreeingHost
+    private readonly session: Session,
+    private readonly render: (focus?: string) => void
   ) {}
 
   ask(root: string | null): void {
-    this.result = '';
-    void this.send({ root, plan: null, changed: false });
+    this.session.dispatch({ kind: 'message', message: null });
+    void this.send({ root, plan: null, wasConfirmed: false });
   }
 
-  reset(): void {
+  forget(): void {
     this.question = null;
-    this.result = '';
   }
 
+  /** Once confirmed, the request is with the kernel and cannot be called back. */
   cancel(): void {
-    if (this.question) {
+    if (this.question && canCancel(this.question)) {
       const { root } = this.question;
       this.question = null;
-      this.host.render(root === null ? 'free' : `free ${root}`);
+      this.render(root === null ? 'free' : `free ${root}`);
     }
   }
 
@@ -49,8 +43,8 @@ export class Freeing {
     if (this.question?.root !== root) {
       return null;
     }
-    const { plan, changed } = this.question;
-    const confirm = (): void => void this.send({ root, plan: null, changed: true }, plan?.dropped);
+    const { plan, wasConfirmed } = this.question;
+    const confirm = (): void => void this.send({ root, plan: null, wasConfirmed: true }, plan);
     return h(
       'div',
       {
@@ -59,51 +53,60 @@ export class Freeing {
         role: 'alertdialog',
         'aria-label': 'What goes'
       },
-      plan ? describe(plan, changed) : h('div', {}, 'Waiting for the kernel…'),
+      plan ? describe(plan, wasConfirmed) : h('div', {}, 'Waiting for the kernel…'),
       h(
         'div',
         { class: 'am-buttons', 'data-key': 'buttons' },
         plan && button({ class: 'am-primary', 'data-key': 'confirm', onclick: confirm }, 'Confirm'),
-        // Once confirmed, the request is with the kernel and cannot be called back.
-        (plan || !changed) &&
+        canCancel(this.question) &&
           button({ 'data-key': 'cancel', onclick: () => this.cancel() }, 'Cancel')
       )
     );
   }
 
-  /** The kernel frees only if no more would go than `confirmed`; otherwise it asks again. */
-  private async send(question: Question, confirmed?: string[]): Promise<void> {
+  /** The kernel frees only if just what was `agreed` would go; otherwise it asks again. */
+  private async send(question: Question, agreed?: Outcome | null): Promise<void> {
     this.question = question;
-    this.host.render();
+    this.render();
+    const targets = question.root === null ? [] : [question.root];
+    const request = { targets, confirmed: agreed?.dropped, offer: agreed?.offer };
     try {
-      const targets = question.root === null ? [] : [question.root];
-      const outcome = await this.channel.request('free', { targets, confirmed });
-      if (this.question !== question) {
-        return;
-      }
-      if (!outcome.done && outcome.givesBack) {
+      const outcome = await this.session.channel.request('free', request);
+      if (outcome.done) {
+        this.finish(question, { kind: 'result', text: outcome.result });
+      } else if (!outcome.givesBack) {
+        this.finish(question, { kind: 'result', text: 'There is nothing to free any more.' });
+        this.session.refresh();
+      } else if (this.question === question) {
         question.plan = outcome;
-        this.host.render('confirm');
-        return;
+        this.render('confirm');
       }
-      this.result = outcome.done ? outcome.result : 'There is nothing to free any more.';
     } catch (error) {
-      this.host.fail(error);
+      if (!(error instanceof Disconnected)) {
+        this.finish(question, { kind: 'refusal', text: (error as Error).message });
+        this.session.refresh();
+      }
     }
-    this.question = null;
-    this.host.render('free');
-    this.host.refresh();
+  }
+
+  /** The focus goes to the message, where a further Enter does nothing. */
+  private finish(question: Question, message: Message): void {
+    this.question = this.question === question ? null : this.question;
+    this.session.dispatch({ kind: 'message', message });
+    this.render('message');
   }
 }
 
-function describe(plan: Outcome, changed: boolean): HTMLElement[] {
+function canCancel({ plan, wasConfirmed }: Question): boolean {
+  return plan !== null || !wasConfirmed;
+}
+
+function describe(plan: Outcome, hasChanged: boolean): (HTMLElement | false)[] {
   const what = plan.droppedText
     ? ['This drops ', h('code', {}, plan.droppedText), ' and gives back ']
     : ['This collects the garbage and gives back '];
   return [
-    ...(changed
-      ? [h('div', {}, h('strong', {}, 'The history has changed since you were asked.'))]
-      : []),
+    hasChanged && h('div', {}, h('strong', {}, 'What would go has changed since you were asked.')),
     h('div', {}, what, h('strong', {}, plan.size), '. Your variables stay.'),
     ...plan.notes.map(note => h('div', {}, note))
   ];

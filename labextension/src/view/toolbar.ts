@@ -1,7 +1,8 @@
 /** Search, filters and sorting. */
 
-import type { Page, Query } from '../protocol';
+import type { Page } from '../protocol';
 import { button, h, update } from './dom';
+import type { Narrowing } from './expansion';
 
 type Choice = [value: string, label: string];
 type Filter = 'holders' | 'devices' | 'libraries';
@@ -18,7 +19,7 @@ export class Toolbar {
   readonly node: HTMLElement;
   private readonly search = h('input', {
     type: 'search',
-    placeholder: 'Search names, paths, dtypes',
+    placeholder: 'Search names, paths, dtypes, devices',
     'aria-label': 'Search'
   });
   private readonly sort = h('select', { 'aria-label': 'Sort' });
@@ -27,8 +28,9 @@ export class Toolbar {
     devices: h('select', { 'aria-label': 'Device' }),
     libraries: h('select', { 'aria-label': 'Library' })
   };
+  private readonly remarks = h('div', { class: 'am-limits' });
 
-  constructor(change: (part: Partial<Query>) => void) {
+  constructor(private readonly change: (part: Partial<Narrowing>) => void) {
     let timer = 0;
     this.search.oninput = () => {
       window.clearTimeout(timer);
@@ -38,27 +40,31 @@ export class Toolbar {
     for (const [name, select] of Object.entries(this.filters)) {
       select.onchange = () => change({ [name]: select.value ? select.value.split(',') : [] });
     }
-    const refresh = button(
-      { class: 'am-small', title: 'Refresh', 'aria-label': 'Refresh', onclick: () => change({}) },
-      '↻'
-    );
-    this.node = h(
-      'div',
-      { class: 'am-toolbar' },
-      h('div', { class: 'am-search' }, this.search, refresh),
-      Object.values(this.filters),
-      this.sort
-    );
+    const selects = [...Object.values(this.filters), this.sort];
+    this.node = h('div', { class: 'am-toolbar' }, this.search, selects, this.remarks);
   }
 
-  show(page: Page, query: Query): void {
+  /** `waiting` stands in for rows that do not match the controls yet. */
+  show(page: Page, narrowing: Narrowing, waiting: HTMLElement | null): void {
     const named = (names: string[]): Choice[] => names.map(name => [name, name]);
-    const fill = (name: Filter, all: string, choices: Choice[]): void =>
-      setChoices(this.filters[name], [['', all], ...choices], query[name].join(','));
+    const fill = (name: Filter, all: string, choices: Choice[]): void => {
+      setChoices(this.filters[name], [['', all], ...choices], narrowing[name].join(','));
+      const isIdle = choices.length < 2 && narrowing[name].length === 0;
+      this.filters[name].hidden = isIdle && document.activeElement !== this.filters[name];
+    };
     fill('holders', 'All holders', page.holders);
-    fill('devices', 'All devices', named(page.devices.map(device => device.name)));
+    fill('devices', 'All devices', named(page.deviceNames));
     fill('libraries', 'All libraries', named(page.libraries));
-    setChoices(this.sort, SORTS, query.sort);
+    setChoices(this.sort, SORTS, narrowing.sort);
+    update(
+      this.remarks,
+      page.limits.map(({ field, label }) => {
+        const onclick = (): void => this.change({ [field]: 0 });
+        const attributes = { class: 'am-small am-chip', 'data-key': field, onclick };
+        return button({ ...attributes, 'aria-label': `${label}: clear` }, `${label} ×`);
+      }),
+      waiting
+    );
   }
 }
 
@@ -69,5 +75,8 @@ function setChoices(select: HTMLSelectElement, choices: Choice[], chosen: string
     select,
     all.map(([value, label]) => h('option', { value, 'data-key': value }, label))
   );
-  select.value = chosen;
+  // Setting it would move the highlight in a list that is dropped down.
+  if (select.value !== chosen) {
+    select.value = chosen;
+  }
 }

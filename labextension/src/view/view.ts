@@ -1,236 +1,160 @@
 /** The one view, which both the inline widget and the sidebar mount. */
 
-import { Disconnected, type Channel } from '../channel';
-import { emptyQuery, type Page, type Query, type Reason } from '../protocol';
-import { cellChart, deviceBar, processBar, type Reveal } from './charts';
-import { button, h, update } from './dom';
+import type { Host } from '../host';
+import type { Page, Query } from '../protocol';
+import type { Session } from '../session';
+import { isReachable } from '../state';
+import { bars } from './bars';
+import { chart } from './chart';
+import { sentence } from './code';
+import { missing, type Context } from './context';
+import { h, update, type Child } from './dom';
+import { Expansion } from './expansion';
 import { Freeing } from './freeing';
-import { group, type RowControls } from './rows';
-import styles from './style.css';
+import { header } from './header';
+import { takeKeys } from './keys';
+import { groups } from './rows';
+import base from './styles/base.css';
+import figures from './styles/figures.css';
+import lists from './styles/lists.css';
 import { Toolbar } from './toolbar';
-
-export interface ViewOptions {
-  query?: Query;
-  reveal?: Reveal;
-  onPage?: (page: Page) => void;
-}
 
 export class View {
   readonly node: HTMLElement;
+  readonly dispose: () => void;
   private readonly head = h('div', { class: 'am-head' });
-  private readonly body = h('div', { class: 'am-body' });
-  private readonly toolbar = new Toolbar(part => this.change({ ...part, pages: [] }));
+  private readonly figures = h('div', { class: 'am-figures' });
+  private readonly body = h('div', { class: 'am-body am-dated' });
+  private readonly toolbar: Toolbar;
+  private readonly expansion: Expansion;
   private readonly freeing: Freeing;
-  private readonly reasons = new Map<string, Reason | string | null>();
-  private query: Query;
-  private page: Page | null = null;
-  private status: string[] = [];
-  private stale = false;
-  private error = '';
-  private asking = false;
-  private askAgain = false;
+  private title = 'Live arrays';
+  /** Whether the search or a filter has changed since the rows were made. */
+  private isNarrowing = false;
 
   constructor(
-    private readonly channel: Channel,
-    private readonly options: ViewOptions
+    readonly session: Session,
+    private readonly host: () => Host | undefined,
+    query?: Query
   ) {
-    this.query = options.query ?? emptyQuery();
-    this.freeing = new Freeing(channel, {
-      render: focus => this.render(focus),
-      refresh: () => void this.refresh(),
-      fail: error => this.fail(error)
+    this.expansion = new Expansion(query);
+    this.freeing = new Freeing(session, focus => this.render(focus));
+    this.toolbar = new Toolbar(part => {
+      this.expansion.narrow(part);
+      this.isNarrowing = true;
+      session.want();
     });
     this.node = h(
       'div',
-      // JupyterLab would take our keys for its own shortcuts, and MathJax our text for formulas.
-      { class: 'arraymem-view tex2jax_ignore mathjax_ignore', 'data-lm-suppress-shortcuts': true },
-      h('style', {}, styles),
+      // MathJax would take our text for formulas.
+      { class: 'arraymem-view tex2jax_ignore mathjax_ignore' },
+      h('style', {}, base + figures + lists),
       this.head,
+      this.figures,
       this.toolbar.node,
       this.body
     );
-    this.node.addEventListener('keydown', event => {
-      if (event.key === 'Escape') {
-        this.freeing.cancel();
-      }
-      if (event.key !== 'Tab') {
-        event.stopPropagation();
-      }
-    });
+    this.dispose = takeKeys(this.node, () => this.freeing.cancel());
+    session.query = () => this.expansion.query();
+    session.onChange = () => this.render();
     this.render();
   }
 
-  show(page: Page): void {
-    this.page = page;
+  setTitle(title: string): void {
+    this.title = title || 'Live arrays';
     this.render();
-  }
-
-  /** Forget the report, as when its kernel has gone. */
-  clear(): void {
-    this.page = null;
-    this.error = '';
-    this.reasons.clear();
-    this.freeing.reset();
-    this.render();
-  }
-
-  setStatus(lines: string[], stale: boolean): void {
-    this.status = lines;
-    this.stale = stale;
-    if (stale) {
-      this.error = this.freeing.result = '';
-    }
-    this.render();
-  }
-
-  /** Calls that come while the kernel is answering are folded into one more. */
-  async refresh(): Promise<void> {
-    if (this.asking) {
-      this.askAgain = true;
-      return;
-    }
-    this.asking = true;
-    try {
-      const page = await this.channel.request('page', { query: this.query });
-      this.show(page);
-      this.options.onPage?.(page);
-      this.refreshReasons(page);
-    } catch (error) {
-      this.fail(error);
-    }
-    this.asking = false;
-    if (this.askAgain) {
-      this.askAgain = false;
-      await this.refresh();
-    }
-  }
-
-  private change(part: Partial<Query>): void {
-    this.query = { ...this.query, ...part };
-    this.error = '';
-    this.render();
-    void this.refresh();
-  }
-
-  private fail(error: unknown): void {
-    if (!(error instanceof Disconnected)) {
-      this.error = error instanceof Error ? error.message : String(error);
-      this.render();
-    }
-  }
-
-  private refreshReasons(page: Page): void {
-    const rows = page.groups.flatMap(({ rows }) => rows);
-    const shown = new Set(rows.flatMap(row => row.buffers ?? []).map(buffer => buffer.id));
-    for (const id of [...this.reasons.keys()].filter(id => shown.has(id))) {
-      void this.explain(id);
-    }
-  }
-
-  private async explain(id: string): Promise<void> {
-    const reason = await this.channel
-      .request('why', { target: id })
-      .catch((error: Error) => error.message);
-    if (this.reasons.has(id)) {
-      this.reasons.set(id, reason);
-      this.render();
-    }
-  }
-
-  private controls(): RowControls {
-    const { open, pages } = this.query;
-    const without = (pairs: Query['open'], name: string): Query['open'] =>
-      pairs.filter(([other]) => other !== name);
-    const isOpen = (root: string): boolean => open.some(([name]) => name === root);
-    return {
-      isOpen,
-      toggleRoot: root =>
-        this.change({ open: isOpen(root) ? without(open, root) : [...open, [root, 0]] }),
-      turnBuffers: (root, page) => this.change({ open: [...without(open, root), [root, page]] }),
-      turnRoots: (holder, page) =>
-        this.change({ pages: [...without(pages, holder), [holder, page]] }),
-      reason: id => this.reasons.get(id),
-      toggleReason: id => {
-        if (!this.reasons.delete(id)) {
-          this.reasons.set(id, null);
-          void this.explain(id);
-        }
-        this.render();
-      },
-      free: root => this.freeing.ask(root),
-      confirmation: root => this.freeing.confirmation(root),
-      reveal: this.options.reveal
-    };
   }
 
   /** `focus` is the `data-key` of the element to move the keyboard to. */
-  private render(focus?: string): void {
-    const { page } = this;
+  render(focus?: string): void {
     const focused = document.activeElement;
     const hadFocus = this.node.contains(focused);
-    this.node.classList.toggle('am-stale', this.stale);
-    this.toolbar.node.hidden = !page?.devices.length && !page?.groups.length;
-    update(
-      this.head,
-      this.messages(),
-      page && [
-        ...page.devices.map(deviceBar),
-        page.process && processBar(page.process),
-        this.action(page),
-        ...page.tips.map(tip => h('p', { class: 'am-tip am-muted' }, tip))
-      ]
-    );
-    update(this.body, page && this.lists(page));
-    if (page) {
-      this.toolbar.show(page, this.query);
-    }
-    const asked = [...this.node.querySelectorAll('button')].find(b => b.dataset.key === focus);
-    if (focus && asked && (hadFocus || focused === document.body)) {
+    this.draw();
+    const keyed = focus ? [...this.node.querySelectorAll<HTMLElement>('[data-key]')] : [];
+    const asked = keyed.find(element => element.dataset.key === focus);
+    // After a click on what takes no focus, the notebook's cell has it.
+    if (asked && (hadFocus || focused?.contains(this.node))) {
       asked.focus();
     } else if (hadFocus && focused instanceof HTMLElement && focused !== document.activeElement) {
       focused.focus({ preventScroll: true }); // Moving an element within the page blurs it.
     }
   }
 
-  private messages(): HTMLElement {
-    return h(
-      'div',
-      { class: 'am-messages', 'data-key': 'messages', role: 'status' },
-      [...this.status, ...(this.page?.notes ?? [])].map(line => h('p', {}, line)),
-      this.error && h('p', { class: 'am-error' }, this.error)
+  private draw(): void {
+    const { session, expansion } = this;
+    const { state, isWaiting } = session;
+    const { page } = state;
+    const context = this.context();
+    if (!isReachable(state)) {
+      this.freeing.forget();
+    }
+    this.isNarrowing &&= isWaiting || !isReachable(state);
+    this.node.dataset.state = state.status.kind;
+    this.node.setAttribute('aria-busy', String(isWaiting));
+    update(
+      this.head,
+      header(this.title, () => session.refresh(), context)
     );
+    const warnings = [
+      state.status.kind === 'old' && session.pace.notice,
+      ...(page?.warnings ?? [])
+    ];
+    update(
+      this.figures,
+      remarks('am-warnings', warnings, context),
+      page && h('div', { class: 'am-bars am-dated', 'data-key': 'bars' }, bars(page)),
+      chart(context)
+    );
+    this.toolbar.node.hidden = !page || !(hasRoots(page) || this.isNarrowed());
+    if (page) {
+      this.toolbar.show(page, expansion.narrowing, this.isNarrowing ? missing(context) : null);
+    }
+    update(this.body, page && this.lists(page, context));
   }
 
-  private action({ summary, releasable }: Page): HTMLElement {
-    const free = button(
-      {
-        class: 'am-primary',
-        'data-key': 'free',
-        'aria-disabled': String(!releasable),
-        onclick: () => releasable && this.freeing.ask(null)
-      },
-      releasable ? `Free ${releasable}` : 'Free'
-    );
-    return h(
-      'section',
-      { class: 'am-action', 'data-key': 'action' },
-      h(
-        'div',
-        { class: 'am-spread' },
-        h('span', { role: 'status' }, `${this.freeing.result} ${summary}`),
-        free
-      ),
-      this.freeing.confirmation(null)
-    );
-  }
-
-  private lists(page: Page): (Node | null | false)[] {
-    const controls = this.controls();
-    const nothingMatches = page.groups.length === 0 && page.devices.length > 0;
+  private lists(page: Page, context: Context): Child[] {
+    const nothingMatches = page.groups.length === 0 && hasRoots(page);
+    const notes = page.notes.filter(note => !page.warnings.includes(note));
+    const isLive = context.state.status.kind === 'live';
+    const within = page.limits.length ? ' within the limit above' : '';
     return [
-      ...page.groups.map(each => group(each, controls)),
-      nothingMatches && h('p', { class: 'am-muted am-waiting' }, 'No buffer matches.'),
-      cellChart(page, this.options.reveal)
+      ...groups(page.groups, context),
+      nothingMatches && h('p', { class: 'am-muted am-note' }, `No buffer matches${within}.`),
+      remarks('am-tips', [...page.tips, ...notes, isLive && this.session.pace.notice], context)
     ];
   }
+
+  private isNarrowed(): boolean {
+    const { search, holders, devices, libraries } = this.expansion.narrowing;
+    return [search, holders, devices, libraries].some(chosen => chosen.length > 0);
+  }
+
+  private context(): Context {
+    const { session, expansion, freeing } = this;
+    const host = this.host();
+    return {
+      state: session.state,
+      expansion,
+      freeing,
+      host,
+      render: focus => this.render(focus),
+      ask: () => session.want(),
+      reveal: cell => {
+        const place = session.state.page?.places[cell];
+        if (host && place && !host.reveal(cell, place)) {
+          const text = `Cell ${cell} is not in this document.`;
+          session.dispatch({ kind: 'message', message: { kind: 'refusal', text } });
+        }
+      }
+    };
+  }
+}
+
+function remarks(kind: string, lines: (string | false | null)[], context: Context): Child {
+  const shown = lines.map(line => line && h('div', {}, sentence(line, context)));
+  return shown.some(Boolean) && h('div', { class: kind, 'data-key': kind }, shown);
+}
+
+function hasRoots(page: Page): boolean {
+  return page.groups.length > 0 || page.libraries.length > 0;
 }

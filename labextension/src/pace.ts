@@ -1,6 +1,6 @@
 /** Spaces refreshes out when the heap is slow to walk, so that they do not slow every cell. */
 
-const SLOW_SECONDS = 0.3;
+const SLOW_SECONDS = 0.5;
 const SURELY_SLOW_SECONDS = 1;
 const REST_PER_SECOND_OF_WORK = 10;
 
@@ -8,13 +8,12 @@ export class Pace {
   private previous = 0;
   private seconds = 0;
   private finishedAt = 0;
-  private timer: number | null = null;
+  private timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly refresh: () => void) {}
-
-  get isWaiting(): boolean {
-    return this.timer !== null;
-  }
+  constructor(
+    private readonly refresh: () => void,
+    private readonly leastWaitMs: number
+  ) {}
 
   /** A sentence for the user, if refreshes are being held back. */
   get notice(): string | null {
@@ -23,7 +22,7 @@ export class Pace {
     }
     return (
       `This heap is slow to walk (${this.seconds.toFixed(1)} s), so the report refreshes ` +
-      `less often: every ${Math.ceil(this.rest)} s at most.`
+      `less often: every ${Math.ceil(this.rest)} s at most. ↻ refreshes at once.`
     );
   }
 
@@ -35,16 +34,17 @@ export class Pace {
   }
 
   request(): void {
-    const wait = this.finishedAt + this.rest * 1000 - performance.now();
-    if (wait <= 0) {
-      this.cancel();
-      this.refresh();
+    this.cancel();
+    const wait = Math.max(this.finishedAt + this.rest * 1000 - performance.now(), this.leastWaitMs);
+    if (wait > 0) {
+      this.timer = setTimeout(this.refresh, wait);
     } else {
-      this.timer ??= window.setTimeout(() => {
-        this.timer = null;
-        this.refresh();
-      }, wait);
+      this.refresh();
     }
+  }
+
+  cancel(): void {
+    clearTimeout(this.timer);
   }
 
   reset(): void {
@@ -54,10 +54,5 @@ export class Pace {
 
   private get rest(): number {
     return this.seconds > SLOW_SECONDS ? this.seconds * REST_PER_SECOND_OF_WORK : 0;
-  }
-
-  private cancel(): void {
-    window.clearTimeout(this.timer ?? undefined);
-    this.timer = null;
   }
 }

@@ -1,0 +1,95 @@
+"""Memory over time, for the widget and the sidebar: each cell's figures, and the running one's."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from .._model.block import HOST, Counters
+from .._model.codec import Document
+from .._model.errors import printable
+from .._model.outcomes import CellTotal
+from .._model.peaks import Peak
+from .._model.sizes import format_size
+from .._model.snapshot import Snapshot
+from . import peaks
+from .words import NOT_MEASURED
+
+MOST_CELLS = 40
+
+
+@dataclass(frozen=True)
+class Use:
+    """One device during one cell."""
+
+    after: int
+    peak: int
+    text: str
+
+
+@dataclass(frozen=True)
+class CellBar(Document):
+    cell: int
+    nbytes: int | None
+    """In arrays. None if it was not measured."""
+    size: str
+    uses: dict[str, Use]
+
+
+@dataclass(frozen=True)
+class Gauge(Document):
+    """What a device's allocator, or the process, has in use."""
+
+    device: str
+    label: str
+    nbytes: int
+    size: str
+    limit: int | None
+    limit_size: str
+    points: list[int] = field(default_factory=list)
+    """The running cell so far."""
+    course: str = ""
+
+
+def cell_bars(cells: Sequence[CellTotal]) -> list[CellBar]:
+    return [
+        CellBar(
+            total.cell,
+            total.nbytes if total.measured else None,
+            format_size(total.nbytes) if total.measured else NOT_MEASURED,
+            {peak.device: _use(peak, is_ours=total.is_a_question) for peak in total.peaks},
+        )
+        for total in cells[-MOST_CELLS:]
+    ]
+
+
+def gauges(snapshot: Snapshot) -> list[Gauge]:
+    found = [
+        _gauge(device.name, device.bytes_in_use, device.bytes_limit)
+        for device in snapshot.devices
+        if device.bytes_in_use is not None and device.name != HOST
+    ]
+    process = snapshot.process
+    return found + ([_gauge(HOST, process.resident, process.limit)] if process else [])
+
+
+def moving(peak: Peak, now: Counters, limit: int | None, points: Iterable[int]) -> Gauge:
+    change = now.in_use - peak.before
+    course = f"{'+' * (change >= 0)}{format_size(change)} in this cell, {_peak(peak)}"
+    return replace(_gauge(peak.device, now.in_use, limit), points=list(points), course=course)
+
+
+def _gauge(device: str, nbytes: int, limit: int | None) -> Gauge:
+    label = "process" if device == HOST else printable(device)
+    size, limit_size = format_size(nbytes), format_size(limit) if limit else ""
+    return Gauge(device, label, nbytes, size, limit, limit_size)
+
+
+def _use(peak: Peak, *, is_ours: bool) -> Use:
+    """The peak of a cell that only asks us a question is of our making."""
+    after = format_size(peak.after)
+    if is_ours:
+        return Use(peak.after, peak.after, after)
+    return Use(peak.after, peak.nbytes, f"{after}, {_peak(peak)}")
+
+
+def _peak(peak: Peak) -> str:
+    return f"peak {peaks.size(peak)}{peaks.at_line(peak)}"

@@ -1,0 +1,145 @@
+/** The one state of a view. Whether figures pass for current, and what can be done, follows from it. */
+
+import type { CellBar, Gauge, Moment, News, Page } from './protocol';
+
+export type Absence =
+  | 'no document'
+  | 'none'
+  | 'dead'
+  | 'gone'
+  | 'not python'
+  | 'not installed'
+  | 'outdated'
+  | 'unloaded';
+
+export interface Readings {
+  gauges: Gauge[];
+  seconds: number;
+}
+
+/** `now` is the last that the kernel said of itself. It is null until the kernel has spoken. */
+export type Status =
+  | { kind: 'live'; now: Moment }
+  | { kind: 'busy'; now: Moment; readings: Readings | null }
+  | { kind: 'old'; now: Moment | null }
+  | { kind: 'no kernel'; now: null; cause: Absence }
+  | { kind: 'connection lost'; now: null };
+
+/** A failure lasts until the next page, and the others until the kernel moves on. */
+export interface Message {
+  kind: 'result' | 'refusal' | 'failure';
+  text: string;
+}
+
+export interface State {
+  status: Status;
+  page: Page | null;
+  /** The page's, or newer ones that came with readings. */
+  cells: CellBar[];
+  message: Message | null;
+}
+
+export type Event =
+  | { kind: 'connecting' | 'restarted' | 'lost' }
+  | { kind: 'absent'; cause: Absence }
+  | { kind: 'news'; news: News }
+  | { kind: 'page'; page: Page }
+  | { kind: 'message'; message: Message | null };
+
+export const PIP = '%pip install --upgrade jupyter-arraymem';
+
+const ABSENCES: Record<Absence, string> = {
+  'no document': 'Open a notebook or a console to see its arrays.',
+  none: 'This document has no kernel. Select a Python kernel to see its arrays.',
+  dead: 'The kernel has stopped. Restart it to see its arrays.',
+  gone: 'Its kernel has gone. Run the cell again for current figures.',
+  'not python': 'This kernel is not Python. Switch to a Python kernel to see its arrays.',
+  'not installed': `This kernel cannot load jupyter-arraymem. Install the package: ${PIP}`,
+  outdated: `This kernel's jupyter-arraymem is too old. Upgrade it, then restart the kernel: ${PIP}`,
+  unloaded: 'The extension was unloaded. To go on: %load_ext jupyter_arraymem'
+};
+const KEEP_THE_PAGE: Absence[] = ['none', 'dead', 'gone', 'unloaded'];
+
+export function initial(page: Page | null = null): State {
+  return { status: { kind: 'old', now: null }, page, cells: page?.cells ?? [], message: null };
+}
+
+export function next(state: State, event: Event): State {
+  switch (event.kind) {
+    case 'restarted':
+      return initial();
+    case 'connecting':
+      return initial(state.page);
+    case 'lost':
+      return { ...state, status: { kind: 'connection lost', now: null }, message: null };
+    case 'absent': {
+      const { cause } = event;
+      const page = KEEP_THE_PAGE.includes(cause) ? state.page : null;
+      return { ...initial(page), status: { kind: 'no kernel', now: null, cause } };
+    }
+    case 'news':
+      return hear(state, event.news);
+    case 'page': {
+      const { page } = event;
+      const message = state.message?.kind === 'failure' ? null : state.message;
+      return hear({ ...state, page, message }, { moment: page.moment, cells: page.cells });
+    }
+    case 'message': {
+      const { status } = state;
+      const isDoubted = event.message?.kind === 'failure' && status.kind === 'live';
+      return {
+        ...state,
+        status: isDoubted ? { kind: 'old', now: status.now } : status,
+        message: event.message
+      };
+    }
+  }
+}
+
+function hear(state: State, { moment: now, gauges, seconds = 0, cells }: News): State {
+  const { status: was, page } = state;
+  const isSame = was.now?.revision === now.revision && was.now.running === now.running;
+  const known = isSame && was.kind === 'busy' ? was.readings : null;
+  const status: Status = now.running
+    ? { kind: 'busy', now, readings: gauges ? { gauges, seconds } : known }
+    : { kind: page?.moment.revision === now.revision ? 'live' : 'old', now };
+  return { status, page, cells: cells ?? state.cells, message: isSame ? state.message : null };
+}
+
+/** Whether a request would be answered, now or when the running cell ends. */
+export function isReachable({ status }: State): boolean {
+  return status.now !== null;
+}
+
+export function canFree(state: State): boolean {
+  return isReachable(state) && state.status.kind !== 'busy';
+}
+
+export function asOf({ cell, time }: Moment): string {
+  const date = new Date(time * 1000);
+  const isToday = date.toDateString() === new Date().toDateString();
+  const when = date.toLocaleString([], {
+    timeStyle: 'short',
+    dateStyle: isToday ? undefined : 'medium'
+  });
+  return cell === null ? when : `cell ${cell}, ${when}`;
+}
+
+/** The page's own conclusion is given only while it is current. */
+export function headline({ status, page }: State): string {
+  const dated = page ? `As of ${asOf(page.moment)}.` : '';
+  switch (status.kind) {
+    case 'live':
+      return page?.summary ?? '';
+    case 'busy':
+      return `A cell is running. ${page ? `The rows are as of ${asOf(page.moment)}.` : ''}`.trim();
+    case 'old':
+      return status.now && page
+        ? `${dated} The kernel has moved on.`
+        : `${dated} Waiting for the kernel…`.trim();
+    case 'no kernel':
+      return `${dated} ${ABSENCES[status.cause]}`.trim();
+    case 'connection lost':
+      return `${dated} The connection to the server is lost.`.trim();
+  }
+}

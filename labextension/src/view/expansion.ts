@@ -1,0 +1,61 @@
+/** What the user has opened and chosen, and the query that fills it. */
+
+import { emptyQuery, type Grouping, type Query } from '../protocol';
+
+export type Mode = Grouping | 'list';
+export type Narrowing = Omit<Query, 'open' | 'details' | 'pages'>;
+
+export class OpenRoot {
+  mode: Mode = 'part';
+  listPage = 0;
+  /** The page of each open part, by its key. */
+  readonly parts = new Map<string, number>();
+  /** The parts and buffers whose remedies show. */
+  readonly why = new Set<string>();
+
+  choose(mode: Mode): void {
+    this.mode = mode;
+    this.parts.clear();
+    this.why.clear();
+  }
+}
+
+export class Expansion {
+  readonly roots = new Map<string, OpenRoot>();
+  /** By holder. */
+  readonly pages = new Map<string, number>();
+  readonly closedGroups = new Set<string>();
+  readonly groupsInFull = new Set<string>();
+  /** The one in the chart, if the user has picked it. */
+  device: string | null = null;
+  narrowing: Narrowing;
+
+  constructor(query?: Query) {
+    this.narrowing = { ...emptyQuery(), ...query };
+  }
+
+  narrow(part: Partial<Narrowing>): void {
+    this.narrowing = { ...this.narrowing, ...part };
+    this.pages.clear();
+  }
+
+  query(): Query {
+    const roots = [...this.roots];
+    return {
+      ...this.narrowing,
+      pages: [...this.pages],
+      open: roots.flatMap(([root, own]) => (own.mode === 'list' ? [[root, own.listPage]] : [])),
+      details: roots.map(([root, { mode, parts, why }]) => ({
+        root,
+        by: mode === 'list' ? null : mode,
+        parts: [...parts],
+        why: [...why, root]
+      }))
+    };
+  }
+}
+
+/** Returns whether it is now in the set. */
+export function toggle<T>(set: Set<T>, item: T): boolean {
+  return !set.delete(item) && set.add(item).has(item);
+}

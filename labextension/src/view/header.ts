@@ -1,0 +1,52 @@
+/** What always stays in sight: whose figures these are, their state, and Free. */
+
+import { asOf, canFree, headline, isReachable } from '../state';
+import { sentence } from './code';
+import type { Context } from './context';
+import { action, h, type Child } from './dom';
+
+export function header(title: string, refresh: () => void, context: Context): Child[] {
+  const { state, freeing } = context;
+  const { status, page, message } = state;
+  const isLive = status.kind === 'live';
+  const free = { class: 'am-primary', 'data-key': 'free', onclick: () => freeing.ask(null) };
+  return [
+    h(
+      'div',
+      { class: 'am-spread', 'data-key': 'title' },
+      h('strong', { class: 'am-title', title }, title),
+      h(
+        'span',
+        { class: 'am-state', title: page ? `As of ${asOf(page.moment)}` : undefined },
+        status.kind
+      ),
+      action(
+        isReachable(state),
+        { class: 'am-small', title: 'Refresh', 'aria-label': 'Refresh', onclick: refresh },
+        '↻'
+      )
+    ),
+    h(
+      'div',
+      { class: 'am-spread am-headline', 'data-key': 'headline' },
+      page &&
+        action(
+          canFree(state) && page.releasable !== null,
+          free,
+          isLive && page.releasable ? `Free ${page.releasable}` : 'Free'
+        ),
+      h('div', {}, sentence(headline(state), context))
+    ),
+    h(
+      'div',
+      {
+        class: message ? `am-${message.kind}` : '',
+        'data-key': 'message',
+        role: 'status',
+        tabindex: '-1'
+      },
+      message && sentence(message.text, context)
+    ),
+    freeing.confirmation(null)
+  ];
+}
