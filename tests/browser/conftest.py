@@ -1,22 +1,30 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 from harness import lab
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     with lab.browser() as browser:
         yield browser
 
 
-@pytest.fixture(scope="module")
-def servers():
-    with lab.running("lab") as jupyterlab, lab.running("notebook") as notebook:
-        yield {"lab": jupyterlab, "notebook": notebook}
+@pytest.fixture(scope="session")
+def server_of():
+    with ExitStack() as stack:
+        yield cache(lambda app: stack.enter_context(lab.running(app)))
+
+
+@pytest.fixture(params=["lab", "notebook"])
+def app(request):
+    return request.param
 
 
 @pytest.fixture
-def page(request, chromium, servers):
-    """JupyterLab, unless the test is parametrized with an app."""
-    page = lab.Page(chromium, servers[getattr(request, "param", "lab")])
+def page(chromium, server_of, app):
+    page = lab.Page(chromium, server_of(app), permissions=["clipboard-read"])
     yield page
     page.close()
+    assert not [error for error in page.errors if "arraymem" in error or "blob:" in error]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -51,6 +52,11 @@ class Server:
     url: str
     token: str
     directory: Path
+    process: subprocess.Popen | None = None
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
 
     def call(self, path, method="GET"):
         headers = {"Authorization": f"token {self.token}"}
@@ -99,18 +105,17 @@ def running(app, disabled=None):
             *(f"--{name}.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"),
         ]
         env = os.environ | {key: str(server.directory / path) for key, path in folders.items()}
-        process = subprocess.Popen(command, cwd=home, env=env)
+        server.process = subprocess.Popen(command, cwd=home, env=env)
         try:
-            _wait_for(server, process)
+            _wait_for(server)
             yield server
         finally:
-            process.terminate()
-            process.wait(60)
+            server.stop()
 
 
-def _wait_for(server, process):
+def _wait_for(server):
     for _ in range(600):
-        assert process.poll() is None, "the Jupyter server has exited"
+        assert server.process.poll() is None, "the Jupyter server has exited"
         try:
             return server.call("status")
         except OSError:
@@ -137,6 +142,8 @@ class Page:
         self.sidebar = self.page.locator("#arraymem-sidebar")
         self.widget = self.page.locator(".arraymem-live")
         self._workspace = secrets.token_hex(4)
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or ""))
 
     def close(self):
         self.page.close()
@@ -197,6 +204,31 @@ class Page:
     def open_sidebar(self):
         self.command("jupyter-arraymem:open")
         expect(self.sidebar).to_be_visible()
+
+    def start(self, *cells):
+        """Open a notebook, run it, and open the sidebar."""
+        name = self.open(list(cells))
+        self.run_all()
+        self.open_sidebar()
+        self.expect_state("live")
+        return name
+
+    def expect_state(self, state, within=None):
+        view = (within or self.sidebar).locator(".arraymem-view")
+        expect(view).to_have_attribute("data-state", state)
+
+    def button(self, name, within=None):
+        """The one whose name begins so."""
+        return (within or self.sidebar).get_by_role(
+            "button", name=re.compile(f"^{re.escape(name)}")
+        )
+
+    def notebook(self, expression):
+        """Evaluate it, with `panel` for the notebook's."""
+        return self.page.evaluate(f"(async panel => {expression})(jupyterapp.shell.currentWidget)")
+
+    def sources(self):
+        return self.notebook("panel.content.widgets.map(c => c.model.sharedModel.getSource())")
 
     def row(self, name, holder=None, within=None):
         selector = f"[data-root={json.dumps(name)}]" + f"[data-holder={holder}]" * bool(holder)

@@ -47,7 +47,8 @@ export function tree({ top, notes }: Tree, detail: Detail, own: OpenRoot, contex
       context.render();
     };
     const why = {
-      class: 'am-small am-why',
+      class: 'am-why',
+      title: 'Remedies',
       'aria-label': `Remedies for ${path}`,
       'aria-expanded': String(isExplained)
     };
@@ -71,7 +72,7 @@ export function tree({ top, notes }: Tree, detail: Detail, own: OpenRoot, contex
           h('code', {}, name),
           about && h('span', { class: 'am-muted' }, ` ${about}`)
         ),
-        count > 0 && path && action(true, { ...why, onclick: () => toggleWhy(path) }, 'Remedies'),
+        count > 0 && path && action(true, { ...why, onclick: () => toggleWhy(path) }, '⋮'),
         h(
           'span',
           { class: 'am-share' },
