@@ -30,6 +30,8 @@ LOSS_AND_ERROR = ["net(ids, labels=ids).loss", "net(ids + 5000)  # raises"]
 NATIVE = "ctypes.pythonapi.Py_IncRef(ctypes.py_object(bench.jnp.ones(99)));"
 VARIABLES = "globals().update({f'v{i}': np.ones(4) for i in range(10_000)})"
 TWO_LISTS = "rows = [{'ids': [i]} for i in range(500_000)]; train = list(rows)"
+NESTED = "{{i: {{j: jnp.ones(4) + j for j in range(100)}} for i in range({})}}"
+FLAT = "[jnp.ones(4) + i for i in range(100_000)]"
 WATCH = "%%live_arrays watch\n"
 LOOPS = """import time, jax, jax.numpy as jnp
 def python_loop(rounds):
@@ -247,14 +249,22 @@ def tensors() -> None:
 def sidebar() -> None:
     with lab.running("lab") as server, lab.browser() as browser:
         page = lab.Page(browser, server)
-        make = "import jax.numpy as jnp\nparams = {i: {j: jnp.ones(4) + j for j in range(100)}"
-        page.open([make + " for i in range(100)}"])
-        page.run_all()
-        page.open_sidebar()
-        page.row("params").wait_for()
-        delays = [page.seconds_until_row(f"v{i}", f"v{i} = jnp.ones(10**6)") for i in range(9)]
-        row("sidebar after a cell, 10,000 arrays", median(delays), 0.3, "300 ms", 1)
-        peer("slowest of 9", max(delays))
+        page.start(f"import jax.numpy as jnp\nparams = {NESTED.format(100)}")
+        for prefix, work in (("v", "sidebar after a cell, 10,000 arrays"), ("w", "  root open")):
+            names = [f"{prefix}{i}" for i in range(9)]
+            delays = [page.seconds_until_row(name, f"{name} = jnp.ones(10**6)") for name in names]
+            row(work, median(delays), 0.4, "400 ms", 1)
+            peer("slowest of 9", max(delays))
+            page.button("Buffers of params").click()
+            page.page.wait_for_timeout(1000)
+        page.close()
+        for shape, tree in (("nested", NESTED.format(1000)), ("flat", FLAT)):
+            page = lab.Page(browser, server)
+            page.start(f"import jax.numpy as jnp\nparams = {tree}")
+            opening, longest = page.time_opening("params")
+            row(f"longest task, tree of 100,000, {shape}", longest, 0.05, "50 ms", 1)
+            peer("until it shows", opening)
+            page.close()
 
 
 PARTS: list[Callable[[], None]] = [

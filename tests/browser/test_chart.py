@@ -51,7 +51,8 @@ def test_it_moves_through_run_all_a_switch_of_tabs_and_a_reload(page, tmp_path):
         expect(sidebar.locator("[data-live='fpga:0']")).to_have_count(0)
         page.page.locator("#jp-main-dock-panel").get_by_role("tab").first.click()
     else:
-        page.page.get_by_title("Collapse side panel").click()
+        page.command("application:toggle-panel", {"side": "right", "id": "arraymem-sidebar"})
+        expect(sidebar).to_be_hidden()
         page.open_sidebar()
     device.moves_to(200)
 

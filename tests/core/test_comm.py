@@ -3,12 +3,16 @@
 import json
 
 
+def is_a_reply(data):
+    return "id" in data.get("content", data)
+
+
 def ask(kernel, data, kind="comm_msg", comm="c", **more):
     client = kernel.client
     client.shell_channel.send(client.session.msg(kind, {"comm_id": comm, "data": data, **more}))
     while kind == "comm_msg":
         message = client.get_iopub_msg(timeout=60)
-        if message["msg_type"] == "comm_msg":
+        if message["msg_type"] == "comm_msg" and is_a_reply(message["content"]["data"]):
             return message["content"]["data"]
     return None
 
@@ -27,6 +31,8 @@ def test_a_malformed_message_gets_an_error_and_changes_nothing(kernel):
         {"action": "why", "target": "watched.clear()"},
         {"action": "page", "query": {"open": [["x", -1]]}},
         {"action": "page", "query": {"sort": "up"}},
+        {"action": "page", "query": {"details": ["x"]}},
+        {"action": "page", "query": {"details": [{"root": "x", "by": "colour"}]}},
     ]:
         assert "failed" not in ask(kernel, message)["error"]
     assert kernel.alive() == {"x", "o"}

@@ -45,6 +45,21 @@ TIME_UNTIL_ROW = """name => {
     }).observe(sidebar, {childList: true, subtree: true}));
 }"""
 
+# The longest gap between timers that follow each other is the longest task, with its painting.
+TIME_OPENING = """row => new Promise(resolve => {
+    const start = performance.now();
+    let [last, longest, shown] = [start, 0, null];
+    const tick = () => {
+        const now = performance.now();
+        [last, longest] = [now, Math.max(longest, now - last)];
+        shown ??= row.querySelector('[data-part]') && now;
+        if (shown && now > shown + 500) resolve([shown - start, longest]);
+        else setTimeout(tick);
+    };
+    row.querySelector('button').click();
+    setTimeout(tick);
+})"""
+
 
 @dataclass
 class Server:
@@ -236,6 +251,11 @@ class Page:
 
     def part(self, path, within=None):
         return (within or self.sidebar).locator(f"[data-part={json.dumps(path)}]")
+
+    def time_opening(self, name):
+        """The seconds until a root's parts show, and those of the browser's longest task."""
+        self.page.wait_for_timeout(2000)
+        return [ms / 1000 for ms in self.row(name).evaluate(TIME_OPENING)]
 
     def seconds_until_row(self, name, source):
         self.page.evaluate(TIME_UNTIL_ROW, name)

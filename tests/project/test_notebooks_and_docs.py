@@ -39,7 +39,7 @@ def test_finding_a_leak():
     assert "MiB\nFor ways to get it back: %live_arrays why log\n" in printed
     assert printed.count("\nNo root keeps growing.\n") == 2
     # What the allocator keeps of the peak shows as the process's size instead.
-    rows = (re.findall(rf"In\[{n}\] .* ([\d.]+) ([MG])iB", printed) for n in (11, 12))
+    rows = (re.findall(rf" In\[{n}\]  .* ([\d.]+) ([MG])iB", printed) for n in (11, 12))
     before, after = (float(size) * (1024 if unit == "G" else 1) for [(size, unit)] in rows)
     assert after - before > 400, printed
     assert re.findall(r"last look:\n  (<.*>) ", printed) == ["<train: history>"], printed

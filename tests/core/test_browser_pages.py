@@ -1,0 +1,149 @@
+"""What the kernel sends to the widget and the sidebar."""
+
+import json
+import queue
+
+import pytest
+from harness import Kernel
+
+from jupyter_arraymem._frontends.extension import _NOTEBOOK
+
+
+@pytest.fixture
+def ask(shell):
+    def ask(action="page", **fields):
+        reply = shell.ipython.meta[_NOTEBOOK].widgets._requests.reply({"action": action, **fields})
+        return json.loads(json.dumps(reply["result"]))
+
+    return ask
+
+
+def opened(ask, root, by="part", parts=(), **query):
+    detail = {"root": root, "by": by, "parts": list(map(list, parts)), "why": [root]}
+    [found] = ask(query={"details": [detail], **query})["details"]
+    return found
+
+
+def walk(branch):
+    yield branch
+    for child in branch.get("children", ()):
+        yield from walk(child)
+
+
+def rows(page):
+    return [row["name"] for group in page["groups"] for row in group["rows"]]
+
+
+@pytest.mark.parametrize("by", ["part", "role", "dtype", "device"])
+def test_parts_add_up_and_each_path_is_a_target(shell, ask, by):
+    shell.run("m = {'params': {'a\\n<b>': [jnp.ones(3), jnp.ones(5, 'int8')]}, 'x': np.ones(7)}")
+    branches = list(walk(opened(ask, "m", by)["tree"]["top"]))
+    assert len({branch["key"] for branch in branches}) == len(branches)
+    for branch in filter(lambda branch: branch["count"], branches):
+        assert sum(child["nbytes"] for child in branch["children"]) == branch["nbytes"]
+    leaves = {b["path"]: b["nbytes"] for b in branches if not b["count"]}
+    assert leaves == {path: shell.value(f"{path}.nbytes") for path in leaves}
+    assert sorted(leaves.values()) == [5, 12, 56]
+
+
+def test_a_large_tree_is_sent_in_part_and_any_part_on_request(shell, ask):
+    shell.run("t = [[[np.ones(1) for _ in range(30)] for _ in range(30)] for _ in range(30)]")
+    assert len(list(walk(opened(ask, "t")["tree"]["top"]))) < 500
+    way = [("", 1), ("[29]", 1), ("[29][29]", 1)]
+    paths = {branch["path"] for branch in walk(opened(ask, "t", parts=way)["tree"]["top"])}
+    assert "t[29][29][29]" in paths
+
+
+def test_only_copies_of_a_model_are_summed(shell, ask):
+    shell.run("def w(): return {'big': np.ones(2**17), 'small': np.ones(2**16)}")
+    shell.run("state = {'params': w(), 'opt': [{'mu': w(), 'nu': w()}]}; runs = [w(), w()]")
+    [note] = opened(ask, "state")["tree"]["notes"]
+    assert note.endswith("together: ['big'] 3.0 MiB · ['small'] 1.5 MiB")
+    assert opened(ask, "runs")["tree"]["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("ckpt", ["best"]),
+        ('BEST["ckpt"]', ["best"]),
+        ("kernel", ["best", "state"]),
+        ("float32[2,3]", ["best", "state"]),
+        ("[2, 3]", ["best", "state"]),
+        ("state float32", ["state"]),
+        ("numpy", ["Out[3]"]),
+        ("cpu:2", ["far"]),
+        ("ckpt int8", []),
+    ],
+)
+def test_search_matches_under_every_root(shell, ask, text, found):
+    shell.run("state = {'kernel': jnp.ones((2, 3))}; best = {'ckpt': state}")
+    shell.run("far = jax.device_put(jnp.ones(4, 'int8'), jax.devices()[2]); np.ones(5)")
+    page = ask(query={"search": text, "holders": ["user", "output"]})
+    assert sorted(rows(page)) == found
+    assert page["warnings"] == []
+
+
+def test_a_search_that_is_cut_short_says_so(shell, ask, monkeypatch):
+    monkeypatch.setattr("jupyter_arraymem._views.search._MOST_PATHS", 1)
+    shell.run("d = {'a': np.ones(1), 'b': np.ones(1)}")
+    assert "matches may be missing" in ask(query={"search": "zzz"})["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("before", "between"),
+    [
+        ("big = np.ones(9); big, np.ones(1)", "del big"),
+        ("big = [0.5 * i for i in range(10**5)]; big, np.ones(1)", "del big"),
+        ("np.ones(1)", "Out[2] = _ = _2 = np.ones(1)"),
+        ("np.ones(1)", "mine = Out[2]; np.ones(1)"),
+        ("(lambda a: 1 / 0)(np.ones(1))  # raises", "(lambda a: 1 / 0)(np.ones(1))  # raises"),
+    ],
+)
+def test_a_confirmation_holds_only_for_what_was_shown(shell, ask, before, between):
+    shell.cells(before)
+    shown = ask("free")
+    shell.cells(between)
+    again = ask("free", confirmed=shown["dropped"], offer=shown["offer"])
+    assert not again["done"]
+    shell.run("unrelated = np.ones(1)")
+    assert ask("free", confirmed=again["dropped"], offer=again["offer"])["done"]
+
+
+def test_a_report_is_current_after_its_cell_only_if_it_came_last(kernel):
+    def revision_of_a_report(cell):
+        kernel.run(cell)
+        [*_, widget] = kernel.sent("comm_open")
+        return widget["data"]["state"]["start"]["page"]["moment"]["revision"]
+
+    now = "get_ipython().meta['arraymem_notebook'].clock.now().revision"
+    assert revision_of_a_report("a = np.ones(1)\n%live_arrays") == kernel.value(now)
+    assert revision_of_a_report("%live_arrays\ndel a") != kernel.value(now)
+
+
+def news_of(kernel, code, metadata):
+    client = kernel.client
+    request = {"code": code, "silent": False, "store_history": True, "user_expressions": {}}
+    client.shell_channel.send(client.session.msg("execute_request", request, metadata=metadata))
+    news = []
+    while True:
+        message = client.get_iopub_msg(timeout=60)
+        if message["msg_type"] == "comm_msg":
+            news.append(message["content"]["data"])
+            (kernel.directory / "heard").touch()
+        elif message["content"].get("execution_state") == "idle":
+            return news
+
+
+def test_unasked_only_a_long_cell_of_a_page_is_sent_and_nothing_follows_its_end():
+    with Kernel() as kernel:
+        kernel.run("import os, time")
+        assert news_of(kernel, "time.sleep(2.5)", {}) == []
+        wait = "while not os.path.exists('heard'): time.sleep(0.01)"
+        first, *_, last = news_of(kernel, wait, {"cellId": "a"})
+        assert first["seconds"] >= 2
+        assert (first["moment"]["cell"], first["gauges"][-1]["device"]) == (3, "cpu:0")
+        assert [bar["cell"] for bar in first["cells"]] == [1, 2]
+        assert not last["moment"]["running"]
+        with pytest.raises(queue.Empty):
+            kernel.client.get_iopub_msg(timeout=0.5)
