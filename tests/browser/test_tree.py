@@ -61,6 +61,11 @@ def test_remedies_are_copied_or_inserted_and_never_run(page):
     assert page.value("ref() is None") == "True"
     expect(page.row("head")).to_contain_text("64 B")
 
+    page.run("many = [np.ones(1) for _ in range(3000)]")
+    page.row("many").click()
+    page.button("Find remedies").click()
+    expect(page.row("many")).to_contain_text("many.clear()")
+
 
 def test_search_finds_what_is_on_screen_and_a_refresh_is_one_analysis(page):
     far = "far = jax.device_put(jnp.ones(7), jax.devices()[1])"

@@ -1,9 +1,12 @@
 /** What the user has opened and chosen, and the query that fills it. */
 
-import { emptyQuery, type Grouping, type Query } from '../protocol';
+import { emptyQuery, type Branch, type Grouping, type Query } from '../protocol';
 
 export type Mode = Grouping | 'list';
 export type Narrowing = Omit<Query, 'open' | 'details' | 'pages'>;
+
+/** With more buffers, looking for remedies would hold up every refresh. */
+const MOST_EXPLAINED_UNASKED = 2000;
 
 export class OpenRoot {
   mode: Mode = 'part';
@@ -12,6 +15,23 @@ export class OpenRoot {
   readonly parts = new Map<string, number>();
   /** The parts and buffers whose remedies show. */
   readonly why = new Set<string>();
+
+  /** Whether the root's own remedies show. */
+  isExplained: boolean;
+
+  constructor(buffers: number) {
+    this.isExplained = buffers <= MOST_EXPLAINED_UNASKED;
+  }
+
+  /** The remedies inside it are no longer worth the kernel's time. */
+  close({ key, path }: Branch): boolean {
+    for (const target of this.parts.has(key) ? this.why : []) {
+      if (target !== path && target.startsWith(path)) {
+        this.why.delete(target);
+      }
+    }
+    return this.parts.delete(key);
+  }
 
   choose(mode: Mode): void {
     this.mode = mode;
@@ -45,11 +65,11 @@ export class Expansion {
       ...this.narrowing,
       pages: [...this.pages],
       open: roots.flatMap(([root, own]) => (own.mode === 'list' ? [[root, own.listPage]] : [])),
-      details: roots.map(([root, { mode, parts, why }]) => ({
+      details: roots.map(([root, { mode, parts, why, isExplained }]) => ({
         root,
         by: mode === 'list' ? null : mode,
         parts: [...parts],
-        why: [...why, root]
+        why: isExplained ? [...why, root] : [...why]
       }))
     };
   }

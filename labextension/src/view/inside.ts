@@ -24,9 +24,19 @@ export function inside(row: RootRow, own: OpenRoot, context: Context): HTMLEleme
     { class: 'am-inside', 'data-key': 'inside' },
     (row.count > 1 || own.mode !== 'part') && modes(own, context),
     detail
-      ? [content(row, detail, own, context), reason(row.name, detail, context)]
+      ? [content(row, detail, own, context), remedies(row, detail, own, context)]
       : missing(context)
   );
+}
+
+function remedies(row: RootRow, detail: Detail, own: OpenRoot, context: Context): HTMLElement {
+  const onclick = (): void => {
+    own.isExplained = true;
+    context.ask();
+  };
+  return own.isExplained
+    ? reason(row.name, detail, context)
+    : h('div', { class: 'am-note' }, button({ class: 'am-small', onclick }, 'Find remedies'));
 }
 
 function modes(own: OpenRoot, context: Context): HTMLElement {

@@ -64,7 +64,7 @@ function rootRow(row: RootRow, context: Context): HTMLElement {
     if (expansion.roots.delete(row.name)) {
       context.render();
     } else {
-      expansion.roots.set(row.name, new OpenRoot());
+      expansion.roots.set(row.name, new OpenRoot(row.count));
       context.ask();
     }
   };

@@ -41,7 +41,7 @@ export function tree({ top, notes }: Tree, detail: Detail, own: OpenRoot, contex
       if (count === 0 && path) {
         return toggleWhy(path);
       }
-      if (!own.parts.delete(key)) {
+      if (!own.close(branch)) {
         open(throughOnlyChildren(branch));
       }
       context.render();
