@@ -70,8 +70,8 @@ def _parts_of_rows(look: Look, rows: list[Row], narrowing: Filter) -> dict[str, 
         roots = look.roots_named[name]
         key = tuple(starts.get(roots[0], roots)), tuple(map(id, row.runs))
         if key not in by_runs:
-            blocks, ways = blocks_shown(look, row, narrowing), look.ways_from(roots).values()
-            by_runs[key] = tree.in_one_line(top_of_a_row(ways, name, blocks))
+            top = top_of_a_row(look, name, blocks_shown(look, row, narrowing))
+            by_runs[key] = tree.in_one_line(top)
         found[name] = by_runs[key]
     return {name: line for name, line in found.items() if line}
 

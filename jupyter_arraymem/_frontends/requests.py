@@ -62,8 +62,10 @@ class Requests:
             return {"id": number, "result": self._actions[action](message)}
         except InputError as error:
             return {"id": number, "error": str(error)}
-        except (Exception, KeyboardInterrupt) as error:
-            # Raised, it would be stored in place of the user's last error.
+        # Raised, either would be stored in place of the user's last error.
+        except KeyboardInterrupt:
+            return {"id": number, "error": "The analysis was interrupted."}
+        except Exception as error:
             return {"id": number, "error": f"The analysis failed: {error!r}"}
 
     def _send_page(self, message: Message) -> Message:

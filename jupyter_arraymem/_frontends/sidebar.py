@@ -7,6 +7,8 @@ from .requests import Requests
 TARGET = "jupyter_arraymem"
 MOST_COMMS = 8
 """A page that is reloaded never closes its comm, so the longest unused one is closed for it."""
+_AWAITED = "arraymem_awaited"
+"""Set in `shell.meta` by a sidebar whose comm may be queued behind many cells."""
 
 
 class Sidebars:
@@ -17,7 +19,7 @@ class Sidebars:
 
     @property
     def is_listening(self) -> bool:
-        return bool(self._comms)
+        return bool(self._comms) or _AWAITED in self._shell.meta
 
     def tell(self, message: dict[str, Any]) -> None:
         """Under a fixed id, since a page cannot open a comm while a cell runs."""
@@ -39,6 +41,7 @@ class Sidebars:
         return getattr(getattr(self._shell, "kernel", None), "comm_manager", None)
 
     def _on_open(self, comm: Any, message: object) -> None:
+        self._shell.meta.pop(_AWAITED, None)
         self._comms[comm.comm_id] = comm
         comm.on_msg(lambda received: self._on_message(comm, received))
         comm.on_close(lambda _: self._comms.pop(comm.comm_id, None))

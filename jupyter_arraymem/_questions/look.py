@@ -21,6 +21,7 @@ from .._libraries.stale_caches import PACKAGES
 from .._model.account import Program
 from .._model.block import HOST, Block
 from .._model.lazy import lazy
+from .._model.parts import Role
 from .._model.path import GRAPH, UNSPELLED
 from .._model.path_tree import Ways
 from .._model.records import HISTORY, MAX_PATHS, Buffer
@@ -62,6 +63,8 @@ class Look:
         """None if there was no time to capture anything."""
         self.plain: Plain | None = None
         """Set with the outline, if Python objects could be measured."""
+        self.stated_roles: dict[Block, tuple[Role, bool]] | None = None
+        """Set by the first that needs them."""
         self._readings = readings
         self.sizes = verdicts.sizes()
         self.names = {NATIVE: NATIVE_ROOT, GARBAGE: GARBAGE_ROOT}

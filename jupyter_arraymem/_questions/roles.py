@@ -22,6 +22,12 @@ _WORDS: dict[Role, re.Pattern[str]] = {
 
 def stated_roles(look: Look) -> dict[Block, tuple[Role, bool]]:
     """Of the arrays that tell their own, each with whether it is a frozen weight."""
+    if look.stated_roles is None:
+        look.stated_roles = _ask_the_arrays(look)
+    return look.stated_roles
+
+
+def _ask_the_arrays(look: Look) -> dict[Block, tuple[Role, bool]]:
     if look.scene is None:
         return {}
     survey, holdings = look.scene.survey, look.scene.holdings

@@ -54,13 +54,9 @@ def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
     borrowed = _in_graphs(ways, stated) if target else set()
 
     def part(name: str, own: list[Block]) -> Part:
-        found = _parts_of(ways, list(filterfalse(borrowed.__contains__, own)), traits)
         if target is None:
-            return whole_of(name, found)
-        found = [_at(target.text, each) for each in found]
-        if weights := list(filter(borrowed.__contains__, own)):
-            found.append(whole_of(name, [leaf(_BORROWED, weights, traits)]))
-        return merged([replace(each, name=name) for each in found]) if found else Part(name, 0)
+            return whole_of(name, _parts_of(ways, own, traits))
+        return _named(name, target.text, ways, own, borrowed, traits)
 
     name = target.text if target else NOTEBOOK
     if by == "part":
@@ -75,10 +71,30 @@ def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
     return whole_of(name, [part(*group) for group in groups.items()])
 
 
-def top_of_a_row(ways: Iterable[Ways], name: str, blocks: list[Block]) -> Part:
+def top_of_a_row(look: Look, name: str, blocks: list[Block]) -> Part:
     """A root's parts, as far as the first fork."""
-    found = _parts_of(ways, blocks, {}, forks=1)
-    return merged([replace(_at(name, part), name=name) for part in found])
+    ways = look.ways_from(look.roots_named[name]).values()
+    has_graphs = any(GRAPH in each.paths.steps.values() for each in ways)
+    borrowed = _in_graphs(ways, stated_roles(look)) if has_graphs else set()
+    return _named(name, name, ways, blocks, borrowed, {}, forks=1)
+
+
+def _named(
+    name: str,
+    text: str,
+    ways: Iterable[Ways],
+    blocks: list[Block],
+    borrowed: set[Block],
+    traits: Traits,
+    forks: int = DEEPEST,
+) -> Part:
+    """The parts below the target `text`, with the weights in its graphs set apart."""
+    own = list(filterfalse(borrowed.__contains__, blocks)) if borrowed else blocks
+    found = [_at(text, each) for each in _parts_of(ways, own, traits, forks)]
+    if len(own) < len(blocks):
+        weights = list(filter(borrowed.__contains__, blocks))
+        found.append(whole_of(name, [leaf(_BORROWED, weights, traits)]))
+    return merged([replace(each, name=name) for each in found]) if found else Part(name, 0)
 
 
 def _parts_of(

@@ -60,12 +60,12 @@ def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:
     yield f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})"
     if made := made_at(explanation, buffer):
         yield f"  made in {made}"
-    yield from (f"  held by {short_path(path, 400)}" for path in map(_without_graphs, buffer.paths))
+    yield from (f"  held by {short_path(path, 400)}" for path in map(without_graphs, buffer.paths))
     if len(buffer.roots) > len(buffer.paths):
         yield f"  and by {names(buffer.roots[len(buffer.paths) :])}"
 
 
-def _without_graphs(path: str) -> str:
+def without_graphs(path: str) -> str:
     return _GRAPH_NODES.sub(lambda run: f".<{run[0].count('.')} graph nodes>", path)
 
 

@@ -103,7 +103,11 @@ def reason(explanation: Explanation) -> dict[str, Any]:
     only = explanation.buffers if len(explanation.buffers) == 1 else ()
     kinds = explanation.unmeasured
     return {
-        "paths": [words.short_path(path, PATH_WIDTH) for buffer in only for path in buffer.paths],
+        "paths": [
+            words.short_path(answers.without_graphs(path), PATH_WIDTH)
+            for buffer in only
+            for path in buffer.paths
+        ],
         "made": next((answers.made_at(explanation, buffer) for buffer in only), None),
         "notes": [
             *(() if only else answers.other_holders(explanation)),
@@ -134,14 +138,17 @@ def outcome(release: Release) -> dict[str, Any]:
         "dropped": list(release.dropped),
         "droppedText": words.names(release.dropped, 12),
         "notes": [
-            *_what_stays(release),
+            *_surprises(release),
             *map(printable, release.notes),
             *words.caveat(release.complete, release.notes),
         ],
     }
 
 
-def _what_stays(release: Release) -> Iterator[str]:
+def _surprises(release: Release) -> Iterator[str]:
+    """Why it gives back more or less than the row holds."""
+    if release.dropped and (garbage := [b for b in release.freed if b.holder == "garbage"]):
+        yield f"{format_size(bytes_of(garbage))} of it is garbage, which goes in any case."
     holders = dict.fromkeys(root for buffer in release.stayed for root in buffer.roots)
     if others := [root for root in holders if root not in release.dropped]:
         size = format_size(bytes_of(release.stayed))

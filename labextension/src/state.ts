@@ -12,35 +12,32 @@ export type Absence =
   | 'outdated'
   | 'unloaded';
 
-export interface Readings {
-  gauges: Gauge[];
-  seconds: number;
-}
-
 /** `now` is the last that the kernel said of itself. It is null until the kernel has spoken. */
 export type Status =
   | { kind: 'live'; now: Moment }
-  | { kind: 'busy'; now: Moment; readings: Readings | null }
+  /** `seconds` is how far the readings go, once there are some. */
+  | { kind: 'busy'; now: Moment | null; seconds: number | null }
   | { kind: 'old'; now: Moment | null }
   | { kind: 'no kernel'; now: null; cause: Absence }
   | { kind: 'connection lost'; now: null };
 
 /** A failure lasts until the next page, and the others until the kernel moves on. */
 export interface Message {
-  kind: 'result' | 'refusal' | 'failure';
+  kind: 'result' | 'refusal' | 'failure' | 'crash';
   text: string;
 }
 
 export interface State {
   status: Status;
   page: Page | null;
-  /** The page's, or newer ones that came with readings. */
+  /** The page's, or newer ones that came with readings. So are the gauges. */
   cells: CellBar[];
+  gauges: Gauge[];
   message: Message | null;
 }
 
 export type Event =
-  | { kind: 'connecting' | 'restarted' | 'lost' }
+  | { kind: 'connecting' | 'occupied' | 'restarted' | 'lost' }
   | { kind: 'absent'; cause: Absence }
   | { kind: 'news'; news: News }
   | { kind: 'page'; page: Page }
@@ -61,28 +58,37 @@ const ABSENCES: Record<Absence, string> = {
 const KEEP_THE_PAGE: Absence[] = ['none', 'dead', 'gone', 'unloaded'];
 
 export function initial(page: Page | null = null): State {
-  return { status: { kind: 'old', now: null }, page, cells: page?.cells ?? [], message: null };
+  const { cells = [], gauges = [] } = page ?? {};
+  return { status: { kind: 'old', now: null }, page, cells, gauges, message: null };
 }
 
 export function next(state: State, event: Event): State {
+  const crash = state.message?.kind === 'crash' ? state.message : null;
   switch (event.kind) {
     case 'restarted':
-      return initial();
+      return { ...initial(), message: lastReading(state) ?? crash };
     case 'connecting':
-      return initial(state.page);
+      return { ...state, status: { kind: 'old', now: null }, message: crash };
+    case 'occupied':
+      return state.status.now
+        ? state
+        : { ...state, status: { kind: 'busy', now: null, seconds: null } };
     case 'lost':
       return { ...state, status: { kind: 'connection lost', now: null }, message: null };
     case 'absent': {
       const { cause } = event;
-      const page = KEEP_THE_PAGE.includes(cause) ? state.page : null;
-      return { ...initial(page), status: { kind: 'no kernel', now: null, cause } };
+      const kept = KEEP_THE_PAGE.includes(cause) ? state : initial();
+      const message = cause === 'unloaded' ? null : (lastReading(state) ?? crash);
+      return { ...kept, status: { kind: 'no kernel', now: null, cause }, message };
     }
     case 'news':
       return hear(state, event.news);
     case 'page': {
       const { page } = event;
       const message = state.message?.kind === 'failure' ? null : state.message;
-      return hear({ ...state, page, message }, { moment: page.moment, cells: page.cells });
+      // In the middle of a cell, the readings say more than a page does.
+      const gauges = page.moment.running && state.gauges.length ? undefined : page.gauges;
+      return hear({ ...state, page, message }, { moment: page.moment, cells: page.cells, gauges });
     }
     case 'message': {
       const { status } = state;
@@ -96,14 +102,32 @@ export function next(state: State, event: Event): State {
   }
 }
 
-function hear(state: State, { moment: now, gauges, seconds = 0, cells }: News): State {
-  const { status: was, page } = state;
+function hear(state: State, { moment: now, seconds, gauges, cells }: News): State {
+  const { status: was, page, message } = state;
   const isSame = was.now?.revision === now.revision && was.now.running === now.running;
-  const known = isSame && was.kind === 'busy' ? was.readings : null;
+  const known = isSame && was.kind === 'busy' ? was.seconds : null;
   const status: Status = now.running
-    ? { kind: 'busy', now, readings: gauges ? { gauges, seconds } : known }
+    ? { kind: 'busy', now, seconds: seconds ?? known }
     : { kind: page?.moment.revision === now.revision ? 'live' : 'old', now };
-  return { status, page, cells: cells ?? state.cells, message: isSame ? state.message : null };
+  return {
+    status,
+    page,
+    cells: cells ?? state.cells,
+    gauges: gauges ?? state.gauges,
+    message: isSame || !(was.now || now.running) ? message : null
+  };
+}
+
+/** A kernel that is killed for its memory leaves no other trace. */
+function lastReading({ status, gauges }: State): Message | null {
+  if (status.kind !== 'busy' || status.seconds === null) {
+    return null;
+  }
+  const cell = status.now?.cell ? `cell ${status.now.cell}` : 'a cell';
+  const figures = gauges.map(({ label, size, limit_size, course }) => {
+    return `${label} ${size}${limit_size && ` of ${limit_size}`} (${course})`;
+  });
+  return { kind: 'crash', text: `The kernel ended in ${cell}. Last seen: ${figures.join('; ')}.` };
 }
 
 /** Whether a request would be answered, now or when the running cell ends. */
@@ -132,11 +156,16 @@ export function headline({ status, page }: State): string {
     case 'live':
       return page?.summary ?? '';
     case 'busy':
-      return `A cell is running. ${page ? `The rows are as of ${asOf(page.moment)}.` : ''}`.trim();
+      return page
+        ? `A cell is running. The rows are as of ${asOf(page.moment)}.`
+        : 'A cell is running. The rows come when the kernel is idle.';
     case 'old':
-      return status.now && page
-        ? `${dated} The kernel has moved on.`
-        : `${dated} Waiting for the kernel…`.trim();
+      if (!status.now || !page) {
+        return `${dated} Waiting for the kernel…`.trim();
+      }
+      return status.now.revision === page.moment.revision
+        ? dated
+        : `${dated} The kernel has moved on.`;
     case 'no kernel':
       return `${dated} ${ABSENCES[status.cause]}`.trim();
     case 'connection lost':

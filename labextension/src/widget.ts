@@ -33,6 +33,7 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   const root = h('div', { class: 'arraymem-live' }, h('style', {}, hideCopy), view.node);
   const observer = new IntersectionObserver(entries => {
     isOnScreen = entries[entries.length - 1]?.isIntersecting ?? false;
+    view.render(); // Only now may its cell be in the notebook.
   });
   observer.observe(root);
 

@@ -17,6 +17,7 @@ const after = (...events) => events.reduce(next, initial());
 
 for (const [name, events, kind, isFreeOn] of [
   ['at first', [], 'old', false],
+  ['behind a cell that it cannot hear', [{ kind: 'occupied' }], 'busy', false],
   ['with a page', [shown(1)], 'live', true],
   ['in a cell', [shown(1), running(1)], 'busy', false],
   ['after a cell', [shown(1), running(1), ended(2)], 'old', true],
@@ -71,9 +72,18 @@ test('a failure goes with the next page, and a refusal does not', () => {
 
 test('readings belong to their cell', () => {
   const first = running(1, { gauges: ['a'], seconds: 3, cells: ['bar'] });
-  assert.deepEqual(after(first, running(1)).status.readings, { gauges: ['a'], seconds: 3 });
-  assert.equal(after(first, running(2)).status.readings, null);
-  assert.deepEqual(after(first, running(2)).cells, ['bar']);
+  assert.equal(after(first, running(1)).status.seconds, 3);
+  const { status, gauges, cells } = after(first, running(2));
+  assert.deepEqual([status.seconds, gauges, cells], [null, ['a'], ['bar']]);
+});
+
+test('the last reading outlasts its kernel, until the next cell', () => {
+  const gauges = [{ label: 'process', size: '9 GiB', limit_size: '10 GiB', course: 'up' }];
+  const restarted = { kind: 'restarted' };
+  const crash = [running(7, { gauges, seconds: 3 }), restarted, restarted, { kind: 'connecting' }];
+  assert.match(after(...crash, shown(1)).message.text, /in cell 7.*process 9 GiB of 10 GiB/);
+  assert.equal(after(...crash, shown(1), running(1)).message, null);
+  assert.equal(after(running(7, { gauges, seconds: 3 }), ended(8), restarted).message, null);
 });
 
 test('a restart forgets the page, and a shutdown dates it', () => {

@@ -87,6 +87,23 @@ def test_a_widget_moves_and_so_does_a_sidebar_that_opens_late(page, tmp_path):
     page.expect_state("live")
 
 
+def test_it_moves_through_restart_and_run_all_and_says_where_the_kernel_ended(page, tmp_path):
+    device = Device(page, tmp_path)
+    page.open([device.cell, "until(2)", "until(3); __import__('os')._exit(1)"])
+    page.open_sidebar()
+    page.expect_state("live")
+    page.command("notebook:restart-run-all", wait=False)
+    page.page.get_by_role("dialog").get_by_role("button", name="Restart").click()
+    device.moves_to(100)
+    device.set(2)
+    expect(page.sidebar.locator("[data-cell='2']")).to_be_visible()
+    device.moves_to(900)
+    device.set(3)
+    page.page.get_by_role("button", name="Ok", exact=True).click()
+    page.expect_state("live")
+    expect(page.sidebar).to_contain_text(re.compile("The kernel ended in cell 3.*peak.* 900 MiB"))
+
+
 def test_a_bar_leads_to_its_own_cell_and_one_that_was_not_measured_is_hatched(page):
     def active():
         return page.notebook("panel.content.activeCellIndex")

@@ -41,6 +41,7 @@ def test_free_asks_again_if_anything_else_would_go(page):
     def is_asked_again_after(cell):
         expect(page.button("Confirm")).to_be_visible()
         page.run(cell)
+        expect(dialog).to_contain_text("Confirm checks it again")
         page.button("Confirm").click()
         expect(dialog).to_contain_text("has changed since you were asked")
 

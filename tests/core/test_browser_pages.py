@@ -110,6 +110,13 @@ def test_a_confirmation_holds_only_for_what_was_shown(shell, ask, before, betwee
     assert ask("free", confirmed=again["dropped"], offer=again["offer"])["done"]
 
 
+def test_a_confirmation_names_the_garbage_in_its_figure(shell, ask):
+    shell.cells("np.ones(128)", "gc.disable(); a = [np.ones(256)]; a.append(a); del a")
+    shown = ask("free", targets=["Out[2]"])
+    assert shown["size"] == "3.0 KiB"
+    assert shown["notes"] == ["2.0 KiB of it is garbage, which goes in any case."]
+
+
 def test_a_report_is_current_after_its_cell_only_if_it_came_last(kernel):
     def revision_of_a_report(cell):
         kernel.run(cell)

@@ -14,6 +14,7 @@ const LOAD = `try:
     if not ${IS_UNLOADED}:
         __import__('importlib').invalidate_caches()
         ${SHELL}.extension_manager.load_extension('${TARGET}')
+        ${SHELL}.meta['arraymem_awaited'] = True
 except:
     pass`;
 const QUESTIONS = {
@@ -64,6 +65,9 @@ export class Link {
       this.session.dispatch({ kind: 'lost' });
     } else {
       this.session.dispatch({ kind: change === 'found' ? 'connecting' : change });
+      if (change === 'found' && this.kernel.status === 'busy') {
+        this.session.dispatch({ kind: 'occupied' });
+      }
       // At once, so as to be ahead of the cells of "Restart and Run All".
       void this.connect();
     }
@@ -141,6 +145,8 @@ export class Link {
     } else if (KernelMessage.isCommCloseMsg(message) && message.content.comm_id === this.commId) {
       this.commId = null;
       this.onChange('found');
+    } else if (KernelMessage.isExecuteInputMsg(message) && this.attempt) {
+      this.session.dispatch({ kind: 'occupied' });
     } else if (KernelMessage.isExecuteInputMsg(message) && this.retry === 'after a cell') {
       this.retry = 'when idle';
     } else if (KernelMessage.isStatusMsg(message) && message.content.execution_state === 'idle') {

@@ -9,11 +9,11 @@ const MOST_NUMBERS = 8;
 const ROOM_ABOVE = 1.25;
 
 export function chart(context: Context): HTMLElement | null {
-  const { status, page, cells } = context.state;
-  const readings = status.kind === 'busy' ? status.readings : null;
-  const gauges = readings?.gauges ?? page?.gauges ?? [];
+  const { status, page, cells, gauges } = context.state;
+  const seconds = status.kind === 'busy' ? status.seconds : null;
+  const isMoving = seconds !== null;
   const shown = gauges.find(gauge => gauge.device === context.expansion.device) ?? fullest(gauges);
-  if (!shown || !(readings || cells.length)) {
+  if (!shown || !(isMoving || cells.length)) {
     return null;
   }
   const heights = [
@@ -26,8 +26,8 @@ export function chart(context: Context): HTMLElement | null {
     (a, b) => ((b.nbytes ?? -1) > (a?.nbytes ?? -1) ? b : a),
     null
   );
-  const step = Math.ceil(cells.length / (MOST_NUMBERS - (readings ? 3 : 0)));
-  const isCurrent = readings !== null || status.kind === 'live';
+  const step = Math.ceil(cells.length / (MOST_NUMBERS - (isMoving ? 3 : 0)));
+  const isCurrent = isMoving || status.kind === 'live';
   return h(
     'section',
     {
@@ -48,12 +48,12 @@ export function chart(context: Context): HTMLElement | null {
         const isNumbered = (cells.length - 1 - index) % step === 0;
         return column(bar, shown, scale, most?.nbytes ?? 0, isNumbered, context);
       }),
-      readings && curve(shown, scale, status.now?.cell ?? null, readings.seconds)
+      isMoving && curve(shown, scale, status.now?.cell ?? null, seconds)
     ),
     h(
       'div',
       { class: 'am-legend am-muted' },
-      shown.course && h('span', { class: 'am-course' }, shown.course),
+      isMoving && h('span', { class: 'am-course' }, shown.course),
       cells.length > 0 && [
         key('after', 'after each cell'),
         key('peak', 'peak'),

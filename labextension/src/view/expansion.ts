@@ -46,6 +46,7 @@ export class Expansion {
   readonly pages = new Map<string, number>();
   readonly closedGroups = new Set<string>();
   readonly groupsInFull = new Set<string>();
+  hasFigures = true;
   /** The one in the chart, if the user has picked it. */
   device: string | null = null;
   narrowing: Narrowing;

@@ -3,14 +3,18 @@
 import { Disconnected } from '../channel';
 import type { Outcome } from '../protocol';
 import type { Session } from '../session';
-import type { Message } from '../state';
-import { button, h } from './dom';
+import { canFree, type Message } from '../state';
+import { sentence } from './code';
+import type { Context } from './context';
+import { action, button, h } from './dom';
 
 interface Question {
   /** Null for all that history holds. */
   root: string | null;
   plan: Outcome | null;
   wasConfirmed: boolean;
+  /** The kernel's, when it made the plan. */
+  revision?: number;
 }
 
 export class Freeing {
@@ -39,11 +43,12 @@ export class Freeing {
     }
   }
 
-  confirmation(root: string | null): HTMLElement | null {
+  confirmation(root: string | null, context: Context): HTMLElement | null {
     if (this.question?.root !== root) {
       return null;
     }
-    const { plan, wasConfirmed } = this.question;
+    const { plan, wasConfirmed, revision } = this.question;
+    const isDated = plan !== null && revision !== context.state.status.now?.revision;
     const confirm = (): void => void this.send({ root, plan: null, wasConfirmed: true }, plan);
     return h(
       'div',
@@ -53,11 +58,24 @@ export class Freeing {
         role: 'alertdialog',
         'aria-label': 'What goes'
       },
-      plan ? describe(plan, wasConfirmed) : h('div', {}, 'Waiting for the kernel…'),
+      isDated &&
+        h(
+          'div',
+          {},
+          h('strong', {}, 'This is from before the last change. Confirm checks it again.')
+        ),
+      plan
+        ? describe(plan, wasConfirmed && !isDated, context)
+        : h('div', {}, wasConfirmed ? 'Freeing…' : 'Waiting for the kernel…'),
       h(
         'div',
         { class: 'am-buttons', 'data-key': 'buttons' },
-        plan && button({ class: 'am-primary', 'data-key': 'confirm', onclick: confirm }, 'Confirm'),
+        plan &&
+          action(
+            canFree(context.state),
+            { class: 'am-primary', 'data-key': 'confirm', onclick: confirm },
+            'Confirm'
+          ),
         canCancel(this.question) &&
           button({ 'data-key': 'cancel', onclick: () => this.cancel() }, 'Cancel')
       )
@@ -79,6 +97,7 @@ export class Freeing {
         this.session.refresh();
       } else if (this.question === question) {
         question.plan = outcome;
+        question.revision = this.session.state.status.now?.revision;
         this.render('confirm');
       }
     } catch (error) {
@@ -101,13 +120,13 @@ function canCancel({ plan, wasConfirmed }: Question): boolean {
   return plan !== null || !wasConfirmed;
 }
 
-function describe(plan: Outcome, hasChanged: boolean): (HTMLElement | false)[] {
+function describe(plan: Outcome, hasChanged: boolean, context: Context): (HTMLElement | false)[] {
   const what = plan.droppedText
     ? ['This drops ', h('code', {}, plan.droppedText), ' and gives back ']
     : ['This collects the garbage and gives back '];
   return [
     hasChanged && h('div', {}, h('strong', {}, 'What would go has changed since you were asked.')),
     h('div', {}, what, h('strong', {}, plan.size), '. Your variables stay.'),
-    ...plan.notes.map(note => h('div', {}, note))
+    ...plan.notes.map(note => h('div', {}, sentence(note, context)))
   ];
 }

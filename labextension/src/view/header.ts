@@ -2,18 +2,28 @@
 
 import { asOf, canFree, headline, isReachable } from '../state';
 import { sentence } from './code';
-import type { Context } from './context';
+import { disclosure, type Context } from './context';
 import { action, h, type Child } from './dom';
 
 export function header(title: string, refresh: () => void, context: Context): Child[] {
-  const { state, freeing } = context;
+  const { state, freeing, expansion } = context;
   const { status, page, message } = state;
   const isLive = status.kind === 'live';
   const free = { class: 'am-primary', 'data-key': 'free', onclick: () => freeing.ask(null) };
+  const fold = (): void => {
+    expansion.hasFigures = !expansion.hasFigures;
+    context.render();
+  };
   return [
     h(
       'div',
       { class: 'am-spread', 'data-key': 'title' },
+      page &&
+        h(
+          'span',
+          { class: 'am-fold', onclick: fold },
+          disclosure(expansion.hasFigures, 'Bars and chart')
+        ),
       h('strong', { class: 'am-title', title }, title),
       h(
         'span',
@@ -47,6 +57,6 @@ export function header(title: string, refresh: () => void, context: Context): Ch
       },
       message && sentence(message.text, context)
     ),
-    freeing.confirmation(null)
+    freeing.confirmation(null, context)
   ];
 }

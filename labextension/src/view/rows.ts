@@ -104,7 +104,7 @@ function rootRow(row: RootRow, context: Context): HTMLElement {
           'Free'
         )
     ),
-    freeing.confirmation(row.name),
+    freeing.confirmation(row.name, context),
     own && inside(row, own, context)
   );
 }

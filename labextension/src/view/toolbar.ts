@@ -19,7 +19,7 @@ export class Toolbar {
   readonly node: HTMLElement;
   private readonly search = h('input', {
     type: 'search',
-    placeholder: 'Search names, paths, dtypes, devices',
+    placeholder: 'Search names, paths, dtypes',
     'aria-label': 'Search'
   });
   private readonly sort = h('select', { 'aria-label': 'Sort' });

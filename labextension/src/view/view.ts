@@ -102,8 +102,10 @@ export class View {
     update(
       this.figures,
       remarks('am-warnings', warnings, context),
-      page && h('div', { class: 'am-bars am-dated', 'data-key': 'bars' }, bars(page)),
-      chart(context)
+      page &&
+        expansion.hasFigures &&
+        h('div', { class: 'am-bars am-dated', 'data-key': 'bars' }, bars(page)),
+      expansion.hasFigures && chart(context)
     );
     this.toolbar.node.hidden = !page || !(hasRoots(page) || this.isNarrowed());
     if (page) {
