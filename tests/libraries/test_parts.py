@@ -76,6 +76,7 @@ def test_torch_roles_and_frozen_weights(shell):
         ".<own>": 4,
         ".<weights in its graphs>": 8 * MiB,
     }
+    assert ".grad_fn 9.0 MiB · .<weights in its graphs> 8.0" in shell.run("%live_arrays --text")
     assert shell.json("tree net")["frozen"] == MiB
     assert "1.0 MiB of weights are frozen, and 4.0 MiB train" in shell.run("%live_arrays why net")
     assert shell.json("why opt")["remedies"][-1]["code"] == "opt.state.clear()"
