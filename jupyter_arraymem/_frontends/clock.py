@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -55,7 +56,10 @@ class Clock:
         self._revision += 1
         self._frees += 1
 
-    def place_of(self, cell: int) -> dict[str, str]:
+    def places(self, cells: Iterable[int]) -> dict[str, dict[str, str]]:
+        return {str(cell): self._place_of(cell) for cell in cells}
+
+    def _place_of(self, cell: int) -> dict[str, str]:
         """How to find it in the notebook. One that ran before we were loaded has only its code."""
         if known := self._ids.get(cell):
             return {"id": known}

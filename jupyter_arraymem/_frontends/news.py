@@ -70,7 +70,9 @@ class News:
             beats = self._beats
             if beats is not None and run.is_on_main and (message := beats.follow(run)):
                 if beats.sent % _BEATS_PER_CHART == 1:
-                    message["cells"] = [bar.to_dict() for bar in self._past()]
+                    past = self._past()
+                    message["cells"] = [bar.to_dict() for bar in past]
+                    message["places"] = self._clock.places(bar.cell for bar in past)
                 self._tell(message)
 
 

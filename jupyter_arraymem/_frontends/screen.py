@@ -33,7 +33,7 @@ def screen(look: Look, query: Query, history: History, clock: Clock) -> dict[str
         "warnings": words.notes(look.outline) + [_SEARCH_CUT_SHORT] * layout.is_cut_short,
         "deviceNames": [device.name for device in look.outline.devices],
         "limits": messages.limits(query),
-        "places": {str(cell): clock.place_of(cell) for cell in _cells_on(page)},
+        "places": clock.places(_cells_on(page)),
         "details": [_detail(look, name, top, query) for name, top in trees.items()],
     }
 

@@ -115,6 +115,7 @@ export interface News {
   gauges?: Gauge[];
   seconds?: number;
   cells?: CellBar[];
+  places?: Page['places'];
 }
 
 /** A cell's id, or else the beginning of its code. */

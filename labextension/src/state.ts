@@ -30,8 +30,9 @@ export interface Message {
 export interface State {
   status: Status;
   page: Page | null;
-  /** The page's, or newer ones that came with readings. So are the gauges. */
+  /** The page's, or newer ones that came with readings. So are the next two. */
   cells: CellBar[];
+  places: Page['places'];
   gauges: Gauge[];
   message: Message | null;
 }
@@ -43,7 +44,7 @@ export type Event =
   | { kind: 'page'; page: Page }
   | { kind: 'message'; message: Message | null };
 
-export const PIP = '%pip install --upgrade jupyter-arraymem';
+const PIP = '%pip install --upgrade jupyter-arraymem';
 
 const ABSENCES: Record<Absence, string> = {
   'no document': 'Open a notebook or a console to see its arrays.',
@@ -58,8 +59,8 @@ const ABSENCES: Record<Absence, string> = {
 const KEEP_THE_PAGE: Absence[] = ['none', 'dead', 'gone', 'unloaded'];
 
 export function initial(page: Page | null = null): State {
-  const { cells = [], gauges = [] } = page ?? {};
-  return { status: { kind: 'old', now: null }, page, cells, gauges, message: null };
+  const { cells = [], places = {}, gauges = [] } = page ?? {};
+  return { status: { kind: 'old', now: null }, page, cells, places, gauges, message: null };
 }
 
 export function next(state: State, event: Event): State {
@@ -88,7 +89,8 @@ export function next(state: State, event: Event): State {
       const message = state.message?.kind === 'failure' ? null : state.message;
       // In the middle of a cell, the readings say more than a page does.
       const gauges = page.moment.running && state.gauges.length ? undefined : page.gauges;
-      return hear({ ...state, page, message }, { moment: page.moment, cells: page.cells, gauges });
+      const { moment, cells, places } = page;
+      return hear({ ...state, page, message, places }, { moment, cells, gauges });
     }
     case 'message': {
       const { status } = state;
@@ -102,7 +104,7 @@ export function next(state: State, event: Event): State {
   }
 }
 
-function hear(state: State, { moment: now, seconds, gauges, cells }: News): State {
+function hear(state: State, { moment: now, seconds, gauges, cells, places }: News): State {
   const { status: was, page, message } = state;
   const isSame = was.now?.revision === now.revision && was.now.running === now.running;
   const known = isSame && was.kind === 'busy' ? was.seconds : null;
@@ -113,6 +115,7 @@ function hear(state: State, { moment: now, seconds, gauges, cells }: News): Stat
     status,
     page,
     cells: cells ?? state.cells,
+    places: { ...state.places, ...places },
     gauges: gauges ?? state.gauges,
     message: isSame || !(was.now || now.running) ? message : null
   };

@@ -93,10 +93,11 @@ def test_it_moves_through_restart_and_run_all_and_says_where_the_kernel_ended(pa
     page.open_sidebar()
     page.expect_state("live")
     page.command("notebook:restart-run-all", wait=False)
-    page.page.get_by_role("dialog").get_by_role("button", name="Restart").click()
+    page.button("Confirm", page.page.get_by_role("dialog")).click()
     device.moves_to(100)
     device.set(2)
-    expect(page.sidebar.locator("[data-cell='2']")).to_be_visible()
+    page.sidebar.locator("[data-cell='2']").click()
+    assert page.notebook("panel.content.activeCellIndex") == 1
     device.moves_to(900)
     device.set(3)
     page.page.get_by_role("button", name="Ok", exact=True).click()

@@ -10,6 +10,10 @@ only_in_lab = pytest.mark.parametrize("app", ["lab"])
 def test_it_survives_a_restart_a_crash_and_a_reload(page):
     page.start("import numpy as np; first = np.ones(3)")
     expect(page.row("first")).to_be_visible()
+    page.command("apputils:activate-command-palette")
+    page.page.locator(".lm-CommandPalette-input").fill("live arrays")
+    expect(page.page.locator(".lm-CommandPalette-item", has_text="Live arrays")).to_have_count(1)
+    page.page.keyboard.press("Escape")
     page.notebook("panel.sessionContext.restartKernel().then(() => 0)")
     expect(page.sidebar).to_contain_text("No arrays are alive")
     expect(page.button("Refresh")).to_be_enabled()
@@ -21,10 +25,6 @@ def test_it_survives_a_restart_a_crash_and_a_reload(page):
     page.command("docmanager:save")
     page.page.reload()
     expect(page.row("second")).to_be_visible()
-    page.wait_for_kernel()
-    page.command("apputils:activate-command-palette")
-    page.page.keyboard.type("live arrays")
-    expect(page.page.locator(".lm-CommandPalette-item", has_text="Live arrays")).to_have_count(1)
 
 
 def test_it_loads_itself_unnoticed_shows_keys_as_text_and_stays_unloaded(page):

@@ -142,7 +142,7 @@ export class View {
       render: focus => this.render(focus),
       ask: () => session.want(),
       reveal: cell => {
-        const place = session.state.page?.places[cell];
+        const place = session.state.places[cell];
         if (host && place && !host.reveal(cell, place)) {
           const text = `Cell ${cell} is not in this document.`;
           session.dispatch({ kind: 'message', message: { kind: 'refusal', text } });
