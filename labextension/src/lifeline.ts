@@ -11,14 +11,18 @@ export function watchKernel(
 ): () => void {
   let process: string | null = null;
   let isLost = false;
+  /** A restart reconnects, and meanwhile the kernel's own status is "unknown". */
+  let isRestarting = false;
   const onStatus = (_: unknown, status: Kernel.Status): void => {
     if (status === 'restarting' || status === 'autorestarting' || status === 'dead') {
       process = null;
+      isRestarting = true;
       tell(status === 'dead' ? 'dead' : 'restarted');
     }
   };
   const onConnection = (_: unknown, status: Kernel.ConnectionStatus): void => {
-    const isExpected = ['restarting', 'autorestarting', 'dead'].includes(kernel.status);
+    const isExpected = kernel.status === 'dead' || (isRestarting && status === 'connecting');
+    isRestarting &&= status !== 'connected';
     if (status === 'connected' ? isLost : !isLost && !isExpected) {
       isLost = !isLost;
       tell(isLost ? 'lost' : 'found');

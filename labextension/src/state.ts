@@ -75,7 +75,7 @@ export function next(state: State, event: Event): State {
         ? state
         : { ...state, status: { kind: 'busy', now: null, seconds: null } };
     case 'lost':
-      return { ...state, status: { kind: 'connection lost', now: null }, message: null };
+      return { ...state, status: { kind: 'connection lost', now: null }, message: crash };
     case 'absent': {
       const { cause } = event;
       const kept = KEEP_THE_PAGE.includes(cause) ? state : initial();
