@@ -64,8 +64,9 @@ def test_without_its_kernel_or_its_server_a_view_is_old_and_free_is_off(chromium
         page.expect_state(state, view)
         expect(view).to_contain_text(AS_OF)
         expect(view).not_to_contain_text("is held by history")
-        for free in ("Free", "Out[2]: Free"):
-            expect(page.button(free, view)).to_be_disabled()
+        # Not by role: Jupyter's own dialog about the server hides all else from that.
+        frees = view.locator("button[aria-disabled=true]", has_text="Free")
+        expect(frees).to_have_count(2)
 
     with lab.running(app) as server:
         page = lab.Page(chromium, server)
