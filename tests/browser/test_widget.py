@@ -64,9 +64,8 @@ def test_without_its_kernel_or_its_server_a_view_is_old_and_free_is_off(chromium
         page.expect_state(state, view)
         expect(view).to_contain_text(AS_OF)
         expect(view).not_to_contain_text("is held by history")
-        # Not by role: Jupyter's own dialog about the server hides all else from that.
-        frees = view.locator("button[aria-disabled=true]", has_text="Free")
-        expect(frees).to_have_count(2)
+        for free in ("Free", "Out[2]: Free"):
+            expect(page.button(free, view)).to_be_disabled()
 
     with lab.running(app) as server:
         page = lab.Page(chromium, server)
@@ -77,7 +76,9 @@ def test_without_its_kernel_or_its_server_a_view_is_old_and_free_is_off(chromium
         for view in (page.widget, page.sidebar):
             expect_off(view, "no kernel")
         expect(page.button("Confirm", page.widget)).to_have_count(0)
+        page.close()
 
+        page = lab.Page(chromium, server)
         page.start(*CELLS)
         page.expect_state("live", page.widget)
         server.stop()
