@@ -28,18 +28,22 @@ LONGEST = [
 SWEEPS = [
     "test_remedies.py::test_each_remedy_of_random_notebooks",
     "test_out_of_memory.py::test_tracking_and_the_budget_outlive_a_memory_error",
+    "test_looking_changes_nothing.py::test_no_user_code_runs[PythonCapture]",
     # Two seeds stay, one for each oracle.
     *(
         f"test_random_notebooks.py::test_every_holder_and_promise_is_what_really_dies[{seed}]"
         for seed in range(2, 10)
     ),
 ]
-OUR_OWN_LOGIC = ["test_advice.py", "test_budget.py", "test_figures.py", "test_time_limit.py"]
-# These depend on the version of Python, which the main environment and `newest` cover.
-OF_THE_INTERPRETER = [
-    *("test_guard.py", "test_plain_objects.py"),
-    "test_looking_changes_nothing.py::test_no_user_code_runs[PythonCapture]",
+OUR_OWN_LOGIC = [
+    "test_advice.py",
+    "test_browser_pages.py",
+    "test_budget.py",
+    "test_figures.py",
+    "test_time_limit.py",
 ]
+# These depend on the version of Python, which the main environment and `newest` cover.
+OF_THE_INTERPRETER = ["test_guard.py", "test_plain_objects.py"]
 NOT_REPEATED = {
     "newest": [*SWEEPS, *OUR_OWN_LOGIC, "test_nothing_is_lost.py", "test_timeline.py"],
     # `colab` runs `watch` on the same IPython.
@@ -50,7 +54,7 @@ NOT_REPEATED = {
         *("test_hard_to_break.py", "test_keep_and_caches.py", "test_looking_changes_nothing.py"),
         *("test_nothing_is_lost.py", "test_out_of_memory.py", "test_paths.py", "test_process.py"),
         *("test_programs.py", "test_remedies.py", "test_tree.py", "test_watch.py"),
-        *("test_peaks.py", "test_random_notebooks.py"),
+        *("test_peaks.py", "test_random_notebooks.py", "test_report.py"),
     ],
 }
 

@@ -69,7 +69,8 @@ class Notebook:
             self._follow(info)
 
     def post_run_cell(self, result: Any) -> None:
-        self.tracker.post_run_cell(result)
+        with suppress(MemoryError):
+            self.tracker.post_run_cell(result)
         with suppress(MemoryError, KeyboardInterrupt):
             self.clock.note_cell(result)
             self._news.announce()

@@ -3,7 +3,6 @@
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from itertools import compress
 from operator import not_
@@ -93,15 +92,14 @@ class Tracker:
         self._announced = _held_by_history(snapshot)
 
     def post_run_cell(self, result: Any) -> None:
-        with suppress(MemoryError):
-            is_ended = self._cells.is_ended_by(result)
-            run, peaks = self._monitor.end(result, self._cells.current.number)
-            if is_ended:
-                try:
-                    self._guarded(partial(self._after_cell, result, run, peaks))
-                finally:
-                    self._cells.end()
-                reserve.keep()
+        is_ended = self._cells.is_ended_by(result)
+        run, peaks = self._monitor.end(result, self._cells.current.number)
+        if is_ended:
+            try:
+                self._guarded(partial(self._after_cell, result, run, peaks))
+            finally:
+                self._cells.end()
+            reserve.keep()
 
     def _guarded(self, work: Callable[[], object]) -> None:
         if self._failed:

@@ -1,10 +1,8 @@
 """What the kernel sends to the widget and the sidebar."""
 
 import json
-import queue
 
 import pytest
-from harness import Kernel
 
 from jupyter_arraymem._frontends.extension import _NOTEBOOK
 
@@ -115,42 +113,3 @@ def test_a_confirmation_names_the_garbage_in_its_figure(shell, ask):
     shown = ask("free", targets=["Out[2]"])
     assert shown["size"] == "3.0 KiB"
     assert shown["notes"] == ["2.0 KiB of it is garbage, which goes in any case."]
-
-
-def test_a_report_is_current_after_its_cell_only_if_it_came_last(kernel):
-    def revision_of_a_report(cell):
-        kernel.run(cell)
-        [*_, widget] = kernel.sent("comm_open")
-        return widget["data"]["state"]["start"]["page"]["moment"]["revision"]
-
-    now = "get_ipython().meta['arraymem_notebook'].clock.now().revision"
-    assert revision_of_a_report("a = np.ones(1)\n%live_arrays") == kernel.value(now)
-    assert revision_of_a_report("%live_arrays\ndel a") != kernel.value(now)
-
-
-def news_of(kernel, code, metadata):
-    client = kernel.client
-    request = {"code": code, "silent": False, "store_history": True, "user_expressions": {}}
-    client.shell_channel.send(client.session.msg("execute_request", request, metadata=metadata))
-    news = []
-    while True:
-        message = client.get_iopub_msg(timeout=60)
-        if message["msg_type"] == "comm_msg":
-            news.append(message["content"]["data"])
-            (kernel.directory / "heard").touch()
-        elif message["content"].get("execution_state") == "idle":
-            return news
-
-
-def test_unasked_only_a_long_cell_of_a_page_is_sent_and_nothing_follows_its_end():
-    with Kernel() as kernel:
-        kernel.run("import os, time")
-        assert news_of(kernel, "time.sleep(2.5)", {}) == []
-        wait = "while not os.path.exists('heard'): time.sleep(0.01)"
-        first, *_, last = news_of(kernel, wait, {"cellId": "a"})
-        assert first["seconds"] >= 2
-        assert (first["moment"]["cell"], first["gauges"][-1]["device"]) == (3, "cpu:0")
-        assert [bar["cell"] for bar in first["cells"]] == [1, 2]
-        assert not last["moment"]["running"]
-        with pytest.raises(queue.Empty):
-            kernel.client.get_iopub_msg(timeout=0.5)

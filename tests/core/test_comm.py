@@ -1,6 +1,10 @@
 """The sidebar's comm, spoken by hand."""
 
 import json
+import queue
+
+import pytest
+from harness import Kernel
 
 
 def is_a_reply(data):
@@ -61,3 +65,42 @@ def test_the_widget_answers_and_frees(kernel):
     assert request(action="page")["result"]["releasable"] == "1.0 KiB"
     assert request(action="free", confirmed=["Out[2]"])["result"]["nbytes"] == 1024
     assert not kernel.alive()
+
+
+def test_a_report_is_current_after_its_cell_only_if_it_came_last(kernel):
+    def revision_of_a_report(cell):
+        kernel.run(cell)
+        [*_, widget] = kernel.sent("comm_open")
+        return widget["data"]["state"]["start"]["page"]["moment"]["revision"]
+
+    now = "get_ipython().meta['arraymem_notebook'].clock.now().revision"
+    assert revision_of_a_report("a = np.ones(1)\n%live_arrays") == kernel.value(now)
+    assert revision_of_a_report("%live_arrays\ndel a") != kernel.value(now)
+
+
+def news_of(kernel, code, metadata):
+    client = kernel.client
+    request = {"code": code, "silent": False, "store_history": True, "user_expressions": {}}
+    client.shell_channel.send(client.session.msg("execute_request", request, metadata=metadata))
+    news = []
+    while True:
+        message = client.get_iopub_msg(timeout=60)
+        if message["msg_type"] == "comm_msg":
+            news.append(message["content"]["data"])
+            (kernel.directory / "heard").touch()
+        elif message["content"].get("execution_state") == "idle":
+            return news
+
+
+def test_unasked_only_a_long_cell_of_a_page_is_sent_and_nothing_follows_its_end():
+    with Kernel() as kernel:
+        kernel.run("import os, time")
+        assert news_of(kernel, "time.sleep(2.5)", {}) == []
+        wait = "while not os.path.exists('heard'): time.sleep(0.01)"
+        first, *_, last = news_of(kernel, wait, {"cellId": "a"})
+        assert first["seconds"] >= 2
+        assert (first["moment"]["cell"], first["gauges"][-1]["device"]) == (3, "cpu:0")
+        assert [bar["cell"] for bar in first["cells"]] == [1, 2]
+        assert not last["moment"]["running"]
+        with pytest.raises(queue.Empty):
+            kernel.client.get_iopub_msg(timeout=0.5)

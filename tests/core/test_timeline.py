@@ -27,11 +27,9 @@ def test_a_skipped_cell_is_not_charted_on_a_later_one(kernel):
     [widget] = (
         m["data"]["state"] for m in kernel.sent("comm_open") if "start" in m["data"]["state"]
     )
-    assert widget["start"]["page"]["cells"][3] == {
-        "cell": 4,
-        "nbytes": None,
-        "size": "not measured",
-    }
+    bar = widget["start"]["page"]["cells"][3]
+    assert bar.pop("uses")["cpu:0"]["after"] == cells[3]["resident"]
+    assert bar == {"cell": 4, "nbytes": None, "size": "not measured"}
 
 
 def test_a_report_corrects_only_a_cell_that_it_directly_follows_or_ends(kernel):
