@@ -38,7 +38,7 @@ class Requests:
         self._actions: dict[str, Callable[[Message], object]] = {
             "ping": lambda _: clock.now().to_dict(),
             "page": self._send_page,
-            "why": self._why,
+            "why": self._why,  # For a server that has an older sidebar.
             "free": self._free,
         }
 
