@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count, islice
 
@@ -54,9 +54,7 @@ def branches(
     """`opened` has the page to show of each open part, by its key."""
 
     def branch(part: Part, key: str, path: str, parent: Part | None) -> Branch:
-        traits = tree.traits(part)
-        is_said = parent is not None and traits == tree.traits(parent)
-        about = ", ".join(filter(None, [printable(part.type), "" if is_said else traits]))
+        about = tree.described(printable(part.type), part, parent)
         size = figure(part.nbytes, complete)
         return Branch(
             key, path, short_path(part.name), part.nbytes, size, about, len(part.children)
@@ -110,6 +108,6 @@ def _across_copies(top: Part) -> Iterator[str]:
         is_nested = any(a != b and b.startswith(a) for a in ways for b in ways)
         is_a_model = any(map(_LIKE_WEIGHTS.search, ways))
         if 1 < len(copies) <= _MOST_COPIES and is_most and is_a_model and not is_nested:
-            whole = merged([replace(down_to(part, 1), name="") for _, part in copies])
+            whole = merged([down_to(part, 1) for _, part in copies])
             yield f"{names(ways)} together: {tree.in_one_line(whole)}"
             return

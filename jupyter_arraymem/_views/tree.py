@@ -39,7 +39,7 @@ def tree(answer: Tree) -> str:
     notes = [*map(printable, answer.notes), *caveat(complete, answer.notes)]
     if complete and not top.nbytes:
         return "\n".join([f"{name} holds no buffer.", *notes])
-    about = ", ".join(filter(None, [printable(top.type), traits(top)]))
+    about = described(printable(top.type), top, None)
     head = f"{name}: {amount(top.nbytes, complete)}" + f", by {answer.by}" * (answer.by != "part")
     room = None if answer.depth else _SCREEN
     body = lines(top, room, complete=complete, merges_at_the_top=answer.by == "part")
@@ -172,9 +172,8 @@ def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple
     for child in line.below:
         way, inner = ("", child.part) if child.below else through_only_children(child.part)
         kind = f"{short_path(way, 40)} {printable(inner.type)}".strip() if inner.type else ""
-        is_said = traits(child.part) == traits(line.part)
-        about = ", ".join(filter(None, [kind, "" if is_said else traits(child.part)]))
         name = "  " * depth + short_path(child.name, 48)
+        about = described(kind, child.part, line.part)
         yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
         yield from _rows(child, depth + 1, total, complete)
     if rest := line.left_out:
@@ -191,7 +190,14 @@ def _bar(nbytes: int, total: int) -> str:
     return "█" * round(_BAR_WIDTH * nbytes / total)
 
 
-def traits(part: Part) -> str:
+def described(kind: str, part: Part, parent: Part | None) -> str:
+    """`kind`, and the traits that have not been said of the parent."""
+    traits = _traits(part)
+    is_said = parent is not None and traits == _traits(parent)
+    return ", ".join(filter(None, [kind, "" if is_said else traits]))
+
+
+def _traits(part: Part) -> str:
     sizes = {"frozen": part.frozen, "sharded": part.sharded, "replicated": part.replicated}
     return ", ".join(
         trait if nbytes == part.nbytes else f"partly {trait}"
