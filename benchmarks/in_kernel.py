@@ -19,6 +19,7 @@ from IPython.core.getipython import get_ipython
 
 from jupyter_arraymem import Snapshot
 from jupyter_arraymem._frontends.extension import inspector_for
+from jupyter_arraymem._heap.referents import referents
 
 shell: Any = get_ipython()
 _hook_times: list[float] = []
@@ -133,7 +134,7 @@ def own_memory() -> int:
         if id(value) not in seen and not isinstance(value, type | ModuleType | FunctionType):
             seen.add(id(value))
             size += sys.getsizeof(value)
-            pending += gc.get_referents(value)
+            pending += referents(value)
     return size
 
 

@@ -152,6 +152,10 @@ static inline int32_t node_of(Capture *c, PyObject *object) {
 
 /* ---- The pass ---- */
 
+/* Compiled code may still point at an object that is in a free list, or is being destroyed. To take
+ * a reference to it and drop that again would destroy it twice. See referents.py. */
+static inline int is_dead(PyObject *object) { return Py_REFCNT(object) == 0; }
+
 static inline int is_leaf(const Capture *c, PyObject *object) {
     int found = 0;
     for (int i = 0; i < MOST_LEAVES; i++) found |= c->leaves[i] == (PyObject *)Py_TYPE(object);
@@ -217,6 +221,7 @@ static int flush(Capture *c) {
         return -1;
     for (int i = 0; i < c->pending_count; i++) {
         PyObject *child = c->pending[i];
+        if (child != NULL && is_dead(child)) continue;
         if (!(are_leaves[kept] = child != NULL && is_leaf(c, child)))
             PREFETCH(&c->table[first_slot((uintptr_t)child, c->table_mask)]);
         else if (c->is_whole && Py_REFCNT(child) < POPULAR) PREFETCH((char *)child + 40);
@@ -389,6 +394,24 @@ static PyObject *add(PyObject *Py_UNUSED(module), PyObject *args) {
     return listed < 0 ? NULL : PyLong_FromSsize_t(listed);
 }
 
+static PyObject *living_items(PyObject *Py_UNUSED(module), PyObject *pointers) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(pointers, &view, PyBUF_FULL_RO) < 0) return NULL;
+    Py_ssize_t count = view.len / (Py_ssize_t)sizeof(PyObject *);
+    PyObject *found = PyList_New(count); /* First, since it may start a collection. */
+    PyObject **items = found == NULL ? NULL : PyMem_Malloc((size_t)view.len);
+    if (found != NULL && items == NULL) PyErr_NoMemory();
+    if (items == NULL || PyBuffer_ToContiguous(items, &view, view.len, 'C') < 0) Py_CLEAR(found);
+    for (Py_ssize_t i = 0; found != NULL && i < count; i++) {
+        if (i + LOOK_AHEAD < count) PREFETCH(items[i + LOOK_AHEAD]);
+        PyObject *item = items[i] == NULL || is_dead(items[i]) ? Py_None : items[i];
+        PyList_SetItem(found, i, Py_NewRef(item));
+    }
+    PyMem_Free(items);
+    PyBuffer_Release(&view);
+    return found;
+}
+
 /* ---- Loops over integers. Each takes `in_time` and then arrays; graph.py says what they mean. ---- */
 
 enum { MOST_ARRAYS = 10 };
@@ -558,7 +581,8 @@ LOOP(partition, 10)
 static PyMethodDef methods[] = {
     METHOD(add),    METHOD(find),      METHOD(subtract),      METHOD(search),
     METHOD(unseen), METHOD(nonzero),   METHOD(reverse),       METHOD(chains),
-    METHOD(total),  METHOD(partition), {NULL, NULL, 0, NULL},
+    METHOD(total),  METHOD(partition), {"living_items", living_items, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef definition = {

@@ -4,18 +4,20 @@ Python switches threads and handles an interrupt only between bytecodes. A chain
 all written in C has none, so no other thread can see what the chain holds or change what it reads.
 """
 
+import gc
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress, repeat, starmap, takewhile
 from opcode import opmap
-from operator import attrgetter, contains, getitem
+from operator import attrgetter, call, contains, getitem
 from typing import Any
 
 LISTED = next(map(sys.getrefcount, [object()]))
 """The count that a step reads for an object that only one list holds."""
 _SETS_AN_ATTRIBUTE = {opmap["STORE_ATTR"], opmap["DELETE_ATTR"]}
+_RESTORE = {True: gc.enable, False: gc.disable}
 
 
 class Step(map):  # type: ignore[type-arg]
@@ -32,6 +34,27 @@ def later(function: Callable[..., Any], *arguments: Any) -> Step:
 def at_once(steps: Iterable[Step]) -> None:
     """Take the steps in order. Their functions must all be written in C."""
     deque(map(next, list(steps)), maxlen=0)
+
+
+def with_no_collection(steps: list[Step]) -> None:
+    """Take the steps at once, with the collector off.
+
+    On Python 3.11 any allocation can start a collection, whose finalisers run bytecode. One that
+    starts inside `sys._current_frames` can deadlock.
+    """
+    was_on: list[bool] = []
+    try:
+        at_once(
+            [
+                later(was_on.append, later(gc.isenabled)),
+                later(gc.disable),
+                *steps,
+                later(call, later(_RESTORE.get, later(was_on.pop))),
+            ]
+        )
+    finally:
+        if any(was_on):
+            gc.enable()
 
 
 def exhaust(iterable: Step) -> Step:

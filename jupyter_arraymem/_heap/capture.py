@@ -108,6 +108,11 @@ class Capture:
         """The node at each address, or 0."""
         raise NotImplementedError
 
+    @staticmethod
+    def living_items(pointers: memoryview) -> list[Any]:
+        """The objects that a buffer of references holds, in C order. None stands for the dead."""
+        raise NotImplementedError
+
     def finish(self) -> tuple[Graph, Ints]:
         """The graph, and each node's reference count. Only `find` may follow."""
         sizes = memoryview(self._sizes).cast("q")
@@ -152,6 +157,12 @@ class CompiledCapture(Capture):
         nodes = zeros(len(wanted))
         self._compiled.find(self._deadline.in_time, self._addresses, self._table, wanted, nodes)
         return nodes
+
+    @staticmethod
+    def living_items(pointers: memoryview) -> list[Any]:
+        from . import _compiled
+
+        return _compiled.living_items(pointers)
 
     def _add(
         self,

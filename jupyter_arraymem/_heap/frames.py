@@ -1,11 +1,12 @@
 """Reads and clears a frame's variables without leaving a copy of them behind."""
 
 import ctypes
-import gc
 import inspect
 import sys
 from types import FrameType
 from typing import Any
+
+from .referents import referents
 
 _KEEPS_A_COPY = sys.version_info < (3, 13)
 CAN_CLEAR_LOCALS = sys.version_info < (3, 14)
@@ -24,7 +25,7 @@ def read_locals(frame: FrameType, generator: object = None) -> tuple[dict[str, A
     alive after the variables move on. The copy is emptied unless somebody else is using it.
     """
     # A copy that is empty is one that we emptied before, and that a search of ours may hold now.
-    inside = gc.get_referents(frame if generator is None else generator)
+    inside = referents(frame if generator is None else generator)
     emptied = {id(part) for part in inside if type(part) is dict and not part}
     del inside
     code, view = frame.f_code, frame.f_locals

@@ -1,17 +1,17 @@
 """Reads the calls that are running, on any thread, and leaves nothing behind in them."""
 
-import _ctypes
 import ctypes
 import gc
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import takewhile
-from operator import add, attrgetter, call
+from itertools import repeat, takewhile
+from operator import add, attrgetter
 from types import CellType, CodeType, FrameType
 from typing import Any
 
-from .atomic import Step, at_once, later
+from .atomic import Step, at_once, later, with_no_collection
+from .referents import objects_at
 
 Position = tuple[CodeType, int | None]
 """A call's code, and the line that it is at."""
@@ -20,9 +20,6 @@ _HAS_PROXIES = sys.version_info >= (3, 13)
 # Before that, a frame object points to eight words and two small numbers, and then the variables.
 _WORD = ctypes.sizeof(ctypes.c_size_t)
 _TO_THE_CALL, _TO_THE_VARIABLES = object.__basicsize__ + _WORD, 8 * _WORD + 8
-_UNBOUND_AS_NONE = {0: id(None)}.get
-_object_at: Callable[[int], Any] = vars(_ctypes)["PyObj_FromPtr"]
-_RESTORE = {True: gc.enable, False: gc.disable}
 
 
 def running(choose: Callable[[list[FrameType]], list[FrameType]]) -> list[FrameType]:
@@ -32,7 +29,7 @@ def running(choose: Callable[[list[FrameType]], list[FrameType]]) -> list[FrameT
     """
     tops, stack, chosen = list[FrameType](), list[FrameType](), list[FrameType]()
     try:
-        _with_no_collection([later(tops.extend, later(dict.values, later(sys._current_frames)))])
+        with_no_collection([later(tops.extend, later(dict.values, later(sys._current_frames)))])
         while tops:
             stack[:] = [tops.pop()]
             at_once([_add_callers(stack)])
@@ -49,7 +46,7 @@ def positions(thread: int) -> list[Position]:
     found: list[Position] = []
     top = later(map, later(getattr, later(sys._current_frames), "get"), [thread])
     try:
-        _with_no_collection(
+        with_no_collection(
             [
                 later(stack.extend, later(filter, None, top)),
                 _add_callers(stack),
@@ -74,7 +71,8 @@ def readings(frame: FrameType) -> Iterator[tuple[str, Callable[[], Any]]]:
         elif _layout_is_known():
             value = _variable(frame, place)
             if name in code.co_cellvars and type(next(value)) is CellType:
-                value = later(next, later(iter, later(gc.get_referents, value)), None)
+                contents = later(gc.get_referents, value)  # noqa: TID251  A cell shows nothing dead.
+                value = later(next, later(iter, contents), None)
             yield name, value.__next__
 
 
@@ -86,7 +84,7 @@ def _variable(frame: FrameType, place: int) -> Step:
         return later(getattr, word, "value")
 
     address = word_at(word_at(later(id, frame), _TO_THE_CALL), _TO_THE_VARIABLES + place * _WORD)
-    return later(_object_at, later(_UNBOUND_AS_NONE, address, address))
+    return later(next, objects_at(later(repeat, address, 1)))
 
 
 @cache
@@ -101,20 +99,3 @@ def _layout_is_known() -> bool:
 
 def _add_callers(stack: list[FrameType]) -> Step:
     return later(stack.extend, takewhile(bool, map(attrgetter("f_back"), stack)))
-
-
-def _with_no_collection(steps: list[Step]) -> None:
-    """On Python 3.11, one that starts inside `sys._current_frames` can deadlock."""
-    was_on: list[bool] = []
-    try:
-        at_once(
-            [
-                later(was_on.append, later(gc.isenabled)),
-                later(gc.disable),
-                *steps,
-                later(call, later(_RESTORE.get, later(was_on.pop))),
-            ]
-        )
-    finally:
-        if any(was_on):
-            gc.enable()

@@ -3,7 +3,6 @@
 One listing of them serves both to spell a path and to follow a typed one.
 """
 
-import gc
 import re
 import types
 from collections import deque
@@ -17,6 +16,7 @@ from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
 from . import static
 from .atomic import at_once, later
 from .frames import has_own_locals, read_locals
+from .referents import referents
 
 Edges = Iterator[tuple[str, object]]
 LibrarySteps = Callable[[Any], Iterable[tuple[str, object]]]
@@ -86,7 +86,7 @@ def spell(
                     spelled[id(child)] = Spelled(step, child, parent if is_variable else None)
                 if len(spelled) == len(children):
                     return spelled
-    for step, child in _unnamed([c for c in gc.get_referents(parent) if id(c) in children]):
+    for step, child in _unnamed([c for c in referents(parent) if id(c) in children]):
         spelled.setdefault(id(child), Spelled(step, child, None))
     return spelled
 
@@ -178,7 +178,7 @@ def _every_edge(parent: Any, library_steps: LibrarySteps) -> Edges:
         return
     if type(parent) is types.FunctionType and parent.__closure__:
         for step, cell in _parts(parent, parent.__closure__):
-            yield from ((step, child) for child in gc.get_referents(cell))
+            yield from ((step, child) for child in referents(cell))
     yield from _edges(parent, _Everything(), library_steps)
 
 
@@ -211,7 +211,7 @@ def _delegated(parent: Any, step: Step) -> Any:
 
 def _parts(owner: Any, container: Any) -> Edges:
     if type(container) is types.CellType:
-        yield from (("", child) for child in gc.get_referents(container))
+        yield from (("", child) for child in referents(container))
     elif type(container) is tuple:
         for name, cell in zip(owner.__code__.co_freevars, container, strict=False):
             yield f".<closure {static.label(name)}>", cell
@@ -235,15 +235,15 @@ def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> 
     yield from _special(parent)
     yield from ((f".{name}", value) for name, value in static.members(parent) if is_name(name))
     # Taken first: asking for the `__dict__` may create it, and change what the collector shows.
-    referents = gc.get_referents(parent)
+    shown = referents(parent)
     if static.derives(cls, type):
-        yield from ((_OWN_DICT, child) for child in referents if type(child) is dict)
+        yield from ((_OWN_DICT, child) for child in shown if type(child) is dict)
         yield from _attributes(parent, static.class_dict(parent))
     elif (attributes := static.instance_dict(parent)) is not None:
         yield _OWN_DICT, attributes
         yield from _attributes(parent, attributes)
     yield ".__class__", cls
-    yield from _unnamed(referents)
+    yield from _unnamed(shown)
 
 
 def _unnamed(children: list[Any]) -> Edges:
@@ -310,9 +310,9 @@ def _special(parent: Any) -> Edges:
     if cls is types.FunctionType and parent.__closure__:
         yield _CLOSURE, parent.__closure__
     elif cls is types.CellType:
-        yield from ((".cell_contents", child) for child in gc.get_referents(parent))
+        yield from ((".cell_contents", child) for child in referents(parent))
     elif cls is types.MappingProxyType:
-        yield from (("", child) for child in gc.get_referents(parent) if type(child) is dict)
+        yield from (("", child) for child in referents(parent) if type(child) is dict)
     elif cls is types.FrameType:
         yield from _locals(parent)
     for base, attribute in _FRAME_OF:

@@ -9,13 +9,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress, count, repeat
-from operator import getitem, itemgetter, not_, setitem, sub
+from operator import getitem, itemgetter, setitem, sub
 from typing import Any
 
 from . import twin_loops
 from .atomic import LISTED, Step, at_once, exhaust, later, repeat_while
 from .capture import Capture, Groups
 from .graph import Ints
+from .referents import add_referents, class_addresses, living_items
 from .twin_sizes import Scales
 
 _BATCH = 256
@@ -27,6 +28,7 @@ _is_metaclass = vars(type)["__subclasscheck__"].__get__(type)
 
 class PythonCapture(Capture):
     loops = twin_loops
+    living_items = staticmethod(living_items)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -148,17 +150,17 @@ class _Pass:
     def expand(self, in_time: Callable[[], bool], *, enters_classes: bool) -> Step:
         """Take the objects a batch at a time, while their list grows and there is time."""
         done, scales = later(len, self.ends), self._scales
-        rows = later(map, gc.get_referents, self._batch)
-        if not enters_classes:  # A row times False is empty.
-            are_open = later(map, not_, later(map, _is_metaclass, later(map, type, self._batch)))
-            rows = later(map, list.__mul__, rows, are_open)
+        read = add_referents(self._batch, self._rows)
+        if not enters_classes:
+            are_classes = later(map, _is_metaclass, later(map, type, self._batch))
+            read.append(exhaust(later(map, list.clear, later(compress, self._rows, are_classes))))
         so_far = later(repeat, later(len, self.edges), 1)
         edges_before = later(list, later(accumulate, later(chain, so_far, self._are_nodes)))
         row_ends = later(accumulate, later(map, len, self._rows))
         ends = later(map, later(getattr, edges_before, "__getitem__"), row_ends)
         body = [
             later(self._batch.extend, self._batch_from(done)),
-            later(self._rows.extend, rows),
+            *read,
             exhaust(later(map, self._children.extend, self._rows)),
             *self._number_the_children(
                 self.edges,
@@ -179,7 +181,7 @@ class _Pass:
         done = later(len, self.classes)
         body = [
             later(self._batch.extend, self._batch_from(done)),
-            later(classes.extend, _class_addresses(self._batch)),
+            later(classes.extend, class_addresses(self._batch)),
             later(are_wanted.extend, later(map, is_wanted, classes, repeat(True))),
             exhaust(later(map, list.append, lists, later(compress, self._batch, are_wanted))),
             later(self.classes.fromlist, classes),
@@ -207,7 +209,7 @@ class _Pass:
     def _number_the_children(self, column: Ints, *meanwhile: Step) -> list[Step]:
         """Append the node of each child that is no leaf to `column`."""
         children, nodes = self._children, self._numbered
-        are_nodes = later(map, self._is_node, _class_addresses(children), repeat(True))
+        are_nodes = later(map, self._is_node, class_addresses(children), repeat(True))
         not_yet_noted = later(
             getitem, self._objects, later(slice, later(len, self.addresses), None)
         )
@@ -220,7 +222,3 @@ class _Pass:
             later(column.fromlist, nodes),
             *(later(used.clear) for used in (children, nodes, self._are_nodes)),
         ]
-
-
-def _class_addresses(objects: list[Any]) -> Step:
-    return later(map, id, later(map, type, objects))

@@ -15,6 +15,7 @@ from . import static
 from .atomic import LISTED, Step, later
 from .capture import SIZED, Items
 from .deadline import Deadline
+from .referents import class_addresses, living_items
 
 _LARGE = 2**14
 _HEADER = 16
@@ -45,7 +46,7 @@ class Scales:
 
     def large_leaves(self, starts: list[Any], are_nodes: list[bool]) -> list[Step]:
         """Steps that make a node of a start that is a long string."""
-        sizes = self._sizes_of(starts, later(map, id, later(map, type, starts)))
+        sizes = self._sizes_of(starts, class_addresses(starts))
         either = later(list, later(map, or_, are_nodes, later(map, _LARGE.__le__, sizes)))
         return [later(setitem, are_nodes, slice(None), either)]
 
@@ -121,5 +122,6 @@ class Scales:
 def _unshown(holder: Any, shown: int) -> Sequence[Any]:
     """What the collector leaves out: the items of an array, and keys that are all strings."""
     if type(holder) is Items:
-        return (ctypes.py_object * holder.length).from_address(holder.address)[:]
+        pointers = (ctypes.c_void_p * holder.length).from_address(holder.address)
+        return living_items(memoryview(pointers))
     return list(dict.keys(holder)) if shown < 2 * dict.__len__(holder) else ()

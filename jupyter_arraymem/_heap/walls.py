@@ -1,9 +1,9 @@
 """Where the notebook ends: modules and their classes. Without walls, a function reaches all."""
 
-import gc
 import os
 import sys
 from collections.abc import Iterable
+from itertools import compress
 from types import ModuleType
 from typing import Any
 
@@ -11,6 +11,7 @@ from . import static
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _module_dict = vars(ModuleType)["__dict__"].__get__
+_is_module_class = vars(type)["__subclasscheck__"].__get__(ModuleType)
 _module_of = vars(type)["__module__"].__get__
 _name_of = vars(type)["__qualname__"].__get__
 
@@ -43,9 +44,10 @@ def loaded_modules() -> dict[str, object]:
     return {name: module for name, module in sys.modules.copy().items() if type(name) is str}
 
 
-def held_by_modules() -> list[object]:
-    """Their namespaces, mostly. With no names to keep, this is several times as quick."""
-    return gc.get_referents(*sys.modules.values())
+def modules_and_namespaces() -> list[object]:
+    """Every loaded module and its namespace. With no names to keep, this is much quicker."""
+    loaded = list(sys.modules.values())
+    return [*loaded, *map(_module_dict, compress(loaded, map(_is_module_class, map(type, loaded))))]
 
 
 def namespaces_of(modules: dict[str, object]) -> Namespaces:

@@ -8,7 +8,7 @@ from itertools import compress, count, repeat
 from operator import attrgetter, delitem, getitem, is_, not_
 from typing import Any
 
-from .._heap import static
+from .._heap import engine, static
 from .._heap.atomic import Step, later, repeat_while
 from .._heap.capture import Items, are_leaves
 from .._model.block import HOST, Allocation
@@ -55,7 +55,7 @@ class NumpyAdapter(Adapter):
         if (base := self._base(array)) is not None:
             yield ".<array>" if type(array) is self._flags else ".base", base
         for field, objects in self._object_fields(array):
-            items = objects.ravel().tolist()
+            items = _items(objects)
             for index in compress(count(), map(not_, are_leaves(items))):
                 place = ", ".join(map(str, self.library.unravel_index(index, objects.shape)))
                 yield f"{field}[{place or '()'}]", items[index]
@@ -64,7 +64,7 @@ class NumpyAdapter(Adapter):
         for array in arrays:
             children = [] if (base := self._base(array)) is None else [base]
             for _, objects in self._object_fields(array):
-                items = objects.ravel("K").tolist()
+                items = _items(objects)
                 children += compress(items, map(not_, are_leaves(items)))
             yield array, children
 
@@ -191,6 +191,13 @@ def _object_fields(step: str, array: Any) -> Iterator[tuple[str, Any]]:
         yield step, array
     for name in array.dtype.names or ():
         yield from _object_fields(f"{step}[{name!r}]", array[name])
+
+
+def _items(objects: Any) -> list[Any]:
+    """An object array's items, in C order. One that a thread is replacing just now is None."""
+    # NumPy keeps the description of an exported buffer in its array, so a view is exported.
+    with memoryview(objects[...]) as pointers:
+        return engine.in_use.living_items(pointers)
 
 
 def _extent(array: Any) -> tuple[int, int]:

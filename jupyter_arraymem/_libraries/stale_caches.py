@@ -1,6 +1,5 @@
 """The cache entries of JAX and NumPyro that nothing can hit again, and how to drop them."""
 
-import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +8,7 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from .._heap import static
+from .._heap.referents import referents
 from .._heap.walls import in_module
 from . import jax_internals as internals
 
@@ -66,7 +66,7 @@ def _inside(arguments: Iterable[object]) -> list[object]:
     for each in (pending := list(found.values())):
         is_end = any(static.is_a(each, cls) for cls in (FunctionType, type, ModuleType))
         if not is_end and len(found) < _MOST_IN_A_KEY:
-            new = {id(inner): inner for inner in gc.get_referents(each) if id(inner) not in found}
+            new = {id(inner): inner for inner in referents(each) if id(inner) not in found}
             found |= new
             pending += new.values()
     return pending

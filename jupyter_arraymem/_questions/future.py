@@ -1,6 +1,5 @@
 """Asks the graph what would die, and which caches could be dropped."""
 
-import gc
 import weakref
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .._analysis.what_if import Change, Entry, WhatIf
 from .._heap import static
+from .._heap.referents import referents
 from .._libraries import stale_caches
 from .._libraries.in_use import Libraries
 from .._model.block import Block
@@ -83,7 +83,7 @@ class Future:
                 yield find([id(data)])[0], entries
         for cache in survey.instances(self._libraries.is_weak_cache):
             runs: list[list[Any]] = [[None]]
-            for referent in gc.get_referents(cache):
+            for referent in referents(cache):
                 if type(referent) is weakref.ref:
                     runs.append([])
                 runs[-1].append(referent)

@@ -64,7 +64,7 @@ def walls_of(host: Host, reach: Reach) -> set[int] | None:
     if reach == "heap":
         return None
     machinery = map(static.instance_dict, host.machinery.values())
-    found = set(map(id, chain(walls.held_by_modules(), machinery, host.walls())))
+    found = set(map(id, chain(walls.modules_and_namespaces(), machinery, host.walls())))
     found.update(host.skipped)
     if reach == "history":
         variables = [

@@ -1,15 +1,15 @@
 """Whether deleting a buffer's arrays by force would give its memory back."""
 
-import gc
 from collections.abc import Collection
 from itertools import chain, compress
 from operator import call
 
 from .._heap.graph import Graph
+from .._heap.referents import referents
 from .._model.block import Block
 from .look import Look
 
-_EXPORT = id(type(gc.get_referents(memoryview(b""))[0]))
+_EXPORT = id(type(referents(memoryview(b""))[0]))
 """The class through which every memoryview holds its object."""
 
 

@@ -4,7 +4,6 @@ A hidden edge can lead to objects that the capture has not met, so it goes on in
 round is captured, `_starts` must be our only holder of anything new: a stray one shifts a count.
 """
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import partial
@@ -18,6 +17,7 @@ from .._heap.atomic import Step, later
 from .._heap.capture import LEAVES, PLAIN, Groups, Items
 from .._heap.deadline import Deadline
 from .._heap.graph import Graph, Ints
+from .._heap.referents import referents
 from .._libraries.adapter import Adapter
 from .._libraries.in_use import Libraries
 from .._model.block import Block
@@ -198,7 +198,7 @@ class Survey:
         shut = set(map(id, walls.library_classes(self.classes)))
         for cls in self.classes:
             if id(cls) not in shut:
-                self._follow(id(cls), gc.get_referents(cls))
+                self._follow(id(cls), referents(cls))
         self.classes.clear()
 
     def _follow(self, address: int, children: list[object]) -> None:

@@ -66,7 +66,9 @@ def test_edges_and_counts_are_the_collectors(kind, walls):
     graph, counts = made.finish()
     nodes = made.find(map(id, objects))
     for position, node in enumerate(nodes):
-        children = [id(c) for c in gc.get_referents(objects[position]) if type(c) not in LEAVES]
+        shown = gc.get_referents(objects[position])  # noqa: TID251
+        children = [id(child) for child in shown if type(child) not in LEAVES]
+        del shown
         assert [graph.addresses[child] for child in graph.row(node)] == children
         assert graph.classes[node] == id(type(objects[position]))
         if objects[position] != ():

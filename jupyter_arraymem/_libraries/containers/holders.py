@@ -1,9 +1,9 @@
 """Registries and caches, with the calls that make them let go."""
 
-import gc
 from typing import Any
 
 from ..._heap import static
+from ..._heap.referents import referents
 from ..._heap.walls import in_module
 from ..._model.path import is_name, literal
 from ..edits import Call, Cut
@@ -36,7 +36,7 @@ class LruCache(Container):
     def release(self, value: Any) -> Call:
         own = static.instance_dict(value) or {}
         stays = set(map(id, [own, own.get("__wrapped__"), type(value)]))
-        cuts = [(value, held) for held in gc.get_referents(value) if id(held) not in stays]
+        cuts = [(value, held) for held in referents(value) if id(held) not in stays]
         name = own.get("__name__")
         lost = f"the results that {static.label(name) if type(name) is str else 'it'} has cached"
         return Call("holder", lost, ".cache_clear()", cuts)

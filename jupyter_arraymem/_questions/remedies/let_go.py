@@ -1,6 +1,5 @@
 """Remedies that make holders let go: delete an entry, clear a list, close a figure."""
 
-import gc
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from types import CellType, ModuleType, SimpleNamespace
 from ..._analysis.labels import holder_of, serial_of
 from ..._analysis.what_if import ALL
 from ..._heap import static
+from ..._heap.referents import referents
 from ..._libraries.edits import IT, Call, Kind
 from ..._model.path import is_local
 from ..._views import words
@@ -190,7 +190,7 @@ class _Release:
         if static.is_a(value, defaultdict):
             stays.add(id(vars(defaultdict)["default_factory"].__get__(value)))
         stays.update(map(id, dict.values(static.instance_dict(value) or {})))
-        cuts = [(value, held) for held in gc.get_referents(value) if id(held) not in stays]
+        cuts = [(value, held) for held in referents(value) if id(held) not in stays]
         return self._draft.call(Call(kind, loses, ".clear()", cuts), spots, node)
 
 

@@ -1,0 +1,130 @@
+"""Lists the objects that another refers to, without ever taking a reference to a dead one.
+
+Compiled code may still point at an object whose reference count is zero. Before Python 3.12.6
+`_asyncio` shows the collector its free list, and NumPy 2.4 destroys an array's item before it
+stores the next. `gc.get_referents` and `tolist` take a reference to such an object, and dropping
+that reference destroys it a second time. So pointers are read as numbers first, and None stands
+for each that leads to no living object.
+
+`gc.get_objects` cannot be checked in this way, and need not be: the collector itself relies on an
+object leaving its lists before it is destroyed.
+"""
+
+import _ctypes
+import ctypes
+import gc
+import types
+import weakref
+from array import array
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain, compress, filterfalse, repeat
+from operator import call, delitem, getitem, itemgetter, not_
+from typing import Any
+
+from . import static
+from .atomic import Step, later, with_no_collection
+
+_ALL = slice(None)
+_NULL_AS_NONE = {0: id(None)}.get
+_object_at: Callable[[int], Any] = vars(_ctypes)["PyObj_FromPtr"]
+_count_at = ctypes.c_ssize_t.from_address
+_referents_unchecked = gc.get_referents  # noqa: TID251
+
+# A class's `tp_traverse` calls a visitor with each pointer, and goes on while that returns zero.
+_Visitor = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
+_Traverse = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, _Visitor, ctypes.c_void_p)
+_TRAVERSE_SLOT = 71
+_traverse_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)(
+    ("PyType_GetSlot", ctypes.pythonapi), ((1, "cls"), (1, "slot", _TRAVERSE_SLOT))
+)
+_can_be_traversed = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(
+    ("PyObject_IS_GC", ctypes.pythonapi)
+)
+_TRUSTED_CLASSES = (
+    *(object, type, type("DefinedInPython", (), {}), dict, list, tuple, set, weakref.ref),
+    *(types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.CellType),
+    *(types.GetSetDescriptorType, types.MethodDescriptorType, property),
+)
+"""These are most of any heap, and let go of an object only once they no longer point at it."""
+_are_trusted = frozenset(map(_traverse_of, map(id, _TRUSTED_CLASSES))).issuperset
+_bases_of = vars(type)["__mro__"].__get__
+
+
+def referents(value: object) -> list[Any]:
+    """What `gc.get_referents` gives for one object, with None in place of each that is dead."""
+    if _are_trusted(map(_traverse_of, map(id, static.bases(type(value))))):
+        return _referents_unchecked(value)
+    rows: list[list[Any]] = []
+    with_no_collection(add_referents([value], rows))
+    return rows.pop()
+
+
+def add_referents(objects: list[Any], rows: list[list[Any]]) -> list[Step]:
+    """Steps that append the `referents` of each of `objects` to `rows`.
+
+    They can be repeated while the collector stays off: they remember classes by their addresses.
+    """
+    is_trusted: dict[int, bool] = {}
+    classes, are_checked = array("Q"), bytearray()
+    # Both iterators skip a class as soon as its first instance has made it known.
+    new_classes = later(filterfalse, is_trusted.__contains__, classes)
+    of_new_classes = _those(objects, later(map, is_trusted.__contains__, classes), wanted=False)
+    bases = later(map, _bases_of, later(map, type, of_new_classes))
+    traversals = later(map, partial(map, _traverse_of), later(map, partial(map, id), bases))
+
+    trust = later(map, is_trusted.__getitem__, classes)
+    untrusted = _those(objects, trust, wanted=False)
+    need_a_check = later(map, _can_be_traversed, later(map, id, untrusted))
+    unchecked = later(map, _referents_unchecked, _those(objects, are_checked, wanted=False))
+    checked = _checked_rows(_those(objects, are_checked, wanted=True))
+    return [
+        later(classes.fromlist, later(list, class_addresses(objects))),
+        later(is_trusted.update, later(zip, new_classes, later(map, _are_trusted, traversals))),
+        later(are_checked.extend, _merged(trust, need_a_check, later(repeat, False))),
+        later(rows.extend, _merged(are_checked, unchecked, checked)),
+        later(delitem, classes, _ALL),
+        later(are_checked.clear),
+    ]
+
+
+def living_items(pointers: memoryview) -> list[Any]:
+    """The objects that a buffer of references holds, in C order, with None for each dead one."""
+    addresses, found = array("Q"), list[Any]()
+    copy = later(addresses.frombytes, later(pointers.tobytes))
+    with_no_collection([copy, later(found.extend, objects_at(addresses))])
+    return found
+
+
+def objects_at(addresses: Step | Sequence[int]) -> Step:
+    """A step that gives an iterator of the object at each address. None if it is null or dead."""
+    readable = later(map, _NULL_AS_NONE, addresses, addresses)
+    are_alive = later(map, bool, later(map, _count_at, readable))
+    choices = later(zip, later(repeat, id(None)), readable)
+    return later(map, _object_at, later(map, getitem, choices, are_alive))
+
+
+def class_addresses(objects: Step | list[Any]) -> Step:
+    """A step that gives an iterator of the address of each object's class."""
+    return later(map, id, later(map, type, objects))
+
+
+def _checked_rows(objects: Step) -> Step:
+    """A step that gives an iterator of each object's referents, by calling its `tp_traverse`."""
+    shown = array("Q")
+    functions = later(map, _Traverse, later(map, _traverse_of, class_addresses(objects)))
+    visitor = later(repeat, _Visitor(shown.append))
+    traverse = later(map, call, functions, later(map, id, objects), visitor, later(repeat, None))
+    # Wrapped in `chain`, these two steps are taken once for each object.
+    row, forget = later(list, objects_at(shown)), later(delitem, shown, _ALL)
+    return later(map, itemgetter(1), later(zip, traverse, chain(row), chain(forget)))
+
+
+def _those(objects: list[Any], flags: Step | bytearray, *, wanted: bool) -> Step:
+    return later(compress, objects, flags if wanted else later(map, not_, flags))
+
+
+def _merged(flags: Step | bytearray, if_false: Step, if_true: Step) -> Step:
+    """A step that gives an iterator: for each flag, the next item of the iterator that it picks."""
+    both = later(next, later(zip, chain(if_false), chain(if_true)))
+    return later(map, next, later(map, getitem, later(repeat, both), flags))
