@@ -11,6 +11,7 @@ from typing import Any
 from .._heap import engine, static
 from .._heap.atomic import Step, later, repeat_while
 from .._heap.capture import Items, are_leaves
+from .._heap.referents import referents
 from .._model.block import HOST, Allocation
 from .._model.lazy import lazy
 from .adapter import Adapter, Reading, Recall
@@ -38,6 +39,16 @@ class NumpyAdapter(Adapter):
     def _flags(self) -> type:
         return type(self.library.empty(0).flags)
 
+    @lazy
+    def _showing_their_base(self) -> tuple[type, ...]:
+        """The classes whose base the collector does see, such as that of `a.flags` in NumPy 2.6.
+
+        Given as a hidden edge too, one reference would count twice, and cancel a native holder's.
+        """
+        owner = self.library.zeros(1, "u1, u1")
+        holders = owner[:], owner[0], owner.flat, owner.flags
+        return tuple(type(each) for each in holders if id(owner) in map(id, referents(each)))
+
     def allocations(self, array: Any) -> Iterable[Allocation]:
         if not self._is_array(array):
             return ()
@@ -52,7 +63,7 @@ class NumpyAdapter(Adapter):
         return [found] if found.nbytes else ()
 
     def hidden_edges(self, array: Any) -> Iterator[tuple[str, object]]:
-        if (base := self._base(array)) is not None:
+        if (base := self._hidden_base(array)) is not None:
             yield ".<array>" if type(array) is self._flags else ".base", base
         for field, objects in self._object_fields(array):
             items = _items(objects)
@@ -62,7 +73,7 @@ class NumpyAdapter(Adapter):
 
     def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
         for array in arrays:
-            children = [] if (base := self._base(array)) is None else [base]
+            children = [] if (base := self._hidden_base(array)) is None else [base]
             for _, objects in self._object_fields(array):
                 items = _items(objects)
                 children += compress(items, map(not_, are_leaves(items)))
@@ -152,6 +163,11 @@ class NumpyAdapter(Adapter):
 
     def _is_array(self, value: Any) -> bool:
         return static.is_a(value, self.library.ndarray)
+
+    def _hidden_base(self, value: Any) -> Any:
+        if any(map(static.is_a, repeat(value), self._showing_their_base)):
+            return None
+        return self._base(value)
 
     def _base(self, value: Any) -> Any:
         if self._is_array(value):

@@ -12,6 +12,7 @@ import pytest
         "big.view('f8, f8')[0, 0]",
         "big.view('f8, f8').view(np.recarray)[0, 0]",
         "big.flat",
+        "big.flags",
     ],
 )
 def test_a_view_holds_its_base_and_adds_nothing(shell, view):
@@ -22,6 +23,37 @@ def test_a_view_holds_its_base_and_adds_nothing(shell, view):
     ]
     shell.run("%live_arrays free")
     assert not shell.alive()
+
+
+@pytest.mark.parametrize(
+    "holder", ["a[1:]", "a[0]", "a.flat", "a.flags", "np.array([a, None], 'O')"]
+)
+def test_a_reference_counts_once_whether_or_not_numpy_shows_it(shell, holder):
+    """Counted twice, it would cancel the native holder, and the buffer would be promised."""
+    shell.cells("import ctypes; a = watch('a', np.ones(9001, 'f4, f4'))", f"[{holder}]", "del a")
+    assert shell.buffer(9001)["holder"] == "output"
+    shell.run("ctypes.pythonapi.Py_IncRef(ctypes.py_object(watched['a']()));")
+    try:
+        assert shell.buffer(9001)["holder"] == "native"
+        assert shell.json("free --dry-run")["nbytes"] < 9001
+    finally:
+        shell.run("ctypes.pythonapi.Py_DecRef(ctypes.py_object(watched['a']()));")
+    shell.run("%live_arrays free")
+    assert not shell.alive()
+
+
+@pytest.mark.parametrize(
+    ("empty", "place"),
+    [
+        ("np.empty((), 'O')", "[()]"),
+        ("np.empty((2, 3), 'O', order='F')", "[0, 2]"),
+        ("np.empty(3, [('flag', 'u1'), ('item', 'O')])", "['item'][2]"),
+        ("np.empty(3, [('when', 'M8[s]'), ('pair', 'O', 2)])", "['pair'][2, 1]"),
+    ],
+)
+def test_an_object_arrays_item_is_found_in_any_layout(shell, empty, place):
+    shell.run(f"table = {empty}; table{place} = [np.ones(9001)]")
+    assert shell.buffer(9001)["paths"] == [f"table{place}[0]"]
 
 
 def test_pandas_objects(shell):
