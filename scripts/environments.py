@@ -1,6 +1,8 @@
 """Runs tests against other versions, each set in full, in an environment of its own.
 
-python scripts/environments.py [oldest] [colab] [ipython8] [newest] [torch29] [mxnet] [tensorflow]
+python scripts/environments.py [NAME ...]
+
+The names are those of `ENVIRONMENTS`, such as `oldest`, `newest`, `colab` or `python3.12`.
 """
 
 import shutil
@@ -14,7 +16,9 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
 UV = [sys.executable, "-m", "uv", "--native-tls", "--quiet"]
-NEWEST_PYTHON = "3.15"
+OLDEST_PYTHON, NEWEST_PYTHON = PROJECT["requires-python"].removeprefix(">="), "3.15"
+# Ubuntu 24.04's. Before 3.12.6, `_asyncio` shows the collector objects that are dead.
+EARLY_PYTHON = "3.12.3"
 OLD_CPU_TORCH = "pytorch=2.9.1=cpu*"
 
 CORE = [*PROJECT["dependencies"], "--group", "core-test"]
@@ -24,7 +28,7 @@ IPYTHON_TESTS = [
     "tests/core",
     "-k",
     "not (test_whole_heap or test_jax or test_numpy or test_analysis or test_saved or test_pars"
-    " or test_guard or test_running)",
+    " or test_guard or test_running or test_interpreter)",
 ]
 # Whatever the host has a bearing on. Figures from github.com/googlecolab/backend-info.
 COLAB = [
@@ -43,16 +47,27 @@ def lower_bounds() -> list[str]:
     return ["{}=={}".format(*requirement.split(">=")) for requirement in allowed]
 
 
+def pythons_between() -> list[str]:
+    """Each minor version after the oldest and before the newest."""
+    oldest, newest = (int(version.split(".")[1]) for version in (OLDEST_PYTHON, NEWEST_PYTHON))
+    return [f"3.{minor}" for minor in range(oldest + 1, newest)]
+
+
 # Name: Python, what to install, what to test.
+OTHER_PYTHONS = {
+    f"python{version}": (version, CORE, CORE_TESTS)
+    for version in (EARLY_PYTHON, *pythons_between())
+}
 ENVIRONMENTS = {
     "oldest": (
-        "3.11",
+        OLDEST_PYTHON,
         [*CORE, *lower_bounds(), "ipykernel==6.*", "jaxlib==0.4.30"],
         [*CORE_TESTS, "tests/libraries/test_clusters.py"],
     ),
     "colab": ("3.13", [*CORE, *COLAB], COLAB_TESTS),
     "ipython8": ("3.11", [*CORE, "ipython==8.*"], IPYTHON_TESTS),
     "newest": (NEWEST_PYTHON, [*CORE, "--upgrade"], CORE_TESTS),
+    **OTHER_PYTHONS,
     "torch29": ("3.13", [*CORE, "torch==2.9.1"], ["tests/libraries/test_torch.py"]),
     "mxnet": ("3.11", [*CORE, "mxnet==1.9.1", "numpy==1.23.5"], ["tests/mxnet"]),
     "tensorflow": (
@@ -93,7 +108,8 @@ def install(name: str) -> Path:
     subprocess.run([*UV, "pip", "install", "-p", python, *packages], cwd=ROOT, check=True)
     # An editable install would rebuild the capture under running tests. One build serves every
     # Python, since it keeps to the stable ABI.
-    site = python.parents[1] / "lib" / f"python{version}" / "site-packages"
+    minor = ".".join(version.split(".")[:2])
+    site = python.parents[1] / "lib" / f"python{minor}" / "site-packages"
     (site / "checkout.pth").write_text(f"{ROOT}\n")
     return python
 

@@ -13,7 +13,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from environments import ENVIRONMENTS, PYTEST, ROOT, install
+from environments import ENVIRONMENTS, OTHER_PYTHONS, PYTEST, ROOT, install
 
 CAPTURE = "tests/capture"
 RUN_ELSEWHERE = {"browser", "mxnet", "with_tensorflow"}
@@ -57,6 +57,11 @@ NOT_REPEATED = {
         *("test_peaks.py", "test_random_notebooks.py", "test_report.py"),
     ],
 }
+# The Pythons between the oldest and the newest repeat only these, and the capture's tests: a
+# kernel's main path, and what reads the interpreter's frames and objects.
+ON_EVERY_PYTHON = [
+    f"tests/core/test_{name}.py" for name in ("interpreter", "running_functions", "whole_heap")
+]
 
 
 def parts_of_the_suite() -> list[str]:
@@ -74,7 +79,8 @@ def all_jobs() -> dict[str, tuple[str | None, list[str]]]:
     jobs = {part: (None, [*PYTEST, part]) for part in parts_of_the_suite()}
     for name, (_, _, tests) in ENVIRONMENTS.items():
         left_out = [f"--deselect=tests/core/{start}" for start in NOT_REPEATED.get(name, [])]
-        jobs[name] = name, [*PYTEST, *(each for each in tests if each != CAPTURE), *left_out]
+        repeated = ON_EVERY_PYTHON if name in OTHER_PYTHONS else tests
+        jobs[name] = name, [*PYTEST, *(each for each in repeated if each != CAPTURE), *left_out]
         if CAPTURE in tests:  # It is several times quicker with no JAX in its heap.
             jobs[f"{name}-capture"] = name, [*PYTEST, CAPTURE]
     jobs["sanitizers"] = None, ["scripts/sanitize.py"]
