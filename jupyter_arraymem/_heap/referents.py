@@ -44,16 +44,17 @@ _can_be_traversed = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(
 _TRUSTED_CLASSES = (
     *(object, type, type("DefinedInPython", (), {}), dict, list, tuple, set, weakref.ref),
     *(types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.CellType),
-    *(types.GetSetDescriptorType, types.MethodDescriptorType, property),
+    *(types.GetSetDescriptorType, types.MethodDescriptorType, property, classmethod),
+    *(types.GenericAlias, types.UnionType, types.MappingProxyType),
 )
 """These are most of any heap, and let go of an object only once they no longer point at it."""
-_are_trusted = frozenset(map(_traverse_of, map(id, _TRUSTED_CLASSES))).issuperset
+_all_trusted = frozenset(map(_traverse_of, map(id, _TRUSTED_CLASSES))).issuperset
 _bases_of = vars(type)["__mro__"].__get__
 
 
 def referents(value: object) -> list[Any]:
     """What `gc.get_referents` gives for one object, with None in place of each that is dead."""
-    if _are_trusted(map(_traverse_of, map(id, static.bases(type(value))))):
+    if _all_trusted(map(_traverse_of, map(id, static.bases(type(value))))):
         return _referents_unchecked(value)
     rows: list[list[Any]] = []
     with_no_collection(add_referents([value], rows))
@@ -66,25 +67,23 @@ def add_referents(objects: list[Any], rows: list[list[Any]]) -> list[Step]:
     They can be repeated while the collector stays off: they remember classes by their addresses.
     """
     is_trusted: dict[int, bool] = {}
-    classes, are_checked = array("Q"), bytearray()
-    # Both iterators skip a class as soon as its first instance has made it known.
-    new_classes = later(filterfalse, is_trusted.__contains__, classes)
-    of_new_classes = _those(objects, later(map, is_trusted.__contains__, classes), wanted=False)
-    bases = later(map, _bases_of, later(map, type, of_new_classes))
+    classes, new_classes = array("Q"), array("Q")
+    are_trusted, are_checked = bytearray(), bytearray()
+    unknown = later(filterfalse, is_trusted.__contains__, later(set, classes))
+    bases = later(map, _bases_of, later(map, _object_at, new_classes))
     traversals = later(map, partial(map, _traverse_of), later(map, partial(map, id), bases))
-
-    trust = later(map, is_trusted.__getitem__, classes)
-    untrusted = _those(objects, trust, wanted=False)
+    untrusted = _those(objects, are_trusted, wanted=False)
     need_a_check = later(map, _can_be_traversed, later(map, id, untrusted))
     unchecked = later(map, _referents_unchecked, _those(objects, are_checked, wanted=False))
     checked = _checked_rows(_those(objects, are_checked, wanted=True))
     return [
         later(classes.fromlist, later(list, class_addresses(objects))),
-        later(is_trusted.update, later(zip, new_classes, later(map, _are_trusted, traversals))),
-        later(are_checked.extend, _merged(trust, need_a_check, later(repeat, False))),
+        later(new_classes.extend, unknown),
+        later(is_trusted.update, later(zip, new_classes, later(map, _all_trusted, traversals))),
+        later(are_trusted.extend, later(map, is_trusted.__getitem__, classes)),
+        later(are_checked.extend, _merged(are_trusted, need_a_check, later(repeat, False))),
         later(rows.extend, _merged(are_checked, unchecked, checked)),
-        later(delitem, classes, _ALL),
-        later(are_checked.clear),
+        *(later(delitem, used, _ALL) for used in (classes, new_classes, are_trusted, are_checked)),
     ]
 
 
@@ -120,11 +119,11 @@ def _checked_rows(objects: Step) -> Step:
     return later(map, itemgetter(1), later(zip, traverse, chain(row), chain(forget)))
 
 
-def _those(objects: list[Any], flags: Step | bytearray, *, wanted: bool) -> Step:
+def _those(objects: list[Any], flags: bytearray, *, wanted: bool) -> Step:
     return later(compress, objects, flags if wanted else later(map, not_, flags))
 
 
-def _merged(flags: Step | bytearray, if_false: Step, if_true: Step) -> Step:
+def _merged(flags: bytearray, if_false: Step, if_true: Step) -> Step:
     """A step that gives an iterator: for each flag, the next item of the iterator that it picks."""
     both = later(next, later(zip, chain(if_false), chain(if_true)))
     return later(map, next, later(map, getitem, later(repeat, both), flags))
