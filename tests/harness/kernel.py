@@ -63,7 +63,8 @@ class Kernel(Cells):
         profile = self.directory / "profile_default"
         profile.mkdir()
         (profile / "ipython_config.py").write_text(PATIENT + config)
-        self.manager = KernelManager()
+        # Over TCP, two kernels that start together may pick the same free port.
+        self.manager = KernelManager(transport="ipc", ip=str(profile / "socket"))
         self.manager.kernel_spec.argv[0] = sys.executable
         self.manager.start_kernel(
             cwd=self.directory,
