@@ -22,12 +22,13 @@ from ._release import free as _free
 from ._release import keep as _keep
 from ._views import answers
 from ._views import tree as tree_view
+from ._views import why as why_text
 from ._views.words import INCOMPLETE
 
 
 class Explanation(outcomes.Explanation):
     def __repr__(self) -> str:
-        return answers.why(self)
+        return why_text.text(self)
 
 
 class Release(outcomes.Release):

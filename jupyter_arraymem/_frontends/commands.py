@@ -23,6 +23,7 @@ from .._release.free import free
 from .._release.keep import keep
 from .._views import answers, html, text, words
 from .._views import tree as tree_view
+from .._views import why as why_text
 from .._views.history import history as history_as_text
 from .._views.layout import Query
 from . import engines, pages
@@ -87,7 +88,7 @@ class Commands:
             explanation = self._cluster(arguments).why(arguments.words[0])
         else:
             explanation = why(self._inspector, arguments.words[0], in_detail=arguments.json)
-        _answer(arguments, explanation.to_dict, lambda: answers.why(explanation))
+        _answer(arguments, explanation.to_dict, lambda: why_text.text(explanation))
 
     def _tree(self, arguments: Arguments) -> None:
         words, by, depth = arguments.words, arguments.by, arguments.depth

@@ -10,7 +10,7 @@ from .._model.records import HOLDERS
 from .._model.selection import Filter
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
-from . import account, answers, words
+from . import account, answers, why, words
 from .layout import SORTS, Detail, Query
 from .page import PATH_WIDTH
 
@@ -104,23 +104,22 @@ def reason(explanation: Explanation) -> dict[str, Any]:
     kinds = explanation.unmeasured
     return {
         "paths": [
-            words.short_path(answers.without_graphs(path), PATH_WIDTH)
+            words.short_path(why.without_graphs(path), PATH_WIDTH)
             for buffer in only
             for path in buffer.paths
         ],
-        "made": next((answers.made_at(explanation, buffer) for buffer in only), None),
+        "made": next((why.made_at(explanation, buffer) for buffer in only), None),
         "notes": [
-            *(() if only else answers.other_holders(explanation)),
+            *(() if only else why.other_holders(explanation)),
             *map(account.compiled, explanation.programs[:3]),
             *([f"It holds {account.cannot_be_measured(kinds)}."] if kinds else ()),
             *map(printable, explanation.notes),
             *words.caveat(explanation.complete, explanation.notes),
         ],
         "remedies": [
-            {"leadIn": answers.trade(remedy), "code": remedy.code}
-            for remedy in explanation.remedies
+            {"leadIn": why.trade(remedy), "code": remedy.code} for remedy in explanation.remedies
         ],
-        "leadIn": answers.lead_in(explanation),
+        "leadIn": why.lead_in(explanation),
         "command": explanation.command and printable(explanation.command),
     }
 

@@ -1,13 +1,13 @@
 """The words that every view uses. A figure that is not known is never given as zero."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from .._model.errors import printable, shortened
 from .._model.outcomes import KEYWORDS
 from .._model.records import Buffer, Device, Holder
 from .._model.sizes import format_size
-from .._model.snapshot import NO_ROOM, Snapshot
+from .._model.snapshot import NO_ROOM, Snapshot, bytes_of
 
 INCOMPLETE = (
     "This report is incomplete: some buffers may be missing or undecided. "
@@ -100,3 +100,16 @@ def type_of(buffer: Buffer) -> str:
 
 def short_path(path: str, width: int = 70) -> str:
     return printable(shortened(path, width))
+
+
+def count_of(buffers: int) -> str:
+    return f"{buffers:,} buffer{'s' * (buffers != 1)}"
+
+
+def in_buffers(buffers: Sequence[Buffer], complete: bool = True) -> str:
+    counted = f" in {count_of(len(buffers))}" if buffers or complete else ""
+    return amount(bytes_of(buffers), complete) + counted
+
+
+def finish(lines: list[str], *, complete: bool) -> str:
+    return "\n".join([*lines, *caveat(complete, lines)]).rstrip()

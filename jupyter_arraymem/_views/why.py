@@ -1,0 +1,99 @@
+"""The answer of `why`, as text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from .._model.errors import printable
+from .._model.outcomes import Explanation, Remedy
+from .._model.records import Buffer
+from .._model.runs import runs_of
+from .._model.sizes import format_size
+from .._model.snapshot import bytes_of
+from . import account, tree
+from .words import TITLES, finish, in_buffers, names, short_path, type_of
+
+_GRAPH_NODES = re.compile(r"(?:\.next_functions\[\d+\]\[0\]){3,}")
+_MOST_BUFFERS = 10
+_LINES_OF_PARTS = 12
+
+
+def text(explanation: Explanation) -> str:
+    buffers = explanation.buffers
+    target = short_path(explanation.target)
+    has_buffers = buffers or not explanation.complete
+    kinds = explanation.unmeasured
+    parts = [
+        in_buffers(buffers, explanation.complete) if has_buffers else "",
+        account.python_objects(explanation.python),
+        account.cannot_be_measured(kinds) if kinds else "",
+    ]
+    lines = [f"{target}: {', and '.join(filter(None, parts))}"] * any(parts)
+    lines += map(account.compiled, explanation.programs[:_MOST_BUFFERS])
+    if not lines:
+        return "\n".join([f"{target} holds no buffer.", *map(printable, explanation.notes)])
+    if explanation.tree is None:
+        lines += (line for b in buffers[:_MOST_BUFFERS] for line in _about(explanation, b))
+        if len(buffers) > _MOST_BUFFERS:
+            lines += ["", f"… and {len(buffers) - _MOST_BUFFERS:,} smaller (--json lists them all)"]
+    else:
+        lines += tree.lines(explanation.tree, _LINES_OF_PARTS, complete=explanation.complete)
+        lines += [*tree.trained(explanation.tree), *other_holders(explanation)]
+    lines.append("")
+    for remedy in explanation.remedies:
+        lines.append(f"{trade(remedy)}:")
+        lines += (f"    {printable(line)}" for line in remedy.code.split("\n"))
+    lines += [""] * bool(explanation.remedies and explanation.notes)
+    lines += map(printable, explanation.notes)
+    if explanation.command:
+        lines.append(f"{lead_in(explanation)}: {printable(explanation.command)}")
+    return finish(lines, complete=explanation.complete)
+
+
+def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:
+    devices, size = ", ".join(map(printable, buffer.devices)), format_size(buffer.nbytes)
+    yield ""
+    yield f"{buffer.id}   {buffer.library} {type_of(buffer)}   {size} on {devices}"
+    yield f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})"
+    if made := made_at(explanation, buffer):
+        yield f"  made in {made}"
+    yield from (f"  held by {short_path(path, 400)}" for path in map(without_graphs, buffer.paths))
+    if len(buffer.roots) > len(buffer.paths):
+        yield f"  and by {names(buffer.roots[len(buffer.paths) :])}"
+
+
+def without_graphs(path: str) -> str:
+    return _GRAPH_NODES.sub(lambda run: f".<{run[0].count('.')} graph nodes>", path)
+
+
+def other_holders(explanation: Explanation) -> Iterator[str]:
+    sizes = Counter[str]()
+    for run in runs_of(explanation.buffers):
+        sizes.update(dict.fromkeys(run.roots[:_MOST_BUFFERS], run.nbytes))
+    if sizes.keys() - {explanation.target}:
+        held = (f"{short_path(name, 40)} ({format_size(n)})" for name, n in sizes.most_common(6))
+        yield f"Held by {', '.join(held)}" + (", and more." if len(sizes) > 6 else ".")
+
+
+def trade(remedy: Remedy) -> str:
+    return f"To free {format_size(remedy.frees)}, and lose {printable(remedy.loses)}"
+
+
+def lead_in(explanation: Explanation) -> str:
+    """What stands before the command. It names the other variables that would go."""
+    variables = {root.name for root in explanation.roots if root.holder == "user"}
+    if deleted := [name for name in explanation.also_drops if name in variables]:
+        return (
+            f"To free it by {'also ' * (explanation.target in variables)}deleting {names(deleted)}"
+        )
+    is_all = (explanation.frees or 0) >= bytes_of(explanation.buffers) or not explanation.complete
+    part = format_size(explanation.frees) if explanation.frees else "the rest"
+    return "To free it" if is_all else f"To free {part}"
+
+
+def made_at(explanation: Explanation, buffer: Buffer) -> str | None:
+    cell = None if buffer.cell is None else f"cell {buffer.cell}"
+    line = explanation.made_at.get(buffer.id)
+    if cell and line and not line.startswith(f"In[{buffer.cell}]"):
+        return f"{cell}, at {line}"
+    return line or cell
