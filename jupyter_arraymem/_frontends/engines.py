@@ -88,7 +88,7 @@ class Cluster:
             )
             for engine in [engine for engine, is_installed in ready.items() if not is_installed]:
                 problems.append(
-                    f"Engine {engine} does not have jupyter-arraymem: install it there."
+                    f"Engine {engine} does not have jupyter-arraymem: install it from a clone."
                 )
                 del ready[engine]
             calls = {

@@ -19,8 +19,8 @@ from .._views.page import Page, build_page
 _ROWS_PER_HOLDER = 10
 _SLOW_SECONDS = 2.0
 _SLOW_CAPTURE = (
-    "The Python capture is in use, which is slow. Reinstall jupyter-arraymem with a C compiler at "
-    "hand for one several times as fast."
+    "The Python capture is in use, which is slow. For one several times as fast, reinstall from "
+    "your clone with a C compiler at hand."
 )
 
 
@@ -55,7 +55,8 @@ def blocks_shown(look: Look, row: Row, narrowing: Filter) -> list[Block]:
 
 
 def _layout(snapshot: Snapshot, spell: Callable[[Wanted], Paths], query: Query) -> Layout:
-    found, is_cut_short = search.search(query.filter.apply(snapshot), query.search, spell)
+    passing = query.filter.clip(query.filter.apply(snapshot))
+    found, is_cut_short = search.search(passing, query.search, spell)
     layout = lay_out(snapshot, found, query, spell(paths_to_sort(found, query)))
     return replace(layout, is_cut_short=is_cut_short)
 

@@ -47,12 +47,6 @@ class Run:
     def cells(self) -> set[int | None]:
         return self.blocks.cells().union(map(attrgetter("cell"), self.made))
 
-    def bytes_on(self, is_wanted: Callable[[str], bool]) -> int:
-        """On the devices that are wanted."""
-        return sum(
-            n for (_, device), n in by_library_and_device([self]).items() if is_wanted(device)
-        )
-
     def where(self, test: Callable[[Buffer], bool]) -> "Run":
         """Those that pass a test of anything but their id and their cell."""
         blocks = self.blocks.where(lambda block: test(*buffers_of([block], self.holder, ())))

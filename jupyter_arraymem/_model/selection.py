@@ -1,7 +1,7 @@
 """Narrows a snapshot, and arranges its buffers under their roots."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import chain, repeat
@@ -40,9 +40,20 @@ class Filter:
             devices=tuple(device for device in kept.devices if self.wants(device.name)),
         )
 
-    def bytes_in(self, run: Run) -> int:
-        """Of buffers that pass, those on the wanted devices."""
-        return run.bytes_on(self.wants) if self.devices else run.nbytes
+    def clip(self, snapshot: Snapshot) -> Snapshot:
+        """Cut each sharded buffer down to its bytes on the wanted devices, for a view to show."""
+        if not self.devices:
+            return snapshot
+        runs = []
+        for run in runs_of(snapshot.buffers):
+            made = list(map(self._clipped, run.made))
+            nbytes = run.blocks.nbytes + sum(buffer.nbytes for buffer in made)
+            runs.append(Run(run.holder, run.roots, nbytes, run.blocks, made))
+        return replace(snapshot, buffers=Runs(runs))
+
+    def _clipped(self, buffer: Buffer) -> Buffer:
+        devices = {device: n for device, n in buffer.devices.items() if self.wants(device)}
+        return buffer._replace(nbytes=sum(devices.values()), devices=devices)
 
     def _passes(self, buffer: Buffer) -> bool:
         return (
@@ -126,12 +137,12 @@ class Rows:
         self.roots = [r for r in snapshot.roots if r.name in named[r.holder] or r.name in plain]
         """In the snapshot's order. An output whose buffers a variable holds too has no row."""
 
-    def sizes(self, weigh: Callable[[Run], int], *, variables: bool = True) -> Counter[str]:
+    def sizes(self, *, variables: bool = True) -> Counter[str]:
         """By root, the bytes of its row."""
         sizes = Counter[tuple[str, Holder]]()
         for run in self._runs:
             if variables or run.holder != "user":
-                sizes.update(dict.fromkeys(zip(run.roots, repeat(run.holder)), weigh(run)))
+                sizes.update(dict.fromkeys(zip(run.roots, repeat(run.holder)), run.nbytes))
         return Counter({root.name: sizes[root.name, root.holder] for root in self.roots})
 
     def of(self, roots: Sequence[Root]) -> list[Row]:

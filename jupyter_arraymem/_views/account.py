@@ -24,6 +24,11 @@ _LABELS = {
     "others": "other processes",
     "untold": "rest of this process and others",
 }
+_MEANINGS = {
+    "code": "loaded libraries and files",
+    "spare": "freed, but kept by an allocator",
+    "other": "mostly libraries' own memory",
+}
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,17 @@ class ProcessBar:
     size: str
     scale: int
     parts: list[Share]
+    meanings: list[str]
+    """A line for each part whose name does not explain it."""
     peak: str
 
 
 def process_bar(process: Process) -> ProcessBar:
     size = _out_of(process.resident, process.limit)
     peak = with_headroom(process.peak, process.room)
-    return ProcessBar(size, process.resident, _shares(process.parts), peak)
+    parts = _shares(process.parts)
+    meanings = [f"{p.label}: {_MEANINGS[p.name]}" for p in parts if p.name in _MEANINGS]
+    return ProcessBar(size, process.resident, parts, meanings, peak)
 
 
 def driver_line(driver: Driver) -> str:

@@ -27,11 +27,13 @@ _CODE = "font-family:monospace"
 def report(page: Page, free: str | None, token: str | None = None, as_of: str = "") -> str:
     """With a `token`, the next output is the live widget that may stand in for this one."""
     parts = [f"<div><em>{_text(as_of)}</em></div>"] * bool(as_of)
-    parts += map(_device, page.devices)
+    scale = max((device.scale for device in page.devices), default=0)
+    parts += [_device(device, scale) for device in page.devices]
     if page.process:
         account = f"{page.process.size}: {listed(page.process.parts)}"
         parts.append(f"<div><strong>process</strong> {_text(account)}</div>")
-        parts += [f"<div>{page.process.peak}</div>"] * bool(page.process.peak)
+        below = [" · ".join(page.process.meanings), page.process.peak]
+        parts += [f"<div>{_text(line)}</div>" for line in below if line]
     if page.groups:
         heads = "".join(
             f'<th style="{_CELL}">{word}</th>' for word in ("holds", "frees", "buffers")
@@ -64,10 +66,10 @@ def _text(text: str) -> str:
     return escape(text).replace("$", "<span>$</span>")
 
 
-def _device(device: DeviceBar) -> str:
+def _device(device: DeviceBar, scale: int) -> str:
     bar = "".join(
         '<span style="display:inline-block;height:12px;vertical-align:top;'
-        f"width:{100 * part.nbytes / device.scale - 0.01:.2f}%;"
+        f"width:{max(100 * part.nbytes / scale - 0.01, 0):.2f}%;"
         f'background-color:{_COLOURS[part.holder]}"></span>'
         for part in device.parts
     )
@@ -88,13 +90,14 @@ def _swatch(holder: Holder) -> str:
 def _group(group: Group) -> str:
     title = f'<th style="{_LEFT};padding-left:0">{_swatch(group.holder)} {group.title}</th>'
     rows = [f'{title}<th style="{_CELL}">{group.size}</th><td colspan="3"></td>']
-    for line in group.rows:
+    shown, rest = group.printed()
+    for line in shown:
         figures = (line.holds, line.frees, f"{line.count:,}" if line.count else "")
         rows.append(
             f'<td style="{_LEFT};{_CODE}">{_text(short_path(line.label, 40))}</td>'
             + "".join(f'<td style="{_CELL}">{figure}</td>' for figure in figures)
             + f'<td style="{_LEFT}">{_text(line.detail)}</td>'
         )
-    if group.more:
-        rows.append(f'<td colspan="5" style="{_LEFT}">… and {group.more:,} more</td>')
+    if rest:
+        rows.append(f'<td colspan="5" style="{_LEFT}">{_text(rest)}</td>')
     return "".join(f'<tr style="background-color:transparent">{row}</tr>' for row in rows)

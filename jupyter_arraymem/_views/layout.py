@@ -15,6 +15,9 @@ from .._model.snapshot import Snapshot
 
 ROOTS_PER_PAGE = 25
 BUFFERS_PER_PAGE = 25
+_NEGLIGIBLE = 1000
+"""Sizes are shown to about three digits, so the last thousandth of a sum does not show in it."""
+_CROWD = 3
 SORTS = ("holds", "frees", "name", "newest")
 
 Paths = Mapping[tuple[str, str], str]
@@ -48,6 +51,11 @@ class Query:
     """By root."""
     roots_per_page: int = ROOTS_PER_PAGE
 
+    @property
+    def is_for_buffers(self) -> bool:
+        """Whether it picks by what only buffers have, so that Python objects do not count."""
+        return bool(self.filter.devices or self.filter.libraries or self.search.strip())
+
 
 class Paging(NamedTuple):
     page: int
@@ -65,6 +73,13 @@ class Figures(NamedTuple):
     history: list[str]
 
 
+class SmallRows(NamedTuple):
+    """The last roots under a holder, which are too small to need a line each."""
+
+    names: list[str]
+    nbytes: int
+
+
 @dataclass(frozen=True)
 class Layout:
     found: Snapshot
@@ -73,6 +88,7 @@ class Layout:
     opened: dict[str, tuple[list[Buffer], Paging]]
     figures: dict[str, Figures]
     matching: Mapping[Holder, int]
+    small: Mapping[Holder, SmallRows]
     is_cut_short: bool = False
     """Whether the search left some paths out."""
 
@@ -95,18 +111,25 @@ def lay_out(whole: Snapshot, found: Snapshot, query: Query, paths: Paths) -> Lay
     """`found` has passed the query's filter and search. `paths` are those to sort by."""
     rows = Rows(found, with_plain=True)
     is_whole = found is whole
-    sizes = rows.sizes(query.filter.bytes_in, variables=not is_whole)
+    sizes = rows.sizes(variables=not is_whole)
     sizes.update(
         {root.name: root.nbytes for root in rows.roots if is_whole and root.holder == "user"}
     )
-    every = sorted(rows.roots, key=_order("holds", rows, sizes))[: query.top or None]
+    matching = Counter[Holder](whole.totals if is_whole else {})
+    if not is_whole:
+        for run in runs_of(found.buffers):
+            matching[run.holder] += run.nbytes
+    every = sorted(rows.roots, key=_order("holds", query, rows, sizes))[: query.top or None]
     if query.sort != "holds":
-        every.sort(key=_order(query.sort, rows, sizes))
-    shown = {}
+        every.sort(key=_order(query.sort, query, rows, sizes))
+    total = matching.total() + (0 if query.is_for_buffers else sum(map(_python, every)))
+    shown, small = {}, {}
     for holder in HOLDERS:
         own = [root for root in every if root.holder == holder]
         if own or (holder == "unknown" and found.totals[holder]):
             shown[holder] = page_of(own, query.pages.get(holder, 0), query.roots_per_page)
+        if tail := _small_rows(found, own, sizes, total, query):
+            small[holder] = tail
     filled = {row.root: row for row in rows.of([r for roots, _ in shown.values() for r in roots])}
     opened = {
         root.name: _page_of_buffers(row, query.sort, query.open[root.name], paths)
@@ -117,10 +140,30 @@ def lay_out(whole: Snapshot, found: Snapshot, query: Query, paths: Paths) -> Lay
     history = {root.name for root in whole.roots if root.holder in HISTORY}
     in_full = filled.values() if is_whole else Rows(whole).of(list(filled))
     figures = {row.root.name: _figures(row, sizes[row.root.name], history) for row in in_full}
-    matching = Counter[Holder](whole.totals if is_whole else {})
-    for run in () if is_whole else runs_of(found.buffers):
-        matching[run.holder] += query.filter.bytes_in(run)
-    return Layout(found, groups, opened, figures, matching)
+    return Layout(found, groups, opened, figures, matching, small)
+
+
+def _small_rows(
+    found: Snapshot, roots: list[Root], sizes: Mapping[str, int], total: int, query: Query
+) -> SmallRows | None:
+    """Finds the last of one holder's `roots` that together make no difference to the `total`.
+
+    Someone who searches, sorts otherwise or asks for a number of rows wants to see them. And an
+    incomplete analysis does not know that a root is small.
+    """
+    if query.search or query.top or query.sort != "holds" or not found.complete:
+        return None
+    names, room = [], total // _NEGLIGIBLE
+    for root in reversed(roots):
+        room -= max(sizes[root.name], root.frees)
+        if room < 0 or _python(root) or root.name in query.details:
+            break
+        names.append(root.name)
+    if len(names) < _CROWD:
+        return None
+    own, holder = set(names), roots[0].holder
+    runs = (r for r in runs_of(found.buffers) if r.holder == holder and not own.isdisjoint(r.roots))
+    return SmallRows(names[::-1], sum(run.nbytes for run in runs))
 
 
 def _figures(row: Row, matching: int, history: set[str]) -> Figures:
@@ -134,14 +177,19 @@ def _figures(row: Row, matching: int, history: set[str]) -> Figures:
     return Figures(matching, root.nbytes, frees, root.frees - frees, others)
 
 
-def _order(sort: str, rows: Rows, sizes: Mapping[str, int]) -> Callable[[Root], Any]:
+def _order(sort: str, query: Query, rows: Rows, sizes: Mapping[str, int]) -> Callable[[Root], Any]:
     if sort == "newest":
         every = rows.of(rows.roots)
         cells = {row.root: max(filter(None, row.cells()), default=0) for row in every}
         return lambda root: -cells[root]
     if sort == "name":
         return lambda root: by_name(root.name)
-    return lambda root: -(root.frees if sort == "frees" else sizes[root.name]) - _python(root)
+
+    def largest_first(root: Root) -> tuple[int, int]:
+        nbytes = root.frees if sort == "frees" else sizes[root.name]
+        return (-nbytes, -_python(root)) if query.is_for_buffers else (-nbytes - _python(root), 0)
+
+    return largest_first
 
 
 def _python(root: Root) -> int:

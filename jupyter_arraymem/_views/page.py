@@ -17,7 +17,7 @@ from .._model.sizes import format_size
 from .._model.snapshot import Snapshot, releasable_bytes
 from . import account, chart, words
 from .account import ProcessBar
-from .layout import Layout, Paging, Paths
+from .layout import Layout, Paging, Paths, SmallRows
 from .peaks import with_headroom
 from .words import SHORT_NAMES, TITLES, figure, short_path, type_of
 
@@ -80,16 +80,30 @@ class RootRow:
 
 
 @dataclass(frozen=True)
+class Small:
+    """The one line that stands for a group's last rows."""
+
+    count: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Group:
     holder: Holder
     title: str
     size: str
     paging: Paging
     rows: list[RootRow]
+    small: Small | None
 
-    @property
-    def more(self) -> int:
-        return self.paging.total - len(self.rows)
+    def printed(self) -> tuple[list[RootRow], str]:
+        """Returns the rows for a view that cannot be paged, and its words for the others."""
+        large = self.paging.total - (self.small.count if self.small else 0)
+        if large > len(self.rows):
+            return self.rows, f"… and {self.paging.total - len(self.rows):,} more"
+        if self.small:
+            return self.rows[:large], f"{'… and ' if large else ''}{self.small.text}"
+        return self.rows, ""
 
 
 @dataclass(frozen=True)
@@ -126,6 +140,7 @@ def build_page(
         Group(
             holder, TITLES[holder], _share(layout.matching[holder], whole.totals[holder], complete),
             paging, [_root_row(row, layout, paths, parts, growing) for row in rows],
+            _small(layout.small.get(holder)),
         )
         for holder, (rows, paging) in layout.groups.items()
     ]  # fmt: skip
@@ -150,6 +165,13 @@ def build_page(
         gauges=chart.gauges(whole),
         growing=[short_path(name, 40) for name in growing[:8]],
     )
+
+
+def _small(rows: SmallRows | None) -> Small | None:
+    if rows is None:
+        return None
+    count, size = len(rows.names), format_size(rows.nbytes)
+    return Small(count, f"{count:,} small ones, {size} in all: {words.names(rows.names, 3)}")
 
 
 def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str]:

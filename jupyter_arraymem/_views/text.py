@@ -23,38 +23,50 @@ _FILL: Mapping[Holder, str] = {
 def report(page: Page, free: str | None) -> str:
     """`free` is the command that would give back what the page says can be given back."""
     width = max((len(printable(device.name)) for device in page.devices), default=0)
-    devices = [line for device in page.devices for line in _device(device, width)]
+    scale = max((_bytes_in(device.parts) for device in page.devices), default=0)
+    devices = [line for device in page.devices for line in _device(device, width, scale)]
     if page.process:
         devices.append(f"process {page.process.size}:   {listed(page.process.parts)}")
-        devices += [f"        {page.process.peak}"] * bool(page.process.peak)
+        below = [" · ".join(page.process.meanings), page.process.peak]
+        devices += [f"        {line}" for line in below if line]
     last = f"{page.summary} Get it back: {free}" if free and page.releasable else page.summary
     sections = [devices, _table(page), [*page.notes, *page.tips, last]]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
-def _device(device: DeviceBar, width: int) -> list[str]:
+def _device(device: DeviceBar, width: int, scale: int) -> list[str]:
     total = f"{printable(device.name):<{width}} {device.size:>9} in arrays"
-    line = f"{total}   {_bar(device.parts)}   {device.allocator}"
+    line = f"{total}   {_bar(device.parts, scale):<{_BAR_WIDTH}}   {device.allocator}"
     legend = "   ".join(f"{_FILL[part.holder]} {part.label} {part.size}" for part in device.parts)
     below = [legend * (len(device.parts) > 1), device.peak, device.driver]
     return [line.rstrip(), *(f"{'':<{width}}   {text}" for text in below if text)]
 
 
-def _bar(parts: list[Part]) -> str:
-    """Each holder gets one cell at least, and the largest takes up the rounding."""
-    total = sum(part.nbytes for part in parts)
-    cells = {part.holder: max(round(part.nbytes / total * _BAR_WIDTH), 1) for part in parts}
-    if cells:
-        cells[max(cells, key=cells.__getitem__)] += _BAR_WIDTH - sum(cells.values())
+def _bytes_in(parts: list[Part]) -> int:
+    return sum(part.nbytes for part in parts)
+
+
+def _bar(parts: list[Part], scale: int) -> str:
+    """Draws a device's bar, whose full width stands for `scale` bytes.
+
+    Each holder gets one cell at least, and the largest takes up the rounding.
+    """
+    if not parts:
+        return ""
+    length = max(round(_bytes_in(parts) / scale * _BAR_WIDTH), len(parts))
+    cells = {part.holder: max(round(part.nbytes / scale * _BAR_WIDTH), 1) for part in parts}
+    while (missing := length - sum(cells.values())) != 0:
+        cells[max(cells, key=cells.__getitem__)] += 1 if missing > 0 else -1
     return "".join(_FILL[holder] * count for holder, count in cells.items())
 
 
 def _table(page: Page) -> list[str]:
     if not page.groups:
         return []
-    names = [f"  {short_path(row.label, 40)}" for group in page.groups for row in group.rows]
+    every = [row for group in page.groups for row in group.printed()[0]]
+    names = [f"  {short_path(row.label, 40)}" for row in every]
     width = max(map(len, [*names, *TITLES.values()]))
-    sizes = [size for g in page.groups for size in (g.size, *(row.holds for row in g.rows))]
+    sizes = [*(group.size for group in page.groups), *(row.holds for row in every)]
     wide = max(10, *map(len, sizes))
 
     def line(name: str, holds: str, frees: str = "", count: str = "", detail: str = "") -> str:
@@ -62,6 +74,7 @@ def _table(page: Page) -> list[str]:
 
     lines = [line("", "holds", "frees", "buffers")]
     for group in page.groups:
+        rows, rest = group.printed()
         lines.append(line(group.title, group.size))
         lines += [
             line(
@@ -71,8 +84,8 @@ def _table(page: Page) -> list[str]:
                 f"{r.count:,}" if r.count else "",
                 r.detail,
             )
-            for r in group.rows
+            for r in rows
         ]
-        if group.more:
-            lines.append(f"  … and {group.more:,} more (--top N shows them)")
+        if rest:
+            lines.append(f"  {rest} (--top N shows them)")
     return lines

@@ -82,6 +82,47 @@ def test_search_matches_under_every_root(shell, ask, text, found):
     assert page["warnings"] == []
 
 
+@pytest.mark.parametrize(
+    "query", [{"devices": ["cpu:1"]}, {"search": "w_"}, {"libraries": ["jax"]}]
+)
+def test_rows_that_are_picked_by_their_buffers_sort_by_the_sizes_shown(shell, ask, query):
+    shell.run("def far(n): return jax.device_put(np.ones(n, 'int8'), jax.devices()[1])")
+    shell.run("w_large = far(2000); w_mixed = [far(1000), bytearray(2**21)]")
+    assert rows(ask(query={"holders": ["user"]})) == ["w_mixed", "w_large"]
+    for sort in ("holds", "frees"):
+        assert rows(ask(query={"sort": sort, **query})) == ["w_large", "w_mixed"]
+
+
+def test_under_a_filter_by_device_a_sharded_array_has_one_size(shell, ask):
+    shell.run("""
+        mesh = jax.sharding.Mesh(np.array(jax.devices()), ('x',))
+        everywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec('x'))
+        w = [jax.device_put(np.ones(n * 1024, 'int8'), where)
+             for n, where in [(16, everywhere), (5, jax.devices()[1])]]
+    """)
+
+    def sizes(**query):
+        row = ask(query={"open": [["w", 0]], **query})["groups"][0]["rows"][0]
+        in_the_list = [(buffer["path"], buffer["size"]) for buffer in row["buffers"]]
+        parts = opened(ask, "w", **query)["tree"]["top"]["children"]
+        assert in_the_list == [(part["path"], part["size"]) for part in parts]
+        return row["holds"], in_the_list
+
+    assert sizes() == ("21.0 KiB", [("w[0]", "16.0 KiB"), ("w[1]", "5.0 KiB")])
+    narrowed = ("9.0 KiB of 21.0 KiB", [("w[1]", "5.0 KiB"), ("w[0]", "4.0 KiB")])
+    assert sizes(devices=["cpu:1"]) == sizes(devices=["cpu:1"], search="w") == narrowed
+
+
+def test_small_rows_are_listed_for_whoever_looks_for_them(shell, ask):
+    def small(**query):
+        return ask(query={"holders": ["user"], **query})["groups"][0]["small"]
+
+    shell.run("big = np.ones(2**17); a, b, c = np.ones(3), np.ones(2), np.ones(1)")
+    assert small() == {"count": 3, "text": "3 small ones, 48 B in all: a, b, c"}
+    for query in ({"search": "float"}, {"sort": "name"}, {"details": [{"root": "c"}]}):
+        assert small(**query) is None
+
+
 def test_a_search_that_is_cut_short_says_so(shell, ask, monkeypatch):
     monkeypatch.setattr("jupyter_arraymem._views.search._MOST_PATHS", 1)
     shell.run("d = {'a': np.ones(1), 'b': np.ones(1)}")

@@ -1,9 +1,17 @@
 """The magic's report, its filters and its help; loading and unloading."""
 
 import json
+import re
+from dataclasses import replace
 
 import pytest
 from harness import Kernel, Shell
+
+import jupyter_arraymem as am
+from jupyter_arraymem._frontends import pages
+from jupyter_arraymem._model.account import Process
+from jupyter_arraymem._views import html, text
+from jupyter_arraymem._views.layout import Query
 
 
 @pytest.fixture
@@ -21,6 +29,49 @@ def test_the_text_gives_the_answer_first_and_the_next_step_last(shell):
     assert shell.value("list(Out)") == [3]
     lines = shell.cells("%live_arrays free", "%live_arrays").splitlines()
     assert lines[-1] == "Nothing is held by history alone."
+
+
+def test_rows_too_small_to_matter_share_a_line(shell):
+    def rows(flags=""):
+        table = shell.run(f"%live_arrays --holder user {flags}").split("\n\n")[1]
+        return [line.split()[0] for line in table.splitlines()[2:]], table.splitlines()[-1]
+
+    shell.run("a, b, c = np.ones(4), np.ones(2), np.ones(1); alias = c")
+    names, last = rows()
+    assert names == ["params", "…"]
+    assert last.startswith("  … and 4 small ones, 56 B in all: a, b, ")
+    assert len(rows("--top 9")[0]) == 5
+    assert {"a", "b", "c", "alias"} < {root["name"] for root in shell.json()["roots"]}
+
+    # Each is under a thousandth of the whole, but together they are not.
+    shell.run("d, e, f = np.ones(110), np.ones(100), np.ones(90)")
+    assert rows()[0] == ["params", "d", "e", "…"]
+    shell.run("del params, d, e, f")
+    assert sorted(rows()[0]) == ["a", "alias", "b", "c"]
+
+
+def test_a_small_row_that_frees_much_keeps_its_line(shell):
+    shell.cells("a, b, c, d = (np.ones(n) for n in (4, 3, 2, 1))", "a, np.ones(2**17)")
+    printed = shell.run("%live_arrays")
+    assert re.search(r"\n  a +32 B .* with Out\[5\]", printed)
+    assert "… and 3 small ones, 48 B in all: b, c, d" in printed
+
+
+def test_the_devices_bars_are_on_one_scale(shell):
+    shell.run("far = jax.device_put(np.ones(2**20, 'float32'), jax.devices()[1])")
+    bars = re.findall(r"(cpu:\d) .* in arrays   (\S+)", shell.run("%live_arrays"))
+    assert [(device, len(bar)) for device, bar in bars] == [("cpu:0", 6), ("cpu:1", 24)]
+    page = pages.stored_page(am.snapshot(), Query())
+    widths = re.findall(r";width:([\d.]+)%", html.report(page, None))
+    assert [round(float(width)) for width in widths] == [25, 0, 100]
+
+
+def test_the_process_explains_the_parts_whose_names_do_not(shell):
+    parts = {"buffers": 2**24, "code": 2**23, "spare": 2**22, "other": 2**22}
+    snapshot = replace(am.snapshot(), process=Process(2**25, None, parts))
+    page = pages.stored_page(snapshot, Query())
+    for view in (text, html):
+        assert re.search("code: loaded.* spare: freed.* other: mostly", view.report(page, None))
 
 
 def test_the_json_has_the_fields_of_schema_1(shell):
