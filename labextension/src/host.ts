@@ -5,8 +5,10 @@ import type { Place } from './protocol';
 export interface Host {
   /** False if the cell is not in the document. */
   reveal(cell: number, place: Place): boolean;
-  /** Adds a cell, and does not run it. */
+  /** Adds a cell and moves the keyboard to it, but does not run it. */
   insert?: (code: string) => void;
+  /** Presses the key in the active cell. False if the keyboard cannot go there. */
+  press(key: KeyboardEvent): boolean;
 }
 
 type Finder = (node: Node) => Host | undefined;

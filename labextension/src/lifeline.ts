@@ -2,7 +2,8 @@
 
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 
-export type Change = 'restarted' | 'dead' | 'lost' | 'found';
+/** A kernel is `ending` from when any client asks it to shut down or to restart. */
+export type Change = 'ending' | 'restarted' | 'dead' | 'lost' | 'found';
 
 /** Returns what ends the watch. */
 export function watchKernel(
@@ -28,12 +29,16 @@ export function watchKernel(
       tell(isLost ? 'lost' : 'found');
     }
   };
-  // Another client's restart shows only in that a new process signs the messages.
+  // Another client's restart shows only in the messages: the old process answers the request to
+  // shut down, and then a new one signs them. The server's own messages are passed over.
   const onMessage = (_: unknown, { header, parent_header }: KernelMessage.IIOPubMessage): void => {
-    if (header.msg_type === 'status' && 'msg_id' in parent_header) {
+    const request = 'msg_type' in parent_header ? parent_header.msg_type : null;
+    if (header.msg_type === 'comm_msg' || (header.msg_type === 'status' && request)) {
       const isNew = process !== null && process !== header.session;
       process = header.session;
-      if (isNew) {
+      if (request === 'shutdown_request' && !isRestarting) {
+        tell('ending');
+      } else if (isNew) {
         tell('restarted');
       }
     }

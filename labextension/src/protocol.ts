@@ -60,6 +60,8 @@ export interface Group {
   size: string;
   paging: Paging;
   rows: RootRow[];
+  /** The last rows, if they are too small to matter. */
+  small?: { count: number; text: string } | null;
 }
 
 export interface Device {
@@ -76,6 +78,8 @@ export interface Process {
   size: string;
   peak: string;
   parts: { name: string; label: string; nbytes: number; size: string }[];
+  /** A line for each part whose name does not explain it. An older kernel sends none. */
+  meanings?: string[];
 }
 
 export interface Moment {

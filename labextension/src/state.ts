@@ -5,6 +5,7 @@ import type { CellBar, Gauge, Moment, News, Page } from './protocol';
 export type Absence =
   | 'no document'
   | 'none'
+  | 'ending'
   | 'dead'
   | 'gone'
   | 'not python'
@@ -44,19 +45,21 @@ export type Event =
   | { kind: 'page'; page: Page }
   | { kind: 'message'; message: Message | null };
 
-const PIP = '%pip install --upgrade jupyter-arraymem';
+// We are not on PyPI, where the bare name could fetch a stranger's package. This is a path to pip.
+const PIP = '%pip install /path/to/the/clone';
 
 const ABSENCES: Record<Absence, string> = {
   'no document': 'Open a notebook or a console to see its arrays.',
   none: 'This document has no kernel. Select a Python kernel to see its arrays.',
+  ending: 'The kernel is restarting or shutting down.',
   dead: 'The kernel has stopped. Restart it to see its arrays.',
   gone: 'Its kernel has gone. Run the cell again for current figures.',
   'not python': 'This kernel is not Python. Switch to a Python kernel to see its arrays.',
-  'not installed': `This kernel cannot load jupyter-arraymem. Install the package: ${PIP}`,
-  outdated: `This kernel's jupyter-arraymem is too old. Upgrade it, then restart the kernel: ${PIP}`,
+  'not installed': `This kernel cannot load jupyter-arraymem. Install it from a clone of its repository: ${PIP}`,
+  outdated: `This kernel's jupyter-arraymem is too old. Install it from a newer clone, then restart the kernel: ${PIP}`,
   unloaded: 'The extension was unloaded. To go on: %load_ext jupyter_arraymem'
 };
-const KEEP_THE_PAGE: Absence[] = ['none', 'dead', 'gone', 'unloaded'];
+const KEEP_THE_PAGE: Absence[] = ['none', 'ending', 'dead', 'gone', 'unloaded'];
 
 export function initial(page: Page | null = null): State {
   const { cells = [], places = {}, gauges = [] } = page ?? {};

@@ -52,7 +52,7 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   const unwatch =
     kernel?.connectionStatusChanged &&
     watchKernel(kernel, change => {
-      if (isOver || change === 'dead' || change === 'restarted') {
+      if (isOver || (change !== 'lost' && change !== 'found')) {
         end();
       } else if (change === 'lost') {
         session.dispatch({ kind: 'lost' });
@@ -62,8 +62,10 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
       }
     });
   model.on('msg:custom', message => {
-    session.receive(message);
-    appear();
+    if (!isOver) {
+      session.receive(message);
+      appear();
+    }
   });
   model.on('comm_live_update', end);
   void session.greet().then(appear);

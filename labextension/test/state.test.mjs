@@ -23,6 +23,7 @@ for (const [name, events, kind, isFreeOn] of [
   ['after a cell', [shown(1), running(1), ended(2)], 'old', true],
   ['after a refresh', [shown(1), ended(2), shown(2)], 'live', true],
   ['after a refresh that failed', [shown(1), said('failure')], 'old', true],
+  ['while another tab restarts it', [shown(1), absent('ending')], 'no kernel', false],
   ['after a shutdown', [shown(1), absent('dead')], 'no kernel', false],
   ['without the server', [shown(1), { kind: 'lost' }], 'connection lost', false],
   ['on the way back', [shown(1), { kind: 'lost' }, { kind: 'connecting' }], 'old', false],

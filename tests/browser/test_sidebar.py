@@ -1,6 +1,5 @@
-import sys
-
 import pytest
+from harness import lab
 from playwright.sync_api import expect
 
 IS_LISTENING = "get_ipython().meta['arraymem_notebook'].sidebars.is_listening"
@@ -72,18 +71,15 @@ def test_it_names_and_follows_the_active_document_and_rests_when_closed(page):
 
 
 def test_kernels_that_cannot_report_get_a_sentence(page):
-    launch = "from ipykernel.kernelapp import launch_new_instance as run; run()"
     for name, change in {
-        "bare": "import sys; sys.modules['jupyter_arraymem'] = None",
+        "bare": "sys.modules['jupyter_arraymem'] = None",
         "other": "from ipykernel.ipkernel import IPythonKernel as K; K.language_info['name'] = 'R'",
     }.items():
-        page.server.add_kernel(
-            name, [sys.executable, "-c", f"{change}; {launch}", "-f", "{connection_file}"]
-        )
+        page.server.add_kernel(name, lab.kernel_after(change))
     name = page.open([], "bare")
     page.open_sidebar()
     expect(page.sidebar).to_contain_text(name)
-    expect(page.sidebar).to_contain_text("%pip install --upgrade jupyter-arraymem")
+    expect(page.sidebar).to_contain_text("clone of its repository:%pip install /path/to/")
     page.notebook("panel.sessionContext.changeKernel({name: 'other'}).then(() => 0)")
     expect(page.sidebar).to_contain_text("not Python")
     page.notebook("panel.sessionContext.shutdown()")

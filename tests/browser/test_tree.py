@@ -97,6 +97,7 @@ def test_lists_page_and_sort_and_groups_collapse(page):
     names = "globals().update({f'v{i}': np.ones(1) for i in range(40)})"
     page.start(many, names, *["np.ones(2)"] * 10)
     expect(page.row("Out[3]").or_(page.row("Out[12]")).first).to_be_in_viewport()
+    expect(page.sidebar.locator(".am-bars")).to_contain_text("other: mostly libraries")
     page.button("Bars and chart").click()
     expect(page.sidebar.locator("[data-live]")).to_have_count(0)
     page.button("Show 2 more").click()

@@ -90,6 +90,18 @@ class Server:
         (folder / "kernel.json").write_text(json.dumps(spec))
 
 
+def kernel_after(code):
+    """The command line of a Python kernel that runs `code` before it starts."""
+    launch = "from ipykernel.kernelapp import launch_new_instance as run; run()"
+    return [
+        sys.executable,
+        "-c",
+        f"import os, sys, time\n{code}\n{launch}",
+        "-f",
+        "{connection_file}",
+    ]
+
+
 @contextmanager
 def running(app, disabled=None):
     """`app` is "lab" or "notebook"; `disabled` names a front-end extension to leave out."""
@@ -209,6 +221,12 @@ class Page:
         """As another client would, so that the focus stays where it is."""
         kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
         self.page.evaluate(f"code => {kernel}.requestExecute({{code}}).done.then(() => 0)", code)
+
+    def restart_from_elsewhere(self):
+        """Asks the server as another tab would, so that this page is not told."""
+        kernel = self.notebook("panel.sessionContext.session.kernel.id")
+        url = f"{self.server.url}/api/kernels/{kernel}/restart?token={self.server.token}"
+        self.page.evaluate("url => void fetch(url, {method: 'POST'})", url)
 
     def value(self, expression):
         """The repr of `expression` in the kernel, asked for with no trace in the history."""

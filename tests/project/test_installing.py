@@ -1,6 +1,7 @@
 """Installs the package into fresh environments outside the checkout."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -21,6 +22,16 @@ for cell in ('%load_ext jupyter_arraymem', 'import jax.numpy as jnp; jnp.ones(25
 
 def run(*command, **options):
     subprocess.run(command, check=True, capture_output=True, **options)
+
+
+def test_nothing_says_to_install_by_our_bare_name():
+    """We are not on PyPI, so the name could fetch a stranger's package."""
+    by_name = re.compile(r"""install (-\S+ )*['"]?jupyter[-_]arraymem""", re.IGNORECASE)
+    shipped = ["README.md", "docs/*.md", "notebooks/*.ipynb", "jupyter_arraymem/**/*.py"]
+    files = [
+        file for pattern in (*shipped, "labextension/src/**/*.ts") for file in ROOT.glob(pattern)
+    ]
+    assert [file.name for file in files if by_name.search(file.read_text("utf-8"))] == []
 
 
 def wheel(folder):

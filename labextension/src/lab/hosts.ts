@@ -21,18 +21,32 @@ function indexOf(cells: readonly Cell[], number: number, { id, source }: Place):
   return numbered >= 0 ? numbered : areAlike.indexOf(true);
 }
 
+/** A shortcut works only where the keyboard is, so `within` must have been given it. */
+function pressIn(within: HTMLElement, key: KeyboardEvent): boolean {
+  const focused = document.activeElement;
+  if (!focused || focused === key.target || !within.contains(focused)) {
+    return false;
+  }
+  focused.dispatchEvent(new KeyboardEvent(key.type, key));
+  return true;
+}
+
 /** New cells go below the one that has `node` in it, or else below the active one. */
 export function notebookHost({ content }: NotebookPanel, node?: Node): Host {
-  const go = (index: number): void => {
+  const go = (index: number): Promise<void> => {
     content.deselectAll();
     content.activeCellIndex = index;
-    void content.scrollToItem(index, 'center');
+    return content.scrollToItem(index, 'center');
+  };
+  const focus = (): void => {
+    content.mode = 'command';
+    content.activeCell?.node.focus({ preventScroll: true });
   };
   return {
     reveal: (cell, place) => {
       const index = indexOf(content.widgets, cell, place);
       if (index >= 0) {
-        go(index);
+        void go(index);
       }
       return index >= 0;
     },
@@ -41,7 +55,12 @@ export function notebookHost({ content }: NotebookPanel, node?: Node): Host {
       const index = (own >= 0 ? own : content.activeCellIndex) + 1;
       const cell = { cell_type: 'code', source, metadata: { trusted: true } };
       content.model?.sharedModel.insertCell(index, cell);
-      go(index);
+      // A cell that is scrolled far away can take the keyboard only once it is in the page.
+      void go(index).then(focus);
+    },
+    press: key => {
+      focus();
+      return pressIn(content.node, key);
     }
   };
 }
@@ -53,6 +72,10 @@ export function consoleHost(panel: ConsolePanel): Host {
       const found = cells[indexOf(cells, cell, place)];
       found?.node.scrollIntoView({ block: 'center' });
       return found !== undefined;
+    },
+    press: key => {
+      panel.console.promptCell?.editor?.focus();
+      return pressIn(panel.node, key);
     }
   };
 }

@@ -21,6 +21,7 @@ const QUESTIONS = {
   loaded: `'${TARGET}' in ${SHELL}.extension_manager.loaded`,
   unloaded: IS_UNLOADED
 };
+const KNOCK_EVERY_MS = 1000;
 
 export class Link {
   private commId: string | null = null;
@@ -28,22 +29,35 @@ export class Link {
   private attempt: object | null = null;
   /** When to try again. A cell may install or load the package. */
   private retry: 'when idle' | 'after a cell' | null = null;
+  private isOpen = false;
+  /** Whether the process has been asked to end, and the next has not been heard from. */
+  private isEnding = false;
+  private knocking: number | undefined;
   private readonly unwatch: () => void;
 
   constructor(
     private readonly kernel: Kernel.IKernelConnection,
     private readonly session: Session
   ) {
-    kernel.iopubMessage.connect(this.onMessage, this);
+    // The watch comes first, so that a new process's news is not added to the old one's page.
     this.unwatch = watchKernel(kernel, change => this.onChange(change));
-    const isLost = kernel.connectionStatus === 'disconnected';
-    this.onChange(kernel.status === 'dead' ? 'dead' : isLost ? 'lost' : 'found');
+    kernel.iopubMessage.connect(this.onMessage, this);
+  }
+
+  /** While it is closed, the kernel analyses nothing for us, and only its end is noted. */
+  setOpen(isOpen: boolean): void {
+    if (isOpen !== this.isOpen) {
+      this.isOpen = isOpen;
+      const isLost = this.kernel.connectionStatus === 'disconnected';
+      this.onChange(this.kernel.status === 'dead' ? 'dead' : isLost ? 'lost' : 'found');
+    }
   }
 
   dispose(): void {
     this.kernel.iopubMessage.disconnect(this.onMessage, this);
     this.unwatch();
     this.hangUp();
+    window.clearInterval(this.knocking);
   }
 
   send(data: object): void {
@@ -56,15 +70,23 @@ export class Link {
   }
 
   private onChange(change: Change): void {
-    this.commId = change === 'restarted' ? null : this.commId;
+    if (change !== 'lost' && change !== 'found') {
+      this.commId = null; // It has gone with its process.
+      this.isEnding = change === 'ending';
+    }
+    if (!this.isEnding) {
+      window.clearInterval(this.knocking);
+    }
     this.hangUp();
     if (change === 'dead') {
       this.session.dispatch({ kind: 'absent', cause: 'dead' });
       this.retry = 'when idle';
     } else if (change === 'lost') {
       this.session.dispatch({ kind: 'lost' });
+    } else if (this.isEnding) {
+      this.session.dispatch({ kind: 'absent', cause: 'ending' });
     } else {
-      this.session.dispatch({ kind: change === 'found' ? 'connecting' : change });
+      this.session.dispatch({ kind: change === 'restarted' ? change : 'connecting' });
       if (change === 'found' && this.kernel.status === 'busy') {
         this.session.dispatch({ kind: 'occupied' });
       }
@@ -73,7 +95,16 @@ export class Link {
     }
   }
 
+  /** After another client's restart, the new process may say nothing until it is spoken to. */
+  private knock(): void {
+    window.clearInterval(this.knocking);
+    this.knocking = window.setInterval(() => this.write('kernel_info_request', {}), KNOCK_EVERY_MS);
+  }
+
   private async connect(): Promise<void> {
+    if (!this.isOpen) {
+      return;
+    }
     const attempt = (this.attempt = {});
     this.retry = null;
     // A request fails if the kernel restarts under it.
@@ -123,21 +154,37 @@ export class Link {
    * and on some versions goes to a subshell's thread.
    */
   private post(msgType: 'comm_open' | 'comm_msg' | 'comm_close', content: object): void {
+    if (this.commId) {
+      this.write(msgType, { comm_id: this.commId, data: {}, ...content });
+    }
+  }
+
+  private write(msgType: KernelMessage.ShellMessageType, content: object): void {
     const { kernel } = this;
-    if (this.commId && !kernel.isDisposed && kernel.status !== 'dead') {
+    if (!kernel.isDisposed && kernel.status !== 'dead') {
       const message = KernelMessage.createMessage<KernelMessage.ICommMsgMsg<'shell'>>({
         msgType: msgType as 'comm_msg',
         channel: 'shell',
         username: kernel.username,
         session: kernel.clientId,
-        content: { comm_id: this.commId, data: {}, ...content }
+        content: content as KernelMessage.ICommMsgMsg['content']
       });
       kernel.sendShellMessage(message, false, true);
     }
   }
 
   private onMessage(_: unknown, message: KernelMessage.IIOPubMessage): void {
-    if (KernelMessage.isCommMsgMsg(message)) {
+    if (this.isEnding) {
+      if (
+        message.header.msg_type === 'shutdown_reply' &&
+        'restart' in message.content &&
+        message.content.restart
+      ) {
+        this.knock();
+      }
+    } else if (!this.isOpen) {
+      return;
+    } else if (KernelMessage.isCommMsgMsg(message)) {
       // News comes under the target's name, to whoever listens.
       if ([this.commId, TARGET].includes(message.content.comm_id)) {
         this.session.receive(message.content.data);

@@ -13,8 +13,9 @@ import { LabIcon } from '@jupyterlab/ui-components';
 import type { Widget } from '@lumino/widgets';
 
 import { offerHosts } from '../host';
+import type { Subject } from './follower';
 import { consoleHost, notebookHost } from './hosts';
-import { Sidebar, type Subject } from './sidebar';
+import { Sidebar } from './sidebar';
 
 const TITLE = 'Live arrays';
 const COMMAND = 'jupyter-arraymem:open';

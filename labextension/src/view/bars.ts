@@ -48,9 +48,15 @@ function ofDevice(device: Device, limit: number | null): Bar {
   };
 }
 
-function ofProcess({ size, parts, peak }: Process, limit: number | null): Bar {
+function ofProcess({ size, parts, peak, meanings = [] }: Process, limit: number | null): Bar {
   const segments = parts.map(part => ({ ...part, fill: `part-${part.name}` }));
-  return { name: 'process', figure: [h('strong', {}, size)], segments, limit, remarks: [peak] };
+  return {
+    name: 'process',
+    figure: [h('strong', {}, size)],
+    segments,
+    limit,
+    remarks: [...meanings, peak]
+  };
 }
 
 function draw({ name, figure, segments, limit, remarks }: Bar, scale: number): HTMLElement {

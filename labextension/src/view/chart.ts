@@ -121,6 +121,7 @@ function column(
   context: Context
 ): HTMLElement {
   const use = uses[device];
+  const { cells } = context.state;
   const block = (kind: string, part: number, whole: number): HTMLElement =>
     h('span', { class: `am-${kind}`, style: `height: ${percent(part, whole)}` });
   const text = `Cell ${cell}: ${label} ${use?.text ?? 'not measured'}; arrays ${size}`;
@@ -129,7 +130,7 @@ function column(
       class: 'am-column',
       'data-key': `cell ${cell}`,
       'data-cell': String(cell),
-      tabindex: '-1',
+      tabindex: cell === cells[cells.length - 1]?.cell ? '0' : '-1',
       title: text,
       'aria-label': text,
       onclick: () => context.reveal(cell)

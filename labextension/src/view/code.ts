@@ -1,7 +1,7 @@
 /** Code for the user to copy or to insert as a cell. It is never run from here. */
 
 import type { Context } from './context';
-import { action, h, type Child } from './dom';
+import { action, h, singleAction, type Child } from './dom';
 
 const COMMAND = /^(.*?:) (%(?:live_arrays|config|pip|load_ext) .*)$/s;
 
@@ -16,7 +16,7 @@ export function codeBlock(code: string, { host }: Context): HTMLElement {
       { class: 'am-buttons' },
       action(true, { class: 'am-small', onclick: copy }, 'Copy'),
       insert &&
-        action(
+        singleAction(
           true,
           {
             class: 'am-small',

@@ -39,6 +39,37 @@ export function action(isOn: boolean, attributes: Attributes, ...children: Child
   return button({ ...attributes, onclick, 'aria-disabled': !isOn && 'true' }, ...children);
 }
 
+/**
+ * Like `action`, for one that moves things under the pointer. The rest of a double click goes
+ * nowhere, so it can neither repeat the action nor land on what has taken the button's place.
+ */
+export function singleAction(
+  isOn: boolean,
+  attributes: Attributes,
+  ...children: Child[]
+): HTMLElement {
+  const onclick = (event: MouseEvent): void => {
+    ignoreFurtherClicks();
+    attributes.onclick?.(event);
+  };
+  return action(isOn, { ...attributes, onclick }, ...children);
+}
+
+function ignoreFurtherClicks(): void {
+  const listening = new AbortController();
+  const listener = (event: MouseEvent): void => {
+    if (event.detail > 1) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    } else {
+      listening.abort();
+    }
+  };
+  for (const type of ['mousedown', 'mouseup', 'click', 'dblclick'] as const) {
+    window.addEventListener(type, listener, { capture: true, signal: listening.signal });
+  }
+}
+
 export function percent(part: number, whole: number): string {
   return `${((100 * part) / (whole || 1)).toFixed(2)}%`;
 }

@@ -6,7 +6,7 @@ import type { Session } from '../session';
 import { canFree, type Message } from '../state';
 import { sentence } from './code';
 import type { Context } from './context';
-import { action, button, h } from './dom';
+import { button, h, singleAction } from './dom';
 
 interface Question {
   /** Null for all that history holds. */
@@ -71,7 +71,7 @@ export class Freeing {
         'div',
         { class: 'am-buttons', 'data-key': 'buttons' },
         plan &&
-          action(
+          singleAction(
             canFree(context.state),
             { class: 'am-primary', 'data-key': 'confirm', onclick: confirm },
             'Confirm'

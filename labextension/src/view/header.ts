@@ -3,7 +3,7 @@
 import { asOf, canFree, headline, isReachable } from '../state';
 import { sentence } from './code';
 import { disclosure, type Context } from './context';
-import { action, h, type Child } from './dom';
+import { action, h, singleAction, type Child } from './dom';
 
 export function header(title: string, refresh: () => void, context: Context): Child[] {
   const { state, freeing, expansion } = context;
@@ -40,7 +40,7 @@ export function header(title: string, refresh: () => void, context: Context): Ch
       'div',
       { class: 'am-spread am-headline', 'data-key': 'headline' },
       page &&
-        action(
+        singleAction(
           canFree(state) && page.releasable !== null,
           free,
           isLive && page.releasable ? `Free ${page.releasable}` : 'Free'

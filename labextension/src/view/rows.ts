@@ -3,7 +3,7 @@
 import type { Group, RootRow } from '../protocol';
 import { canFree } from '../state';
 import { cellLink, disclosure, growingBadge, pager, swatch, type Context } from './context';
-import { action, button, h } from './dom';
+import { button, h, singleAction } from './dom';
 import { OpenRoot, toggle } from './expansion';
 import { inside } from './inside';
 
@@ -16,7 +16,20 @@ export function groups(all: Group[], context: Context): Node[] {
   return [...all].sort((a, b) => rank(a) - rank(b)).map(each => group(each, context));
 }
 
-function group({ holder, title, size, rows, paging }: Group, context: Context): Node {
+/** How many rows show until the rest are asked for, and the words that ask. Null for all. */
+function cutOf({ holder, rows, paging, small }: Group): [number, string] | null {
+  const large = paging.total - (small?.count ?? 0);
+  if (paging.page > 0) {
+    return null;
+  }
+  if (RELEASABLE.includes(holder) && large > FIRST_ROWS) {
+    return [FIRST_ROWS, `Show ${(paging.total - FIRST_ROWS).toLocaleString('en')} more`];
+  }
+  return small && large <= rows.length ? [large, `Show ${small.text}`] : null;
+}
+
+function group(own: Group, context: Context): Node {
+  const { holder, title, size, rows, paging } = own;
   const { closedGroups, groupsInFull, pages } = context.expansion;
   const flip = (set: Set<string>) => (): void => {
     toggle(set, holder);
@@ -27,9 +40,7 @@ function group({ holder, title, size, rows, paging }: Group, context: Context): 
     context.ask();
   };
   const isOpen = !closedGroups.has(holder);
-  const isCut =
-    RELEASABLE.includes(holder) && !groupsInFull.has(holder) && rows.length > FIRST_ROWS;
-  const more = `Show ${(paging.total - FIRST_ROWS).toLocaleString('en')} more`;
+  const [shown, more] = (!groupsInFull.has(holder) && cutOf(own)) || [rows.length, null];
   return h(
     'section',
     { class: 'am-group', 'data-key': `group ${holder}`, 'aria-label': title },
@@ -44,9 +55,9 @@ function group({ holder, title, size, rows, paging }: Group, context: Context): 
       h(
         'ul',
         {},
-        (isCut ? rows.slice(0, FIRST_ROWS) : rows).map(row => rootRow(row, context))
+        rows.slice(0, shown).map(row => rootRow(row, context))
       ),
-      isCut
+      more
         ? h(
             'div',
             { class: 'am-pager' },
@@ -93,7 +104,7 @@ function rootRow(row: RootRow, context: Context): HTMLElement {
         row.frees && `frees ${row.frees}`
       ),
       row.freeable &&
-        action(
+        singleAction(
           canFree(state),
           {
             class: 'am-small am-row-action',

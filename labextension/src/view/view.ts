@@ -54,7 +54,10 @@ export class View {
       this.toolbar.node,
       this.body
     );
-    this.dispose = takeKeys(this.node, () => this.freeing.cancel());
+    this.dispose = takeKeys(this.node, {
+      onEscape: () => this.freeing.cancel(),
+      handOver: key => host()?.press(key) ?? false
+    });
     session.query = () => this.expansion.query();
     session.onChange = () => this.render();
     this.render();
