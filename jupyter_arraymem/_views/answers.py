@@ -1,7 +1,7 @@
 """The answers of `keep`, `free`, `diff` and `scope`, as text."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 
 from .._model.diff import Diff
 from .._model.errors import printable
@@ -12,7 +12,7 @@ from .._model.snapshot import bytes_of
 from . import account
 from .words import amount, count_of, finish, in_buffers, names, short_path, type_of
 
-_MOST_BUFFERS = 10
+_MOST_ROWS = 10
 _SLIGHT = 32 * 2**20
 
 
@@ -121,14 +121,34 @@ def leaks(buffers: Sequence[Buffer]) -> str:
 
 
 def _buffer_lines(buffers: Sequence[Buffer], were: Sequence[Buffer] = ()) -> list[str]:
-    """`were` has each as it was before."""
+    """A list of buffers has a total for each root, largest first. `were` has each as it was before.
 
-    def place(buffer: Buffer) -> str:
-        return f"{buffer.holder}: {', '.join(short_path(path, 100) for path in buffer.paths[:3])}"
+    A buffer counts once, under its strongest root. A short list also has every buffer.
+    """
+    earlier = {buffer.id: buffer for buffer in were}
 
-    earlier = {buffer.id: f"{place(buffer)} → " for buffer in were}
-    lines = [
-        f"  {format_size(b.nbytes):>9}  {type_of(b)}  {earlier.get(b.id, '')}{place(b)}"
-        for b in buffers[:_MOST_BUFFERS]
-    ]
-    return lines + [f"  … and {len(buffers) - len(lines):,} more"] * (len(buffers) > len(lines))
+    def place(buffer: Buffer, spell: Callable[[Buffer], Sequence[str]]) -> str:
+        states = [earlier[buffer.id], buffer] if buffer.id in earlier else [buffer]
+        return " → ".join(
+            f"{state.holder}: {', '.join(short_path(text, 100) for text in spell(state))}"
+            for state in states
+        )
+
+    def line(buffer: Buffer) -> str:
+        paths = place(buffer, lambda state: state.paths[:3])
+        return f"  {format_size(buffer.nbytes):>9}  {type_of(buffer)}  {paths}"
+
+    by_root = defaultdict[str, list[Buffer]](list)
+    for buffer in buffers:
+        by_root[place(buffer, lambda state: state.roots[:1])].append(buffer)
+    groups, lines = sorted(by_root.items(), key=lambda group: -bytes_of(group[1])), list[str]()
+    for root, own in groups[:_MOST_ROWS]:
+        if len(own) == 1:
+            lines.append(line(own[0]))
+            continue
+        lines.append(f"  {format_size(bytes_of(own)):>9}  {count_of(len(own))}  {root}")
+        if len(buffers) <= _MOST_ROWS:
+            lines += [f"  {line(buffer)}" for buffer in own]
+    if rest := [buffer for _, own in groups[_MOST_ROWS:] for buffer in own]:
+        lines.append(f"  … and {len(groups) - _MOST_ROWS:,} more, with {in_buffers(rest)}")
+    return lines

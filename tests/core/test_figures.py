@@ -64,3 +64,23 @@ def test_diff_names_what_was_freed_in_a_large_model(shell):
     assert freed == [["lone"], ["model['layer2999'][1]"], ["model['layer2999'][0]"]]
     shell.run("more = [np.ones(99)]")
     assert shell.run("%live_arrays diff").endswith("%live_arrays why more\n")
+
+
+def test_a_list_of_buffers_has_a_total_for_each_variable(shell):
+    shell.run("%live_arrays mark m")
+    shell.run("""
+        params, one = {i: np.ones(128) for i in range(60)}, np.ones(256)
+        globals().update({f'v{i}': np.ones(2) for i in range(11)})
+    """)
+    lines = shell.run("%live_arrays diff m").splitlines()
+    assert lines[2:4] == [
+        "   60.0 KiB  60 buffers  user: params",
+        "    2.0 KiB  float64[256]  user: one",
+    ]
+    assert lines[-2] == "  … and 3 more, with 48 B in 3 buffers"
+    shell.cells("params", "%live_arrays mark m", "del params; pair = np.ones(1), np.ones(2)")
+    printed = shell.run("%live_arrays diff m")
+    assert "60.0 KiB  60 buffers  user: params → output: Out[5]" in printed
+    assert "24 B  2 buffers  user: pair\n         16 B  float64[2]  user: pair[1]\n" in printed
+    shell.run("alias = Out[5]")
+    assert "60.0 KiB  60 buffers  user: alias" in shell.run("%live_arrays free Out[5]")
