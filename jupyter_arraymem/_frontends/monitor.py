@@ -38,6 +38,10 @@ _UNFELT_SECONDS, _HUNG_SECONDS = 0.02, 1.0
 _LONGEST_PAUSE = 30.0
 
 
+class MemoryGuardStop(BaseException):
+    """Ends a cell that has caught the guard's error and grows on, past any `except Exception`."""
+
+
 class Follower(Protocol):
     def on_reading(self, run: Run) -> bool:
         """On the sampler's thread, so it may read no object. True asks for a pause."""
@@ -158,18 +162,19 @@ class Monitor:
         is_wanted = self._settings.track or guard is not None or self.listener is not None
         if guard is None:
             self._guard.level = None
-        if is_wanted and (run := self.follow()) and guard is not None:
+        if is_wanted and self.follow() and guard is not None:
             with suppress(Exception):
-                limit, resident = gauges.limit(), run.climbs[HOST].latest.in_use
-                self._guard.set(guard_in_bytes(guard, limit), limit, resident)
+                limit, used = gauges.limit(), gauges.undroppable_bytes() or 0
+                self._guard.set(guard_in_bytes(guard, limit), limit, used)
 
     def _sample(self, run: Run) -> float | None:
         threads.claim()
         if run is not self.run:
             return None
         with run.lock:
-            resident = run.read_the_host(line := run.line())
-        if self._is_past_the_guard(run, resident):
+            run.read_the_host(line := run.line())
+            is_past_the_guard = self._past_the_guard(run) is not None
+        if is_past_the_guard:
             pause.ask(partial(self._in_a_pause, run), _LONGEST_PAUSE)
         if perf_counter() >= run.devices_due:
             self._sample_the_devices(run, line)
@@ -197,27 +202,36 @@ class Monitor:
         share = _SHARE_FOR_DEVICES if has_devices else _SHARE_WITH_NO_DEVICE
         run.devices_due = perf_counter() + min(last_cost, run.devices_cost) / share
 
-    def _is_past_the_guard(self, run: Run, resident: int | None) -> bool:
-        is_passed = resident is not None and self._guard.is_passed(resident)
-        return is_passed and run.is_on_main and not run.lines.are_all_questions
+    def _past_the_guard(self, run: Run) -> int | None:
+        """The bytes that count against the guard, if they are too many for this cell."""
+        used = None if self._guard.level is None else gauges.undroppable_bytes()
+        is_passed = used is not None and self._guard.is_passed(used)
+        return used if is_passed and run.is_on_main and not run.lines.are_all_questions else None
 
-    def _in_a_pause(self, run: Run) -> str | None:
+    def _in_a_pause(self, run: Run) -> BaseException | None:
         """Where the cell cannot be stopped, the next reading asks again."""
         threads.claim()
         with run.lock:
             return self._stop_or_look(run)
 
-    def _stop_or_look(self, run: Run) -> str | None:
+    def _stop_or_look(self, run: Run) -> BaseException | None:
         if run is not self.run or not run.lines.can_be_stopped(stacks.positions(run.thread)):
             return None
-        resident, guard = gauges.resident_bytes(), self._guard
-        if resident is not None and self._is_past_the_guard(run, resident):
-            message = peak_words.past_the_guard(
-                resident, guard.level or 0, guard.mark, guard.in_a_later_cell(resident)
-            )
-            guard.fire(resident)
-            run.was_stopped = True
-            return message
+        used = self._past_the_guard(run)
+        if used is not None and not self._guard.lets_it_rise(used):
+            return self._fire(run, used)
         if (follower := self.follower) is not None:
             follower.in_a_pause()
         return None
+
+    def _fire(self, run: Run, used: int) -> BaseException:
+        guard, was_ignored = self._guard, self._guard.was_ignored
+        later = guard.in_a_later_cell(used)
+        error = MemoryError(peak_words.past_the_guard(used, guard.level or 0, guard.mark, later))
+        guard.fire(used)
+        run.stopped_at.append(run.line())
+        if not was_ignored:
+            return error
+        stop = MemoryGuardStop(peak_words.GUARD_IGNORED)
+        stop.__cause__ = error  # By which the out-of-memory help knows it.
+        return stop

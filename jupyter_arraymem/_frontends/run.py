@@ -38,7 +38,8 @@ class Run:
         self._sent: Sent | None = None
         self.devices_due = self.devices_cost = 0.0
         self.wait = 0.0
-        self.was_stopped = False
+        self.stopped_at: list[int | None] = []
+        """The line of each error that the guard has raised in it."""
         self.lock = threading.RLock()
         """Held for a look, during which the sampler must not read the host."""
 

@@ -23,7 +23,7 @@ from .._questions.inspector import Inspector
 from .._questions.look import Look
 from .._questions.rescue import rescue
 from .._views import words
-from .._views.peaks import near_the_limit
+from .._views.peaks import guard_fired, near_the_limit
 from .._watch.allowance import Allowance
 from .._watch.known_owners import Reach
 from .._watch.near_limit import NearLimit
@@ -93,9 +93,19 @@ class Tracker:
         if is_ended:
             try:
                 self._guarded(partial(self._after_cell, result, run, peaks))
+                if run is not None and run.stopped_at:
+                    self._tell_of_the_guard(run, result)
             finally:
                 self._cells.end()
             reserve.keep()
+
+    def _tell_of_the_guard(self, run: Run, result: Any) -> None:
+        """Whatever the settings are: a cell that has caught the error shows no other sign of it."""
+        error = getattr(result, "error_in_exec", None)
+        has_ended_the_cell = error is not None and find(error) is not None
+        text = guard_fired(run.stopped_at, has_ended_the_cell=has_ended_the_cell)
+        is_json = threading.current_thread() in self._cells.printed_json
+        print(text, file=sys.stderr if is_json else sys.stdout)
 
     def _guarded(self, work: Callable[[], object]) -> None:
         if self._failed:
@@ -143,7 +153,7 @@ class Tracker:
         self._timeline.add(cell.number if is_tracking else None, run, peaks, succeeded=succeeded)
         glance = self._track(perf_counter() - cell.started, cell.number)
         if shortage is not None:
-            by_guard = run is not None and run.was_stopped and shortage.asked is None
+            by_guard = run is not None and bool(run.stopped_at) and shortage.asked is None
             advice = partial(oom.advice, shortage, peaks=peaks, by_guard=by_guard)
             text, snapshot = self._inspector().ask(lambda look: (advice(look), look.outline))
             self.note_report(snapshot)

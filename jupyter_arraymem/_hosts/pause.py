@@ -7,10 +7,9 @@ import _thread
 import ctypes
 import os
 from collections.abc import Callable
-from contextlib import suppress
 
-Job = Callable[[], str | None]
-"""It may return the message of a MemoryError, which the main thread then raises."""
+Job = Callable[[], BaseException | None]
+"""It may return an error, which the main thread then raises."""
 
 add_pending_call = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(
     ("Py_AddPendingCall", ctypes.pythonapi)
@@ -37,16 +36,18 @@ class _Pause:
     def __bool__(self) -> bool:
         __tracebackhide__ = True
         if past_the_memory_guard := self._wait_for_the_job():
-            raise MemoryError(past_the_memory_guard)
+            # A variable would make a cycle, and the failed calls would outlast their handler.
+            raise past_the_memory_guard.pop()
         return False
 
-    def _wait_for_the_job(self) -> str | None:
+    def _wait_for_the_job(self) -> list[BaseException]:
+        """Returns the job's error, if it has one."""
         __tracebackhide__ = True
         asked, self._asked = self._asked, None
         if asked is None or asked[2] != os.getpid():
-            return None
+            return []
         job, seconds, _ = asked
-        answers: list[str | None] = []
+        answers: list[BaseException | None] = []
         # Not `threading`, whose own locks this thread may be holding.
         done = _thread.allocate_lock()
         done.acquire()
@@ -54,18 +55,18 @@ class _Pause:
             _thread.start_new_thread(_run, (job, answers, done))
             done.acquire(timeout=seconds)
         except (RuntimeError, MemoryError):  # There is no room for a thread.
-            return None
+            return []
         except BaseException:  # An interrupt waits for the job too.
             _ = answers or done.acquire(timeout=seconds)
             raise
-        return answers[0] if answers else None
+        return list(filter(None, [answers.pop()])) if answers else []
 
 
-def _run(job: Job, answers: list[str | None], done: _thread.LockType) -> None:
-    answer = None
-    with suppress(Exception):
-        answer = job()
-    answers.append(answer)
+def _run(job: Job, answers: list[BaseException | None], done: _thread.LockType) -> None:
+    try:
+        answers.append(job())
+    except Exception:
+        answers.append(None)
     done.release()
 
 

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 import sys
 from contextlib import suppress
 from functools import cache
@@ -15,6 +16,9 @@ from .memory import read_at
 
 if sys.platform != "win32":
     import resource
+
+_UNDROPPABLE = re.compile(rb"^Rss(?:Anon|Shmem):\s*(\d+) kB", re.MULTILINE)
+_STATUS_SIZE = 2**14
 
 
 class Resident(NamedTuple):
@@ -35,8 +39,22 @@ def resident_bytes() -> int | None:
     if sys.platform != "linux":
         return figures.total if (figures := resident()) else None
     with suppress(OSError):
-        return int(read_at(_statm(os.getpid()), 128, 0).split()[1]) * mmap.PAGESIZE
+        return int(read_at(_proc_file("statm", os.getpid()), 128, 0).split()[1]) * mmap.PAGESIZE
     return None
+
+
+def undroppable_bytes() -> int | None:
+    """What is resident, less the pages of files, which the system drops to make room.
+
+    Shared memory and the files of a tmpfs have nowhere to go, so they count. Only Linux tells these
+    apart: elsewhere it is all that is resident.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):
+            status = read_at(_proc_file("status", os.getpid()), _STATUS_SIZE, 0)
+            if sizes := _UNDROPPABLE.findall(status):
+                return 1024 * sum(map(int, sizes))
+    return resident_bytes()
 
 
 def most_resident_bytes() -> int:
@@ -48,8 +66,8 @@ def most_resident_bytes() -> int:
 
 
 @cache
-def _statm(process: int) -> int:
-    return os.open("/proc/self/statm", os.O_RDONLY)
+def _proc_file(name: str, process: int) -> int:
+    return os.open(f"/proc/self/{name}", os.O_RDONLY)
 
 
 def limit() -> int | None:

@@ -1,13 +1,15 @@
 """Words for peaks, headroom and the guard."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from .._model.block import HOST
 from .._model.errors import printable
 from .._model.peaks import NEAR, NOTABLE, Peak, Room
 from .._model.sizes import format_size
+from .words import names
 
 WATCH = "%%live_arrays watch"
+GUARD_IGNORED = "The cell caught the MemoryError of memory_guard, and went on growing."
 _GIVE_AN_ERROR = ("ulimit", "vm.overcommit_memory")
 """These limits refuse a request. At any other, the process is killed or slowed."""
 
@@ -57,13 +59,26 @@ def near_the_limit(peaks: Iterable[Peak]) -> str:
     return f"Near the limit: {', and '.join(facts)}.{advice}"
 
 
-def past_the_guard(resident: int, level: int, mark: int, later: int) -> str:
+def past_the_guard(used: int, level: int, mark: int, later: int) -> str:
     guard = f"memory_guard ({format_size(level)})"
     past = f"past {guard}" if mark == level else f"and is still growing above {guard}"
     return (
-        f"The process has reached {format_size(resident)}, {past}. "
+        f"The process has reached {format_size(used)} besides mapped files, {past}. "
         f"Unless it shrinks, the next cell is stopped only at {format_size(later)}."
     )
+
+
+def guard_fired(lines: Sequence[int | None], *, has_ended_the_cell: bool) -> str:
+    """`lines` has the line of each error that the guard raised in one cell."""
+    known = [str(line) for line in dict.fromkeys(lines) if line is not None]
+    text = "memory_guard fired" if len(lines) == 1 else f"memory_guard fired {len(lines):,} times"
+    if known:
+        text += f" at {'line' if len(known) == 1 else 'lines'} {names(known)}"
+    caught = len(lines) - 1 if has_ended_the_cell else len(lines)
+    if not caught:
+        return f"{text}."
+    errors = "its error" if len(lines) == 1 else f"{caught:,} of its errors"
+    return f"{text}. The cell caught {errors}, so the work that was cut short may be missing."
 
 
 def _reached(peak: Peak) -> str:
