@@ -1,30 +1,62 @@
 """The names of a namespace before a scope, and what becomes of them after it."""
 
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import chain, count, filterfalse
 from typing import Any
 
 from .._heap.static import MISSING
+from .._hosts.ipython import output_names
+from .._hosts.scopes import earlier_values
 from .._model.path import is_name
-from .._views import words
 
 _EARLIER = "before_scope"
 
 
 class Workspace:
-    """It holds the earlier values until `put_back` or `leave` is called."""
+    """A workspace remembers what the names were bound to, until it is closed."""
 
-    def __init__(self, shell: Any, keep: list[str]) -> None:
+    def __init__(self, shell: Any) -> None:
         self._namespace: dict[Any, Any] = shell.user_ns
         self._hidden = shell.user_ns_hidden
         self._saved = dict(self._namespace)
-        self._keep = keep
+        # IPython has a second copy of these. One of ours would keep `free` from dropping an output.
+        self._outputs = output_names(shell)
+        for name in self._outputs:
+            self._saved.pop(name, None)
+        self._scopes = earlier_values(shell)
+        self._scopes.append(self._saved)
 
-    def slips(self) -> list[str]:
+    def close(self) -> None:
+        self._scopes[:] = [values for values in self._scopes if values is not self._saved]
+        self._saved.clear()
+
+    def earlier_addresses(self) -> list[int]:
+        return list(map(id, self._saved.values()))
+
+    def changed_keys(self) -> list[Any]:
+        """Every key that has been bound or deleted since it was opened."""
+        now, before = self._namespace.copy(), self._earlier()
+        keys = dict.fromkeys([*now, *before])
+        return [key for key in keys if now.get(key, MISSING) is not before.get(key, MISSING)]
+
+    def variables(self, keys: Iterable[Any]) -> list[str]:
+        """Those that are names, without IPython's own."""
+        now = self._namespace
+        return [
+            name
+            for name in filter(is_name, keys)
+            if not (name in now and now.get(name) is self._hidden.get(name, MISSING))
+        ]
+
+    def bound(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name in self._namespace]
+
+    def slips(self, keep: Collection[str]) -> list[str]:
         """A sentence for each name to keep that the cell seems to have spelled otherwise."""
-        changed, found = self._changed(), []
-        others = [name for name in changed if name in self._namespace and name not in self._keep]
-        for name in self._keep:
+        changed, found = self.variables(self.changed_keys()), []
+        others = [name for name in self.bound(changed) if name not in keep]
+        for name in keep:
             hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, others, 1))
             if name not in self._namespace:
                 found.append(f"{name} was to be kept, but is not bound.{hint}")
@@ -32,34 +64,24 @@ class Workspace:
                 found.append(f"{name} was to be kept, but the cell did not bind it.{hint}")
         return found
 
-    def put_back(self) -> None:
-        namespace, saved = self._namespace, self._saved
-        for name in namespace.keys() - saved.keys() - set(self._keep):
-            del namespace[name]
-        namespace.update((name, value) for name, value in saved.items() if name not in self._keep)
-        saved.clear()
+    def put_back(self, keys: Iterable[Any]) -> None:
+        before = self._earlier()
+        for key in keys:
+            if key in before:
+                self._namespace[key] = before[key]
+            else:
+                self._namespace.pop(key, None)
 
-    def leave(self) -> list[str]:
-        """Lose neither what the cell made nor what it replaced. Returns what to say."""
-        namespace, changed = self._namespace, self._changed()
-        bound = [name for name in changed if name in namespace]
-        stays = f" Still bound: {words.names(bound)}." * bool(bound)
-        said = [f"So that nothing is lost, no name was put back.{stays}"]
-        if earlier := {name: self._saved[name] for name in changed if name in self._saved}:
-            names = chain([_EARLIER], (f"{_EARLIER}_{number}" for number in count(2)))
-            namespace[free := next(filterfalse(namespace.__contains__, names))] = earlier
-            said.append(
-                f"The earlier {words.names(earlier)} can be had from the dictionary {free}."
-            )
-        self._saved.clear()
-        return said
+    def set_aside(self, names: Iterable[str]) -> dict[str, str]:
+        """Binds the earlier values of `names` in a new dictionary. Returns its name, by theirs."""
+        before = self._earlier()
+        if not (earlier := {name: before[name] for name in names if name in before}):
+            return {}
+        choices = chain([_EARLIER], (f"{_EARLIER}_{number}" for number in count(2)))
+        unused = next(filterfalse(self._namespace.__contains__, choices))
+        self._namespace[unused] = earlier
+        return dict.fromkeys(earlier, unused)
 
-    def _changed(self) -> list[str]:
-        """The names that the cell has bound or deleted, without those of IPython's history."""
-        now, before = self._namespace, self._saved
-        return [
-            name
-            for name in filter(is_name, dict.fromkeys([*now, *before]))
-            if now.get(name, MISSING) is not before.get(name, MISSING)
-            and not (name in now and now[name] is self._hidden.get(name, MISSING))
-        ]
+    def _earlier(self) -> dict[Any, Any]:
+        hidden = self._hidden
+        return self._saved | {name: hidden[name] for name in self._outputs if name in hidden}

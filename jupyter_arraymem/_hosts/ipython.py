@@ -14,7 +14,7 @@ from typing import Any
 
 from .._heap import static
 from .._heap.capture import are_leaves
-from . import copies, running
+from . import copies, running, scopes
 from .host import (
     MOST_GONE,
     TRACEBACK,
@@ -55,7 +55,15 @@ def shell_host(shell: Any) -> Host:
     host.sources += [*_errors(shell, results), *outputs]
     copies.add_copies(host, copies.kept_by_the_host(shell))
     running.add_running(host)
+    scopes.add_scopes(host, scopes.earlier_values(shell))
     return host
+
+
+def output_names(shell: Any) -> list[str]:
+    """The names, such as `_` and `_3`, under which the shell keeps an output twice."""
+    hidden = shell.user_ns_hidden
+    names = [*_UNDERSCORES, *(name for _, name in _numbered_names(hidden))]
+    return [name for name in names if name in hidden and _is_own(shell, name)]
 
 
 def bindings(shell: Any) -> set[int]:

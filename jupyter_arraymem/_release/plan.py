@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._analysis import promises
-from .._analysis.labels import holder_of
+from .._analysis.labels import holder_of, serial_of
 from .._analysis.listing import Listing
 from .._heap import frames
 from .._hosts.host import PYTHONS_NAMES, TRACEBACK, Source
+from .._hosts.scopes import SCOPE
 from .._libraries.adapter import Adapter
 from .._model.blocks import Blocks, joined
 from .._model.errors import InputError, quoted
@@ -93,6 +94,7 @@ def plan(
             result.notes += _part_notes(look, target)
     finish(look, result, dropped, caches=caches)
     result.notes += _notes_on_other_memory(look, result, is_general=not targets)
+    result.notes += _scope_notes(look, result)
     if not (targets or caches):
         result.notes += account.stale_caches(look.outline, is_live=True)
     if any(source.holder == "traceback" for source in result.sources):
@@ -150,6 +152,25 @@ def _notes_on_other_memory(look: Look, result: Plan, *, is_general: bool) -> Ite
         yield f"{sentence} That is in no buffer, so it goes only by name: {command}"
 
 
+def _scope_notes(look: Look, result: Plan) -> Iterator[str]:
+    """Inside a scope, the values from before it stay, also once their names have let go."""
+    going, namespace = {source.name for source in result.sources}, look.host.namespace
+    for root in look.roots_named.get(SCOPE, ()):
+        slots = (s for s in look.host.sources[serial_of(root)].slots if type(s.key) is str)
+        held = [s.key for s in slots if s.key in going or s.address() != id(namespace.get(s.key))]
+        nbytes = sum(
+            size
+            for label, size in look.sizes.items()
+            if {look.names[v] for v in label.variables} - going == {SCOPE}
+        )
+        if held:
+            size = f", with {words.amount(nbytes, look.complete)} of arrays," if nbytes else ""
+            yield (
+                f"The scope holds the earlier {words.names(dict.fromkeys(held))}{size} until its "
+                "end. A variable from before a scope can be freed only outside it."
+            )
+
+
 def _resolve_again(look: Look, text: str) -> Target | None:
     try:
         return resolve(look, text)
@@ -180,6 +201,10 @@ def _roots_to_drop(look: Look, target: Target) -> Collection[int]:
         raise InputError(
             f"{quoted(name)} is {owner}'s own, and other code needs it. "
             "For cell outputs: %live_arrays free outputs"
+        )
+    if any(look.names[root] == SCOPE for root in target.roots):
+        raise InputError(
+            f"{quoted(target.text)} cannot be freed: the scope holds it until its end."
         )
     if not look.running.isdisjoint(target.roots):
         raise InputError(f"{quoted(target.text)} cannot be freed. {words.IS_RUNNING}")

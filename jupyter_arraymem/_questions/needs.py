@@ -1,0 +1,103 @@
+"""Works out which of a scope's names cannot be put back, since something still uses them."""
+
+from collections.abc import Collection, Container, Iterable
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from .._heap import static
+from .._libraries.containers.holders import registries
+from .callables import Walk, functions_of, in_other_threads
+from .look import Look
+from .scene import Modules
+
+
+class ThreadNames(NamedTuple):
+    """The global names that other threads may bind."""
+
+    spelled: frozenset[str]
+    may_bind_any: bool
+
+    def joined(self, other: "ThreadNames") -> "ThreadNames":
+        return ThreadNames(self.spelled | other.spelled, self.may_bind_any or other.may_bind_any)
+
+
+class Need(NamedTuple):
+    """The names that one kept variable, or one function or class that has escaped, depends on."""
+
+    needer: str
+    has_escaped: bool
+    names: list[str]
+
+
+def bound_by_threads(look: Look) -> ThreadNames:
+    """By those that are running now, and by the work that waits for them."""
+    functions = functions_of(look.host.namespace)
+    found = list(Walk(look, functions).names_from(in_other_threads(functions)))
+    written = frozenset(name for names in found for name in names.written)
+    return ThreadNames(written, any(names.may_use_any for names in found))
+
+
+def needs(
+    look: Look,
+    kept: Iterable[str],
+    bound: Collection[str],
+    outer: list[int],
+    older: Container[FunctionType],
+) -> list[Need]:
+    """Which of the names that a scope has `bound` are needed. Each goes to the first that needs it.
+
+    `outer` has the addresses of the values from before the scope, and `older` its functions.
+    """
+    namespace = look.host.namespace
+    functions, unclaimed = functions_of(namespace), dict.fromkeys(bound)
+    # Pickle finds a class or a function by its name.
+    definitions = {name: id(namespace.get(name)) for name in bound if _is_defined(namespace, name)}
+    registers = _registers(look)
+    outside = Walk(look, functions, opened=registers)
+    held = outside.functions_from([*outer, *registers, *in_other_threads(functions)])
+    escaped = [(name, address) for name, address in definitions.items() if outside.has_met(address)]
+    escaped += [(str.__str__(f.__qualname__), id(f)) for f in held if f not in older]
+    walk = Walk(look, functions)
+
+    def claim(addresses: list[int]) -> list[str]:
+        claimed = list[str]()
+        while addresses:
+            wanted = list[str]()
+            for names in walk.names_from(addresses):
+                wanted += unclaimed if names.may_use_any else names.read
+            wanted += [n for n in definitions if n in unclaimed and walk.has_met(definitions[n])]
+            new = [name for name in dict.fromkeys(wanted) if name in unclaimed]
+            for name in new:
+                del unclaimed[name]
+            claimed += new
+            addresses = walk.addresses_of(new)
+        return claimed
+
+    found = [Need(name, False, claim(walk.addresses_of([name]))) for name in kept]
+    found += [Need(name, True, claim([address])) for name, address in escaped if unclaimed]
+    return [need for need in found if need.names]
+
+
+def _registers(look: Look) -> list[int]:
+    """The addresses of the user's own modules, and of where the host and logging keep callbacks.
+
+    Installed libraries are not among them: what those hold of a notebook is mostly in a cache.
+    """
+    parts = [*look.host.machinery.values(), *registries().values()]
+    found = {*map(id, parts), *map(id, filter(None, map(static.instance_dict, parts)))}
+    found.update(Modules(look.host).of_the_user(look.host))
+    return list(found - set(map(id, look.host.containers)))
+
+
+def _is_defined(namespace: dict[Any, Any], name: str) -> bool:
+    """Whether the value is a class or a function of the notebook's with that name, or wraps one."""
+    value: Any = namespace.get(name)
+    own: tuple[object, object]
+    if static.is_a(value, type):
+        own = static.module_name(value), static.qualified_name(value)
+    elif type(value) is FunctionType:
+        own = value.__module__, value.__qualname__
+    else:
+        fields = static.instance_dict(value) or {}
+        own = dict.get(fields, "__module__"), dict.get(fields, "__qualname__")
+    return all(type(text) is str for text in own) and own == (namespace.get("__name__"), name)

@@ -1,0 +1,171 @@
+"""What a scope keeps goes on working, and the rest is freed."""
+
+import json
+
+import pytest
+
+SCOPE = "%%live_arrays scope"
+OUTER = """
+import functools, pickle, threading
+w, registry = watch('outer', np.zeros(3)), {}
+def older(): return w.sum()
+"""
+INNER = "w = watch('inner', np.ones(3)); scratch = watch('scratch', np.ones(4))\n"
+# How each kind of thing is made, and how it is then used. Each reads a name of its own.
+KEPT = [
+    ("def helper(): return {w}.sum()\ndef {k}(): return helper()", "{k}()"),
+    ("def {k}():\n    class C: total = sum(x for x in {w})\n    return lambda: C.total", "{k}()()"),
+    ("{k} = jax.jit(lambda x: x * {w}.sum())", "{k}(1)"),
+    ("{k} = functools.partial(lambda n: {w}[:n].sum(), 3)", "{k}()"),
+    ("@functools.lru_cache\ndef {k}(): return {w}.sum()", "{k}()"),
+    (
+        "class Base:\n    @property\n    def total(self): return {w}.sum()\n"
+        "class Net(Base): pass\n{k} = Net()",
+        "{k}.total",
+    ),
+    ("{k} = {{'a': [np.array([lambda: {w}.sum()])]}}", "{k}['a'][0][0]()"),
+    ("def count():\n    yield\n    yield {w}.sum()\n{k} = count(); next({k})", "next({k})"),
+    ("{k} = ({w}.sum() for _ in range(1))", "next({k})"),
+    ("from math import fsum\ndef {k}(): return fsum({w})", "{k}()"),
+]
+
+
+@pytest.fixture
+def shell(shell):
+    shell.run(OUTER)
+    return shell
+
+
+def scope(shell, options, cell):
+    return json.loads(shell.run(f"{SCOPE} {options} --json\n{cell}"))
+
+
+def test_each_kind_of_kept_thing_reads_the_scopes_values(shell):
+    names = [{"k": f"k{n}", "w": f"w{n}"} for n in range(len(KEPT))]
+    cells = [
+        f"{own['w']} = np.ones(3)\n{make.format(**own)}"
+        for (make, _), own in zip(KEPT, names, strict=True)
+    ]
+    document = scope(shell, "--keep " + ",".join(n["k"] for n in names), INNER + "\n".join(cells))
+    uses = [f"float({use.format(**own)})" for (_, use), own in zip(KEPT, names, strict=True)]
+    assert shell.value(f"[{', '.join(uses)}]") == [3] * len(KEPT)
+    assert {own["w"]: own["k"] for own in names}.items() <= document["needed"].items()
+    assert shell.alive() == {"outer"}
+    assert (len(document["kept"]), document["escaped"], document["earlier"]) == (11, [], {})
+
+
+def test_a_needed_name_replaces_the_outer_one_and_neither_is_lost(shell):
+    printed = shell.run(f"{SCOPE} --keep predict\n{INNER}def predict(): return older()")
+    assert printed.splitlines() == [
+        "The scope freed 32 B in 1 buffer, and kept 24 B in 1 buffer.",
+        "Also kept, since predict needs it: w.",
+        "The earlier w can be had from the dictionary before_scope.",
+    ]
+    assert shell.value("[predict(), before_scope['w'].sum()]") == [3, 0]
+    assert shell.alive() == {"outer", "inner"}
+
+
+def test_an_attribute_a_local_or_a_function_that_goes_keeps_no_name(shell):
+    cell = """
+def eval(w): return w.scratch
+def predict(w): return eval(w)
+def gone(): return scratch
+def fail(): return w.missing
+try: fail()
+except AttributeError as error: error.obj = None; registry['error'] = error
+"""
+    assert scope(shell, "--keep predict", INNER + cell)["needed"] == {"eval": "predict"}
+    assert shell.alive() == {"outer"}
+
+
+def test_a_function_that_may_read_any_name_keeps_them_all(shell):
+    document = scope(shell, "--keep get", INNER + "def get(name): return globals()[name]")
+    assert shell.value("[get('w').sum(), get('scratch').sum()]") == [3, 4]
+    assert document["earlier"] == {"w": "before_scope"}
+
+
+def test_a_kept_instance_can_be_pickled_and_no_code_of_its_runs(shell):
+    cell = """
+calls = registry['calls'] = []
+class Meta(type):
+    def __getattribute__(cls, name): calls.append(name); return super().__getattribute__(name)
+class Net(metaclass=Meta):
+    class Layer: pass
+    def __eq__(self, other): calls.append('eq')
+class Unused: pass
+@functools.cache
+def act(x): return x
+model = Net(); model.parts = Net.Layer(), act; calls.clear()
+"""
+    scope(shell, "--keep model", cell)
+    assert shell.value("[calls, 'Unused' in globals()]") == [[], False]
+    assert shell.value("pickle.loads(pickle.dumps(model)).parts[1](2)") == 2
+
+
+@pytest.mark.parametrize(
+    ("leave", "call"),
+    [
+        ("registry['f'] = f", "registry['f']()"),
+        ("somelib.hook = f", "somelib.hook()"),
+        ("get_ipython().register_magic_function(f)", "get_ipython().run_line_magic('f', '')"),
+    ],
+)
+def test_what_is_left_in_a_registry_goes_on_working(shell, leave, call):
+    printed = shell.run(f"{SCOPE}\n{INNER}def f(*_): return w.sum()\n{leave}")
+    assert "Also kept, since f is still held from outside the scope, and needs" in printed
+    assert shell.value(call) == 3
+    assert shell.alive() == {"outer", "inner"}
+
+
+@pytest.mark.parametrize(
+    "bind", ["global result; result = value", "globals().update(result=value)"]
+)
+def test_what_a_background_thread_binds_stays(shell, bind):
+    shell.run(f"""
+        from concurrent.futures import ThreadPoolExecutor
+        def publish(value): {bind}
+        go, pool, result = threading.Event(), ThreadPoolExecutor(1), None
+        pool.submit(go.wait); pool.submit(lambda: publish(5));
+    """)
+    document = scope(shell, "", INNER + "go.set(); pool.shutdown(); seen = result")
+    assert shell.value("[result, 'seen' in globals()]") == [5, False]
+    assert document["threads"] == ["result"]
+    assert shell.alive() == {"outer"}
+    shell.run(f"{SCOPE}\npublish(6)")
+    assert shell.value("result") == 5
+
+
+def test_a_thread_that_outlives_the_scope_keeps_what_it_reads(shell):
+    shell.run("go = threading.Event()")
+    cell = "def work(): go.wait(); registry['sum'] = w.sum()\n"
+    scope(shell, "", INNER + cell + "threading.Thread(target=work, name='w', daemon=True).start()")
+    shell.run("[thread] = [t for t in threading.enumerate() if t.name == 'w']")
+    shell.run("go.set(); thread.join()")
+    assert shell.value("registry['sum']") == 3
+
+
+def test_free_inside_a_scope_drops_history_for_good(shell):
+    shell.cells("watch('shown', np.ones(1000))", "def f(a): 1 / 0")
+    shell.cells("f(watch('failed', np.ones(1000)))  # raises")
+    cell = "%live_arrays free\nprint(watched['shown'](), watched['failed']())\nfor _ in 'a': pass"
+    printed = shell.run(f"{SCOPE}\n{cell}")
+    assert printed.startswith("Freed 15.6 KiB in 2 buffers.")
+    assert "\nNone None\n" in printed
+    assert shell.value("[_, '_3' in globals()]") == ["", False]
+    shell.run("7")
+    assert shell.value("_") == 7
+
+
+def test_free_inside_a_scope_says_what_the_scope_holds(shell):
+    holds = "The scope holds the earlier w, with 24 B of arrays, until its end."
+    for cell in ("w = 1\n%live_arrays free", "%live_arrays free w"):
+        assert holds in shell.run(f"{SCOPE}\n{cell}")
+        assert shell.value("w.sum()") == 0
+    assert shell.json("free w")["nbytes"] == 24
+
+
+def test_with_no_time_to_look_nothing_that_is_kept_breaks(shell):
+    shell.run("%config ArrayMem.time_limit = 1e-9")
+    shell.run(f"{SCOPE} --keep f\n{INNER}f = functools.partial(lambda: w.sum())")
+    assert shell.value("f()") == 3
+    assert shell.alive() == {"outer", "inner"}
