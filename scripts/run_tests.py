@@ -58,7 +58,7 @@ NOT_REPEATED = {
         *("test_hard_to_break.py", "test_keep_and_caches.py", "test_looking_changes_nothing.py"),
         *("test_nothing_is_lost.py", "test_out_of_memory.py", "test_paths.py", "test_process.py"),
         *("test_programs.py", "test_remedies.py", "test_tree.py", "test_watch.py"),
-        *("test_peaks.py", "test_random_notebooks.py", "test_report.py"),
+        *("test_peaks.py", "test_random_notebooks.py", "test_report.py", "test_scope.py"),
     ],
 }
 # The Pythons between the oldest and the newest repeat only these, and the capture's tests: a

@@ -16,6 +16,7 @@ from .._analysis.verdicts import Verdicts
 from .._heap.deadline import Deadline
 from .._heap.paths import Effort
 from .._hosts.host import Host, Source
+from .._hosts.scopes import SCOPE
 from .._libraries.in_use import Libraries
 from .._libraries.stale_caches import PACKAGES
 from .._model.account import Program
@@ -215,7 +216,8 @@ class Look:
                 snapshot = replace(
                     snapshot,
                     roots=(*roots, *plain.roots_besides(roots)),
-                    groups=plain.groups(self.sizes),
+                    # No command frees what a scope holds.
+                    groups=tuple(g for g in plain.groups(self.sizes) if SCOPE not in g.roots),
                     unmeasured=plain.unmeasured(),
                     warnings=tuple(plain.warnings(snapshot.buffers)),
                 )

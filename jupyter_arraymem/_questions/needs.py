@@ -1,6 +1,6 @@
 """Works out which of a scope's names cannot be put back, since something still uses them."""
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -50,12 +50,12 @@ def needs(
     """
     namespace = look.host.namespace
     functions, unclaimed = functions_of(namespace), dict.fromkeys(bound)
-    # Pickle finds a class or a function by its name.
-    definitions = {name: id(namespace.get(name)) for name in bound if _is_defined(namespace, name)}
+    module = namespace.get("__name__")
+    defined = [(n, address) for n in bound for address in _definitions(namespace.get(n), module, n)]
     registers = _registers(look)
     outside = Walk(look, functions, opened=registers)
     held = outside.functions_from([*outer, *registers, *in_other_threads(functions)])
-    escaped = [(name, address) for name, address in definitions.items() if outside.has_met(address)]
+    escaped = [(name, address) for name, address in defined if outside.has_met(address)]
     escaped += [(str.__str__(f.__qualname__), id(f)) for f in held if f not in older]
     walk = Walk(look, functions)
 
@@ -65,7 +65,7 @@ def needs(
             wanted = list[str]()
             for names in walk.names_from(addresses):
                 wanted += unclaimed if names.may_use_any else names.read
-            wanted += [n for n in definitions if n in unclaimed and walk.has_met(definitions[n])]
+            wanted += [name for name, at in defined if name in unclaimed and walk.has_met(at)]
             new = [name for name in dict.fromkeys(wanted) if name in unclaimed]
             for name in new:
                 del unclaimed[name]
@@ -89,15 +89,20 @@ def _registers(look: Look) -> list[int]:
     return list(found - set(map(id, look.host.containers)))
 
 
-def _is_defined(namespace: dict[Any, Any], name: str) -> bool:
-    """Whether the value is a class or a function of the notebook's with that name, or wraps one."""
-    value: Any = namespace.get(name)
+def _definitions(value: Any, module: object, name: str) -> Iterator[int]:
+    """The addresses of the class or function that pickle finds by `name`, and of those within."""
     own: tuple[object, object]
+    members: Mapping[Any, Any] = {}
     if static.is_a(value, type):
         own = static.module_name(value), static.qualified_name(value)
+        members = static.class_dict(value)
     elif type(value) is FunctionType:
         own = value.__module__, value.__qualname__
-    else:
+    else:  # It may wrap a function.
         fields = static.instance_dict(value) or {}
         own = dict.get(fields, "__module__"), dict.get(fields, "__qualname__")
-    return all(type(text) is str for text in own) and own == (namespace.get("__name__"), name)
+    if all(type(text) is str for text in (*own, module)) and own == (module, name):
+        yield id(value)
+        for key, member in list(members.items()):
+            if type(key) is str:
+                yield from _definitions(member, module, f"{name}.{key}")

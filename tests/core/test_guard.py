@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from harness import Kernel
 from harness.inside import HELPERS, MiB
 
 from jupyter_arraymem._frontends.settings import guard_in_bytes
@@ -20,9 +21,12 @@ SET = "get_ipython().run_line_magic('config', f'ArrayMem.memory_guard = {level}'
 
 
 @pytest.fixture
-def kernel(kernel):
-    kernel.cells(HELPERS, LEAK, "kept = np.ones(5); level = own() + 200 * MiB", SET)
-    return kernel
+def kernel():
+    """It does without JAX, which takes longer to import than a test takes to run."""
+    with Kernel() as kernel:
+        kernel.cells("import jupyter_arraymem as am", HELPERS, LEAK)
+        kernel.cells("kept = np.ones(5); level = own() + 200 * MiB", SET)
+        yield kernel
 
 
 def test_it_stops_the_cell_once_and_the_work_is_kept(kernel):

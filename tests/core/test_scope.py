@@ -90,12 +90,13 @@ calls = registry['calls'] = []
 class Meta(type):
     def __getattribute__(cls, name): calls.append(name); return super().__getattribute__(name)
 class Net(metaclass=Meta):
-    class Layer: pass
     def __eq__(self, other): calls.append('eq')
 class Unused: pass
+class Layers:
+    class Dense: pass
 @functools.cache
 def act(x): return x
-model = Net(); model.parts = Net.Layer(), act; calls.clear()
+model = Net(); model.parts = Layers.Dense(), act; calls.clear()
 """
     scope(shell, "--keep model", cell)
     assert shell.value("[calls, 'Unused' in globals()]") == [[], False]
@@ -158,10 +159,12 @@ def test_free_inside_a_scope_drops_history_for_good(shell):
 
 def test_free_inside_a_scope_says_what_the_scope_holds(shell):
     holds = "The scope holds the earlier w, with 24 B of arrays, until its end."
-    for cell in ("w = 1\n%live_arrays free", "%live_arrays free w"):
-        assert holds in shell.run(f"{SCOPE}\n{cell}")
-        assert shell.value("w.sum()") == 0
-    assert shell.json("free w")["nbytes"] == 24
+    printed = shell.run(f"{SCOPE}\n%live_arrays free w\n%live_arrays free")
+    assert printed.count(holds) == 2
+    assert shell.value("w.sum()") == 0
+    printed = shell.cells("big = np.ones(2**18)", f"{SCOPE}\n%live_arrays --text")
+    assert "<scope: big>" in printed
+    assert "free big" not in printed
 
 
 def test_with_no_time_to_look_nothing_that_is_kept_breaks(shell):
