@@ -1,7 +1,7 @@
 """Reads from a function's bytecode which global names it uses."""
 
 import dis
-from collections.abc import Container
+from collections.abc import Mapping
 from types import CodeType
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class GlobalNames(NamedTuple):
     """Whether it can get at the namespace itself, so that its names need not be in its code."""
 
 
-def global_names(code: CodeType, namespace: Container[str]) -> GlobalNames:
+def global_names(code: CodeType, namespace: Mapping[str, object]) -> GlobalNames:
     """A name in `namespace` hides the builtin: many a notebook has an `eval` of its own."""
     read, written, codes = dict[str, None](), dict[str, None](), [code]
     for each in codes:
@@ -33,4 +33,5 @@ def global_names(code: CodeType, namespace: Container[str]) -> GlobalNames:
                 written[instruction.argval] = None
     by_builtin = any(name in read and name not in namespace for name in _BUILTINS_WITH_THE_GLOBALS)
     by_shell = any(_SHELL_WITH_THE_GLOBALS.intersection(each.co_names) for each in codes)
-    return GlobalNames(tuple(read), tuple(written), by_builtin or by_shell)
+    by_alias = any(namespace.get(name) is namespace for name in read)
+    return GlobalNames(tuple(read), tuple(written), by_builtin or by_shell or by_alias)

@@ -32,9 +32,11 @@ class Need(NamedTuple):
 def bound_by_threads(look: Look) -> ThreadNames:
     """By those that are running now, and by the work that waits for them."""
     functions = functions_of(look.host.namespace)
-    found = list(Walk(look, functions).names_from(in_other_threads(functions)))
+    starts = in_other_threads(functions)
+    found = list(Walk(look, functions).names_from(starts))
     written = frozenset(name for names in found for name in names.written)
-    return ThreadNames(written, any(names.may_use_any for names in found))
+    was_handed_it = id(look.host.namespace) in starts
+    return ThreadNames(written, was_handed_it or any(names.may_use_any for names in found))
 
 
 def needs(

@@ -136,6 +136,21 @@ def test_what_a_background_thread_binds_stays(shell, bind):
     assert shell.value("result") == 5
 
 
+@pytest.mark.parametrize(
+    "arguments", ["lambda: go.wait() and names.update(result=5), ()", "put, (names,)"]
+)
+def test_so_does_what_it_binds_through_the_namespace_itself(shell, arguments):
+    shell.run(f"""
+        go, begun, names = threading.Event(), threading.Event(), globals()
+        def put(into): begun.set(); go.wait(); into['result'] = 5
+        target, args = {arguments}
+        thread = threading.Thread(target=target, args=args); thread.start()
+        if args: begun.wait()
+    """)
+    assert scope(shell, "", "go.set(); thread.join(); own = 1")["threads"] == ["result"]
+    assert shell.value("[result, 'own' in globals()]") == [5, False]
+
+
 def test_a_thread_that_outlives_the_scope_keeps_what_it_reads(shell):
     shell.run("go = threading.Event()")
     cell = "def work(): go.wait(); registry['sum'] = w.sum()\n"
