@@ -88,9 +88,9 @@ class Routes:
         """Its holders, but for those that only a library reaches."""
         return self._retainers.edges.row(node)
 
-    def above(self, nodes: Iterable[int]) -> Ints:
-        """The nodes, and all of the notebook's that lead to them."""
-        return self._retainers.edges.search(nodes, self._retainers.edges.unsearched())
+    def above(self, nodes: Iterable[int], closed: Iterable[int] = ()) -> Ints:
+        """The nodes, and all of the notebook's that lead to them other than through `closed`."""
+        return self._retainers.edges.search(nodes, self._retainers.edges.unsearched(closed))
 
     def from_libraries(self, goals: Iterable[int], edges: Edges) -> Tree:
         """The routes that are left in `edges`."""

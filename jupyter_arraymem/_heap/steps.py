@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, compress, count, repeat
-from operator import is_, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
@@ -70,6 +70,10 @@ class _Everything:
         return True
 
 
+EVERYTHING: Container[int] = _Everything()
+"""As the addresses that are wanted, it leaves no child out."""
+
+
 def spell(
     parent: Any, owner: object, children: set[int], library_steps: LibrarySteps
 ) -> dict[int, Spelled]:
@@ -128,19 +132,27 @@ def plain_steps(keys: list[Any]) -> Iterable[str] | None:
     return map(dict(zip(distinct, map("[{!r}]".format, distinct), strict=True)).__getitem__, keys)
 
 
-def plain_slots(holder: Any, child: object) -> list[str]:
-    """Every key, index and stored attribute of `holder` that has `child`, as a step."""
-    found: list[str] = []
+def stored_items(holder: Any, wanted: Container[int]) -> Edges:
+    """Yields each key or index of a dictionary, list or deque whose value has a wanted address."""
     if static.is_a(holder, dict):
         items = list(dict.items(holder))
-        keys = compress(items, map(is_, map(itemgetter(1), items), repeat(child)))
-        found += (f"[{text}]" for key, _ in keys if (text := _key_text(key)))
+        chosen = compress(items, map(wanted.__contains__, map(id, map(itemgetter(1), items))))
+        yield from ((f"[{text}]", value) for key, value in chosen if (text := _key_text(key)))
     for sequence in (list, deque):
         if static.is_a(holder, sequence):
-            are_it = map(is_, list(sequence.__iter__(holder)), repeat(child))
-            found += map("[{}]".format, compress(count(), are_it))
-    attributes = _attributes(holder, static.instance_dict(holder) or {})
-    return found + [step for step, value in attributes if value is child and is_name(step[1:])]
+            values = list(sequence.__iter__(holder))
+            for index in compress(count(), map(wanted.__contains__, map(id, values))):
+                yield f"[{index}]", values[index]
+
+
+def stored_attributes(holder: Any) -> Edges:
+    """Yields the attributes in an object's `__dict__` and `__slots__` that read back as stored."""
+    stored = _attributes(holder, static.instance_dict(holder) or {})
+    yield from ((step, value) for step, value in stored if is_name(step[1:]))
+    for base in static.bases(type(holder)):
+        if "__slots__" in (declared := static.class_dict(base)):
+            members = static.members(holder)
+            yield from ((f".{n}", value) for n, value in members if n in declared and is_name(n))
 
 
 def few_parts(parent: Any, most: int) -> Edges:
@@ -191,7 +203,7 @@ def _every_edge(parent: Any, library_steps: LibrarySteps) -> Edges:
     if type(parent) is types.FunctionType and parent.__closure__:
         for step, cell in _parts(parent, parent.__closure__):
             yield from ((step, child) for child in referents(cell))
-    yield from _edges(parent, _Everything(), library_steps)
+    yield from _edges(parent, EVERYTHING, library_steps)
 
 
 def _item(parent: Any, key: Any) -> Any:
@@ -295,7 +307,7 @@ def _attributes(owner: object, attributes: Any) -> Edges:
     for name, value in items:
         if is_name(name) and reads_back(name, value):
             yield f".{name}", value
-    yield from ((_OWN_DICT + step, child) for step, child in _items(items, _Everything()))
+    yield from ((_OWN_DICT + step, child) for step, child in _items(items, EVERYTHING))
 
 
 def _reads_back(owner: Any) -> Callable[[str, object], bool]:

@@ -1,8 +1,8 @@
 """The interface between an array library and the analysis. See docs/adapters.md."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from .._heap.atomic import Step
 from .._heap.capture import Items
@@ -73,6 +73,8 @@ class Adapter(_SearchHints):
     """It always has such a pool, although `usage` gives no size for it."""
     _fills_what_has_no_address: bool = False
     """Whether its host buffers that have no address are written in full, and so resident."""
+    _attachments: ClassVar[Mapping[str, str]] = {}
+    """The steps to what an array holds besides its value, each with any words that explain it."""
 
     @property
     def library(self) -> Any:

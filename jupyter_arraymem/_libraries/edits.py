@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
+from .windows import Window
+
 Kind = Literal[
     "host copy",
     "copy",
@@ -10,37 +12,48 @@ Kind = Literal[
     "caches",
     "gradients",
     "holder",
+    "state",
     "part",
     "entry",
     "contents",
-    "state",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """The least loss comes first."""
 IT = "<it>"
-"""In what a call loses, it stands for the object's name."""
+"""In the words for a loss, it stands for every name under which the change shows."""
 Cut = tuple[object, object]
 """An object, and one that it no longer holds afterwards."""
+Steps = tuple[str, ...]
+"""An expression for an object: its start, and each step."""
+Code = tuple[str | Steps, ...]
+"""Source text in pieces. Its expressions stay apart, so that like statements can share a loop."""
 
 
 class Lighter(NamedTuple):
-    """How to have a value without the memory behind it."""
+    """A way to have a value without the memory behind it: a new object, or a change in place."""
 
     kind: Kind
     loses: str
     suffix: str = ""
-    """With it, an expression for the value gives the lighter one."""
+    """With it, an expression for the value gives the new object."""
     in_place: str = ""
-    """With it, the expression is a statement that changes the value itself, and makes `cuts`."""
+    """With it, the expression is a statement that changes the value itself."""
     cuts: Sequence[Cut] = ()
-    copied: int | None = None
-    """The bytes of the copy. None if the new value takes as much of its memory as the old one."""
+    """What the value no longer holds, either way."""
+    windows: Sequence[Window] = ()
+    """The memory that is copied. With none, the new object takes as much as the old one."""
     keeps: Sequence[object] = ()
-    """What the new value shares with the old."""
+    """What the new object shares with the old."""
+    carried: Sequence[str] = ()
+    """The steps to what the new object lacks until it is assigned from the old one."""
+    then: str = ""
+    """With it, the new object's name is a statement that makes it like the old one."""
+    obstacle: str = ""
+    """If it is set, there is no such way, and this clause says why."""
 
 
 class Call(NamedTuple):
-    """A statement about an object."""
+    """A statement about an object, which changes it in place."""
 
     kind: Kind
     loses: str
@@ -50,5 +63,33 @@ class Call(NamedTuple):
     """If it is set, `suffix` follows this module's name and not the object's."""
 
 
-def view_copy(suffix: str, nbytes: int, keeps: Sequence[object] = ()) -> Lighter:
-    return Lighter("copy", "its link to the larger array", suffix, copied=nbytes, keeps=keeps)
+class Slot(NamedTuple):
+    """A key, index or attribute whose value code can change, with no other effect."""
+
+    step: str
+    child: object
+    can_delete: bool = False
+    """Whether `del` moves no other entry, and uncovers no default. If not, None takes its place."""
+    can_set: bool = True
+    setter: str = ""
+    """The method that sets it, if assignment does not."""
+    is_frozen: bool = False
+    """Whether its holder has to be built anew for that."""
+    is_the_librarys: bool = False
+    """Whether it is a part of a library's object, which goes only if the user names it."""
+    references: int = 1
+    """How many the holder has to the child for this one slot."""
+    also_loses: str = ""
+    """What else changes if it is deleted."""
+
+
+def view_copy(suffix: str, windows: Sequence[Window]) -> Lighter:
+    """Describes the copy of a small view, which lets the larger array go."""
+    if any(window.repeats for window in windows):
+        return no_copy("some of its items are one and the same memory")
+    return Lighter("copy", "its link to the larger array", suffix, windows=windows)
+
+
+def no_copy(obstacle: str) -> Lighter:
+    """Describes a small view that cannot be copied."""
+    return Lighter("copy", "", obstacle=obstacle)

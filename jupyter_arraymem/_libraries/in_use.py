@@ -1,6 +1,7 @@
 """The adapters as one analysis uses them. One that fails is named, and the rest go on."""
 
 from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Container as Addresses
 from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from .._model.block import Usage
 from . import catalog, containers, opaque
 from .adapter import Adapter
 from .containers.base import Container
-from .edits import Call, Lighter
+from .edits import Call, Lighter, Slot
 
 _T = TypeVar("_T")
 
@@ -92,6 +93,9 @@ class Libraries:
         if (adapter := self.adapter_of(type(value))) is not None:
             return self.ask(adapter, lambda: list(adapter._lighter(value))) or []
         return _if_known(lambda: self.container_of(type(value)).lighter(value))
+
+    def slots(self, parent: Any, wanted: Addresses[int]) -> list[Slot]:
+        return _if_known(lambda: self.container_of(type(parent)).slots(parent, wanted))
 
     def calls(self, value: Any) -> list[Call]:
         return _if_known(lambda: self.container_of(type(value)).calls(value, self.steps))

@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import compress, filterfalse, repeat
 from operator import attrgetter, is_not
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from .._heap import static
 from .._heap.deadline import Deadline
@@ -46,6 +46,12 @@ class JaxAdapter(Adapter):
         "in JAX's pool. What JAX arrays give back stays there, for JAX alone. To leave other "
         "libraries more, set XLA_PYTHON_CLIENT_PREALLOCATE=false before importing JAX."
     )
+
+    _attachments: ClassVar[Mapping[str, str]] = {
+        f".{internals.HOST_COPY}": (
+            "host copies, which JAX keeps in each array that has been printed or fetched"
+        )
+    }
 
     def __init__(self) -> None:
         self._layouts: dict[tuple[int, int], _Layout] = {}
@@ -110,8 +116,8 @@ class JaxAdapter(Adapter):
 
     def _lighter(self, array: Any) -> Iterable[Lighter]:
         # No call takes the host copy out of an array, but a new array has none.
-        if self.hidden_referents([array]) and not array.is_deleted():
-            yield Lighter("host copy", "the copy on the host", ".copy()")
+        if (cuts := [(array, c) for _, c in self.hidden_edges(array)]) and not array.is_deleted():
+            yield Lighter("host copy", "the copy on the host", ".copy()", cuts=cuts)
 
     def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:
         made = younger.traceback

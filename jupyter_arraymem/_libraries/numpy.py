@@ -18,7 +18,8 @@ from .._model.block import HOST, Allocation
 from .._model.lazy import lazy
 from .._model.owners import Kind, Owners
 from .adapter import Adapter, Reading
-from .edits import Lighter, view_copy
+from .edits import Lighter, no_copy, view_copy
+from .windows import Window
 
 _LAST_FEW = slice(-2048, None)
 _ITEMS_AT_ONCE = 2**15
@@ -114,9 +115,16 @@ class NumpyAdapter(Adapter):
         )
 
     def _lighter(self, array: Any) -> Iterator[Lighter]:
-        is_plain = type(array) is self.library.ndarray and not array.dtype.hasobject
-        if is_plain and is_small_view(array):
-            yield view_copy(".copy()", array.nbytes)
+        if not self._is_array(array) or self._field(array, "dtype").hasobject:
+            return
+        if type(array) is not self.library.ndarray:
+            base = self._base(array)
+            nbytes = self._field(base, "nbytes") if self._is_array(base) else 0
+            if 2 * self._field(array, "nbytes") < nbytes:
+                yield no_copy(f"the copy of a {static.type_name(array)} may lack some of its state")
+        elif is_small_view(array):
+            then = "" if array.flags.writeable else ".flags.writeable = False"
+            yield view_copy(".copy()", [window(array)])._replace(then=then)
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""
@@ -217,6 +225,15 @@ def is_small_view(array: Any) -> bool:
     """Of a plain array. Where its base is no array, only the graph can tell."""
     base = array.base
     return base is not None and (type(base) is not type(array) or 2 * array.nbytes < base.nbytes)
+
+
+def window(array: Any) -> Window:
+    """Describes the memory that a plain array shows."""
+    owner, ndarray = array, type(array)
+    while static.is_a(base := ndarray.base.__get__(owner), ndarray):
+        owner = base
+    address = array.__array_interface__["data"][0]
+    return Window(owner, address, array.shape, array.strides, array.itemsize)
 
 
 def _allocation(

@@ -4,9 +4,9 @@ C++ holds references that Python cannot see. Tensors and storages say how many t
 take part in the proof that `free` frees them. Graph nodes show only their Python references.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import groupby
-from typing import Any
+from typing import Any, ClassVar
 
 from .._heap import static
 from .._model.block import Allocation, Free, Level, Levels, Usage
@@ -14,7 +14,8 @@ from .._model.lazy import lazy
 from .._model.parts import Role
 from . import torch_graph
 from .adapter import Adapter, Reading
-from .edits import Lighter, view_copy
+from .containers.base import own_attributes
+from .edits import IT, Lighter, no_copy, view_copy
 from .torch_devices import Devices, may_have_pinned
 from .torch_tensors import Edge, Tensors
 
@@ -25,6 +26,7 @@ class TorchAdapter(Adapter):
     name = "torch"
     module = "torch"
     counts_natively = True
+    _attachments: ClassVar[Mapping[str, str]] = {".grad": ""}
 
     @lazy
     def _tensors(self) -> Tensors:
@@ -104,22 +106,34 @@ class TorchAdapter(Adapter):
     def _lighter(self, array: Any) -> Iterator[Lighter]:
         if type(array) is not self.library.Tensor and type(array) is not self.library.nn.Parameter:
             return
-        edges = dict(self.hidden_edges(array))
+        edges, carried = dict(self.hidden_edges(array)), own_attributes(array)
         if (gradient := edges.get(".grad")) is not None:
-            yield Lighter("gradients", "the gradients", "", ".grad = None", [(array, gradient)])
+            carried[".grad"] = gradient
+            lost = f"the gradients of {IT}"
+            yield Lighter("gradients", lost, "", ".grad = None", [(array, gradient)])
+        for change in self._new_tensors(array, edges):
+            yield change._replace(carried=list(carried), keeps=list(carried.values()))
+
+    def _new_tensors(self, array: Any, edges: dict[str, object]) -> Iterator[Lighter]:
+        """Yields the ways to a tensor with the same values. The one that frees more is later."""
         with self._tensors.without_hooks():
             if array.layout is not self.library.strided or array.is_nested:
                 return
-            nbytes, is_trained = array.nbytes, array.requires_grad
-            is_small = 2 * nbytes < array.untyped_storage().nbytes()
+            is_a_weight = array.requires_grad or type(array) is not self.library.Tensor
+            storage, copy = array.untyped_storage(), None
+            if 2 * array.nbytes < storage.nbytes():
+                copy = view_copy(".clone()", [self._tensors.window(array)])
+                if array.is_cpu and storage.is_shared():
+                    copy = no_copy("other processes may share its memory")
         if (record := edges.get(".grad_fn")) is not None:
             # A view cannot be detached in place.
             in_place = "" if "._base" in edges else ".detach_()"
-            yield Lighter("detach", "its gradient", ".detach()", in_place, [(array, record)])
-            if is_small:
-                yield Lighter("detach", "its gradient", ".detach().clone()", copied=nbytes)
-        elif is_small and not is_trained and type(array) is self.library.Tensor:
-            yield view_copy(".clone()", nbytes)
+            lost = f"the autograd graphs of {IT}"
+            yield (detach := Lighter("detach", lost, ".detach()", in_place, [(array, record)]))
+            if copy and not copy.obstacle:
+                yield detach._replace(suffix=".detach().clone()", in_place="", windows=copy.windows)
+        elif copy:
+            yield no_copy("it is a weight, which training knows by itself") if is_a_weight else copy
 
     def _is_record(self, cls: type) -> bool:
         return torch_graph.is_node(cls)

@@ -17,6 +17,7 @@ from typing import Any
 from .._heap.atomic import LISTED, Step, later, once_no_thread_sets
 from .._model.block import HOST, Allocation
 from .torch_devices import may_have_pinned
+from .windows import Window
 
 _SPARSE_PARTS = {
     "sparse_coo": ("_values", "_indices"),
@@ -120,6 +121,13 @@ class Tensors:
         ):
             found += compress(zip(holders, repeat(step), ends), map(is_not, ends, repeat(None)))
         return found
+
+    def window(self, tensor: Any) -> Window:
+        """Describes the memory that a plain, strided tensor shows."""
+        size = tensor.element_size()
+        address = self._address(tensor) + tensor.storage_offset() * size
+        strides = tuple(stride * size for stride in tensor.stride())
+        return Window(tensor, address, tuple(tensor.shape), strides, size)
 
     def tensor_uses(self, tensors: list[Any]) -> Iterator[int]:
         return map(self.tensor_class._use_count, tensors)

@@ -64,6 +64,7 @@ def explanations(target: str, answers: Answers, problems: Sequence[str], flag: s
             if "%live_arrays" not in remedy.code  # An engine need not have the magic.
         ),
         whole_of(target, tops) if len(tops) == len(parts) > 0 else None,
+        tuple(tag + name for tag, part in parts for name in part.deletes),
     )
 
 

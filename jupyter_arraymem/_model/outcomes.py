@@ -50,6 +50,8 @@ class Explanation(Document):
     """The one that loses least comes first."""
     tree: Part | None = None
     """The target's parts, if it has too many buffers to go through."""
+    deletes: tuple[str, ...] = ()
+    """The variables that the command deletes, the target among them if it is one."""
 
 
 @dataclass(frozen=True)

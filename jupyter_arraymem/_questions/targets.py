@@ -46,6 +46,8 @@ class Target:
     """Set if code makes a new value for the path's last step: the path without that step."""
     origin: int | None = None
     """The root that it starts at."""
+    through: Sequence[int] = ()
+    """The nodes of the objects that a path names on its way."""
 
 
 def resolve(look: Look, text: str) -> Target:
@@ -69,7 +71,8 @@ def resolve(look: Look, text: str) -> Target:
         found = _object(look, text, passed[-1], _reserved_name(look, path))
         is_made = rest and not look.libraries.container_of(type(passed[-2])).gives_its_own_objects
         wrapper = "".join(step.text for step in path[:-1]) if is_made else None
-        return replace(found, origin=root, wrapper=wrapper)
+        through = look.scene.survey.nodes_of(passed[:-1]) if look.scene else ()
+        return replace(found, origin=root, wrapper=wrapper, through=through)
     if "<" in text:  # As shown, it may be shortened, or start at no name.
         for buffer in look.snapshot().buffers:
             if text in buffer.paths:

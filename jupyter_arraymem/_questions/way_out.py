@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from .._analysis import advice, promises
@@ -9,6 +10,7 @@ from .._analysis.labels import Label, holder_of
 from .._model.blocks import Blocks
 from .._model.sizes import format_size
 from .._views import words
+from .attachments import Attachments
 from .constants import doubts, released_with
 from .inside import Inside, dropped_with
 from .look import Look
@@ -23,6 +25,7 @@ class WayOut(NamedTuple):
     frees: int | None
     also_drops: tuple[str, ...]
     notes: list[str]
+    deletes: tuple[str, ...] = ()
 
 
 def advise(look: Look, target: Target, inside: Inside) -> WayOut:
@@ -53,7 +56,9 @@ def _for_the_object(look: Look, target: Target, notes: list[str]) -> WayOut:
     if variables := _names(look, (root for root in others if holder_of(root) == "user")):
         notes.append(f"It is shared with {words.names(variables)}, which the command deletes too.")
     command = words.free_command(_names(look, sorted(named)))
-    return WayOut(command, _frees(look, dropped), _names(look, others), notes)
+    return WayOut(
+        command, _frees(look, dropped), _names(look, others), notes, _variables(look, dropped)
+    )
 
 
 def _objects_of(look: Look, roots: set[int]) -> dict[Label, int]:
@@ -76,12 +81,17 @@ def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
     records = look.scene.survey.records() if look.scene else ()
     # A loss reaches the model's weights through its graph, but they are no part of it.
     own = blocks_below(look, target.nodes, records) if records and target.nodes else Blocks([])
-    can_go = {label: size for label, size in sizes.items() if look.running.isdisjoint(label.roots)}
+    # Nor are weights deleted for the sake of their gradients, or of their host copies.
+    spared, causes = look.running, list[str]()
+    with suppress(TimeoutError):
+        attachments = Attachments(look, target)
+        spared, causes = spared | attachments.carriers(), list(attachments.causes())
+    can_go = {label: size for label, size in sizes.items() if spared.isdisjoint(label.roots)}
     named = advice.roots_to_free(target.roots, can_go, _by_label(look, own) or sizes)
     dropped = dropped_with(look, named)
     dying = set(promises.dying(dropped, look.sizes))
     staying = {k: size for k, size in sizes.items() if not k.outsiders and k not in dying}
-    notes = list(_what_stays(look, staying, dropped.union(target.roots)))
+    notes = [*causes, *_what_stays(look, staying, dropped.union(target.roots))]
     if not named:
         return WayOut(None, None, (), notes)
     frees = _frees(look, dropped)
@@ -105,7 +115,7 @@ def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
     besides = sum(look.sizes[label] - sizes.get(label, 0) for label in goes)
     notes += [*_what_else_goes(look, others, besides), *doubts(look, dropped)]
     command = words.free_command(_names(look, sorted(named)))
-    return WayOut(command, frees, _names(look, others), notes)
+    return WayOut(command, frees, _names(look, others), notes, _variables(look, dropped))
 
 
 def _via_graph(look: Look, variable: int, target: Target, records: Sequence[int]) -> bool:
@@ -121,6 +131,10 @@ def _by_label(look: Look, blocks: Blocks) -> Counter[Label]:
 
 def _names(look: Look, roots: Iterable[int]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(look.names.__getitem__, roots)))
+
+
+def _variables(look: Look, roots: Iterable[int]) -> tuple[str, ...]:
+    return _names(look, (root for root in sorted(roots) if holder_of(root) == "user"))
 
 
 def _what_stays(

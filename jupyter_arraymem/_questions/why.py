@@ -10,6 +10,7 @@ from typing import Any
 from .._analysis.labels import NATIVE, holder_of
 from .._heap.walls import is_installed
 from .._libraries.adapter import Adapter
+from .._libraries.edits import KINDS
 from .._model.block import Block
 from .._model.blocks import Blocks
 from .._model.errors import printable, shortened
@@ -22,7 +23,7 @@ from .inside import look_inside
 from .inspector import Inspector
 from .look import Look
 from .remedies import remedies
-from .remedies.draft import Proven
+from .remedies.draft import Obstacle, Proven
 from .rescue import rescue
 from .sharing import views_that_keep
 from .targets import Target, blocks_below, resolve
@@ -93,6 +94,7 @@ def _explain(
         complete=look.complete,
         frees=way_out.frees,
         also_drops=way_out.also_drops,
+        deletes=way_out.deletes,
         python=inside.python,
         programs=inside.programs,
         unmeasured=inside.unmeasured,
@@ -117,14 +119,22 @@ def _parts_and_remedies(
     look: Look, target: Target, tree: Part | None
 ) -> tuple[Part | None, list[Remedy], list[str]]:
     """As far as there is time, with a note if there was not."""
-    found, notes = list[Proven](), [_NOT_ALL_REMEDIES]
+    found, notes = list[Proven | Obstacle | None](), [_NOT_ALL_REMEDIES]
     with suppress(TimeoutError):
         tree = tree if tree and tree.nbytes == target.blocks.nbytes else parts(look, target)
-        for proven in remedies(look, target, tree):
-            found += filter(None, [proven])
+        for each in remedies(look, target, tree):
+            found.append(each)
         notes = []
-    found.sort(key=lambda proven: (proven.rank, -proven.of_the_target))
-    return tree, list(dict.fromkeys(proven.remedy for proven in found))[:_MOST_REMEDIES], notes
+    proven = [each for each in found if isinstance(each, Proven)]
+    proven.sort(key=lambda each: (each.rank, -each.of_the_target))
+    by_code: dict[str, Remedy] = {}
+    for each in proven:
+        by_code.setdefault(each.remedy.code, each.remedy)
+    # An obstacle is worth a line if all that is offered loses more. Each kind gets one.
+    least = min((each.rank for each in proven), default=len(KINDS))
+    obstacles = (each for each in reversed(found) if isinstance(each, Obstacle))
+    told = {each.kind: each.text for each in obstacles if KINDS.index(each.kind) < least}
+    return tree, list(by_code.values())[:_MOST_REMEDIES], [*dict.fromkeys(told.values()), *notes]
 
 
 def _notes(look: Look, buffer: Buffer, constants: set[Block], *, is_largest: bool) -> Iterator[str]:

@@ -80,15 +80,15 @@ def trade(remedy: Remedy) -> str:
 
 
 def lead_in(explanation: Explanation) -> str:
-    """What stands before the command. It names the other variables that would go."""
-    variables = {root.name for root in explanation.roots if root.holder == "user"}
-    if deleted := [name for name in explanation.also_drops if name in variables]:
-        return (
-            f"To free it by {'also ' * (explanation.target in variables)}deleting {names(deleted)}"
-        )
+    """Returns what stands before the command: how much it frees, and what is lost for that."""
     is_all = (explanation.frees or 0) >= bytes_of(explanation.buffers) or not explanation.complete
     part = format_size(explanation.frees) if explanation.frees else "the rest"
-    return "To free it" if is_all else f"To free {part}"
+    if explanation.deletes:
+        loss = f"deleting {names(explanation.deletes)}"
+    else:
+        itself = (root.name for root in explanation.roots if root.name == explanation.target)
+        loss = f"dropping {names([*itself, *explanation.also_drops]) or 'what holds it'}"
+    return f"To free {'it' if is_all else part} by {loss}"
 
 
 def made_at(explanation: Explanation, buffer: Buffer) -> str | None:

@@ -1,7 +1,7 @@
 """Libraries' objects that hold arrays. Their classes are known by package and name."""
 
 from ..._heap import static
-from . import holders, pandas, pytrees, torch
+from . import holders, pandas, pytrees, torch, transformers
 from .base import Container
 
 PLAIN = Container()
@@ -20,7 +20,9 @@ _BY_PACKAGE: dict[str, dict[str, Container]] = {
         "List": pytrees.List(),
         "Dict": pytrees.Dict(),
         "Variable": pytrees.Variable(),
+        "PyTreeNode": pytrees.Struct(),
     },
+    "transformers": {"ModelOutput": transformers.ModelOutput()},
     "equinox": {"Module": pytrees.EquinoxModule()},
     "pandas": {"DataFrame": pandas.DataFrame(), "Series": pandas.Series()},
     "matplotlib": {"Figure": holders.Figure()},

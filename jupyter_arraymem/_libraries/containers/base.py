@@ -1,6 +1,7 @@
 """What a library's containers can tell: their steps, their role, and the calls that empty them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Container as Addresses
 from types import FunctionType
 from typing import Any
 
@@ -8,7 +9,8 @@ from ..._heap import static
 from ..._heap.steps import Public
 from ..._model.parts import Role
 from ..._model.path import literal
-from ..edits import Call, Lighter
+from ..edits import Call, Code, Kind, Lighter, Slot, Steps
+from . import builtin
 
 HiddenEdges = Callable[[Any], Iterable[tuple[str, object]]]
 
@@ -20,6 +22,8 @@ class Container:
     """Above 0, a path goes through it only if there is no other way."""
     gives_its_own_objects = True
     """Whether its public steps evaluate to what it stores, and not to a wrapper or a copy."""
+    why_no_slot = ""
+    """A clause on why a part that has no slot cannot go alone."""
     is_a_record: str = ""
     """If a list of these may be cleared, what is lost."""
 
@@ -41,9 +45,17 @@ class Container:
         """Of the arrays in it."""
         return None
 
-    def can_delete(self, parent: Any, step: str) -> bool:
-        """Whether `del` takes such a step, and drops that child alone."""
-        return False
+    def slots(self, parent: Any, wanted: Addresses[int]) -> Iterable[Slot]:
+        """Yields the slots whose values have wanted addresses."""
+        return builtin.slots(parent, wanted)
+
+    def rebuilt(self, parent: Any, old: Steps, changes: Mapping[str, Code]) -> Code:
+        """Returns an expression for its like, with other values in some frozen slots."""
+        return builtin.rebuilt(parent, old, changes)
+
+    def spare_kind(self, step: str) -> Kind | None:
+        """Tells the kind of loss, if the slot is one that people often do without."""
+        return None
 
     def lighter(self, value: Any) -> Iterable[Lighter]:
         return ()
@@ -77,6 +89,12 @@ def keyed(items: Iterable[tuple[Any, Any]]) -> Iterable[Public]:
 
 def from_the_end(children: list[Any]) -> Iterable[tuple[str, object]]:
     return ((f"[{index - len(children)}]", child) for index, child in enumerate(children))
+
+
+def own_attributes(value: object, known: Addresses[str] = ()) -> dict[str, object]:
+    """Returns what the user has set on a library's object, and a copy would lack, by step."""
+    stored = list(dict.items(static.instance_dict(value) or {}))
+    return {f".__dict__[{n!r}]": held for n, held in stored if type(n) is str and n not in known}
 
 
 def is_stock(value: object, method: str, package: str) -> bool:

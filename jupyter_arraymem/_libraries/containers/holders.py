@@ -6,7 +6,7 @@ from ..._heap import static
 from ..._heap.referents import referents
 from ..._heap.walls import in_module
 from ..._model.path import is_name, literal
-from ..edits import Call, Cut
+from ..edits import IT, Call, Cut
 from .base import Container, attribute, table
 
 _WIDGETS = "ipywidgets.widgets.widget"
@@ -37,9 +37,7 @@ class LruCache(Container):
         own = static.instance_dict(value) or {}
         stays = set(map(id, [own, own.get("__wrapped__"), type(value)]))
         cuts = [(value, held) for held in referents(value) if id(held) not in stays]
-        name = own.get("__name__")
-        lost = f"the results that {static.label(name) if type(name) is str else 'it'} has cached"
-        return Call("holder", lost, ".cache_clear()", cuts)
+        return Call("holder", f"the cached results of {IT}", ".cache_clear()", cuts)
 
     def public_name(self, value: Any) -> tuple[str, str] | None:
         """In the outermost package that exports it."""

@@ -1,6 +1,8 @@
 """pandas keeps its columns in blocks, inside compiled objects whose fields have to be named."""
 
 import sys
+from collections import Counter
+from collections.abc import Container as Addresses
 from collections.abc import Iterator
 from types import GetSetDescriptorType
 from typing import Any
@@ -8,9 +10,9 @@ from typing import Any
 from ..._heap import static, steps
 from ..._heap.steps import Public
 from ..._model.path import literal
-from ..edits import Lighter, view_copy
-from ..numpy import is_small_view
-from .base import Container, attribute, is_stock
+from ..edits import Lighter, Slot, no_copy, view_copy
+from ..numpy import is_small_view, window
+from .base import Container, attribute, is_stock, own_attributes
 
 _FIELDS = {
     "pandas._libs.internals": ("blocks", "axes", "values"),
@@ -19,6 +21,7 @@ _FIELDS = {
 _PLAIN_INDEXES = ("Index", "RangeIndex")
 """Listing the labels of any other may leave a cache in it."""
 _MOST_NAMED = 4
+_COPIED_FIELDS = {"_mgr", "_attrs", "_flags", "_name"}
 
 
 class Inner(Container):
@@ -43,17 +46,28 @@ class Series(Container):
 
     def lighter(self, value: Any) -> Iterator[Lighter]:
         """A copy is sure to have its own memory only for plain NumPy columns."""
-        if (manager := _manager(value)) is None or not is_stock(value, "copy", "pandas"):
+        if (manager := _manager(value)) is None:
             return
         ndarray, columns = sys.modules["numpy"].ndarray, [b.values for b in manager.blocks]
         copied = {id(c): c for c in columns if type(c) is ndarray and not c.dtype.hasobject}
-        if any(map(is_small_view, copied.values())):
-            shared = [column for column in columns if id(column) not in copied]
-            keeps = [*shared, *manager.axes, attribute(value, "_attrs")]
-            yield view_copy(".copy()", sum(column.nbytes for column in copied.values()), keeps)
+        if not any(map(is_small_view, copied.values())):
+            return
+        if not _is_pandas(value):
+            yield no_copy(f"its copy may not be a {static.type_name(value)}")
+            return
+        internal = static.class_attribute(type(value), "_internal_names_set")
+        carried = own_attributes(value, _COPIED_FIELDS | internal)
+        if attrs := attribute(value, "_attrs"):  # A copy has copies of them.
+            carried[".attrs"] = attrs
+        shared = [column for column in columns if id(column) not in copied]
+        yield view_copy(".copy()", list(map(window, copied.values())))._replace(
+            keeps=[*shared, *manager.axes, *carried.values()], carried=list(carried)
+        )
 
 
 class DataFrame(Series):
+    why_no_slot = "pandas keeps it in one buffer with other columns, or needs it"
+
     def public_steps(self, parent: Any) -> Iterator[Public]:
         for labels, values in _blocks(parent):
             yield Public(_step_to(labels), values, is_last=True)
@@ -72,10 +86,16 @@ class DataFrame(Series):
                 ):
                     yield f".{label}", values
 
-    def can_delete(self, parent: Any, step: str) -> bool:
-        columns = [labels for labels, _ in _blocks(parent)]
-        having = [labels for labels in columns if step in map(_step_to, zip(labels))]
-        return list(map(len, having)) == [1] and is_stock(parent, "__delitem__", "pandas")
+    def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
+        """Yields the columns that have a block and a label to themselves."""
+        blocks = list(_blocks(parent)) if is_stock(parent, "__delitem__", "pandas") else []
+        every = Counter(literal(label) for labels, _ in blocks for label in labels)
+        last = literal(_manager(parent).axes[0][-1]) if every else None
+        for (label, *others), values in blocks:
+            if id(values) in wanted and not others and (key := literal(label)) and every[key] == 1:
+                moves = "" if key == last else "the positions of the later columns"
+                slot = Slot(f"[{key}]", values, can_delete=True, can_set=False)
+                yield slot._replace(is_the_librarys=True, also_loses=moves)
 
 
 def _is_pandas(value: object) -> bool:

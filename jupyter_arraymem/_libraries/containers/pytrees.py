@@ -1,13 +1,17 @@
 """The containers of Flax, Equinox and Optax."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container as Addresses
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..._heap import static, walls
 from ..._heap.steps import Public
 from ..._model.parts import Role
-from .base import Container, attribute, from_the_end, keyed
+from .. import jax_internals
+from ..edits import Code, Kind, Slot, Steps
+from . import builtin
+from .base import Container, attribute, from_the_end, is_stock, keyed
 
 _ROLES_OF_VARIABLES: dict[str, Role] = {
     "Param": "weights",
@@ -54,7 +58,16 @@ class Variable(Container):
     gives_its_own_objects = False
 
     def public_steps(self, parent: Any) -> Iterable[Public]:
-        return [Public("", value, is_last=True) for _, value in self.aliases(parent)]
+        """What is behind a plain array, such as its host copy, is told apart from it."""
+        values = [value for _, value in self.aliases(parent)]
+        return [Public("", v, is_last=type(v) is not jax_internals.array_class()) for v in values]
+
+    def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
+        """Yields the raw value's, since setting any other runs the variable's hooks."""
+        has_methods = all(is_stock(parent, f"{verb}_raw_value", "flax") for verb in ("get", "set"))
+        for _, value in self.aliases(parent):
+            if id(value) in wanted and has_methods:
+                yield Slot(".get_raw_value()", value, setter=".set_raw_value", is_the_librarys=True)
 
     def aliases(self, parent: Any) -> Iterable[tuple[str, object]]:
         fields = _fields(parent)
@@ -63,6 +76,18 @@ class Variable(Container):
     def role(self, cls: type) -> Role | None:
         names = map(static.qualified_name, static.bases(cls))
         return next(filter(None, map(_ROLES_OF_VARIABLES.get, names)), None)
+
+
+class Struct(Container):
+    """A frozen dataclass of Flax's, such as a `TrainState`."""
+
+    def rebuilt(self, parent: Any, old: Steps, changes: Mapping[str, Code]) -> Code:
+        if not is_stock(parent, "replace", "flax"):
+            return super().rebuilt(parent, old, changes)
+        return (old, ".replace(", *builtin.keywords(changes), ")")
+
+    def spare_kind(self, step: str) -> Kind | None:
+        return "state" if step == ".opt_state" else None
 
 
 class EquinoxModule(Container):

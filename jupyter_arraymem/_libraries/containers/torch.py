@@ -1,5 +1,6 @@
 """PyTorch's modules and optimizers."""
 
+from collections.abc import Container as Addresses
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -7,7 +8,8 @@ from ..._heap import static
 from ..._heap.steps import Public
 from ..._model.parts import Role
 from ..._model.path import is_name
-from ..edits import Call
+from ..edits import IT, Call, Slot
+from . import builtin
 from .base import Container, HiddenEdges, attribute, from_the_end, is_stock, keyed, table
 
 _TABLES = ("_parameters", "_buffers", "_modules")
@@ -24,8 +26,19 @@ class Module(Container):
     def is_private(self, name: str) -> bool:
         return name.startswith("_") and name not in _TABLES
 
-    def can_delete(self, parent: Any, step: str) -> bool:
-        return is_stock(parent, "__delattr__" if step[0] == "." else "__delitem__", "torch")
+    def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
+        can_set, can_delete = (is_stock(parent, f"__{v}attr__", "torch") for v in ("set", "del"))
+        if can_set and can_delete:
+            has_a_fallback = not is_stock(parent, "__getattr__", "torch")
+            yield from builtin.attributes(parent, wanted, has_a_fallback=has_a_fallback)
+        for slot in self._member_slots(parent, can_set, can_delete):
+            if id(slot.child) in wanted and (slot.can_set or slot.can_delete):
+                yield slot._replace(is_the_librarys=True)
+
+    def _member_slots(self, parent: Any, can_set: bool, can_delete: bool) -> Iterator[Slot]:
+        """Yields one slot for each parameter, buffer and submodule."""
+        for step, child, _ in Module.public_steps(self, parent):
+            yield Slot(step, child, can_delete, can_set)
 
     def calls(self, value: Any, hidden_edges: HiddenEdges) -> Iterator[Call]:
         modules, parameters = {id(value): value}, []
@@ -45,6 +58,12 @@ class Sequence(Module):
     def aliases(self, parent: Any) -> Iterable[tuple[str, object]]:
         return from_the_end(self._items(parent))
 
+    def _member_slots(self, parent: Any, can_set: bool, can_delete: bool) -> Iterator[Slot]:
+        """Deleting one would move the later ones."""
+        can_set &= is_stock(parent, "__setitem__", "torch")
+        for index, child in enumerate(self._items(parent)):
+            yield Slot(f"[{index}]", child, can_set=can_set)
+
     def _items(self, parent: Any) -> list[Any]:
         if not is_stock(parent, "__getitem__", "torch"):
             return []
@@ -61,6 +80,10 @@ class Mapping(Module):
     def public_steps(self, parent: Any) -> Iterator[Public]:
         yield from keyed(_members(parent) if is_stock(parent, "__getitem__", "torch") else ())
         yield from super().public_steps(parent)
+
+    def _member_slots(self, parent: Any, can_set: bool, can_delete: bool) -> Iterator[Slot]:
+        for step, child, _ in keyed(_members(parent)):
+            yield Slot(step, child, is_stock(parent, "__delitem__", "torch"), can_set=False)
 
 
 class Optimizer(Container):
@@ -79,7 +102,7 @@ class Optimizer(Container):
             yield from _zero_grad(value, [p for each in lists for p in each], hidden_edges)
         if state := table(value, "state"):
             cuts = [(attribute(value, "state"), held) for item in state for held in item]
-            yield Call("state", "the optimizer's running averages", ".state.clear()", cuts)
+            yield Call("state", f"the running averages of {IT}", ".state.clear()", cuts)
 
 
 def _members(module: Any) -> list[tuple[Any, Any]]:
@@ -89,4 +112,4 @@ def _members(module: Any) -> list[tuple[Any, Any]]:
 def _zero_grad(owner: Any, parameters: list[Any], hidden_edges: HiddenEdges) -> Iterator[Call]:
     cuts = [(p, held) for p in parameters for step, held in hidden_edges(p) if step == ".grad"]
     if cuts and is_stock(owner, "zero_grad", "torch"):
-        yield Call("gradients", "the gradients", ".zero_grad()", cuts)
+        yield Call("gradients", f"the gradients of {IT}", ".zero_grad()", cuts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..._analysis import promises
-from ..._analysis.labels import holder_of
+from ..._analysis.labels import holder_of, serial_of
 from ..._libraries.edits import KINDS
 from ..._model.errors import InputError
 from ..._model.outcomes import Remedy
@@ -16,27 +16,61 @@ from ..constants import released_with
 from ..inside import dropped_with
 from ..look import Look
 from ..targets import Target, resolve
-from . import let_go
 from .cycles import breaking_cycles
-from .draft import Proven
-from .fields import dropping_a_field
+from .draft import Draft, Obstacle, Proven
+from .fields import largest_field, spare_fields
+from .let_go import Release
 from .lighten import Lightening
+from .places import Places
 
 _BEHIND_AN_ARRAY = (".base", "._base", ".grad", GRAPH)
+_MOST_OF_IT = 0.5
 
 
-def remedies(look: Look, target: Target, parts: Part) -> Iterator[Proven | None]:
-    """None for each kind that is no help."""
+def remedies(look: Look, target: Target, parts: Part) -> Iterator[Proven | Obstacle | None]:
+    """Yields each remedy, what stands in the way of others, and None for a kind that is no help."""
     holders = {look.verdicts.labels[block].holder for block in target.blocks}
     if look.future is None or holders <= {*HISTORY, "garbage"}:
         return
     yield _stale_caches(look, target, [])
     if variables := [r for r in target.roots if holder_of(r) == "user" and look.source(r)]:
         yield _stale_caches(look, target, variables)
-    yield dropping_a_field(look, target, parts).prove(target, least_share=0.5)
-    yield from Lightening(look, target).remedies()
-    yield breaking_cycles(look, target).prove(target)
-    yield from let_go.remedies(look, target, _largest_part(look, target, parts))
+    places = Places(look, target)
+    lightening = Lightening(places)
+    yield from lightening.remedies()
+    for draft in _drafts(places, lightening):
+        yield from (draft.prove(), *draft.obstacles)
+    for draft in _of_the_bulk(places, parts):
+        yield from (draft.prove(_MOST_OF_IT), *draft.obstacles)
+    yield from lightening.obstacles
+
+
+def _drafts(places: Places, lightening: Lightening) -> Iterator[Draft]:
+    target, arrays = places.target, places.arrays
+    in_libraries = [serial_of(root) for root in target.roots if holder_of(root) == "library"]
+    itself, is_a_buffer = (
+        (list(target.nodes) or in_libraries)[:1],
+        not (target.nodes or target.roots),
+    )
+
+    def take_out(draft: Draft) -> Draft:
+        release = Release(draft, arrays if is_a_buffer else itself, target.through)
+        return release.run(takes_apart=True, climbs=is_a_buffer)
+
+    yield from spare_fields(places)
+    yield breaking_cycles(places)
+    if not is_a_buffer:
+        yield Release(Draft(places, "holder"), arrays).run(takes_apart=False)
+    yield lightening.shedding(take_out) or take_out(Draft(places, "holder"))
+    release = Release(Draft(places, "contents"), arrays[:1] if is_a_buffer else itself)
+    yield release.clear(its_holder=is_a_buffer)
+
+
+def _of_the_bulk(places: Places, parts: Part) -> Iterator[Draft]:
+    """Yields the drafts that are worth their loss only if they free most of the target."""
+    yield largest_field(places, parts)
+    if part := _largest_part(places.look, places.target, parts):
+        yield Release(Draft(places, "part"), list(part.nodes)).run(takes_apart=True)
 
 
 def _stale_caches(look: Look, target: Target, variables: list[int]) -> Proven | None:

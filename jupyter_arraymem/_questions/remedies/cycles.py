@@ -3,19 +3,17 @@
 from itertools import count
 
 from ..live_arrays import best_arrays
-from ..look import Look
-from ..targets import Target
 from .draft import Draft
+from .places import Places
 
 
-def breaking_cycles(look: Look, target: Target) -> Draft:
+def breaking_cycles(places: Places) -> Draft:
     """`keep` gives each weight a name for long enough to drop its gradient."""
-    draft, routes = Draft(look, "gradients"), look.verdicts.routes
-    labels = map(look.verdicts.labels.__getitem__, target.blocks)
-    if not (routes and look.scene and all(label.holder == "native" for label in labels)):
+    look, routes, holdings = places.look, places.routes, places.holdings
+    draft, labels = Draft(places, "gradients"), look.verdicts.labels.group(places.target.blocks)
+    if any(label.holder != "native" for label in labels):
         return draft
-    holdings = look.scene.holdings
-    above = routes.pinned.intersection(routes.above(holdings.claimants_of(target.blocks)))
+    above = routes.pinned.intersection(routes.above(places.arrays))
     blocks = set(holdings.claimed_by(above.__contains__))
     unused = (name for n in count(1) if (name := f"weight{n}") not in look.host.namespace)
     names, statements = [], []
@@ -23,10 +21,10 @@ def breaking_cycles(look: Look, target: Target) -> Draft:
         for change in look.libraries.lighter(array) if block in blocks else ():
             if change.kind == "gradients":
                 names.append(next(unused))
-                draft.lines.append(f"%live_arrays keep {block.id} as {names[-1]}")
+                draft.calls.append(f"%live_arrays keep {block.id} as {names[-1]}")
                 statements.append(names[-1] + change.in_place)
-                draft.cut(change.cuts)
+                draft.cut(draft.edges_of(change.cuts))
     if names:
-        draft.lines += ["; ".join(statements), f"del {', '.join(names)}"]
-        draft.losses["weights that no variable holds"] = None
+        draft.calls += ["; ".join(statements), f"del {', '.join(names)}"]
+        draft.losses.traits["weights that no variable holds"] = []
     return draft

@@ -1,27 +1,38 @@
-"""A remedy as it is put together, and its proof on the graph."""
+"""A remedy as it is put together, and its proof on the graph.
 
-from collections.abc import Iterable
+A remedy keeps one rule: whatever its `loses` does not name has the same values, positions and
+sharing afterwards, seen from every variable. So a draft changes things only in the ways below, each
+of which either keeps the rule or tells `Losses`.
+"""
+
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..._analysis.what_if import ALL, Change
+from ..._analysis.labels import Label
+from ..._analysis.what_if import ALL, Change, WhatIf
 from ..._heap import static
-from ..._libraries.edits import IT, KINDS, Call, Cut, Kind
+from ..._libraries.edits import IT, KINDS, Call, Code, Cut, Kind, Lighter, Slot, Steps
 from ..._model.block import Block
+from ..._model.lazy import lazy
 from ..._model.outcomes import Remedy
 from ..._model.sizes import format_size
 from ..._model.snapshot import bytes_of
 from ..._views import words
-from ..look import Look
-from ..targets import Target
-from .spots import Imports, Spots
+from .losses import Edge, Losses
+from .places import Place, Places
+from .rewrite import Rewrite, UnspellableError
+from .spots import Spots, module_name
+from .statements import Names, lines_for
 
-_MOST_LINES = 16
+_MOST_LINES = 20
 _LEAST_SHARE = 0.01
 """Of the target's bytes, for a remedy to be worth reading."""
 
 
 class Proven(NamedTuple):
+    """A remedy that the graph bears out."""
+
     rank: int
     remedy: Remedy
     dying: set[Block]
@@ -32,18 +43,41 @@ class Proven(NamedTuple):
         return bytes_of(self.dying)
 
 
-class Draft:
-    def __init__(self, look: Look, kind: Kind) -> None:
-        assert look.scene is not None
-        self._look, self.nodes, self.kind = look, look.scene.survey.nodes_of, kind
-        self.change, self.imports = Change(), Imports(look)
-        self.lines: list[str] = []
-        self.losses: dict[str, None] = {}
-        self.kept: set[Block] = set()
-        """Those that stay, or that something as large replaces."""
-        self.copied = 0
+class Obstacle(NamedTuple):
+    """A sentence on why a kind of remedy is missing."""
 
-    def edges_of(self, cuts: Iterable[Cut]) -> set[tuple[int, int]]:
+    kind: Kind
+    text: str
+
+
+class Outcome(NamedTuple):
+    """What dies with a draft, and the outputs and errors that have to be dropped for that."""
+
+    dying: set[Block]
+    history: set[int]
+
+
+class Draft:
+    """The changes of one remedy. Once its lines or its outcome have been read, it takes no more."""
+
+    def __init__(self, places: Places, kind: Kind) -> None:
+        self.places, self.kind, self._look = places, kind, places.look
+        self.nodes = places.scene.survey.nodes_of
+        self.losses, self.obstacles = Losses(places), list[Obstacle]()
+        self.gone = Change()
+        """The variables and the references that no way may pass through afterwards."""
+        self.calls: list[str] = []
+        """Each may need what a later one cuts, so they keep their order."""
+        self.kept: set[Block] = set()
+        """Those that something as large replaces."""
+        self.copied = 0
+        self._in_place = Change()
+        self._edits: list[Code] = []
+        self._removals: list[tuple[int, Place]] = []
+        self._replacements: dict[int, Lighter] = {}
+        self._names = Names(self._look.host.namespace)
+
+    def edges_of(self, cuts: Iterable[Cut]) -> set[Edge]:
         """An attribute's edge leaves either the object or its `__dict__`."""
         return {
             (parent, child)
@@ -52,56 +86,157 @@ class Draft:
             for parent in self.nodes([holder, static.instance_dict(holder)])
         }
 
-    def cut(self, cuts: Iterable[Cut]) -> None:
-        for edge in self.edges_of(cuts):
-            self.change.cuts[edge] = ALL
+    def cut(self, edges: Iterable[Edge]) -> None:
+        """Notes the references that a call or an edit in place takes out."""
+        for edge in edges:
+            self._in_place.cuts[edge] = self.gone.cuts[edge] = ALL
 
     def call(self, call: Call, spots: Spots, node: int) -> bool:
-        """False if it cannot be spelled."""
-        way = (self.imports.name_of(call.module),) if call.module else spots.expression(node)
+        """Returns False if it cannot be spelled."""
+        way = (module_name(self._look, call.module),) if call.module else spots.expression(node)
         if way is not None:
-            self.lines.append("".join(way) + call.suffix)
-            self.losses[call.loses.replace(IT, words.short_path("".join(way), 50))] = None
-            self.cut(call.cuts)
+            self.calls.append("".join(way) + call.suffix)
+            self._change_in_place(call)
         return way is not None
 
-    def prove(self, target: Target, least_share: float = _LEAST_SHARE) -> Proven | None:
-        """None unless it gives back a good part of the target."""
-        look, wanted = self._look, set(target.blocks)
-        if not (look.future and look.verdicts.routes and 0 < len(self.lines) <= _MOST_LINES):
-            return None
-        labels = set(map(look.verdicts.labels.__getitem__, wanted))
-        is_cached = any(label.outsiders for label in labels)
-        what_if = look.future.through_caches if is_cached else look.future.plain
-        anyway = what_if.blocks_that_die(Change()) if is_cached else set()
+    def edit(self, way: Steps, change: Lighter) -> None:
+        """Changes an array in place."""
+        self._edits.append((way, change.in_place))
+        self._change_in_place(change)
+
+    def replace(self, node: int, change: Lighter) -> None:
+        """Puts a new object in every place that has the old one."""
+        self._replacements[node] = change
+        self.losses.traits[change.loses] += [node] if IT in change.loses else []
+        self.gone.cuts.update(dict.fromkeys(self.edges_of(change.cuts), ALL))
+        self.copied += sum(window.nbytes for window in change.windows)
+
+    def remove(self, node: int, place: Place) -> None:
+        """Takes an object out of one holder, where no other entry moves."""
+        self._removals.append((node, place))
+        for retainer in place.retainers:
+            self.gone.cuts[retainer, node] = ALL
+            self.losses.entries[retainer, node] = place.slots[0].step
+        for text in filter(None, (slot.also_loses for slot in place.slots)):
+            self.losses.traits[text].append(place.holder)
+
+    def remove_from_a_library(self, edge: Edge, holder: Steps, slots: list[Slot]) -> None:
+        """Takes an object out of a holder that a module leads to."""
+        for slot in slots:
+            way = "".join(holder) + slot.step
+            self.calls.append(f"del {way}" if slot.can_delete else f"{way} = None")
+        self._in_place.cuts[edge] += len(slots)
+        self.gone.cuts[edge] += len(slots)
+        self.losses.entries[edge] = slots[0].step
+
+    @property
+    def takes_apart(self) -> bool:
+        """Whether it takes an entry out of something, or deletes a variable."""
+        return bool(self.losses.entries or self.gone.dropped)
+
+    @lazy
+    def lines(self) -> list[str]:
+        """Empty if it cannot be spelled, or if it only deletes variables, as `free` does."""
+        if self._rewrite is None:
+            return []
+        lines = self.calls + lines_for(self._edits, {}, self._names)
+        lines += lines_for(self._rewrite.statements, self._rewrite.lengths, self._names)
+        deleted = [self._look.names[root] for root in sorted(self.gone.dropped)]
+        if not lines:
+            return []
+        while lines and lines[-1].startswith("del ") and not self._names.borrowed:
+            deleted.insert(0, lines.pop().removeprefix("del "))
+        for names in (deleted, self._names.borrowed):
+            if names:
+                lines.append(f"del {', '.join(names)}")
+        return lines
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.lines) > _MOST_LINES
+
+    @lazy
+    def outcome(self) -> Outcome:
+        look, target = self._look, self.places.target
+        if not self.lines:
+            return Outcome(set(), set())
+        wanted, what_if = set(target.blocks), self._what_if
+        anyway = what_if.blocks_that_die(Change()) if self._is_cached else set()
 
         def dying(history: set[int]) -> set[Block]:
-            change = replace(self.change, dropped=self.change.dropped | history)
+            change = replace(self._change, dropped=self._change.dropped | history)
             blocks = what_if.blocks_that_die(change) - self.kept - anyway
             return {b for b in blocks if look.verdicts.labels[b].holder != "garbage"}
 
-        history, blocks = set[int](), dying(set())
-        if every := {root for label in labels for root in label.history} - set(target.roots):
+        blocks = dying(set())
+        if every := {root for label in self._labels for root in label.history} - set(target.roots):
             more = (dying(every) - blocks) & wanted
             if 10 * bytes_of(more) > bytes_of(blocks & wanted):
                 names = {look.names[r] for b in more for r in look.verdicts.labels[b].history}
                 history = {root for name in names for root in look.roots_named[name]}
-                blocks = dying(history)
+                return Outcome(dying(history), history)
+        return Outcome(blocks, set())
+
+    def prove(self, least_share: float = _LEAST_SHARE) -> Proven | None:
+        """Returns None unless it gives back a good part of the target."""
+        look, wanted = self._look, set(self.places.target.blocks)
+        if self.is_too_long:
+            return None
+        blocks, history = self.outcome
         gain = bytes_of(blocks & wanted)
         if gain <= 2 * self.copied or gain < least_share * bytes_of(wanted):
             return None
-        lines, losses = list(self.lines), list(self.losses)
+        lines, losses = list(self.lines), self.losses.phrases(self.gone.dropped)
         if history:
             dropped = list(dict.fromkeys(look.names[root] for root in sorted(history)))
             lines.append(words.free_command(dropped))
             losses.append(words.names(dropped))
-        elif what_if.needs_a_collection(self.change, look.verdicts.routes.reaching()):
-            lines.append(f"{self.imports.name_of('gc')}.collect();")
-        code = "\n".join(lines)
-        code = "\n".join([*self.imports.lines(code), code])
-        loses = " and ".join(losses) if len(losses) < 4 else words.names(losses, 4)
-        loses += f"; copying takes {format_size(self.copied)}" * bool(self.copied)
-        loses += "; copying briefly takes as much of the device" * (self.kind == "host copy")
-        return Proven(
-            KINDS.index(self.kind), Remedy(code, bytes_of(blocks), loses), blocks & wanted
-        )
+        elif self._what_if.needs_a_collection(self._change, self.places.routes.reaching()):
+            lines.append(f"{module_name(look, 'gc')}.collect();")
+        elif lines[-1].endswith("_()") and not lines[-1].lstrip().startswith("for "):
+            lines[-1] += ";"  # Or its value would be shown, and kept.
+        loses = " and ".join(losses)
+        if self.copied:
+            loses += f"; copying takes {format_size(self.copied)}"
+        if any(change.kind == "host copy" for change in self._replacements.values()):
+            loses += "; copying briefly takes as much of the device"
+        remedy = Remedy("\n".join(lines), bytes_of(blocks), loses)
+        return Proven(KINDS.index(self.kind), remedy, blocks & wanted)
+
+    def _change_in_place(self, change: Call | Lighter) -> None:
+        self.cut(self.edges_of(change.cuts))
+        holders = list(dict.fromkeys(self.nodes(holder for holder, _ in change.cuts)))
+        if change.kind == "contents":
+            self.losses.emptied += holders
+        else:
+            self.losses.traits[change.loses] += holders
+
+    @lazy
+    def _rewrite(self) -> Rewrite | None:
+        changes = self.gone, self._removals, self._replacements
+        try:
+            return Rewrite(self.places, *changes, self._names).run()
+        except UnspellableError:
+            return None
+
+    @lazy
+    def _change(self) -> Change:
+        """All that it does to the graph."""
+        assert self._rewrite is not None
+        assigned = self._rewrite.change
+        dropped, cuts = assigned.dropped | self.gone.dropped, assigned.cuts + self._in_place.cuts
+        return Change(dropped, cuts, kept=assigned.kept)
+
+    @lazy
+    def _labels(self) -> Collection[Label]:
+        return self._look.verdicts.labels.group(self.places.target.blocks).keys()
+
+    @property
+    def _is_cached(self) -> bool:
+        return any(label.outsiders for label in self._labels)
+
+    @property
+    def _what_if(self) -> WhatIf:
+        future = self._look.future
+        assert future is not None
+        return future.through_caches if self._is_cached else future.plain

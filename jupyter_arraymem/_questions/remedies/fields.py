@@ -1,42 +1,63 @@
-"""Drops the one field that has the bulk of many records, and keeps their other fields."""
+"""Remedies that drop one field from records, and keep their other fields."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 
-from ..._analysis.labels import holder_of
-from ..._heap import static
+from ..._libraries.containers import PLAIN
+from ..._libraries.edits import Kind
 from ..._model.parts import Part
-from ..._views import words
-from ..look import Look
-from ..targets import Target
-from .draft import Draft
-from .spots import Spots, is_the_users
-from .statements import Edit, statements
+from .draft import Draft, Obstacle
+from .places import Place, Places
+
+Field = list[tuple[int, Place]]
+"""Each record's value for one field, with its place in that record."""
 
 
-def dropping_a_field(look: Look, target: Target, parts: Part) -> Draft:
-    draft, routes, root = Draft(look, "part"), look.verdicts.routes, target.origin
+def spare_fields(places: Places) -> Iterator[Draft]:
+    """Drafts the removal of each field that a library marks as one that people can do without."""
+    libraries, values = places.look.libraries, places.spots.values
+    fields: dict[tuple[Kind, str], Field] = defaultdict(list)
+    for holder, value in places.look.deadline.each(values.items(), 256):
+        if (
+            places.inside[holder] > 0
+            and (container := libraries.container_of(type(value))) is not PLAIN
+        ):
+            for node, place in _fields_of(places, holder, container.spare_kind):
+                step = place.slots[0].step
+                fields[container.spare_kind(step) or "part", step].append((node, place))
+    return (_without(places, kind, field) for (kind, _), field in fields.items())
+
+
+def largest_field(places: Places, parts: Part) -> Draft:
+    """Drafts the removal of the field with the most bytes, where the target is many records."""
     sizes = Counter[str]()
     for part in parts.children if len(parts.children) > 1 else ():
         sizes.update({field.name: field.nbytes for field in part.children})
-    if not (sizes and routes and look.scene) or root is None or holder_of(root) != "user":
-        return draft
-    [(step, _)] = sizes.most_common(1)
-    tree = routes.forest(
-        [[look.scene.holdings.starts[root]]], list(target.blocks), look.speller.signs
-    )
-    spots, edits = Spots(look, look.speller.from_roots([root], tree)), []
-    for node in look.deadline.each([n for n, text in spots.paths.steps.items() if text == step]):
-        if node < 0 or spots.holder_of(holder := spots.holder_of(node)) not in target.nodes:
-            continue
-        record = spots.values.get(holder)
-        is_a_dict = static.is_a(record, dict)
-        for way in spots.slots(node) if is_a_dict or is_the_users(record) else ():
-            if way[-1] == step and is_a_dict == step.startswith("["):
-                # Without the attribute, a dataclass could not even be shown.
-                edits.append(
-                    Edit(way, "", True, "del ") if is_a_dict else Edit(way, " = None", True)
-                )
-                draft.change.cuts[spots.spelling.parents[node], node] += 1
-    draft.lines += statements(edits, {}, look.host.namespace)
-    draft.losses[f"each {words.short_path(step, 40)} in {words.short_path(target.text, 40)}"] = None
+    field = Field()
+    for step, _ in sizes.most_common(1):
+        rows = (row for node in places.target.nodes for row in places.children(node))
+        for row in places.look.deadline.each(rows, 64):
+            field += [
+                (node, place)
+                for node, place in _fields_of(places, row, step.__eq__)
+                if not (place.slots[0].is_the_librarys or places.library_objects_around(row))
+            ]
+    return _without(places, "part", field)
+
+
+def _fields_of(places: Places, holder: int, is_wanted: Callable[[str], object]) -> Field:
+    """Leaves out a value that the record has in another field too, since that would not go."""
+    nodes = places.children(holder, is_wanted)
+    found = ((node, place) for node in nodes for place in places.of(node) if place.holder == holder)
+    return [(node, place) for node, place in found if len(place.slots) == 1]
+
+
+def _without(places: Places, kind: Kind, field: Field) -> Draft:
+    draft = Draft(places, kind)
+    for node, place in field:
+        if obstacle := places.obstacle_to_changing(place):
+            text = f"{places.spots.name(node)} cannot be taken out: {obstacle}."
+            draft.obstacles.append(Obstacle(kind, text))
+        else:
+            draft.remove(node, place)
     return draft

@@ -1,187 +1,142 @@
 """Remedies that make holders let go: delete an entry, clear a list, close a figure."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
-from types import CellType, ModuleType, SimpleNamespace
+from collections.abc import Collection
+from types import ModuleType
 
-from ..._analysis.labels import holder_of, serial_of
-from ..._analysis.what_if import ALL
 from ..._heap import static
 from ..._heap.referents import referents
-from ..._libraries.edits import IT, Call, Kind
-from ..._model.path import is_local
+from ..._libraries.edits import Call, Kind
 from ..._views import words
-from ..look import Look
-from ..targets import Target
-from .draft import Draft, Proven
-from .spots import Spots, Steps, is_collection, is_the_users
+from .draft import Draft, Obstacle
+from .places import is_a_librarys, is_collection
+from .spots import Spots
 
 _MOST_ROUNDS = 8
 _MOST_GOALS = 200
-_MOST_DELETIONS = 12
+_MOST_ENTRIES = 12
 
 
-def remedies(look: Look, target: Target, largest_part: Target | None) -> Iterator[Proven | None]:
-    assert look.scene is not None
-    arrays = look.scene.holdings.claimants_of(target.blocks)
-    nodes = list(target.nodes) or [serial_of(r) for r in target.roots if holder_of(r) == "library"]
-    is_a_buffer = not (nodes or target.roots)
-    first = target.origin
-    for draft in (
-        _Release(look, arrays, first, takes_apart=is_a_buffer).run(),
-        _Release(look, nodes[:1], first, takes_apart=True, is_typed=bool(target.values)).run(),
-        _Release(look, (arrays if is_a_buffer else nodes)[:1], first).clear(its_holder=is_a_buffer),
-    ):
-        yield draft.prove(target)
-    if largest_part is not None:
-        draft = _Release(look, list(largest_part.nodes), first, takes_apart=True).run()
-        draft.kind = "part"
-        yield draft.prove(target, least_share=0.5)
+class Release:
+    """Adds to a draft what cuts each way to some nodes, until none is left that can be cut."""
 
+    def __init__(self, draft: Draft, goals: list[int], through: Collection[int] = ()) -> None:
+        """`through` are the objects that the user has named on the way, and may want changed."""
+        self._draft, self._places, self._look = draft, draft.places, draft.places.look
+        self._goals, self._through = goals, set(through)
 
-class _Release:
-    """Cuts each way to some nodes, until none is left that can be cut."""
-
-    def __init__(
-        self,
-        look: Look,
-        goals: list[int],
-        first: int | None,
-        *,
-        takes_apart: bool = False,
-        is_typed: bool = False,
-    ) -> None:
+    def run(self, *, takes_apart: bool, climbs: bool = False) -> Draft:
         """Only if it `takes_apart` does it delete what a variable holds, or a variable.
 
-        Where there is a choice, the ways start at the root that is `first`.
+        Where it cannot take out a goal itself, one that `climbs` takes out what that is in.
         """
-        assert look.verdicts.routes is not None
-        self._look, self._routes = look, look.verdicts.routes
-        self._goals, self._takes_apart, self._is_typed = goals, takes_apart, is_typed
-        self._first, self._draft = first, Draft(look, "entry")
-        self._deletions: dict[Steps, frozenset[tuple[int, int]]] = {}
-        """Each with the edges on its way."""
-        self._spellings: dict[int, set[Steps]] = {}
-        """Of each holder that has an entry deleted."""
-
-    def run(self) -> Draft:
         draft = self._draft
         for in_libraries in (False, True):
             for _ in range(_MOST_ROUNDS):
                 spots, goals = self._ways_left(in_libraries)
-                if spots is None or not [g for g in goals if self._cut(spots, g, in_libraries)]:
+                if spots is None:
                     break
-        called = {edge for edge, number in draft.change.cuts.items() if number >= ALL}
-        # A deletion must find its entry where the graph has it.
-        is_sound = all(map(called.isdisjoint, self._deletions.values()))
-        is_sound &= all(len(ways) == 1 for ways in self._spellings.values())
-        if not is_sound or len(self._deletions) > _MOST_DELETIONS:
-            return Draft(self._look, "entry")
-        if draft.lines:
-            draft.kind = "holder"
-        if self._deletions and (draft.lines or self._spellings):  # `free` deletes variables alone.
-            places = list(map("".join, sorted(self._deletions, key=_order, reverse=True)))
-            draft.lines.append(f"del {', '.join(places)}")
-            draft.losses[words.names(places)] = None
+                cut = [self._cut(spots, goal, in_libraries, takes_apart, climbs) for goal in goals]
+                if not any(cut):
+                    break
+        if len(draft.losses.entries) > _MOST_ENTRIES:
+            return Draft(self._places, draft.kind)
+        if draft.takes_apart and draft.kind != "part":
+            draft.kind = "entry"
         return draft
 
     def clear(self, *, its_holder: bool) -> Draft:
-        """Empty the goal, or the collection that it is in. All that name that go on working."""
-        self._draft.kind = "contents"
+        """Empties the goal, or the collection that it is in. All that name that go on working."""
         for in_libraries in (False, True):
             spots, goals = self._ways_left(in_libraries)
-            if spots is not None and not self._draft.lines:
+            if spots is not None and not self._draft.calls:
                 node = spots.spelling.parents[goals[0]] if its_holder else goals[0]
-                if in_libraries or node in self._open_trail(spots, node):
-                    self._clear(spots, node, "contents", f"all that is in {IT}")
+                if node in spots.spelling.owners or not is_collection(spots.values.get(node)):
+                    continue
+                if self._places.seen[node] > 0 and (owner := self._library_around(node)):
+                    self._note(node, "emptied", owner)
+                else:
+                    self._clear(spots, node, "contents", "")
         return self._draft
 
     def _ways_left(self, in_libraries: bool) -> tuple[Spots | None, list[int]]:
-        look, change, routes = self._look, self._draft.change, self._routes
+        look, gone, routes = self._look, self._draft.gone, self._places.routes
         assert look.future is not None
-        assert look.scene is not None
         goals = [g for g in self._goals if g and (not in_libraries or routes.in_library[g] > 0)]
         if not (goals := goals[:_MOST_GOALS]):
             return None, []
-        edges = look.future.plain.edges_after(change)
         if in_libraries:
-            spelling = look.speller.from_libraries(routes.from_libraries(goals, edges))
+            tree = routes.from_libraries(goals, look.future.plain.edges_after(gone))
+            spots = Spots(look, look.speller.from_libraries(tree), start_at_modules=True)
         else:
-            starts = list(map(look.scene.holdings.starts.__getitem__, self._variables))
-            tree = routes.to_nodes([starts], goals, look.speller.signs, edges)
-            spelling = look.speller.from_roots(self._variables, tree)
-        goals = list(filter(spelling.parents.__contains__, goals))
-        imports = self._draft.imports if in_libraries else None
-        return Spots(look, spelling, imports) if goals else None, goals
+            spots = self._places.after(gone, goals)
+        goals = list(filter(spots.spelling.parents.__contains__, goals))
+        return spots if goals else None, goals
 
-    @property
-    def _variables(self) -> list[int]:
-        assert self._look.scene is not None
-        roots = self._look.scene.holdings.starts.keys() - self._draft.change.dropped
-        variables = (root for root in roots if holder_of(root) == "user")
-        return sorted(variables, key=lambda root: (root != self._first, root))
-
-    def _cut(self, spots: Spots, goal: int, in_libraries: bool) -> bool:
+    def _cut(
+        self, spots: Spots, goal: int, in_libraries: bool, takes_apart: bool, climbs: bool
+    ) -> bool:
         draft, way, trail = self._draft, set(spots.edges_to(goal)), spots.trail(goal)
-        if not trail or not way.isdisjoint(draft.change.cuts):
+        if not trail or not way.isdisjoint(draft.gone.cuts):
             return bool(trail)
         for node in reversed(trail):
             container = self._look.libraries.container_of(type(spots.values[node]))
             call = container.release(spots.values[node])
             if call and not way.isdisjoint(draft.edges_of(call.cuts)):
                 return draft.call(call, spots, node)
-            parent = spots.spelling.parents[node]
-            if container.is_a_record and self._clear(
-                spots, parent, "holder", container.is_a_record
-            ):
+            parent, records = spots.spelling.parents[node], container.is_a_record
+            if records and self._clear(spots, parent, "holder", records):
                 return True
-        if not (in_libraries or self._takes_apart):
-            return False
-        allowed = trail if in_libraries or self._is_typed else self._open_trail(spots, goal)
-        if any(self._delete(spots, node) for node in reversed(allowed)):
-            return True
-        return not in_libraries and self._delete_variables(trail[0])
+        if in_libraries:
+            return any(self._remove_from_a_library(spots, node) for node in reversed(trail))
+        nodes = reversed(trail) if climbs else [goal]
+        return takes_apart and any(self._remove(spots, node) for node in nodes)
 
-    def _open_trail(self, spots: Spots, goal: int) -> list[int]:
-        """Without the nodes inside a library's object, which only the library may take apart."""
-        found, is_open = [], True
-        for node in spots.trail(goal):
-            found += [node] * (is_open and node not in spots.spelling.public)
-            value = spots.values[node]
-            if node in spots.spelling.public or not _is_plain(value):
-                is_open = is_the_users(value) and node not in spots.spelling.public
-        return found
-
-    def _delete(self, spots: Spots, node: int) -> bool:
-        slots, holder = spots.slots(node), spots.holder_of(node)
-        if node in spots.spelling.public and self._is_typed and node in self._goals:
-            holder, step = spots.paths.above[node], spots.paths.steps[node]
-            value, way = spots.values[holder], spots.expression(holder)
-            if way and self._look.libraries.container_of(type(value)).can_delete(value, step):
-                slots = [(*way, step)]
-        elif slots and not (self._is_typed and node in self._goals):
-            value = spots.values[holder]
-            is_open = _is_plain(value) or is_the_users(value) or static.is_a(value, ModuleType)
-            if not is_open or (self._is_typed and node not in self._open_trail(spots, node)):
-                return False
-        if not slots:
+    def _remove(self, spots: Spots, node: int) -> bool:
+        places, retainer = self._places, spots.spelling.parents[node]
+        if retainer == node:
+            if not places.is_a_local(node):
+                self._draft.gone.dropped.update(places.names_of(node))
+            return not places.is_a_local(node)
+        place = next((place for place in places.of(node) if retainer in place.retainers), None)
+        if place is None:
             return False
-        self._draft.change.cuts[spots.spelling.parents[node], node] += len(slots)
-        self._spellings.setdefault(holder, set()).add(slots[0][:-1])
-        self._deletions.update(dict.fromkeys(slots, frozenset(spots.edges_to(node))))
+        obstacle = places.obstacle_to_changing(place) or self._library_around(place.holder)
+        if place.holder not in self._through and any(s.is_the_librarys for s in place.slots):
+            obstacle = obstacle or self._is_a_part_of(place.holder)
+        if obstacle:
+            self._note(node, "taken out", obstacle)
+        else:
+            self._draft.remove(node, place)
+        return not obstacle
+
+    def _remove_from_a_library(self, spots: Spots, node: int) -> bool:
+        parent, holder = spots.spelling.parents[node], spots.holder_of(node)
+        if parent == node or node in spots.spelling.public or parent not in spots.values:
+            return False
+        way, value = spots.expression(holder), spots.values[holder]
+        if way is None or (is_a_librarys(value) and not static.is_a(value, ModuleType)):
+            return False
+        slots = self._look.libraries.slots(value, {id(spots.values[node])})
+        if not slots or any(slot.is_frozen or slot.is_the_librarys for slot in slots):
+            return False
+        self._draft.remove_from_a_library((parent, node), way, slots)
         return True
 
-    def _delete_variables(self, start: int) -> bool:
-        assert self._look.scene is not None
-        starts = self._look.scene.holdings.starts
-        roots = [root for root in self._variables if start in starts[root]]
-        names = [self._look.names[root] for root in roots]
-        if any(".<" in name or is_local(name) for name in names):
-            return False
-        self._draft.change.dropped.update(roots)
-        self._deletions.update({(name,): frozenset() for name in names})
-        return True
+    def _library_around(self, node: int) -> str:
+        """Says which library's object would change with it, of those that the user did not name."""
+        owners = self._places.library_objects_around(node)
+        return next((self._is_a_part_of(n) for n in owners if n not in self._through), "")
+
+    def _is_a_part_of(self, owner: int) -> str:
+        return f"{self._places.describe(owner)} has it as a part, and may not work without it"
+
+    def _note(self, node: int, verb: str, obstacle: str) -> None:
+        target = self._places.target
+        name = (
+            words.short_path(target.text) if node in target.nodes else self._places.spots.name(node)
+        )
+        self._draft.obstacles.append(Obstacle("entry", f"{name} cannot be {verb}: {obstacle}."))
 
     def _clear(self, spots: Spots, node: int, kind: Kind, loses: str) -> bool:
         if not is_collection(value := spots.values.get(node)):
@@ -192,13 +147,3 @@ class _Release:
         stays.update(map(id, dict.values(static.instance_dict(value) or {})))
         cuts = [(value, held) for held in referents(value) if id(held) not in stays]
         return self._draft.call(Call(kind, loses, ".clear()", cuts), spots, node)
-
-
-def _is_plain(value: object) -> bool:
-    is_wrapper = type(value) is CellType or type(value) is SimpleNamespace
-    return is_wrapper or is_collection(value) or static.is_a(value, tuple)
-
-
-def _order(way: Steps) -> tuple[bool, list[tuple[int, str]]]:
-    """Reversed, it has a later index before an earlier one, and variables last."""
-    return len(way) > 1, [(len(s) * bool(re.fullmatch(r"\[\d+\]", s)), s) for s in way]

@@ -1,30 +1,31 @@
 """Remedies that keep the values: copy views, detach graphs, drop gradients and host copies."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import chain, compress, filterfalse
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
-from ..._analysis.labels import holder_of
-from ..._heap.graph import Ints
 from ..._libraries.edits import Call, Kind, Lighter
+from ..._libraries.windows import Window, neighbours
 from ..._model.block import Block
+from ..._model.blocks import Blocks
 from ..._model.lazy import lazy
-from ..._views import words
-from ..look import Look
-from ..targets import Target
-from .draft import Draft, Proven
-from .spots import Spots, Steps
-from .statements import Edit, statements
+from ..._model.snapshot import bytes_of
+from .draft import Draft, Obstacle, Proven
+from .places import Places
 
-_MOST_VARIABLES = 8
 _NEARLY_ALL = 0.9
-_LOSSY = ("gradients", "state")
+_ATTACHED: tuple[Kind, ...] = ("host copy", "gradients")
+_CANNOT = {
+    "copy": "is a small view of a larger array, but cannot be copied",
+    "detach": "keeps an autograd graph, but cannot be detached",
+    "host copy": "cannot be rid of its host copy",
+}
 
 
 class _Chance(NamedTuple):
-    root: int
-    spots: Spots
+    """A change that one object's library offers."""
+
     node: int
     change: Lighter | Call
     is_own: bool
@@ -32,138 +33,202 @@ class _Chance(NamedTuple):
 
 
 class Lightening:
-    def __init__(self, look: Look, target: Target) -> None:
-        assert look.scene is not None
-        assert look.verdicts.routes is not None
-        self._look, self._target, self._routes = look, target, look.verdicts.routes
-        self._scene, self._holdings = look.scene, look.scene.holdings
+    """Drafts the remedies that the libraries offer for the objects above a target's buffers."""
 
-    def remedies(self) -> Iterator[Proven]:
+    def __init__(self, places: Places) -> None:
+        self._places, self._look, self._target = places, places.look, places.target
+        self._holdings, self._nodes = places.holdings, places.scene.survey.nodes_of
+        self.obstacles: list[Obstacle] = []
+
+    def remedies(self) -> Iterator[Proven | None]:
         by_kind: dict[Kind, list[_Chance]] = defaultdict(list)
-        for chance in self._chances():
+        for chance in self._chances:
             by_kind[chance.change.kind].append(chance)
         for kind, every in by_kind.items():
             own = [chance for chance in every if chance.is_own]
-            narrow = self._draft(kind, own).prove(self._target)
-            # Gradients and state are dropped only from what was asked about.
-            is_wider = len(own) < len(every) and (kind not in _LOSSY or not self._target.nodes)
-            wide = self._draft(kind, every).prove(self._target) if is_wider else None
-            if narrow and not (wide and narrow.of_the_target < _NEARLY_ALL * wide.of_the_target):
-                yield narrow
-            elif wide:
-                # A tensor that shares only the weights with the target has no part in this.
-                above = set(self._above(wide.dying))
-                needed = [chance for chance in every if chance.is_own or chance.node in above]
-                yield from filter(None, [self._draft(kind, needed).prove(self._target)])
-
-    def _above(self, blocks: set[Block]) -> Ints:
-        return self._routes.above(self._holdings.claimants_of(blocks))
-
-    def _chances(self) -> Iterator[_Chance]:
-        look, target, holdings = self._look, self._target, self._holdings
-        wanted = set(target.blocks)
-        above = self._above(wanted)
-        others = set(above).difference(holdings.claimants, holdings.graph.hidden)
-        goals = list(filterfalse(others.union(self._records).__contains__, above))
-        labels = set(map(look.verdicts.labels.__getitem__, wanted))
-        variables = {root for label in labels for root in label.variables}
-        roots = sorted(variables, key=lambda root: (root not in target.roots, root))
-        for root in roots[:_MOST_VARIABLES]:
-            phases = [[holdings.starts[root]]]
-            tree = self._routes.to_nodes(phases, goals, look.speller.signs, holdings.graph)
-            spots = Spots(look, look.speller.from_roots([root], tree))
-            for node, change in self._in(spots):
-                is_own = self._inside[node] > 0 and (root in target.roots or not target.roots)
-                yield _Chance(root, spots, node, change, is_own)
-
-    def _in(self, spots: Spots) -> Iterator[tuple[int, Lighter | Call]]:
-        """Outermost first. What is behind an array goes with it."""
-        libraries, below = self._look.libraries, spots.paths.below
-        pending = [
-            (n, frozenset[Kind]()) for head in spots.paths.heads.values() for n in below[head]
-        ]
-        for node, done in pending:
-            self._look.deadline.check()
-            if (value := spots.values.get(node)) is None:
+            if kind in ("copy", "host copy") or (kind == "state" and not self._target.nodes):
+                yield self._settled(kind, every).prove()
                 continue
-            calls = [] if done else libraries.calls(value)
-            changes: list[Lighter | Call] = [*calls, *libraries.lighter(value)]
-            yield from ((node, change) for change in changes if change.kind not in done)
-            if libraries.adapter_of(type(value)) is None:
-                done = done.union(call.kind for call in calls)
-                pending += ((child, done) for child in below.get(node, ()))
+            # Gradients and state are dropped only from what was asked about.
+            narrow = self._settled(kind, own).prove()
+            is_wider = kind == "detach" and len(own) < len(every)
+            wide = self._settled(kind, every).prove() if is_wider else None
+            is_enough = narrow and wide and narrow.of_the_target >= _NEARLY_ALL * wide.of_the_target
+            yield narrow if is_enough or not wide else wide
 
-    def _draft(self, kind: Kind, chances: list[_Chance]) -> Draft:
-        draft, edits, lists = Draft(self._look, kind), dict[Edit, None](), dict[Steps, int]()
-        by_place: dict[tuple[int, int], list[_Chance]] = defaultdict(list)
+    def shedding(self, finish: Callable[[Draft], object]) -> Draft | None:
+        """Drafts the case where the target is what other arrays have attached to them.
+
+        They shed it, and `finish` makes its other holders let go. None unless most of it needs so.
+        """
+        arrays = set(self._places.arrays)
+
+        def is_the_targets(node: int) -> bool:
+            return self._places.inside[node] > 0 if self._target.nodes else node in arrays
+
+        chances = [
+            chance
+            for chance in self._chances
+            if chance.change.kind in _ATTACHED and not chance.is_own
+            if all(map(is_the_targets, self._cut_off(chance)))
+        ]
+        shed = {node for chance in chances for node in self._cut_off(chance)}
+        if 2 * bytes_of(self._blocks_behind(shed)) <= self._target.blocks.nbytes:
+            return None
+        return self._settled(chances[0].change.kind, chances, finish)
+
+    @lazy
+    def _chances(self) -> list[_Chance]:
+        """Those of outer objects come first, and calls before the changes of single arrays."""
+        libraries, spots = self._look.libraries, self._places.spots
+        found, wholes = list[_Chance](), set[int]()
+        for node, value in self._look.deadline.each(spots.values.items(), 16):
+            if spots.paths.above[node] in wholes or self._is_behind_an_array(node):
+                continue
+            changes: list[Lighter | Call] = [*libraries.calls(value), *libraries.lighter(value)]
+            found += (_Chance(node, change, self._places.inside[node] > 0) for change in changes)
+            if changes and changes[0].kind == "copy":  # A table's copy is that of its columns.
+                wholes.add(node)
+        return sorted(found, key=lambda chance: isinstance(chance.change, Lighter))
+
+    def _is_behind_an_array(self, node: int) -> bool:
+        """Tells whether only arrays hold it, as they hold their base. It then goes with them."""
+        hidden, places = self._holdings.graph.hidden, self._places
+        holders = (each for each in places.routes.retainers(node) if places.seen[each] > 0)
+        return not places.names_of(node) and all(node in hidden.get(h, ()) for h in holders)
+
+    def _settled(
+        self, kind: Kind, chances: list[_Chance], finish: Callable[[Draft], object] = id
+    ) -> Draft:
+        """Leaves out chances until all that are taken keep the rule, and free something."""
+        chances = self._apart([chance for chance in chances if self._is_possible(chance)])
+        while True:
+            draft, taken = self._draft(kind, chances)
+            finish(draft)
+            if draft.is_too_long:
+                useless = sorted(taken, key=self._size)[: len(taken) // 2 + 1]
+            else:
+                useless = list(self._useless(taken, draft.outcome.dying))
+            if not useless:
+                return draft
+            left_out = set(map(id, useless))
+            chances = [chance for chance in chances if id(chance) not in left_out]
+
+    def _is_possible(self, chance: _Chance) -> bool:
+        node, change, _ = chance
+        if isinstance(change, Call) or change.in_place:
+            return True
+        if change.windows and not any(map(self._is_small, change.windows)):
+            return False
+        obstacle = change.obstacle or self._places.obstacle_to_replacing(node)
+        if obstacle:
+            self._note(chance, obstacle)
+        return not obstacle
+
+    def _apart(self, chances: list[_Chance]) -> list[_Chance]:
+        """Leaves out the copies on each buffer where that would part two views, or save little."""
+        on_block: dict[Block, list[tuple[_Chance, Window]]] = defaultdict(list)
         for chance in chances:
-            by_place[chance.root, chance.node].append(chance)
-        others: dict[str, None] = {}
-        for *_, (root, spots, node, change, is_own) in by_place.values():
+            for window in _windows(chance):
+                for block in self._blocks_of(window):
+                    on_block[block].append((chance, window))
+        left_out = set[int]()
+        for block, views in on_block.items():
+            is_small = 2 * sum(window.nbytes for _, window in views) < block.nbytes
+            pairs = self._look.deadline.each(neighbours(views) if is_small else (), 64)
+            pair = next((pair for *pair, overlap in pairs if overlap), None)
+            if pair:
+                one, other = sorted(pair, key=lambda chance: not chance.is_own)
+                self._note(one, f"it shares items with {self._places.spots.name(other.node)}")
+            if pair or not is_small:
+                left_out.update(id(chance) for chance, _ in views)
+        return [chance for chance in chances if id(chance) not in left_out]
+
+    def _useless(self, taken: list[_Chance], dying: set[Block]) -> Iterator[_Chance]:
+        """A copy would also part a view from a buffer that stays, and that others may show."""
+        wanted = dying.intersection(self._target.blocks)
+        above = set(self._places.routes.above(self._holdings.claimants_of(wanted)))
+        for chance in taken:
+            if windows := _windows(chance):
+                if not all((own := self._blocks_of(w)) and dying.issuperset(own) for w in windows):
+                    yield chance
+                continue
+            is_asked_for = chance.is_own and chance.change.kind != "host copy"
+            if not is_asked_for and above.isdisjoint(self._cut_off(chance)):
+                yield chance
+
+    def _draft(self, kind: Kind, chances: list[_Chance]) -> tuple[Draft, list[_Chance]]:
+        """Returns also the chances that it takes. Of an array's, the last frees most."""
+        draft, spots, taken = Draft(self._places, kind), self._places.spots, []
+        best = {(chance.node, chance.change.kind): chance for chance in chances}
+        for chance in self._look.deadline.each(best.values(), 64):
+            node, change, _ = chance
+            if change.cuts and draft.edges_of(change.cuts) <= draft.gone.cuts.keys():
+                continue
             if isinstance(change, Call):
-                if not draft.edges_of(change.cuts) <= draft.change.cuts.keys():
-                    draft.call(change, spots, node)
-            elif found := self._edits(draft, root, spots, node, change):
-                edits.update(dict.fromkeys(found))
-                draft.losses[change.loses] = None
-                others.update({} if is_own else {self._look.names[root]: None})
-                if type(holder := spots.values.get(spots.holder_of(node))) is list:
-                    lists[found[0].way[:-1]] = len(holder)
-        if others:
-            where = f"{'also ' * bool(self._target.nodes)}in {words.names(others)}"
-            draft.losses = {f"{' and '.join(draft.losses)} ({where})": None}
-        draft.lines += statements(edits, lists, self._look.host.namespace)
-        return draft
+                if not draft.call(change, spots, node):
+                    continue
+            elif not change.in_place or (change.suffix and self._is_alone(node, change)):
+                draft.replace(node, change)
+                draft.kept.update(() if change.windows else self._claims.get(node, ()))
+            elif way := spots.expression(node):
+                draft.edit(way, change)
+            else:
+                continue
+            taken.append(chance)
+        return draft, taken
 
-    def _edits(self, draft: Draft, root: int, spots: Spots, node: int, to: Lighter) -> list[Edit]:
-        """Also notes in `draft` what they change."""
-        graph, way = self._holdings.graph, spots.expression(node)
-        if way is None:
-            return []
-        is_variable = spots.is_start(node) and holder_of(root) == "user"
-        slots = [way] if is_variable else spots.slots(node)
-        holders = len(self._routes.retainers(node)) + self._times_named.get(node, 0)
-        is_alone = bool(slots) and holders <= len(slots) and not graph.surplus[node]
-        if to.in_place and not (to.suffix and is_alone):
-            if draft.edges_of(to.cuts) <= draft.change.cuts.keys():
-                return []
-            draft.cut(to.cuts)
-            return [Edit(way, to.in_place, is_in_place=True)]
-        if not slots:
-            return []
-        if is_variable:
-            draft.change.dropped.add(root)
-        else:
-            draft.change.cuts[spots.spelling.parents[node], node] = len(slots)
-        draft.change.kept.update(draft.nodes(to.keeps))
-        draft.kept.update(self._claims[node] if to.copied is None else ())
-        draft.copied += (to.copied or 0) * len(slots)
-        return [Edit(slot, to.suffix, is_in_place=False) for slot in slots]
-
-    @lazy
-    def _records(self) -> set[int]:
-        return set(self._scene.survey.records())
-
-    @lazy
-    def _inside(self) -> Ints:
-        """Above 0 for what is part of the target's value."""
-        nodes = self._target.nodes
-        parents = self._holdings.graph.unsearched(
-            [*self._scene.walls_around(nodes), *self._records]
+    def _is_alone(self, node: int, change: Lighter) -> bool:
+        """Tells whether one plain assignment replaces it, which then reads best."""
+        places = self._places
+        if change.carried or node in self._in_history or places.obstacle_to_replacing(node):
+            return False
+        is_frozen = any(slot.is_frozen for place in places.of(node) for slot in place.slots)
+        return (
+            not is_frozen and len(places.routes.retainers(node)) + len(places.names_of(node)) == 1
         )
-        self._holdings.graph.search(nodes, parents)
-        return parents
+
+    def _note(self, chance: _Chance, obstacle: str) -> None:
+        name, kind = self._places.spots.name(chance.node), chance.change.kind
+        self.obstacles.append(Obstacle(kind, f"{name} {_CANNOT[kind]}: {obstacle}."))
+
+    def _is_small(self, window: Window) -> bool:
+        return 2 * window.nbytes < bytes_of(self._blocks_of(window))
+
+    def _size(self, chance: _Chance) -> int:
+        """Roughly how much it frees."""
+        nodes = [*self._cut_off(chance), *self._nodes(w.owner for w in _windows(chance))]
+        return sum(block.nbytes for node in nodes for block in self._claims.get(node, ()))
+
+    def _cut_off(self, chance: _Chance) -> list[int]:
+        return self._nodes(held for _, held in chance.change.cuts)
+
+    def _blocks_of(self, window: Window) -> list[Block]:
+        return [b for node in self._nodes([window.owner]) for b in self._claims.get(node, ())]
+
+    def _blocks_behind(self, nodes: set[int]) -> Blocks:
+        return (
+            self._places.routes.blocks_below(nodes, self._places.records) if nodes else Blocks([])
+        )
+
+    @lazy
+    def _in_history(self) -> set[int]:
+        starts = self._holdings.starts
+        return {node for root in starts.keys() - self._places.variables for node in starts[root]}
 
     @lazy
     def _claims(self) -> dict[int, list[Block]]:
-        """Of the arrays that lead to the target."""
-        holdings, above = self._holdings, set(self._above(set(self._target.blocks)))
-        found, are_above = defaultdict(list), bytes(map(above.__contains__, holdings.claimants))
-        nodes, blocks = compress(holdings.claimants, are_above), holdings.claimed.select(are_above)
-        for node, block in zip(nodes, blocks, strict=True):
+        """Of the arrays that the chances bear on."""
+        nodes = {chance.node for chance in self._chances}
+        for chance in self._chances:
+            nodes.update(self._cut_off(chance), self._nodes(w.owner for w in _windows(chance)))
+        holdings, found = self._holdings, defaultdict(list)
+        flags = bytes(map(nodes.__contains__, holdings.claimants))
+        claims = compress(holdings.claimants, flags), holdings.claimed.select(flags)
+        for node, block in zip(*claims, strict=True):
             found[node].append(block)
         return found
 
-    @lazy
-    def _times_named(self) -> Counter[int]:
-        return Counter(chain.from_iterable(map(set, self._holdings.starts.values())))
+
+def _windows(chance: _Chance) -> Sequence[Window]:
+    return chance.change.windows if isinstance(chance.change, Lighter) else ()

@@ -3,56 +3,47 @@
 import ast
 import re
 import sys
-from collections import deque
 from collections.abc import Iterator
-from types import FunctionType, ModuleType, SimpleNamespace, WrapperDescriptorType
+from types import FunctionType, ModuleType
 from typing import Any
 
-from ..._heap import static, steps, walls
+from ..._heap import static, walls
 from ..._heap.paths import Spelling
-from ..._libraries.containers.base import is_stock
+from ..._libraries.edits import Steps
 from ..._model.path import is_local, is_name
+from ..._views import words
 from ..look import Look
-
-Steps = tuple[str, ...]
-"""An expression: its start, and each step."""
 
 _CLOSURE = re.compile(r"\.<closure (\w+)>")
 _PRIVATE = re.compile(r"\._(?!_)(?!\w*cache)", re.IGNORECASE)
 _LONGEST_WAY = 40
 
 
-class Imports:
-    """The modules that a cell has to import. It rebinds no name of the user's."""
-
-    def __init__(self, look: Look) -> None:
-        self._namespace, self._aliases = look.host.namespace, look.speller.aliases
-        self._needed: dict[str, None] = {}
-
-    def name_of(self, module: str) -> str:
-        if alias := self._aliases.get(id(sys.modules.get(module))):
-            return alias
-        first, *rest = module.split(".")
-        found = package = sys.modules.get(first)
-        for name in rest:
-            found = walls.module_dict(found).get(name)
-        is_plain = found is sys.modules.get(module) and all(map(is_name, module.split(".")))
-        if not is_plain or self._namespace.get(first, package) is not package:
-            return f"__import__('sys').modules[{module!r}]"
-        if first not in self._namespace:
-            self._needed[module] = None
-        return module
-
-    def lines(self, code: str) -> list[str]:
-        return [f"import {module}" for module in self._needed if module in code]
+def module_name(look: Look, module: str) -> str:
+    """Returns an expression for a module that is imported. It binds no name."""
+    if alias := look.speller.aliases.get(id(sys.modules.get(module))):
+        return alias
+    first, *rest = module.split(".")
+    found = sys.modules.get(first)
+    for name in rest:
+        found = walls.module_dict(found).get(name)
+    if found is sys.modules.get(module) and all(map(is_name, module.split("."))):
+        return ".".join([f"__import__({first!r})", *rest])
+    return f"__import__('sys').modules[{module!r}]"
 
 
 class Spots:
-    def __init__(self, look: Look, spelling: Spelling, imports: Imports | None = None) -> None:
-        """With `imports`, the routes start at modules."""
-        self._libraries, self._imports = look.libraries, imports
-        self._namespace = look.host.namespace
+    """The objects on some routes, each with the code that evaluates to it."""
+
+    def __init__(self, look: Look, spelling: Spelling, *, start_at_modules: bool = False) -> None:
+        self._look, self._libraries = look, look.libraries
+        self._start_at_modules = start_at_modules
         self.spelling, self.paths, self.values = spelling, spelling.paths, spelling.values
+        self._expressions: dict[int, Steps | None] = {}
+
+    def name(self, node: int) -> str:
+        """Returns its path, for a sentence."""
+        return words.short_path(str(self.paths.path(node) or ""), 80)
 
     def trail(self, node: int) -> list[int]:
         """The spelled nodes on the way, from the start."""
@@ -64,11 +55,13 @@ class Spots:
             yield parent, node
             node = parent
 
-    def is_start(self, node: int) -> bool:
-        return self.spelling.parents[node] == node
-
     def expression(self, node: int) -> Steps | None:
         """None if no code that users should run evaluates to this very object."""
+        if node not in self._expressions:
+            self._expressions[node] = self._spell(node)
+        return self._expressions[node]
+
+    def _spell(self, node: int) -> Steps | None:
         trail = self.trail(node)
         if trail[-1:] != [node] or len(trail) > _LONGEST_WAY or node in self.spelling.owners:
             return None
@@ -77,24 +70,8 @@ class Spots:
         if start is None or None in code:
             return None
         found = (start, *filter(None, code))
-        if (
-            self._imports
-            and not self._starts_at_the_users(trail[0])
-            and _PRIVATE.search("".join(found))
-        ):
-            return None
-        return found
-
-    def slots(self, node: int) -> list[Steps]:
-        """Each spelling of it in its holder that can be assigned and deleted, as is."""
-        if self.is_start(node) or node in self.spelling.public or node not in self.values:
-            return []
-        parent = self.spelling.parents[node]
-        holder = self.holder_of(node)
-        if (way := self.expression(holder)) is None or parent not in self.values:
-            return []
-        found = steps.plain_slots(self.values[holder], self.values[node])
-        return [(*way, step) for step in found if _is_plain_to_set(self.values[holder], step)]
+        is_a_librarys = self._start_at_modules and not self.starts_at_the_users(trail[0])
+        return None if is_a_librarys and _PRIVATE.search("".join(found)) else found
 
     def holder_of(self, node: int) -> int:
         """The object whose entry or attribute it is."""
@@ -104,18 +81,18 @@ class Spots:
     def _origin(self, trail: list[int]) -> tuple[str | None, list[int]]:
         """Where the expression starts, and the nodes after that."""
         head = self.paths.steps[self.paths.above[trail[0]]]
-        if self._imports is None:
+        if not self._start_at_modules:
             is_nameless = self.paths.steps[trail[0]] or ".<" in head or is_local(head)
             return None if is_nameless else head, trail[1:]
         for position, node in reversed(list(enumerate(trail))):
             value = self.values[node]
             if known := self._libraries.container_of(type(value)).public_name(value):
-                return self._imports.name_of(known[0]) + known[1], trail[position + 1 :]
-        if head in self._namespace or head not in sys.modules:
+                return module_name(self._look, known[0]) + known[1], trail[position + 1 :]
+        if head in self._look.host.namespace or head not in sys.modules:
             return head if _is_code(head) else None, trail[1:]
-        return self._imports.name_of(head), trail[1:]
+        return module_name(self._look, head), trail[1:]
 
-    def _starts_at_the_users(self, start: int) -> bool:
+    def starts_at_the_users(self, start: int) -> bool:
         module = self.spelling.owners.get(start, self.values[start])
         namespace = walls.module_dict(module)
         return static.is_a(module, ModuleType) and _is_users_module(namespace.get("__name__"))
@@ -143,25 +120,9 @@ def _is_users_module(name: object) -> bool:
     return type(name) is str and walls.is_users(name, walls.module_dict(sys.modules.get(name)))
 
 
-def is_collection(value: object) -> bool:
-    """Whether `.clear()` is Python's own."""
-    is_one = any(static.is_a(value, cls) for cls in (list, dict, set, deque))
-    return is_one and type(static.class_attribute(type(value), "clear")) is type(list.clear)
-
-
 def _is_code(text: str) -> bool:
     try:
         ast.parse(text, mode="eval")
     except (SyntaxError, ValueError):
         return False
     return True
-
-
-def _is_plain_to_set(holder: object, step: str) -> bool:
-    """Whether assigning and deleting do just that."""
-    kind = "item" if step.startswith("[") else "attr"
-    methods = [f"__set{kind}__", f"__del{kind}__"]
-    if static.is_a(holder, SimpleNamespace) or all(is_stock(holder, m, "torch") for m in methods):
-        return kind == "attr"
-    found = (static.class_attribute(type(holder), method) for method in methods)
-    return all(type(method) is WrapperDescriptorType for method in found)

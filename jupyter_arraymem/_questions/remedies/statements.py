@@ -1,59 +1,114 @@
-"""Writes one change to many places in few lines."""
+"""Writes one change to many places in few lines, and leaves no new name behind."""
 
-from collections import Counter
-from collections.abc import Collection, Container, Iterator, Mapping
-from itertools import chain, count
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from itertools import chain, count, islice
 from typing import NamedTuple
 
-from .spots import Steps
+from ..._libraries.edits import Code, Steps
 
 _FEW = 2
+"""So many like statements read better without a loop."""
+_MOST_LOOPS = 3
 
 
-class Edit(NamedTuple):
-    way: Steps
-    suffix: str
-    is_in_place: bool
-    prefix: str = ""
+class Names:
+    """The names that a remedy borrows. None is the user's, and its last line deletes them."""
+
+    def __init__(self, taken: Container[str]) -> None:
+        self._taken = taken
+        self.borrowed: dict[str, None] = {}
+
+    def index(self, number: int) -> str:
+        return self._free(chain("ijk", (f"i{n}" for n in count(2))), number)
+
+    def temporary(self, number: int) -> str:
+        name = self._free(chain(["new"], (f"new{n}" for n in count(2))), number)
+        self.borrowed[name] = None
+        return name
+
+    def _free(self, names: Iterable[str], number: int) -> str:
+        return next(islice((name for name in names if name not in self._taken), number, None))
 
 
-def statements(
-    edits: Collection[Edit], whole_lists: Mapping[Steps, int], taken: Container[str]
-) -> list[str]:
-    """`whole_lists` has the lengths of lists. A loop's variable gets a name that is not `taken`."""
-    name = next(n for n in chain("ijk", (f"i{n}" for n in count(2))) if n not in taken)
-    shared = Counter(pattern for edit in edits for pattern, _ in _patterns(edit))
-    loops: dict[tuple[Edit, int], list[str]] = {}
-    for edit in edits:
-        best = max(_patterns(edit), key=lambda each: shared[each[0]], default=None)
-        pattern, key = best if best and shared[best[0]] > _FEW else ((edit, 0), "")
-        loops.setdefault(pattern, []).append(key)
-    return [_line(*pattern, keys, whole_lists, name) for pattern, keys in loops.items()]
+class _Nest(NamedTuple):
+    """A statement within its loops. Each is a variable and its keys, the outermost first."""
+
+    loops: tuple[tuple[str, tuple[str, ...]], ...]
+    body: Code
 
 
-def _patterns(edit: Edit) -> Iterator[tuple[tuple[Edit, int], str]]:
-    """The edit with each subscript left open in turn, and the key that was there."""
-    for at, step in enumerate(edit.way):
-        if at and step.startswith("["):
-            yield (edit._replace(way=(*edit.way[:at], "", *edit.way[at + 1 :])), at), step[1:-1]
+def text_of(code: Code) -> str:
+    return "".join(map("".join, code))
 
 
-def _line(edit: Edit, at: int, keys: list[str], whole_lists: Mapping[Steps, int], name: str) -> str:
-    if not at:
-        line = _statement("".join(edit.way), edit)
-        return f"{line};" if edit.is_in_place and line.endswith(")") else line  # Or it is shown.
-    before, after = "".join(edit.way[:at]), "".join(edit.way[at + 1 :])
-    if not (after or edit.is_in_place) and whole_lists.get(edit.way[:at]) == len(keys):
-        return f"{before}[:] = [item{edit.suffix} for item in {before}]"
-    return f"for {name} in {_listed(keys)}: {_statement(f'{before}[{name}]{after}', edit)}"
+def lines_for(statements: Iterable[Code], lengths: Mapping[Steps, int], names: Names) -> list[str]:
+    """Folds statements that may run in any order. `lengths` are those of the lists among them."""
+    nests = [_Nest((), code) for code in statements]
+    for number in range(_MOST_LOOPS):
+        nests = _folded(nests, names.index(number))
+    lines = []
+    for nest in nests:
+        if comprehension := _for_a_whole_list(nest, lengths):
+            lines.append(comprehension)
+            continue
+        names.borrowed.update(dict.fromkeys(name for name, _ in nest.loops))
+        heads = [
+            f"{'    ' * n}for {v} in {_listed(keys)}: " for n, (v, keys) in enumerate(nest.loops)
+        ]
+        lines += [*map(str.rstrip, heads[:-1]), "".join(heads[-1:]) + text_of(nest.body)]
+    return lines
 
 
-def _statement(place: str, edit: Edit) -> str:
-    return (edit.prefix if edit.is_in_place else f"{place} = ") + place + edit.suffix
+def _folded(nests: list[_Nest], name: str) -> list[_Nest]:
+    """Puts one more loop around those that differ in one subscript."""
+    choices = [list(_patterns(nest, name)) for nest in nests] if len(nests) > _FEW else []
+    shared = Counter(pattern for each in choices for pattern, _ in each)
+    groups: dict[_Nest, list[tuple[str, _Nest]]] = defaultdict(list)
+    for nest, each in zip(nests, choices, strict=False):
+        pattern, key = max(each, key=lambda choice: shared[choice[0]], default=(nest, ""))
+        groups[pattern].append((key, nest))
+    found: list[_Nest] = []
+    for pattern, members in groups.items():
+        keys, singly = zip(*members, strict=True)
+        loop = _Nest(((name, keys), *pattern.loops), pattern.body)
+        found += [loop] if len(members) > _FEW else singly
+    return found or nests
 
 
-def _listed(keys: list[str]) -> str:
-    if all(map(str.isdecimal, keys)) and len(keys) > 1:
+def _patterns(nest: _Nest, name: str) -> Iterator[tuple[_Nest, str]]:
+    """Yields the statement with each subscript left open in turn, and the key that was there."""
+    ways = [piece for piece in nest.body if isinstance(piece, tuple)]
+    taken = {f"[{variable}]" for variable, _ in nest.loops}
+    for at, step in dict.fromkeys(chain.from_iterable(map(enumerate, ways))):
+        if at and step.startswith("[") and step not in taken:
+            body = tuple(
+                (*piece[:at], f"[{name}]", *piece[at + 1 :])
+                if piece[at : at + 1] == (step,)
+                else piece
+                for piece in nest.body
+            )
+            yield _Nest(nest.loops, body), step[1:-1]
+
+
+def _for_a_whole_list(nest: _Nest, lengths: Mapping[Steps, int]) -> str | None:
+    """Returns a comprehension, if the loop gives each item of a list a value made from itself."""
+    item, *rest = nest.body
+    if len(nest.loops) != 1 or isinstance(item, str) or rest[0] != " = " or " = " in rest[1:]:
+        return None
+    [(name, keys)], ways = nest.loops, [piece for piece in rest if isinstance(piece, tuple)]
+    is_whole = item[-1] == f"[{name}]" and lengths.get(item[:-1]) == len(keys)
+    if not is_whole or "; " in rest or any(way[: len(item)] != item for way in ways):
+        return None
+    value = tuple(p if isinstance(p, str) else ("item", *p[len(item) :]) for p in rest[1:])
+    if f"[{name}]" in chain.from_iterable(p for p in value if isinstance(p, tuple)):
+        return None
+    whole = "".join(item[:-1])
+    return f"{whole}[:] = [{text_of(value)} for item in {whole}]"
+
+
+def _listed(keys: tuple[str, ...]) -> str:
+    if all(map(str.isdecimal, keys)):
         numbers = sorted(map(int, keys))
         span = range(numbers[0], numbers[-1] + 1, numbers[1] - numbers[0])
         if numbers == list(span):

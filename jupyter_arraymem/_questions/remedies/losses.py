@@ -1,0 +1,165 @@
+"""Words what a remedy loses, under every name from which the graph shows it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, islice, product
+
+from ..._analysis.routes import Tree
+from ..._libraries.containers import PLAIN
+from ..._libraries.edits import IT
+from ..._views import words
+from .places import Places, is_a_librarys
+from .spots import Spots
+
+Edge = tuple[int, int]
+Route = tuple[int, ...]
+"""The nodes on one way, from a variable's own."""
+
+_FEW = 3
+"""A variable with more ways to what is lost gets a phrase for them all."""
+_MOST_TRIES = 200
+
+
+class Losses:
+    """What one remedy loses. No variable that sees a loss is ever left out of the words."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self.entries: dict[Edge, str] = {}
+        """The references that go, each with its step."""
+        self.emptied: list[int] = []
+        self.traits: dict[str, list[int]] = defaultdict(list)
+        """The words for each other loss, with the nodes that it changes."""
+
+    def phrases(self, deleted: Collection[int]) -> list[str]:
+        """Returns the words for each kind of loss. `deleted` are the variables that go."""
+        variables = [root for root in self._places.variables if root not in deleted]
+        found = [self._trait(text, nodes, variables) for text, nodes in self.traits.items()]
+        names = [self._places.look.names[root] for root in sorted(deleted)]
+        paths, large = _Sightings(self._places, (), self.entries).paths(variables)
+        steps = set(self.entries.values())
+        each = f"each {words.short_path(steps.pop(), 40)} in" if len(steps) == 1 else "parts of"
+        lists = [("", [*paths, *names]), (each, large)]
+        paths, large = _Sightings(self._places, self.emptied, {}).paths(variables)
+        lists += [("all that is in", paths), ("parts of", large)]
+        return found + [f"{lead} {_listed(names)}".lstrip() for lead, names in lists if names]
+
+    def _trait(self, text: str, nodes: list[int], variables: list[int]) -> str:
+        sightings = _Sightings(self._places, nodes, {})
+        names = sightings.wholes(variables)
+        if IT not in text:
+            return f"{text} in {_listed(names)}" if names else text
+        names += sightings.in_libraries(only_the_users=bool(names))
+        return text.replace(IT, _listed(names) or "it")
+
+
+class _Sightings:
+    """The ways from each variable to some objects, or along some edges."""
+
+    def __init__(self, places: Places, nodes: Iterable[int], edges: Mapping[Edge, str]) -> None:
+        self._places, self._look, self._edges = places, places.look, edges
+        self._ends = dict.fromkeys(nodes)
+        self._holders = [*self._ends, *(parent for parent, _ in edges)]
+        above = places.routes.above(self._holders, places.records) if self._holders else ()
+        self._leading = {node for node in above if places.seen[node] > 0}
+        self._onward: dict[int, list[int]] = {}
+
+    def paths(self, variables: list[int]) -> tuple[list[str], list[str]]:
+        """Returns each way's path. Of a variable with many, the part that has them all instead."""
+        exact, large = [], []
+        for root, start in self._starts(variables):
+            routes = list(islice(self._routes(start), _FEW + 1))
+            paths = [path for route in routes for path in self._spellings(root, route)]
+            if len(routes) > _FEW or () in routes or len(set(paths)) > _FEW:
+                large.append(self._whole(root, start))
+            else:
+                exact += paths
+        return exact + self.in_libraries(only_the_users=False), large
+
+    def wholes(self, variables: list[int]) -> list[str]:
+        """Returns the part of each variable that has them all."""
+        return [self._whole(root, start) for root, start in self._starts(variables)]
+
+    def in_libraries(self, *, only_the_users: bool) -> list[str]:
+        """Returns a module's path to each of the first few that one holds."""
+        parents, found = self._places.routes.in_library, []
+        ends = [*((node, node) for node in self._ends), *self._edges]
+        for holder, node in islice((end for end in ends if parents[end[0]] > 0), 4 * _FEW):
+            tree = Tree()
+            tree.add(holder, parents)
+            tree.parents.setdefault(node, holder)
+            spots = Spots(self._look, self._look.speller.from_libraries(tree))
+            trail = spots.trail(node)
+            if trail and (spots.starts_at_the_users(trail[0]) or not only_the_users):
+                found += self._every_path(spots, node)
+        return found
+
+    def _starts(self, variables: list[int]) -> Iterator[tuple[int, int]]:
+        starts = self._places.holdings.starts
+        for root in self._look.deadline.each(variables):
+            yield from ((root, node) for node in starts[root] if node in self._leading)
+
+    def _next(self, node: int) -> list[int]:
+        """Returns where each useful edge out of a node leads."""
+        if node not in self._onward:
+            row = self._places.holdings.graph.row(node)
+            self._onward[node] = [
+                child for child in row if child in self._leading or (node, child) in self._edges
+            ]
+        return self._onward[node]
+
+    def _routes(self, start: int) -> Iterator[Route]:
+        """Yields the routes with no cycle, and an empty one if it gives up."""
+        pending: list[Route] = [(start,)]
+        for _ in range(_MOST_TRIES):
+            if not pending:
+                return
+            route = pending.pop()
+            if route[-1] in self._ends or route[-2:] in self._edges:
+                yield route
+                continue
+            children = dict.fromkeys(self._next(node := route[-1]))
+            pending += [(*route, c) for c in children if c not in route or (node, c) in self._edges]
+        yield ()
+
+    def _spellings(self, root: int, route: Route) -> list[str]:
+        if len(set(route)) < len(route):  # What goes is a reference back to a holder.
+            holder = self._spots(root, route[:-1]).name(route[-2])
+            return [holder + self._edges[route[-2], route[-1]]]
+        return self._every_path(self._spots(root, route), route[-1]) if route else []
+
+    def _every_path(self, spots: Spots, node: int) -> list[str]:
+        """One holder may have the same object in several slots."""
+        choices, holder = [], None
+        for each in spots.trail(node):
+            step, value = spots.paths.steps[each], spots.values[each]
+            if each in spots.spelling.owners:
+                choices.append([step])
+                continue
+            steps = [slot.step for slot in self._look.libraries.slots(holder, {id(value)})]
+            choices.append(steps if len(steps) > 1 else [step])
+            holder = value
+        head = spots.paths.steps[spots.paths.trail(spots.paths.nearest(node))[0]]
+        return [head + "".join(steps) for steps in islice(product(*choices), 4 * _FEW)]
+
+    def _whole(self, root: int, start: int) -> str:
+        """Follows the way as far as it does not fork, and stops at a library's object."""
+        route = [start]
+        while route[-1] not in self._ends and len(onward := self._next(route[-1])) == 1:
+            if onward[0] in route or (route[-1], onward[0]) in self._edges:
+                break
+            route.append(onward[0])
+        spots = self._spots(root, tuple(route))
+        for node in spots.trail(route[-1]):
+            value = spots.values[node]
+            if is_a_librarys(value) or self._look.libraries.container_of(type(value)) is not PLAIN:
+                return spots.name(node)
+        return spots.name(route[-1]) or self._look.names[root]
+
+    def _spots(self, root: int, route: Route) -> Spots:
+        tree = Tree(parents=dict(zip(route, chain(route[:1], route), strict=False)))
+        return Spots(self._look, self._look.speller.from_roots([root], tree))
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(words.short_path(name, 80) for name in names))

@@ -1,0 +1,210 @@
+"""Every place in which the notebook's variables hold an object, and whether code can change it."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from itertools import chain
+from types import CellType, FunctionType, SimpleNamespace
+from typing import NamedTuple
+
+from ..._analysis.labels import holder_of
+from ..._analysis.what_if import Change
+from ..._heap import static
+from ..._heap.graph import Ints
+from ..._libraries.edits import Slot
+from ..._model.lazy import lazy
+from ..._model.path import is_local
+from ..look import Look
+from ..targets import Target
+from .spots import Spots, is_the_users
+
+
+class Place(NamedTuple):
+    """One holder of an object, with each of its slots that has the object."""
+
+    holder: int
+    retainers: frozenset[int]
+    """The nodes that the edges leave: the holder, its `__dict__`, or a library's inner table."""
+    slots: list[Slot]
+    """Empty unless they account for all those edges, and code can name the holder."""
+
+
+class Places:
+    """The objects between the variables and a target's buffers, as code can reach them.
+
+    Autograd graphs are left out, since no code changes what they have saved.
+    """
+
+    def __init__(self, look: Look, target: Target) -> None:
+        assert look.scene is not None
+        assert look.verdicts.routes is not None
+        self.look, self.target, self.routes = look, target, look.verdicts.routes
+        self.scene, self.holdings = look.scene, look.scene.holdings
+        self.arrays = self.holdings.claimants_of(target.blocks)
+        variables = (root for root in self.holdings.starts if holder_of(root) == "user")
+        self.variables = sorted(variables, key=lambda root: (root != target.origin, root))
+        """The one that the target starts at comes first."""
+        self._slots: dict[int, dict[int, list[Slot]]] = {}
+        self._obstacles: dict[int, str] = {}
+
+    @lazy
+    def records(self) -> Ints:
+        return self.scene.survey.records()
+
+    @lazy
+    def seen(self) -> Ints:
+        """Above 0 for each node that a variable reaches."""
+        graph, starts = self.holdings.graph, self.holdings.starts
+        parents = graph.unsearched([*self.holdings.walls, *self.records])
+        graph.search((node for root in self.variables for node in starts[root]), parents)
+        return parents
+
+    @lazy
+    def inside(self) -> Ints:
+        """Above 0 for what is part of the target's value."""
+        nodes, graph = self.target.nodes, self.holdings.graph
+        parents = graph.unsearched([*self.scene.walls_around(nodes), *self.records])
+        graph.search(nodes, parents)
+        return parents
+
+    @lazy
+    def spots(self) -> Spots:
+        """The best way to each of the objects."""
+        above = self.routes.above([*self.arrays, *self.target.nodes])
+        return self.after(Change(), [node for node in above if self.seen[node] > 0])
+
+    def after(self, change: Change, goals: list[int]) -> Spots:
+        """Returns the ways to `goals` that a change leaves."""
+        look = self.look
+        assert look.future is not None
+        roots = [root for root in self.variables if root not in change.dropped]
+        phases = [[self.holdings.starts[root] for root in roots]]
+        edges = look.future.plain.edges_after(change)
+        tree = self.routes.to_nodes(phases, goals, look.speller.signs, edges)
+        return Spots(look, look.speller.from_roots(roots, tree))
+
+    def names_of(self, node: int) -> dict[int, str]:
+        """Returns the variables that are the object itself, by root."""
+        return {root: self.look.names[root] for root in self._roots_at.get(node, ())}
+
+    def is_a_local(self, node: int) -> bool:
+        """Tells whether a function's variable is the object. No cell can change that."""
+        return any(".<" in name or is_local(name) for name in self.names_of(node).values())
+
+    def of(self, node: int) -> list[Place]:
+        """Returns the places that have an object, besides variables."""
+        by_holder = defaultdict(list)
+        for retainer in self.routes.retainers(node):
+            if self.seen[retainer] > 0:
+                by_holder[self._holder(retainer, node)].append(retainer)
+        found = []
+        for holder, retainers in by_holder.items():
+            slots = self._slots_for(holder, node)
+            is_all = sum(slot.references for slot in slots) == len(retainers)
+            found.append(Place(holder, frozenset(retainers), slots if is_all else []))
+        return found
+
+    def children(self, holder: int, is_wanted: Callable[[str], object] = bool) -> list[int]:
+        """Returns the objects in those of a holder's slots whose steps are wanted."""
+        slots = chain.from_iterable(self._slots_in(holder).values())
+        found = self.scene.survey.nodes_of(slot.child for slot in slots if is_wanted(slot.step))
+        return list(dict.fromkeys(found))
+
+    def obstacle_to_replacing(self, node: int) -> str:
+        """Says why no code can put another object in all its places. Empty if some can."""
+        if node not in self._obstacles:
+            self._obstacles[node] = "it holds itself"
+            self._obstacles[node] = self._find_an_obstacle(node)
+        return self._obstacles[node]
+
+    def obstacle_to_changing(self, place: Place) -> str:
+        """Says why no code can change a place. Empty if some can."""
+        if not place.slots:
+            value = self.spots.values.get(place.holder)
+            reason = self.look.libraries.container_of(type(value)).why_no_slot
+            return reason or f"no plain assignment changes it in {self.describe(place.holder)}"
+        if place.slots[0].is_frozen and (obstacle := self.obstacle_to_replacing(place.holder)):
+            return f"{self.describe(place.holder)} would have to be built anew, and {obstacle}"
+        return ""
+
+    def library_objects_around(self, node: int) -> list[int]:
+        """Returns the libraries' objects that it is, or that it is a plain container inside."""
+        found, pending, known = [], [node], {node}
+        for each in pending:
+            value = self.spots.values.get(each, ())  # A path passes over inner objects.
+            if is_a_librarys(value):
+                found.append(each)
+            elif is_plain(value):
+                new = {r for r in self.routes.retainers(each) if self.seen[r] > 0} - known
+                known |= new
+                pending += sorted(new)
+        return found
+
+    def describe(self, node: int) -> str:
+        """Returns an object's class and path, for a sentence."""
+        return f"the {static.type_name(self.spots.values.get(node))} {self.spots.name(node)}"
+
+    def _find_an_obstacle(self, node: int) -> str:
+        if self.routes.in_library[node] > 0 or self.holdings.graph.surplus[node]:
+            return "a library or compiled code holds it too"
+        if self.is_a_local(node):
+            return "a running function holds it"
+        for place in self.of(node):
+            is_settable = all(slot.can_set for slot in place.slots)
+            if obstacle := self.obstacle_to_changing(
+                place if is_settable else place._replace(slots=[])
+            ):
+                return obstacle
+        return ""
+
+    def _holder(self, retainer: int, node: int) -> int:
+        """Returns the object whose entry or attribute an edge is."""
+        spots = self.spots
+        trail = [each for each in spots.trail(retainer) if each not in spots.spelling.owners]
+        *_, outer, holder = 0, 0, *trail
+        is_a_table = outer and spots.paths.steps[holder].startswith("._")
+        if is_a_table and any(slot.is_the_librarys for slot in self._slots_for(outer, node)):
+            return outer
+        return holder
+
+    def _slots_for(self, holder: int, node: int) -> list[Slot]:
+        return self._slots_in(holder).get(self.routes.addresses[node], [])
+
+    def _slots_in(self, holder: int) -> dict[int, list[Slot]]:
+        """Returns those that lead to the target's buffers, by their value's address."""
+        if holder not in self._slots:
+            by_address = self._slots[holder] = {}
+            if self.spots.expression(holder):
+                for slot in self.look.libraries.slots(self.spots.values[holder], self._addresses):
+                    by_address.setdefault(id(slot.child), []).append(slot)
+        return self._slots[holder]
+
+    @lazy
+    def _addresses(self) -> set[int]:
+        return set(map(self.routes.addresses.__getitem__, self.spots.spelling.parents))
+
+    @lazy
+    def _roots_at(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for root in self.variables:
+            for node in self.holdings.starts[root]:
+                found[node].append(root)
+        return found
+
+
+def is_plain(value: object) -> bool:
+    """Tells whether it is a container of Python's own, which belongs to whatever holds it."""
+    is_a_wrapper = type(value) is CellType or type(value) is SimpleNamespace
+    return is_a_wrapper or is_collection(value) or static.is_a(value, tuple)
+
+
+def is_collection(value: object) -> bool:
+    """Tells whether its `.clear()` is Python's own."""
+    is_one = any(static.is_a(value, cls) for cls in (list, dict, set, deque))
+    return is_one and type(static.class_attribute(type(value), "clear")) is type(list.clear)
+
+
+def is_a_librarys(value: object) -> bool:
+    """Tells whether only a library knows what this object needs of its contents."""
+    if is_the_users(value) or is_collection(value) or type(value) is SimpleNamespace:
+        return False
+    return type(value) is FunctionType or static.module_name(type(value)) != "builtins"
