@@ -20,10 +20,16 @@ class Listing(NamedTuple):
     """By id, each buffer that is made of several blocks."""
 
     def buffers(self, blocks: Blocks, *, whole: bool = False) -> Runs:
-        """A sharded one comes with any of its blocks, or with `whole` only with all of them."""
+        """Of a sharded one it has the part in `blocks`, or with `whole` all of it or nothing."""
         objects, made = set(blocks.objects), list[Buffer]()
         for buffer, shards in self.sharded.values():
-            made += [buffer] * (objects.issuperset(shards) if whole else bool(objects & {*shards}))
+            own = list(filter(objects.__contains__, shards))
+            if len(own) == len(shards):
+                made.append(buffer)
+            elif own and not whole:
+                devices = Blocks(own).by_library_and_device().items()
+                sizes = {device: nbytes for (_, device), nbytes in devices}
+                made.append(buffer._replace(nbytes=sum(sizes.values()), devices=sizes))
         objects.difference_update(*(shards for _, shards in self.sharded.values()))
         groups = self.labels.group(Blocks(list(objects), blocks.rows, blocks.shelf))
         runs = [

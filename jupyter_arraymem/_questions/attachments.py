@@ -1,4 +1,8 @@
-"""What arrays hold besides their values, such as gradients and host copies."""
+"""The memory that a target has in common with other variables' arrays, and that is not its own.
+
+It may be attached to those arrays, as a gradient or a host copy is, or be their very memory, as a
+NumPy view of a JAX array is. Nobody who asks about such a target means to lose those variables.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,57 +10,94 @@ from itertools import compress
 
 from .._model.lazy import lazy
 from .._model.sizes import format_size
+from .._views import words
 from .look import Look
 from .targets import Target
 
 
 class Attachments:
-    """The part of a target that is attached to arrays, which can shed it and keep their values."""
+    """Finds the variables that a target's memory really belongs to, and says how."""
 
     def __init__(self, look: Look, target: Target) -> None:
-        self._look, self._target = look, target
+        assert look.scene is not None
+        assert look.verdicts.routes is not None
+        self._look, self._target, self._routes = look, target, look.verdicts.routes
+        self._survey, self._holdings = look.scene.survey, look.scene.holdings
 
-    def carriers(self) -> set[int]:
-        """Returns the variables that hold the target's buffers in no other way."""
-        look, routes = self._look, self._look.verdicts.routes
-        if not (self._edges and look.scene and routes):
+    @lazy
+    def owners(self) -> set[int]:
+        """The variables that the target is attached to, or is a view of."""
+        return self._carriers | self._lenders
+
+    def notes(self) -> Iterator[str]:
+        holdings, blocks = self._holdings, self._target.blocks
+        for cause, edges in self._edges.items():
+            arrays, attached = map(set, zip(*edges, strict=True))
+            own = holdings.claimed_by(attached.__contains__).within(blocks)
+            if cause and (nbytes := own.without(holdings.claimed_by(arrays.__contains__)).nbytes):
+                yield f"{format_size(nbytes)} of it is {cause}."
+        for variables, text in (
+            (self._carriers, "is attached to arrays of {}, so deleting it alone leaves that"),
+            (self._lenders - self._carriers, "is no copy, but the very memory of {}"),
+        ):
+            groups = self._look.verdicts.labels.group(blocks).items()
+            if nbytes := sum(own.nbytes for k, own in groups if variables.intersection(k.roots)):
+                names = words.names(map(self._look.names.__getitem__, sorted(variables)))
+                yield f"{format_size(nbytes)} of it {text.format(names)}."
+
+    @lazy
+    def _carriers(self) -> set[int]:
+        """The variables that hold the target's buffers only as their arrays' attachments."""
+        closed = {array for edges in self._edges.values() for array, _ in edges}
+        if not (closed and self._others):
             return set()
-        holdings = look.scene.holdings
-        arrays = holdings.claimants_of(self._target.blocks)
-        closed = {array for edges in self._edges.values() for array, _ in edges}.difference(arrays)
-        direct = set(routes.above(arrays, closed))
-        labels = look.verdicts.labels.group(self._target.blocks)
-        variables = {root for label in labels for root in label.variables} - {*self._target.roots}
-        return {root for root in variables if direct.isdisjoint(holdings.starts.get(root, ()))}
+        direct = set(self._routes.above(self._arrays, closed.difference(self._arrays)))
+        return {r for r in self._others if direct.isdisjoint(self._holdings.starts.get(r, ()))}
 
-    def causes(self) -> Iterator[str]:
-        """Yields a sentence for each kind that people do not expect."""
-        for words, edges in self._edges.items():
-            if words and self._look.scene:
-                holdings = self._look.scene.holdings
-                arrays, attached = map(set, zip(*edges, strict=True))
-                blocks = holdings.claimed_by(attached.__contains__).within(self._target.blocks)
-                if nbytes := blocks.without(holdings.claimed_by(arrays.__contains__)).nbytes:
-                    yield f"{format_size(nbytes)} of it is {words}."
+    @lazy
+    def _lenders(self) -> set[int]:
+        """The variables with a library's own arrays on memory that the target only borrows."""
+        if not (self._others and self._target.nodes):
+            return set()
+        holdings, find = self._holdings, self._survey.capture.find
+        libraries = {
+            node: adapter.name
+            for adapter, arrays in self._survey.arrays.items()
+            for node in set(self._arrays).intersection(find(map(id, arrays)))
+        }
+        native, borrowing = set[int](), set[int]()
+        for position in holdings.claimed.positions_of(set(self._target.blocks)):
+            [block], node = holdings.claimed.at([position]), holdings.claimants[position]
+            (native if libraries.get(node, block.library) == block.library else borrowing).add(node)
+        if not borrowing:
+            return set()
+        owning = set(self._routes.above(native, borrowing))
+        if not owning.isdisjoint(self._target.nodes):
+            return set()
+        return {r for r in self._others if not owning.isdisjoint(holdings.starts.get(r, ()))}
+
+    @lazy
+    def _others(self) -> set[int]:
+        """The variables that hold some of the target's buffers, but for the one it starts at."""
+        labels = self._look.verdicts.labels.group(self._target.blocks)
+        return {root for label in labels for root in label.variables} - {self._target.origin}
+
+    @lazy
+    def _arrays(self) -> list[int]:
+        return self._holdings.claimants_of(self._target.blocks)
 
     @lazy
     def _edges(self) -> dict[str, list[tuple[int, int]]]:
-        """By the words for their kind, the edges from an array that lead on to the target."""
-        look, routes, found = self._look, self._look.verdicts.routes, defaultdict(list)
-        if not (look.scene and routes):
-            return {}
-        holdings, find = look.scene.holdings, look.scene.survey.capture.find
-        attaching = [item for item in look.scene.survey.arrays.items() if item[0]._attachments]
-        if not (attaching and holdings.graph.hidden.rows):
-            return {}
-        above = set(routes.above(holdings.claimants_of(self._target.blocks)))
-        holders = above.intersection(holdings.graph.hidden.rows)
-        for adapter, arrays in attaching:
+        """The edges from arrays to attachments that lead on to the target, by their cause."""
+        hidden, find = self._holdings.graph.hidden.rows, self._survey.capture.find
+        attaching = [item for item in self._survey.arrays.items() if item[0]._attachments]
+        above = set(self._routes.above(self._arrays) if attaching and hidden else ())
+        holders, found = above.intersection(hidden), defaultdict(list)
+        for adapter, arrays in attaching if holders else ():
             chosen = compress(arrays, map(holders.__contains__, find(map(id, arrays))))
-            for array in look.deadline.each(chosen, 64):
-                if adapter._is_record(type(array)):
-                    continue
-                for step, child in look.libraries.steps(array):
+            for array in self._look.deadline.each(chosen, 64):
+                is_a_record = adapter._is_record(type(array))
+                for step, child in () if is_a_record else self._look.libraries.steps(array):
                     holder, held = find([id(array), id(child)])
                     if step in adapter._attachments and held in above:
                         found[adapter._attachments[step]].append((holder, held))

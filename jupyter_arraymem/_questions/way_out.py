@@ -82,16 +82,15 @@ def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
     # A loss reaches the model's weights through its graph, but they are no part of it.
     own = blocks_below(look, target.nodes, records) if records and target.nodes else Blocks([])
     # Nor are weights deleted for the sake of their gradients, or of their host copies.
-    spared, causes = look.running, list[str]()
-    with suppress(TimeoutError):
-        attachments = Attachments(look, target)
-        spared, causes = spared | attachments.carriers(), list(attachments.causes())
+    owners, notes = _real_owners(look, target)
+    spared = owners | look.running
     can_go = {label: size for label, size in sizes.items() if spared.isdisjoint(label.roots)}
     named = advice.roots_to_free(target.roots, can_go, _by_label(look, own) or sizes)
     dropped = dropped_with(look, named)
     dying = set(promises.dying(dropped, look.sizes))
     staying = {k: size for k, size in sizes.items() if not k.outsiders and k not in dying}
-    notes = [*causes, *_what_stays(look, staying, dropped.union(target.roots))]
+    staying = {label: size for label, size in staying.items() if owners.isdisjoint(label.roots)}
+    notes += _what_stays(look, staying, dropped.union(target.roots))
     if not named:
         return WayOut(None, None, (), notes)
     frees = _frees(look, dropped)
@@ -116,6 +115,15 @@ def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
     notes += [*_what_else_goes(look, others, besides), *doubts(look, dropped)]
     command = words.free_command(_names(look, sorted(named)))
     return WayOut(command, frees, _names(look, others), notes, _variables(look, dropped))
+
+
+def _real_owners(look: Look, target: Target) -> tuple[set[int], list[str]]:
+    """Returns the variables that the target's memory belongs to, and the notes that say how."""
+    with suppress(TimeoutError):
+        if look.scene and look.verdicts.routes and target.blocks:
+            attachments = Attachments(look, target)
+            return attachments.owners, list(attachments.notes())
+    return set(), []
 
 
 def _via_graph(look: Look, variable: int, target: Target, records: Sequence[int]) -> bool:

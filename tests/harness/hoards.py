@@ -3,6 +3,7 @@
 For a long run: python -m harness.hoards FIRST_SEED COUNT [torch], from tests/.
 """
 
+import contextlib
 import gc
 import random
 import re
@@ -13,174 +14,192 @@ from collections import Counter
 import jupyter_arraymem as am
 
 from .shell import Shell
+from .unchanged import Named, Seen, hold_to_the_rule, state_of
 
 UNIT = 2**16
-# Buffer `n` has (n + 1) units, and each of its values is `n`. So has a loss made from it.
+# Buffer `n` has (n + 1) units. Its values count up from `n`, so that no two views look alike.
 PRELUDE = """
-import collections, functools, numpy as np, somelib
+import collections, dataclasses, functools, numpy as np, somelib
 class Box:
     def __init__(self, **fields): vars(self).update(fields)
-def array(n): return watch(n, np.full((n + 1) * 2**14, n, 'f4'))
+class Defaults(Box): FIELDS = 'pqr'; p = q = r = 1.0
+class Slots:
+    __slots__ = FIELDS = ('p', 'q', 'r')
+    def __init__(self, p=0, q=0, r=0): self.p, self.q, self.r = p, q, r
+FIELDS = [(name, object, 1.0) for name in 'pqr']
+Record = dataclasses.make_dataclass('Record', FIELDS, namespace={'FIELDS': 'pqr', '__module__': __name__})
+Frozen = dataclasses.make_dataclass('Frozen', FIELDS, namespace={'__module__': __name__}, frozen=True)
+Row = collections.namedtuple('Row', 'p q r', defaults=[0, 0])
+def array(n): return watch(n, np.arange(n, n + (n + 1) * 2**14, dtype='f4'))
 def view(n): return array(n)[:3]
+def locked(n): made = view(n); made.flags.writeable = False; return made
 def closure(items): return lambda: items
 somelib.load, somelib.cache = functools.lru_cache(array), {}
-"""
+"""  # noqa: E501
 TORCH = """
 import torch
-def tensor(n):
-    made = torch.full(((n + 1) * 2**14,), float(n)); watch(n, made.untyped_storage()); return made
+def watched(n, made): watch(n, made.untyped_storage()); return made
+def tensor(n): return watched(n, torch.arange(n, n + (n + 1) * 2**14, dtype=torch.float32))
 def row(n): return tensor(n)[:3]
+def tagged(n): made = row(n); made.source, made.grad = 'x.csv', torch.ones(3); return made
 w = torch.ones((), requires_grad=True)
 def loss(n): return (w * tensor(n)).mean()
+def feature(n): return watched(n + 0.5, w * tensor(n))[:3]
 def stepped(n):
-    weight = torch.full(((n + 1) * 2**14,), 99.0, requires_grad=True)
-    watch(n + 0.5, weight.untyped_storage()); weight.grad = tensor(n); return weight
+    weight = watched(n + 0.5, torch.nn.Parameter(torch.ones((n + 1) * 2**14)))
+    weight.grad = tensor(n); return weight
+class Net(torch.nn.Module):
+    def __init__(self, n): super().__init__(); self.weight = stepped(n)
+def trained(n):
+    net = Net(n); opt = torch.optim.SGD(net.parameters(), momentum=0.9); opt.step()
+    watched(n + 0.25, opt.state[net.weight]['momentum_buffer']); return net, opt
 """
+_VARIABLES = ("a", "b", "i", "item", "new")
 _KEYS = ("'a'", "0.1", "(1, 2)", '''"it's"''', r"'\\n]'", "7")
+_SLICES = ("[:4]", "[2:6]", "[4:8]", "[0:8:2]", "[1:8:2]", "[9:12]", "[:4].reshape(2, 2).T", "[:]")
+_TRAINING = ("net", "opt", "opt.state_dict()", "[p.grad for p in net.parameters()]", "net.weight")
+_CLASSES = ("Box", "Defaults", "Slots", "Record", "Frozen", "Row")
 _SLIGHT = 1024
 """Of scalars, which nothing watches."""
 
 
 def _cells(chance, libraries):
-    makers = ["array", "view", "view", *["row", "loss", "loss", "stepped"] * ("torch" in libraries)]
-    numbers, names = iter(range(1000)), []
+    """Variables share a base's memory, one inner object, and a model with its optimizer."""
+    has_torch = "torch" in libraries
+    makers = ["array", "array", "view", "view", "locked"]
+    makers += ["row", "tagged", "loss", "loss", "feature", "stepped"] * has_torch
+    numbers, names, helpers = iter(range(1000)), [], ["base", "shared"]
+
+    def leaf():
+        kind = chance.choice(["own", "own", "own", "slice", *["training"] * has_torch])
+        if kind == "own":
+            return f"{chance.choice(makers)}({next(numbers)})"
+        return "base" + chance.choice(_SLICES) if kind == "slice" else chance.choice(_TRAINING)
+
+    def record(items):
+        if chance.random() < 0.6:
+            return f"{chance.choice(_CLASSES)}({', '.join(map('{}={}'.format, 'pqr', items))})"
+        pairs = ", ".join(map("{}: {}".format, chance.sample(_KEYS, len(items)), items))
+        return chance.choice(["{{{}}}", "{{{}}}", "collections.defaultdict(int, {{{}}})"]).format(pairs)  # fmt: skip
 
     def value(depth):
-        kind = chance.choice(["leaf", "leaf", "name"] + ["list", "dict", "box", "other"] * depth)
-        if kind == "name" and names:
-            return chance.choice(names)
+        kind = chance.choice(["leaf", "leaf", "name"] + ["list", "record", "record", "rows"] * depth)
         if kind in ("leaf", "name"):
-            return f"{chance.choice(makers)}({next(numbers)})"
+            return chance.choice(names) if kind == "name" and names else leaf()
+        if kind == "rows":
+            maker = chance.choice(makers)
+            shape = chance.choice(["@", "(1, @)", record(["@", "np.ones(2)"]), record(["@"])])
+            items = [shape.replace("@", f"{maker}({next(numbers)})") for _ in range(4)]
+            return f"[{', '.join(items)}]"
         items = [value(depth - 1) for _ in range(chance.randint(1, 3))]
-        if kind == "list" and chance.random() < 0.5:
-            maker, shape = chance.choice(makers), chance.choice(["{}", "{{'k': {}}}", "(1, {})"])
-            items = [shape.format(f"{maker}({next(numbers)})") for _ in range(4)]
-        if kind == "dict":
-            pairs = map("{}: {}".format, chance.sample(_KEYS, len(items)), items)
-            return f"{{{', '.join(pairs)}}}"
-        if kind == "box":
-            return f"Box({', '.join(map('{}={}'.format, 'pqr', items))})"
-        wrap = chance.choice(["tuple", "collections.deque", "closure"]) if kind == "other" else ""
-        return f"{wrap}([{', '.join(items)}])"
+        if kind == "record":
+            return record(items)
+        wrap = chance.choice(["", "", "tuple", "tuple", "collections.deque", "closure"])
+        return f"{wrap}([{', '.join(items)}, 'last'])"
 
-    for name in ("a", "b", "i", "item")[: chance.randint(1, 4)]:
+    yield f"base = {chance.choice(['array', 'tensor'][: 1 + has_torch])}({next(numbers)})"
+    if has_torch:
+        yield f"net, opt = trained({next(numbers)})"
+        helpers += ["net", "opt"]
+    yield f"shared = {value(1)}"
+    names += ["shared", "shared"]
+    for name in _VARIABLES[: chance.randint(1, 5)]:
         yield f"{name} = {value(chance.randint(0, 2))}"
         names.append(name)
         yield from chance.choice(
             [
-                *([], [], [name]),
+                *([], [], [], [name]),
                 [f"somelib.cache[{next(numbers)}] = {value(1)}"],
                 [f"somelib.load({next(numbers)});"],
                 [f"ring = Box(x={value(0)}); ring.me = ring; {name} = [{name}, ring]; del ring"],
+                [f"if type({name}) is list and {name}: best = {name}[0]"],
             ]
         )
+    yield "\n".join(f"del {name}" for name in helpers if chance.random() < 0.8) or "pass"
 
 
-def _places(way, value, seen=()):
-    """Each path with the arrays below it, by plain Python."""
-    if hasattr(value, "dtype"):
-        return {way: [(float(value.reshape(-1)[0].item()), _has_gradient(value))]}
-    if isinstance(value, types.FunctionType):
-        steps = [(".__closure__[0].cell_contents", value.__closure__[0].cell_contents)]
-    elif isinstance(value, dict):
-        steps = [(f"[{key!r}]", item) for key, item in value.items()]
-    elif hasattr(value, "__iter__"):
-        steps = [(f"[{index}]", item) for index, item in enumerate(value)]
-    else:
-        steps = [(f".{name}", item) for name, item in getattr(value, "__dict__", {}).items()]
-    found = {way: []}
-    for step, item in steps if id(value) not in seen else ():
-        found |= (inner := _places(way + step, item, (*seen, id(value))))
-        found[way] += inner[way + step]
-    return found
+def _roots(shell):
+    """Every variable, so that one which a remedy binds is noticed."""
+    namespace, hidden = shell.ipython.user_ns, shell.ipython.user_ns_hidden
+    roots = {name: namespace[name] for name in sorted(namespace.keys() - hidden) if name[0] != "_"}
+    roots = {name: 0 if callable(v) and name not in _own() else v for name, v in roots.items()}
+    return roots | {"somelib.cache": sys.modules["somelib"].cache}
 
 
-def _has_gradient(value):
-    return getattr(value, "grad_fn", None) is not None or getattr(value, "grad", None) is not None
+def _own():
+    return {*_VARIABLES, "base", "shared", "best", "net", "opt"}
 
 
-def _all_places(shell):
-    namespace = shell.ipython.user_ns
-    roots = {name: namespace[name] for name in ("a", "b", "i", "item") if name in namespace}
-    roots |= {f"Out[{n}]": value for n, value in namespace["Out"].items()}
-    roots["somelib.cache"] = sys.modules["somelib"].cache
-    return {root: _places(root, value) for root, value in roots.items()}
-
-
-def _target(shell, chance):
-    """A path, or the id of a buffer."""
-    ways = [way for places in _all_places(shell).values() for way in places if "__" not in way]
-    if chance.random() < 0.3:
-        roots = {*ways, "somelib.load"}  # Earlier tests may have left arrays in real libraries.
-        buffers = [b for b in am.snapshot().buffers if b.nbytes >= UNIT and roots & set(b.roots)]
-        return chance.choice(sorted(buffers, key=lambda b: (b.nbytes, b.paths))).id
-    return chance.choice([way for way in ways if len(way) < 5] if chance.random() < 0.6 else ways)
-
-
-def _is_named(way, loses):
-    if each := re.match(r"each (.*) in (.*?)(?: and |$)", loses):
-        field, records = each.groups()
-        if way.startswith(records) and way.endswith(field):
-            return True
-    # Long names lose their middle.
-    short = [way, *(f"{way[:n]}…{way[-m:]}" for n, m in ((20, 19), (25, 24)))]
-    return any(re.search(rf"(?:^| ){re.escape(each)}(?:$|[ ,;])", loses) for each in short)
+def _targets(shell, chance):
+    """Paths, and buffers by a path to them: their ids differ from run to run."""
+    seen = state_of(_roots(shell)).paths
+    ways = [way for way, s in seen.items() if s.steps[0] in {*_own(), "somelib.cache"}]
+    ways = [way for way in ways if "<" not in way and seen[way].value[0] not in (int, float, str)]
+    roots = {*ways, "somelib.load"}  # Earlier tests may have left arrays in real libraries.
+    buffers = [b for b in am.snapshot().buffers if b.nbytes >= UNIT and roots & set(b.roots)]
+    ids = [b.id for b in sorted(buffers, key=lambda b: (b.nbytes, b.paths))]
+    variables = [way for way in ways if len(seen[way].steps) == 1]
+    return dict.fromkeys(chance.choice(some) for some in (variables, variables, ways, ids) if some)
 
 
 def _check_one(shell, remedy):
-    before, alive = _all_places(shell), shell.alive()
+    before, alive = state_of(_roots(shell)), shell.alive()
+    outputs = set(shell.ipython.user_ns["Out"])
     shell.run(remedy.code)
-    after, died = _all_places(shell), sum((int(n) + 1) * UNIT for n in alive - shell.alive())
+    died = sum((int(n) + 1) * UNIT for n in alive - shell.alive())
     assert 0 <= remedy.frees - died < _SLIGHT, f"{died} bytes died"
-    named = [
-        value
-        for places in before.values()
-        for way, values in places.items()
-        for value in values * _is_named(way, remedy.loses)
-    ]
-    for root, places in before.items():
-        left = after[root][root] if root in after else []
-        assert root in after or _is_named(root, remedy.loses), f"{root} is gone"
-        lost = {n for n, _ in places[root]} - {n for n, _ in left} - {n for n, _ in named}
-        assert not lost, f"{root} lost {lost}"
-        changed = set(places[root]) - set(left) - set(named)
-        assert not changed or "gradient" in remedy.loses, f"{root} lost a gradient"
+    hold_to_the_rule(before, state_of(_roots(shell)), remedy.loses)
+    for number in outputs ^ set(shell.ipython.user_ns["Out"]):
+        assert Named(remedy.loses).has("itself", Seen((f"Out[{number}]",), 0, None)), number
+
+
+@contextlib.contextmanager
+def _notebook(cells, libraries):
+    sys.modules["somelib"] = types.ModuleType("somelib")
+    try:
+        with Shell() as shell:
+            shell.run("%config ArrayMem.track = False")
+            gc.disable()  # A remedy has to collect, if it needs that.
+            shell.cells(PRELUDE + TORCH * ("torch" in libraries), *cells)
+            gc.collect()
+            yield shell
+            vars(sys.modules["somelib"]).clear()
+    finally:
+        vars(sys.modules.pop("somelib")).clear()
 
 
 def check(seed, libraries=()):
-    """Each remedy uses its notebook up. Returns their code."""
-    cells, checked = list(_cells(random.Random(seed), libraries)), []
-    while True:
-        sys.modules["somelib"] = types.ModuleType("somelib")
-        target = remedies = None
+    """Each remedy uses a notebook up. Returns the remedies."""
+    cells, offers = list(_cells(random.Random(seed), libraries)), {}
+    with _notebook(cells, libraries) as shell:
+        for target in _targets(shell, random.Random(seed)):
+            offers |= dict.fromkeys(am.why(target).remedies, target)
+    for remedy, target in offers.items():
         try:
-            with Shell() as shell:
-                gc.disable()  # A remedy has to collect, if it needs that.
-                shell.cells(PRELUDE + TORCH * ("torch" in libraries), *cells)
-                gc.collect()
-                chance = random.Random(seed)
-                targets = {_target(shell, chance): None for _ in range(3)}
-                offers = {target: am.why(target).remedies for target in targets}
-                target = max(offers, key=lambda target: len(offers[target]))
-                remedies = offers[target][len(checked) :]
-                if remedies:
-                    _check_one(shell, remedies[0])
-                    checked.append(remedies[0].code)
-                vars(sys.modules["somelib"]).clear()
+            with _notebook(cells, libraries) as shell:
+                _check_one(shell, remedy)
         except AssertionError as error:
-            told = f"seed {seed}, why {target}: {remedies and remedies[0]}: {error}"
+            told = f"seed {seed}, why {target}: {remedy}: {error}"
             raise AssertionError("\n".join([told, *cells])) from None
-        finally:
-            vars(sys.modules.pop("somelib")).clear()
-        if len(remedies) < 2:
-            return checked
+    return list(offers)
 
 
-def kinds_in(codes):
-    words = r"\.copy|\.clone|\.detach|\.grad\b|\.clear|\.cache_clear|\bdel\b|collect|free|for "
-    return Counter(word.strip(". ") for code in codes for word in re.findall(words, code))
+def kinds_in(remedies):
+    """Counts the kinds of statement and of loss, to show what a run has covered."""
+    words = r"\.copy|\.clone|\.detach|\.grad\b|zero_grad|\.clear|\.cache_clear|\bdel\b|collect|free"
+    words += r"|for |replace|None|writeable|each |parts of|averages"
+    found = (set(re.findall(words, f"{remedy.code} {remedy.loses}")) for remedy in remedies)
+    return Counter(word.strip(". ") for each in found for word in each)
 
 
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:3])
-    print(kinds_in(c for seed in range(first, first + count) for c in check(seed, sys.argv[3:])))
+    checked, failed = [], 0
+    for seed in range(first, first + count):
+        try:
+            checked += check(seed, sys.argv[3:])
+        except AssertionError as error:
+            failed += 1
+            print(error, end="\n\n", flush=True)
+    print(f"{count - failed} of {count} seeds pass, with {len(checked)} remedies:", kinds_in(checked))
+    sys.exit(bool(failed))

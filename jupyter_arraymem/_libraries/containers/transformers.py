@@ -8,7 +8,11 @@ from ..._heap import steps
 from ..edits import Kind, Slot
 from .base import Container, attribute, is_stock
 
-_CACHES = ("['cache']", "['past_key_values']", "['cache_params']")
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("cache", "past_key_values", "cache_params"), "holder"),
+    **dict.fromkeys(("hidden_states", "attentions"), "state"),
+}
+"""These fields are less of a loss than the model's result, and a cache is the least."""
 
 
 class ModelOutput(Container):
@@ -22,4 +26,4 @@ class ModelOutput(Container):
                 yield Slot(step, child, is_the_librarys=True, references=1 + has_both)
 
     def spare_kind(self, step: str) -> Kind:
-        return "holder" if step in _CACHES else "part"
+        return _KINDS.get(step[2:-2], "part")

@@ -195,7 +195,7 @@ class Draft:
             lines.append(f"{module_name(look, 'gc')}.collect();")
         elif lines[-1].endswith("_()") and not lines[-1].lstrip().startswith("for "):
             lines[-1] += ";"  # Or its value would be shown, and kept.
-        loses = " and ".join(losses)
+        loses = ", and ".join(losses)
         if self.copied:
             loses += f"; copying takes {format_size(self.copied)}"
         if any(change.kind == "host copy" for change in self._replacements.values()):

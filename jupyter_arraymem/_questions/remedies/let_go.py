@@ -101,13 +101,13 @@ class Release:
         place = next((place for place in places.of(node) if retainer in place.retainers), None)
         if place is None:
             return False
-        obstacle = places.obstacle_to_changing(place) or self._library_around(place.holder)
+        obstacle = self._library_around(place.holder) or places.obstacle_to_changing(place)
         if place.holder not in self._through and any(s.is_the_librarys for s in place.slots):
             obstacle = obstacle or self._is_a_part_of(place.holder)
-        if obstacle:
-            self._note(node, "taken out", obstacle)
-        else:
+        if not obstacle:
             self._draft.remove(node, place)
+        elif not (places.target.roots and node in places.target.nodes):  # `free` deletes that.
+            self._note(node, "taken out", obstacle)
         return not obstacle
 
     def _remove_from_a_library(self, spots: Spots, node: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -46,6 +47,8 @@ class Lightening:
             by_kind[chance.change.kind].append(chance)
         for kind, every in by_kind.items():
             own = [chance for chance in every if chance.is_own]
+            if kind in _ATTACHED and (others := self._mere_holders(own)):
+                yield self._settled("entry", own, partial(_delete, others)).prove()
             if kind in ("copy", "host copy") or (kind == "state" and not self._target.nodes):
                 yield self._settled(kind, every).prove()
                 continue
@@ -76,6 +79,18 @@ class Lightening:
         if 2 * bytes_of(self._blocks_behind(shed)) <= self._target.blocks.nbytes:
             return None
         return self._settled(chances[0].change.kind, chances, finish)
+
+    def _mere_holders(self, chances: list[_Chance]) -> set[int]:
+        """Returns the other variables that hold what the chances shed, and no other buffer."""
+        look, places = self._look, self._places
+        shed = self._blocks_behind({node for chance in chances for node in self._cut_off(chance)})
+        groups = look.verdicts.labels.group(shed)
+        found = {root for label in groups for root in label.variables} - {self._target.origin}
+        for label, nbytes in look.sizes.items() if found else ():
+            if label not in groups or groups[label].nbytes < nbytes:
+                found.difference_update(label.variables)
+        starts = self._holdings.starts
+        return {root for root in found if not any(map(places.is_a_local, starts[root]))}
 
     @lazy
     def _chances(self) -> list[_Chance]:
@@ -228,6 +243,10 @@ class Lightening:
         for node, block in zip(*claims, strict=True):
             found[node].append(block)
         return found
+
+
+def _delete(variables: set[int], draft: Draft) -> None:
+    draft.gone.dropped |= variables
 
 
 def _windows(chance: _Chance) -> Sequence[Window]:

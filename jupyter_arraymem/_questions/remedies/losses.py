@@ -42,7 +42,7 @@ class Losses:
         lists = [("", [*paths, *names]), (each, large)]
         paths, large = _Sightings(self._places, self.emptied, {}).paths(variables)
         lists += [("all that is in", paths), ("parts of", large)]
-        return found + [f"{lead} {_listed(names)}".lstrip() for lead, names in lists if names]
+        return [f"{lead} {_listed(names)}".lstrip() for lead, names in lists if names] + found
 
     def _trait(self, text: str, nodes: list[int], variables: list[int]) -> str:
         sightings = _Sightings(self._places, nodes, {})
@@ -137,20 +137,20 @@ class _Sightings:
                 choices.append([step])
                 continue
             steps = [slot.step for slot in self._look.libraries.slots(holder, {id(value)})]
-            choices.append(steps if len(steps) > 1 else [step])
+            choices.append(steps or [step])
             holder = value
         head = spots.paths.steps[spots.paths.trail(spots.paths.nearest(node))[0]]
         return [head + "".join(steps) for steps in islice(product(*choices), 4 * _FEW)]
 
     def _whole(self, root: int, start: int) -> str:
-        """Follows the way as far as it does not fork, and stops at a library's object."""
+        """Follows the way until it forks. A fork inside a library's object stands for all of it."""
         route = [start]
         while route[-1] not in self._ends and len(onward := self._next(route[-1])) == 1:
             if onward[0] in route or (route[-1], onward[0]) in self._edges:
                 break
             route.append(onward[0])
         spots = self._spots(root, tuple(route))
-        for node in spots.trail(route[-1]):
+        for node in () if route[-1] in self._ends else spots.trail(route[-1]):
             value = spots.values[node]
             if is_a_librarys(value) or self._look.libraries.container_of(type(value)) is not PLAIN:
                 return spots.name(node)
