@@ -5,7 +5,7 @@ def test_another_variable_is_named_only_if_most_of_the_bytes_need_it(shell):
     shell.run("data = watch('data', np.ones(100)); log = [data, watch('own', np.ones(1000))]")
     assert shell.run("%live_arrays why log").splitlines()[-2:] == [
         "800 B of it stays, since it is also held by data.",
-        "To free 7.8 KiB: %live_arrays free log",
+        "To free 7.8 KiB by deleting log: %live_arrays free log",
     ]
     advice = shell.json("why log")
     assert (advice["frees"], advice["also_drops"]) == (8000, [])
@@ -13,11 +13,25 @@ def test_another_variable_is_named_only_if_most_of_the_bytes_need_it(shell):
     assert shell.alive() == {"data"}
 
 
+def test_the_last_resort_says_what_it_deletes(shell):
+    shell.run("params = np.ones(100); outputs = np.ones(200)")
+    last = shell.run("%live_arrays why params").splitlines()[-1]
+    assert last == "To free it by deleting params: %live_arrays free params"
+    assert shell.json("why globals()['outputs']")["deletes"] == ["outputs"]
+
+
+def test_the_owner_of_borrowed_memory_is_not_deleted_for_it(shell):
+    shell.run("params = {'w': jnp.ones(2**18)}; host = jax.device_get(params)")
+    advice = shell.json("why host")
+    assert (advice["command"], advice["remedies"]) == (None, [])
+    assert advice["notes"] == ["1.0 MiB of it is no copy, but the very memory of params."]
+
+
 def test_it_says_what_else_goes(shell):
     shell.cells("x = y = watch('x', np.ones(100))", "x, watch('beside', np.ones(1000))")
     assert shell.run("%live_arrays why x").splitlines()[-2:] == [
         "The command below also drops Out[3], and takes 7.8 KiB of other arrays with it.",
-        "To free it by also deleting y: %live_arrays free x y",
+        "To free it by deleting x, y: %live_arrays free x y",
     ]
     advice = shell.json("why x")
     assert (advice["frees"], advice["also_drops"]) == (8800, ["y", "Out[3]"])

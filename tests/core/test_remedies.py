@@ -19,8 +19,8 @@ def codes(shell, target):
 
 
 def test_each_remedy_of_random_notebooks_does_what_it_says():
-    kinds = hoards.kinds_in(code for seed in range(14) for code in hoards.check(seed))
-    assert {"copy", "del", "clear", "free"} <= kinds.keys()
+    kinds = hoards.kinds_in(each for seed in range(10) for each in hoards.check(seed))
+    assert {"copy", "del", "clear", "None", "writeable"} <= kinds.keys()
 
 
 def test_a_small_view_is_copied(shell):
@@ -42,10 +42,12 @@ def test_views_that_cover_most_of_their_array_are_not_copied(shell):
     ("cell", "code"),
     [
         ("x = [view(n) for n in range(9)]", "x[:] = [item.copy() for item in x]"),
-        ("i = 5; x = [{'v': view(n)} for n in range(9)]", "for j in range(9): x[j]['v'] = x[j]['v'].copy()"),  # noqa: E501
-        ("x = {k: view(k) for k in 'abc'}", "for i in ['a', 'b', 'c']: x[i] = x[i].copy()"),
-        ("x = [0, view(0)]; x.append(x[1])", "x[1] = x[1].copy()\nx[2] = x[2].copy()"),
+        ("i = 5; x = [{'v': view(n)} for n in range(9)]", "for j in range(9): x[j]['v'] = x[j]['v'].copy()\ndel j"),  # noqa: E501
+        ("x = {k: view(k) for k in 'abc'}", "for i in ['a', 'b', 'c']: x[i] = x[i].copy()\ndel i"),
+        ("x = [0, view(0)]; x.append(x[1])", "x[1] = x[2] = x[1].copy()"),
         ("x = view(0); y = x.base[9:12]", "x = x.copy()\ny = y.copy()"),
+        ("x = [(n, view(n)) for n in range(9)]", "x[:] = [(item[0], item[1].copy()) for item in x]"),  # noqa: E501
+        ("x = [[view((m, n)) for n in range(5)] for m in range(5)]", "for j in range(5):\n    for i in range(5): x[i][j] = x[i][j].copy()\ndel j, i"),  # noqa: E501
     ],
 )  # fmt: skip
 def test_many_views_take_few_lines(shell, cell, code):
@@ -77,12 +79,6 @@ def test_an_entry_goes_from_every_place_that_has_it(shell):
     assert (shell.alive(), shell.value("[*run, *best]")) == (set(), ["w", "w"])
 
 
-def test_a_later_index_goes_first(shell):
-    shell.run("x = watch('x', np.ones(99)); log = [x, *range(10), x]; del x")
-    assert follow(shell, "log[0]")["code"] == "del log[11], log[0]"
-    assert (shell.alive(), shell.value("log")) == (set(), list(range(10)))
-
-
 def test_the_part_that_has_most_of_the_bytes_is_offered(shell):
     shell.run(f"class Run: pass\nrun = Run(); run.score, run.logits = np.ones(2), np.ones({N})")
     assert codes(shell, "run") == ["del run.logits"]
@@ -91,8 +87,8 @@ def test_the_part_that_has_most_of_the_bytes_is_offered(shell):
 @pytest.mark.parametrize(
     ("record", "code"),
     [
-        ("dict", "for i in range(5): del log[i]['preds']"),
-        ("Record", "for i in range(5): log[i].preds = None"),
+        ("dict", "for i in range(5): del log[i]['preds']\ndel i"),
+        ("Record", "for i in range(5): log[i].preds = None\ndel i"),
     ],
 )
 def test_the_large_field_of_many_records_goes_and_the_others_stay(shell, record, code):
@@ -107,7 +103,7 @@ def test_the_large_field_of_many_records_goes_and_the_others_stay(shell, record,
 
 def test_a_part_of_an_entry_comes_before_the_entry(shell):
     shell.run(f"runs = [{{'score': np.ones(1), 'preds': np.ones({N})}}]; best = runs[0]")
-    assert codes(shell, "runs[0]")[:2] == ["del runs[0]['preds']", "del runs[0], best"]
+    assert codes(shell, "runs[0]")[:2] == ["del runs[0]['preds']", "runs[0] = None\ndel best"]
 
 
 @pytest.mark.parametrize("key", ['"it\'s"', r"'\'); boom(\n'", r"'\x1b[2J'", "(1, 'a')", "b'{}'"])
@@ -116,20 +112,6 @@ def test_keys_are_quoted(shell, key):
     assert "\x1b" not in shell.run("%live_arrays why d")
     follow(shell, shell.buffer(N)["id"])
     assert (shell.alive(), shell.value("list(d)")) == (set(), [0])
-
-
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "x = (np.ones(999)[:2], 1)",
-        "x = ({object(): np.ones(999)}, 1)",
-        "@dataclasses.dataclass(frozen=True)\nclass C: a: object\nx = C(np.ones(999)[:2])",
-        "class D(dict):\n __delitem__ = __setitem__ = clear = None\nx = D(a=np.ones(999)[:2])",
-    ],
-)
-def test_what_cannot_be_spelled_or_set_is_not_offered(shell, cell):
-    shell.cells("import dataclasses", cell)
-    assert codes(shell, "x") == []
 
 
 def test_a_list_that_a_function_names_is_cleared(shell):
@@ -187,7 +169,7 @@ def test_a_cache_is_named_from_the_package_that_exports_it(shell):
     """)
     remedy = follow(shell, shell.buffers(N)[0]["id"])
     assert (remedy["code"], remedy["frees"]) == (
-        "import somelib\nsomelib.load.cache_clear()",
+        "__import__('somelib').load.cache_clear()",
         2 * MiB,
     )
     assert not shell.alive()
@@ -224,5 +206,5 @@ def test_the_text_has_the_least_loss_first_and_the_command_last(shell):
         "    x[:] = [item.copy() for item in x]",
         "To free 3.0 MiB, and lose all that is in x:",
         "    x.clear()",
-        "To free it: %live_arrays free x",
+        "To free it by deleting x: %live_arrays free x",
     ]

@@ -110,7 +110,7 @@ def test_filters(shell, flags, sizes):
 def test_why_names_the_line_and_the_command(shell):
     printed = shell.run("%live_arrays why Out[3]")
     assert "made in In[3], line 1: jnp.ones(1000)" in printed
-    assert printed.endswith("To free it: %live_arrays free Out[3]\n")
+    assert printed.endswith("To free it by dropping Out[3]: %live_arrays free Out[3]\n")
 
 
 def test_help_lists_every_command_and_flag(shell):

@@ -1,6 +1,7 @@
 """Runs each remedy that a random notebook is offered, and holds it to what it says.
 
-For a long run: python -m harness.hoards FIRST_SEED COUNT [torch], from tests/.
+For a long run: python -m harness.hoards FIRST_SEED COUNT [torch] [frozen], from tests/.
+With `frozen` the libraries' own objects are left out of each capture, which is far quicker.
 """
 
 import contextlib
@@ -38,21 +39,21 @@ somelib.load, somelib.cache = functools.lru_cache(array), {}
 """  # noqa: E501
 TORCH = """
 import torch
-def watched(n, made): watch(n, made.untyped_storage()); return made
-def tensor(n): return watched(n, torch.arange(n, n + (n + 1) * 2**14, dtype=torch.float32))
+def tracked(n, made): watch(n, made.untyped_storage()); return made
+def tensor(n): return tracked(n, torch.arange(n, n + (n + 1) * 2**14, dtype=torch.float32))
 def row(n): return tensor(n)[:3]
 def tagged(n): made = row(n); made.source, made.grad = 'x.csv', torch.ones(3); return made
 w = torch.ones((), requires_grad=True)
 def loss(n): return (w * tensor(n)).mean()
-def feature(n): return watched(n + 0.5, w * tensor(n))[:3]
+def feature(n): return tracked(n + 0.5, w * tensor(n))[:3]
 def stepped(n):
-    weight = watched(n + 0.5, torch.nn.Parameter(torch.ones((n + 1) * 2**14)))
+    weight = tracked(n + 0.5, torch.nn.Parameter(torch.ones((n + 1) * 2**14)))
     weight.grad = tensor(n); return weight
 class Net(torch.nn.Module):
     def __init__(self, n): super().__init__(); self.weight = stepped(n)
 def trained(n):
     net = Net(n); opt = torch.optim.SGD(net.parameters(), momentum=0.9); opt.step()
-    watched(n + 0.25, opt.state[net.weight]['momentum_buffer']); return net, opt
+    tracked(n + 0.25, opt.state[net.weight]['momentum_buffer']); return net, opt
 """
 _VARIABLES = ("a", "b", "i", "item", "new")
 _KEYS = ("'a'", "0.1", "(1, 2)", '''"it's"''', r"'\\n]'", "7")
@@ -80,10 +81,12 @@ def _cells(chance, libraries):
         if chance.random() < 0.6:
             return f"{chance.choice(_CLASSES)}({', '.join(map('{}={}'.format, 'pqr', items))})"
         pairs = ", ".join(map("{}: {}".format, chance.sample(_KEYS, len(items)), items))
-        return chance.choice(["{{{}}}", "{{{}}}", "collections.defaultdict(int, {{{}}})"]).format(pairs)  # fmt: skip
+        return f"{chance.choice(['(', '(', 'collections.defaultdict(int, '])}{{{pairs}}})"
 
     def value(depth):
-        kind = chance.choice(["leaf", "leaf", "name"] + ["list", "record", "record", "rows"] * depth)
+        kind = chance.choice(
+            ["leaf", "leaf", "name"] + ["list", "record", "record", "rows"] * depth
+        )
         if kind in ("leaf", "name"):
             return chance.choice(names) if kind == "name" and names else leaf()
         if kind == "rows":
@@ -158,7 +161,7 @@ def _notebook(cells, libraries):
     sys.modules["somelib"] = types.ModuleType("somelib")
     try:
         with Shell() as shell:
-            shell.run("%config ArrayMem.track = False")
+            shell.ipython.run_cell("%config ArrayMem.track = False", silent=True)
             gc.disable()  # A remedy has to collect, if it needs that.
             shell.cells(PRELUDE + TORCH * ("torch" in libraries), *cells)
             gc.collect()
@@ -198,8 +201,12 @@ if __name__ == "__main__":
     for seed in range(first, first + count):
         try:
             checked += check(seed, sys.argv[3:])
+            if "frozen" in sys.argv:
+                gc.freeze()
         except AssertionError as error:
             failed += 1
             print(error, end="\n\n", flush=True)
-    print(f"{count - failed} of {count} seeds pass, with {len(checked)} remedies:", kinds_in(checked))
+    print(
+        f"{count - failed} of {count} seeds pass, with {len(checked)} remedies:", kinds_in(checked)
+    )
     sys.exit(bool(failed))

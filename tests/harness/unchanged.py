@@ -129,7 +129,9 @@ def _children(value):
         names = {"state", "param_groups"}
     if torch and isinstance(value, torch.Tensor) and value.is_leaf and value.grad is not None:
         names.add("grad")
-    return [(f".{n}", getattr(value, n)) for n in sorted(names) if n[0] != "_" and hasattr(value, n)]
+    return [
+        (f".{n}", getattr(value, n)) for n in sorted(names) if n[0] != "_" and hasattr(value, n)
+    ]
 
 
 def _as_numpy(value):

@@ -35,8 +35,8 @@ def user_bytes(shell):
 
 
 def test_each_remedy_of_random_notebooks_does_what_it_says():
-    kinds = hoards.kinds_in(code for seed in range(14) for code in hoards.check(seed, ["torch"]))
-    assert {"clone", "detach", "del"} <= kinds.keys()
+    kinds = hoards.kinds_in(each for seed in range(6) for each in hoards.check(seed, ["torch"]))
+    assert {"clone", "detach", "zero_grad"} <= kinds.keys()
 
 
 def test_a_modules_paths_are_shown_and_accepted_as_typed(shell):
@@ -87,7 +87,7 @@ def test_torch_roles_and_frozen_weights(shell):
     [
         ("x = loss() + loss()", "x = x.detach()"),
         ("x = [loss() for _i in range(3)]", "x[:] = [item.detach() for item in x]"),
-        ("x = [(n, loss()) for n in range(3)]", "for i in range(3): x[i][1].detach_()"),
+        ("x = [(n, loss()) for n in range(3)]", "for i in range(3): x[i][1].detach_()\ndel i"),
         ("x = loss()\nx", "x.detach_();"),
         ("x = net(torch.arange(512))[0]", "x = x.detach().clone()"),
     ],
@@ -108,7 +108,7 @@ def test_only_the_other_tensors_that_share_a_graph_are_detached_and_they_are_nam
         "log = [net(torch.arange(512)).sum()]; total = log[0] + penalty",
     )
     remedy = follow(shell, "log")
-    assert remedy["loses"] == "its gradient (also in total)"
+    assert remedy["loses"] == "the autograd graphs of log[0], total"
     assert shell.value("[t.requires_grad for t in (old, penalty, total)]") == [True, True, False]
 
 

@@ -116,7 +116,7 @@ class Draft:
         self._removals.append((node, place))
         for retainer in place.retainers:
             self.gone.cuts[retainer, node] = ALL
-            self.losses.entries[retainer, node] = place.slots[0].step
+            self.losses.entries[retainer, node] = [slot.step for slot in place.slots]
         for text in filter(None, (slot.also_loses for slot in place.slots)):
             self.losses.traits[text].append(place.holder)
 
@@ -127,7 +127,7 @@ class Draft:
             self.calls.append(f"del {way}" if slot.can_delete else f"{way} = None")
         self._in_place.cuts[edge] += len(slots)
         self.gone.cuts[edge] += len(slots)
-        self.losses.entries[edge] = slots[0].step
+        self.losses.entries[edge] = [slot.step for slot in slots]
 
     @property
     def takes_apart(self) -> bool:

@@ -111,7 +111,10 @@ class Release:
         return not obstacle
 
     def _remove_from_a_library(self, spots: Spots, node: int) -> bool:
+        """What a variable holds too stays whole: the library lets go of it further up."""
         parent, holder = spots.spelling.parents[node], spots.holder_of(node)
+        if self._places.seen[parent] > 0:
+            return False
         if parent == node or node in spots.spelling.public or parent not in spots.values:
             return False
         way, value = spots.expression(holder), spots.values[holder]

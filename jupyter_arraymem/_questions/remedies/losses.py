@@ -1,7 +1,7 @@
 """Words what a remedy loses, under every name from which the graph shows it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, product
 
 from ..._analysis.routes import Tree
@@ -12,12 +12,14 @@ from .places import Places, is_a_librarys
 from .spots import Spots
 
 Edge = tuple[int, int]
+Entries = dict[Edge, list[str]]
 Route = tuple[int, ...]
 """The nodes on one way, from a variable's own."""
 
 _FEW = 3
 """A variable with more ways to what is lost gets a phrase for them all."""
 _MOST_TRIES = 200
+_MOST_SLOTS = 24
 
 
 class Losses:
@@ -25,8 +27,8 @@ class Losses:
 
     def __init__(self, places: Places) -> None:
         self._places = places
-        self.entries: dict[Edge, str] = {}
-        """The references that go, each with its step."""
+        self.entries: Entries = {}
+        """The references that go, each with its steps."""
         self.emptied: list[int] = []
         self.traits: dict[str, list[int]] = defaultdict(list)
         """The words for each other loss, with the nodes that it changes."""
@@ -37,7 +39,7 @@ class Losses:
         found = [self._trait(text, nodes, variables) for text, nodes in self.traits.items()]
         names = [self._places.look.names[root] for root in sorted(deleted)]
         paths, large = _Sightings(self._places, (), self.entries).paths(variables)
-        steps = set(self.entries.values())
+        steps = set(chain.from_iterable(self.entries.values()))
         each = f"each {words.short_path(steps.pop(), 40)} in" if len(steps) == 1 else "parts of"
         lists = [("", [*paths, *names]), (each, large)]
         paths, large = _Sightings(self._places, self.emptied, {}).paths(variables)
@@ -49,14 +51,14 @@ class Losses:
         names = sightings.wholes(variables)
         if IT not in text:
             return f"{text} in {_listed(names)}" if names else text
-        names += sightings.in_libraries(only_the_users=bool(names))
+        names += [*sightings.in_libraries(), *sightings.also_in_libraries()]
         return text.replace(IT, _listed(names) or "it")
 
 
 class _Sightings:
     """The ways from each variable to some objects, or along some edges."""
 
-    def __init__(self, places: Places, nodes: Iterable[int], edges: Mapping[Edge, str]) -> None:
+    def __init__(self, places: Places, nodes: Iterable[int], edges: Entries) -> None:
         self._places, self._look, self._edges = places, places.look, edges
         self._ends = dict.fromkeys(nodes)
         self._holders = [*self._ends, *(parent for parent, _ in edges)]
@@ -74,25 +76,32 @@ class _Sightings:
                 large.append(self._whole(root, start))
             else:
                 exact += paths
-        return exact + self.in_libraries(only_the_users=False), large
+        return exact + self.in_libraries(), large + self.also_in_libraries()
 
     def wholes(self, variables: list[int]) -> list[str]:
         """Returns the part of each variable that has them all."""
         return [self._whole(root, start) for root, start in self._starts(variables)]
 
-    def in_libraries(self, *, only_the_users: bool) -> list[str]:
-        """Returns a module's path to each of the first few that one holds."""
-        parents, found = self._places.routes.in_library, []
-        ends = [*((node, node) for node in self._ends), *self._edges]
-        for holder, node in islice((end for end in ends if parents[end[0]] > 0), 4 * _FEW):
-            tree = Tree()
-            tree.add(holder, parents)
-            tree.parents.setdefault(node, holder)
-            spots = Spots(self._look, self._look.speller.from_libraries(tree))
-            trail = spots.trail(node)
-            if trail and (spots.starts_at_the_users(trail[0]) or not only_the_users):
-                found += self._every_path(spots, node)
-        return found
+    def in_libraries(self) -> list[str]:
+        """Returns a module's path to each that only libraries hold."""
+        parents, found = self._places.routes.in_library, list[str]()
+        for holder, node in [*((node, node) for node in self._ends), *self._edges]:
+            if parents[holder] > 0 and holder not in self._leading:
+                tree = Tree()
+                tree.add(holder, parents)
+                tree.parents.setdefault(node, holder)
+                spots = Spots(self._look, self._look.speller.from_libraries(tree))
+                found += self._every_path(spots, node) if spots.trail(node) else ()
+        return found if len(found) <= _MOST_SLOTS else self._library_roots(self._holders)
+
+    def also_in_libraries(self) -> list[str]:
+        """Returns the modules' attributes that see what variables see too."""
+        return self._library_roots(self._leading.intersection(self._holders))
+
+    def _library_roots(self, nodes: Iterable[int]) -> list[str]:
+        routes = self._places.routes
+        roots = {routes.library_root(node) for node in nodes if routes.in_library[node] > 0}
+        return list(self._look.speller.name_libraries(roots).values())
 
     def _starts(self, variables: list[int]) -> Iterator[tuple[int, int]]:
         starts = self._places.holdings.starts
@@ -125,7 +134,7 @@ class _Sightings:
     def _spellings(self, root: int, route: Route) -> list[str]:
         if len(set(route)) < len(route):  # What goes is a reference back to a holder.
             holder = self._spots(root, route[:-1]).name(route[-2])
-            return [holder + self._edges[route[-2], route[-1]]]
+            return [holder + step for step in self._edges[route[-2], route[-1]]]
         return self._every_path(self._spots(root, route), route[-1]) if route else []
 
     def _every_path(self, spots: Spots, node: int) -> list[str]:
@@ -140,7 +149,7 @@ class _Sightings:
             choices.append(steps or [step])
             holder = value
         head = spots.paths.steps[spots.paths.trail(spots.paths.nearest(node))[0]]
-        return [head + "".join(steps) for steps in islice(product(*choices), 4 * _FEW)]
+        return [head + "".join(steps) for steps in islice(product(*choices), _MOST_SLOTS + 1)]
 
     def _whole(self, root: int, start: int) -> str:
         """Follows the way until it forks. A fork inside a library's object stands for all of it."""

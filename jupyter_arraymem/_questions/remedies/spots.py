@@ -70,7 +70,7 @@ class Spots:
         if start is None or None in code:
             return None
         found = (start, *filter(None, code))
-        is_a_librarys = self._start_at_modules and not self.starts_at_the_users(trail[0])
+        is_a_librarys = self._start_at_modules and not self._starts_at_the_users(trail[0])
         return None if is_a_librarys and _PRIVATE.search("".join(found)) else found
 
     def holder_of(self, node: int) -> int:
@@ -92,7 +92,7 @@ class Spots:
             return head if _is_code(head) else None, trail[1:]
         return module_name(self._look, head), trail[1:]
 
-    def starts_at_the_users(self, start: int) -> bool:
+    def _starts_at_the_users(self, start: int) -> bool:
         module = self.spelling.owners.get(start, self.values[start])
         namespace = walls.module_dict(module)
         return static.is_a(module, ModuleType) and _is_users_module(namespace.get("__name__"))

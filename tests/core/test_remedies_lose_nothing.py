@@ -1,0 +1,162 @@
+"""A remedy changes nothing that it does not name. Where none can, `why` says what is in the way."""
+
+import pytest
+from harness.unchanged import hold_to_the_rule, state_of
+
+N = 2**17
+VIEW = f"watch('base', np.arange({N}.0))[:5]"
+LARGE = f"watch('large', np.ones({N}))"
+CLASSES = """
+import collections, dataclasses
+@dataclasses.dataclass
+class Record: mask: object = 1.0; small: object = None
+@dataclasses.dataclass(frozen=True)
+class Frozen: a: object; b: object = 2
+@dataclasses.dataclass(frozen=True)
+class Checked:
+    a: object
+    def __post_init__(self): pass
+class Model:
+    mask = 1.0
+Pair = collections.namedtuple('Pair', 'a b')
+"""
+
+
+def follow(shell, target):
+    """Runs the first remedy, which has to free all that is watched."""
+    remedy = shell.json(f"why {target}")["remedies"][0]
+    shell.run(remedy["code"])
+    assert not shell.alive()
+    return remedy
+
+
+@pytest.mark.parametrize(
+    ("cell", "code", "then"),
+    [
+        (f"x = {VIEW}; cfg = {{'w': x}}", "x = cfg['w'] = x.copy()", "cfg['w'] is x"),
+        (f"x = (1, 2, {VIEW}); y = [x]", "x = y[0] = (*x[0:2], x[2].copy())", "y[0] is x"),
+        (f"x = {VIEW}; y = Pair(0, x)", "x = x.copy(); y = y._replace(b=x)", "y.b is x"),
+        (f"x = ({VIEW},) * 2", "new = x[0].copy(); x = (new, new)\ndel new", "x[0] is x[1]"),
+        (f"x = Frozen({VIEW}, [])", "x = __import__('dataclasses').replace(x, a=x.a.copy())", "x.b == []"),  # noqa: E501
+        (f"x = {VIEW}; x.flags.writeable = False; new = 7", "new2 = x.copy(); new2.flags.writeable = False; x = new2\ndel new2", "new == 7 and not x.flags.writeable"),  # noqa: E501
+        (f"x = {VIEW}[::2]; y = x.base[1:5:2]", "x = x.copy()\ny = y.copy()", "y.tolist() == [1, 3]"),  # noqa: E501
+    ],
+)  # fmt: skip
+def test_a_copy_takes_every_place_of_its_view_and_is_like_it(shell, cell, code, then):
+    shell.cells(CLASSES, cell)
+    assert follow(shell, "x")["code"] == code
+    assert shell.value(then)
+
+
+def test_a_view_of_an_array_that_stays_is_not_copied_with_the_others(shell):
+    shell.run(f"whole = np.zeros({N}); x = [whole[:5], {VIEW}]")
+    assert follow(shell, "x")["code"] == "x[1] = x[1].copy()"
+    shell.run("whole += 1")
+    assert shell.value("x[0].tolist()") == [1] * 5
+
+
+def test_a_tables_copy_keeps_its_attributes(shell):
+    shell.run(f"""
+        import pandas as pd
+        x = pd.DataFrame(watch('base', np.ones(({N}, 2))), copy=False).iloc[:5]
+        x.source, x.attrs['units'] = 'x.csv', (units := ['m'])
+    """)
+    follow(shell, "x")
+    assert shell.value("[x.source, x.attrs['units'] is units]") == ["x.csv", True]
+
+
+@pytest.mark.parametrize(
+    ("cell", "obstacle"),
+    [
+        (f"x = {VIEW}; y = x[4:]", "it shares items with y"),
+        (f"x = np.broadcast_to({VIEW}, (2, 5))", "some of its items are one and the same memory"),
+        (f"x = np.ma.masked_array({VIEW})", "the copy of a MaskedArray may lack"),
+        (f"x = Checked({VIEW})", "no plain assignment changes it in the Checked x"),
+        (f"x = ({VIEW},); y = iter(x)", "the tuple x would have to be built anew"),
+        (f"x = {{object(): {VIEW}}}", "no plain assignment changes it in the dict x"),
+        (f"class D(dict): __delitem__ = __setitem__ = clear = None\nx = D(a={VIEW})", "in the D x"),
+    ],
+)
+def test_a_copy_that_cannot_keep_the_rule_is_explained_and_not_offered(shell, cell, obstacle):
+    shell.cells(CLASSES, cell)
+    advice = shell.json("why x")
+    assert not [remedy for remedy in advice["remedies"] if "copy" in remedy["code"]]
+    assert any(obstacle in note and "cannot be copied" in note for note in advice["notes"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "target", "code", "then"),
+    [
+        (f"x = [0, {LARGE}, 2]", "x[1]", "x[1] = None", "x == [0, None, 2]"),
+        (f"x = collections.deque([{LARGE}, 1])", "x[0]", "x[0] = None", "x[1] == 1"),
+        (f"x = (0, {LARGE}, 2)", "x[1]", "x = (x[0], None, x[2])", "x == (0, None, 2)"),
+        (f"x = Record({LARGE}, np.ones(3))", "x", "x.mask = None", "x.mask is None"),
+        (f"x = Model(); x.mask = {LARGE}", "x.mask", "x.mask = None", "x.mask is None"),
+        (f"x = collections.defaultdict(int, a={LARGE})", "x['a']", "x['a'] = None", "x['a'] is None"),  # noqa: E501
+    ],
+)  # fmt: skip
+def test_no_entry_moves_and_no_default_shows_through(shell, cell, target, code, then):
+    shell.cells(CLASSES, cell)
+    assert follow(shell, target)["code"] == code
+    assert shell.value(then)
+
+
+@pytest.mark.parametrize(
+    ("cell", "target", "loses"),
+    [
+        ("best = runs[0]", "runs", "best['logits'], and each ['logits'] in runs"),
+        ("log = {'a': runs[1], 'b': runs[1]}", "runs[1]['logits']", "runs[1]['logits'], log['a']['logits'], log['b']['logits']"),  # noqa: E501
+        ("somelib.last = runs[1]", "runs[1]['logits']", "runs[1]['logits'], and each ['logits'] in somelib.last"),  # noqa: E501
+    ],
+)  # fmt: skip
+def test_every_name_that_sees_the_loss_is_given(shell, cell, target, loses):
+    shell.cells(f"runs = [{{'logits': np.ones({N}), 'acc': np.ones(2)}} for _ in range(4)]", cell)
+    assert shell.json(f"why {target}")["remedies"][0]["loses"] == loses
+
+
+def test_emptying_a_list_names_all_that_have_it(shell):
+    shell.run(f"x = [np.ones({N}), np.ones({N})]; cfg = {{'log': x}}")
+    losses = {remedy["code"]: remedy["loses"] for remedy in shell.json("why x")["remedies"]}
+    assert losses["x.clear()"] == "all that is in x, cfg['log']"
+
+
+def test_a_remedy_leaves_no_name_behind(shell):
+    shell.run(f"""
+        import gc as collector; collector.disable(); del gc, collector
+        runs = [{{'p': watch(n, np.ones({N})), 'a': np.ones(1)}} for n in range(4)]
+        ring = {{'p': watch('ring', np.ones({N})), 'a': np.ones(1)}}
+        ring['p'] = [ring['p']]; ring['p'].append(ring['p']); runs.append(ring); del ring
+    """)
+    names = "sorted(name for name in globals() if name[0] != '_')"
+    before, code = shell.value(names), follow(shell, "runs")["code"]
+    assert code == "for i in range(5): del runs[i]['p']\ndel i\n__import__('gc').collect();"
+    assert shell.value(names) == before
+
+
+def test_the_smallest_are_left_out_of_a_remedy_that_would_be_too_long(shell):
+    shell.run(f"""
+        class Box: pass
+        x = Box(); vars(x).update((f'v{{n}}', np.ones({N} + n)[:2]) for n in range(30))
+    """)
+    lines = shell.json("why x")["remedies"][0]["code"].splitlines()
+    assert lines == [f"x.v{n} = x.v{n}.copy()" for n in range(16, 30)]
+
+
+@pytest.mark.parametrize(
+    ("code", "complaint"),
+    [
+        ("w = w.copy(); cfg['w'] = cfg['w'].copy()", "no longer"),
+        ("tail = tail.copy()", "is parted from"),
+        ("tail.flags.writeable = False", "is now"),
+        ("del xs[0]", "went"),
+        ("del cfg['w']", "went"),
+        ("i = 0", "came"),
+    ],
+)
+def test_the_check_of_the_rule_can_fail(code, complaint):
+    names = {}
+    exec("import numpy; w = numpy.ones(4); cfg, tail, xs = {'w': w}, w[2:], [1, 2]", {}, names)
+    before = state_of(names)
+    exec(code, {}, names)
+    with pytest.raises(AssertionError, match=complaint):
+        hold_to_the_rule(before, state_of(names), "xs[0]")

@@ -1,0 +1,133 @@
+"""Remedies for models, optimizers and their outputs spare the training that goes on."""
+
+import pytest
+from harness import Kernel
+
+MiB = 2**20
+LINEAR = """
+import torch
+m = torch.nn.Linear(512, 512); opt = torch.optim.Adam(m.parameters())
+m(torch.ones(512)).sum().backward(); opt.step()
+"""
+
+
+def offers(shell, target):
+    return {remedy["code"]: remedy["loses"] for remedy in shell.json(f"why {target}")["remedies"]}
+
+
+def follow(shell, target, number=0):
+    """Runs a remedy, and compares its figure with what the report loses."""
+    before, remedy = shell.json()["totals"]["user"], shell.json(f"why {target}")["remedies"][number]
+    shell.run(remedy["code"])
+    assert before - shell.json()["totals"]["user"] == pytest.approx(remedy["frees"], abs=64)
+    return remedy
+
+
+def test_a_checkpoint_is_not_taken_apart_under_its_live_optimizer(shell):
+    shell.cells(LINEAR, "ck = opt.state_dict()")
+    for target in ("ck", "ck['state'][0]", "ck['state'][0]['exp_avg']"):
+        advice = shell.json(f"why {target}")
+        assert advice["remedies"] == []
+        assert any("the Adam opt has it as a part" in note for note in advice["notes"])
+
+
+def test_a_list_of_gradients_does_not_cost_the_model(shell):
+    shell.cells(LINEAR, "grads = [p.grad for p in m.parameters()]")
+    assert offers(shell, "grads[0]").keys() == {"m.weight.grad = None\ngrads[0] = None"}
+    expected = {"m.zero_grad()\ndel grads": "grads, and the gradients of m, opt"}
+    assert offers(shell, "grads") == offers(shell, "m") == expected
+    assert shell.json("why grads")["command"] is None
+    assert follow(shell, "grads")["frees"] == MiB + 2048
+
+
+def test_a_views_copy_keeps_its_gradient_and_attributes(shell):
+    shell.run("import torch; x = torch.ones(2**18)[:2]; x.grad = g = torch.ones(2); x.tag = 'a'")
+    follow(shell, "x")
+    assert shell.value("[x.grad is g, x.tag, x.untyped_storage().nbytes()]") == [True, "a", 8]
+
+
+def test_a_tensor_in_shared_memory_is_not_copied(shell):
+    shell.run("import torch; x = torch.ones(2**18).share_memory_()[:2]")
+    assert offers(shell, "x") == {}
+
+
+def test_no_layer_moves(shell):
+    shell.run("""
+        import torch
+        net = torch.nn.Sequential(*(torch.nn.Linear(n, 512) for n in (1, 512, 3))); last = net[2]
+    """)
+    assert follow(shell, "net[1]")["code"] == "net[1] = None"
+    assert shell.value("net[2] is last")
+
+
+def test_one_field_of_hugging_face_outputs(kernel):
+    kernel.run("""
+        import torch, transformers; torch.set_grad_enabled(False)
+        config = transformers.GPT2Config(n_layer=1, n_embd=64, n_head=2, vocab_size=512)
+        model = transformers.GPT2LMHeadModel(config).eval()
+        out, *outs = (model(torch.ones(4, 64, dtype=int), output_hidden_states=True) for _ in range(5))
+        best, keys = outs[1], list(out)
+    """)  # noqa: E501
+    cache = kernel.value("keys[1]")
+    fields = (cache, "hidden_states", "logits")
+    assert offers(kernel, "out") == {f"out[{f!r}] = None": f"out[{f!r}]" for f in fields}
+    follow(kernel, "out.logits")
+    assert kernel.value("[out.logits, out[0], list(out) == keys]") == [None, None, True]
+    assert follow(kernel, "outs")["loses"] == f"best[{cache!r}], and each [{cache!r}] in outs"
+    assert kernel.value("[[part is None for part in o.values()] for o in outs]") == [[0, 1, 0]] * 4
+
+
+def test_jax_training_on_several_devices():
+    with Kernel({"XLA_FLAGS": "--xla_force_host_platform_device_count=2"}) as kernel:
+        kernel.run("""
+            import jax, numpy as np, optax; from flax import nnx
+            from flax.training.train_state import TrainState
+            from jax.sharding import Mesh, NamedSharding, PartitionSpec
+            def put(tree, *axes):
+                sharding = NamedSharding(Mesh(np.array(jax.devices()), 'd'), PartitionSpec(*axes))
+                return jax.tree.map(lambda a: jax.device_put(a, sharding) + 1, tree)
+            weights = lambda *axes: put({f'w{n}': np.ones(2**18, 'f4') for n in range(3)}, *axes)
+        """)
+        for check in (_a_train_state, _host_copies, _host_copies_in_nnx, _views_of_one_replica):
+            check(kernel)
+
+
+def _a_train_state(kernel):
+    kernel.run("state = TrainState.create(apply_fn=None, params=weights('d'), tx=optax.trace(0.9))")
+    kernel.run("best = {'state': state}")
+    remedy = follow(kernel, "state")
+    assert remedy == {
+        "code": "state = best['state'] = state.replace(opt_state=None)",
+        "frees": 3 * MiB,
+        "loses": "state.opt_state, best['state'].opt_state",
+    }
+    assert kernel.value("[best['state'] is state, float(state.params['w0'][0])]") == [True, 2]
+
+
+def _host_copies(kernel):
+    kernel.run("params = weights('d'); host = jax.device_get(params)")
+    assert kernel.json("why host")["command"] is None
+    assert kernel.json("why params")["remedies"][0] == follow(kernel, "host")
+    assert kernel.value("['host' in globals(), float(params['w2'][0])]") == [False, 2]
+
+
+def _host_copies_in_nnx(kernel):
+    kernel.run("""
+        m = nnx.Linear(512, 512, use_bias=False, rngs=nnx.Rngs(0)); kernel = m.kernel
+        nnx.update(m, put(nnx.state(m), 'd')); was = float(np.asarray(m.kernel[...]).sum())
+        jax.device_get(nnx.state(m));
+    """)
+    assert "1.0 MiB of it is host copies" in kernel.run("%live_arrays why m")
+    assert follow(kernel, "m")["frees"] == MiB
+    assert kernel.value("m.kernel is kernel and float(np.asarray(m.kernel[...]).sum()) == was")
+
+
+def _views_of_one_replica(kernel):
+    kernel.run("params = weights(); host = jax.device_get(params)")
+    [row] = (line for line in kernel.run("%live_arrays --text").splitlines() if " host " in line)
+    assert (row.split()[1:3], "<own>" in row) == (["3.0", "MiB"], False)
+    assert kernel.run("%live_arrays why host").startswith("host: 3.0 MiB in 3 buffers")
+    assert (kernel.json("tree host")["nbytes"], kernel.json("why host")["command"]) == (
+        3 * MiB,
+        None,
+    )
