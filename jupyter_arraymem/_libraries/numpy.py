@@ -118,9 +118,8 @@ class NumpyAdapter(Adapter):
         if not self._is_array(array) or self._field(array, "dtype").hasobject:
             return
         if type(array) is not self.library.ndarray:
-            base = self._base(array)
-            nbytes = self._field(base, "nbytes") if self._is_array(base) else 0
-            if 2 * self._field(array, "nbytes") < nbytes:
+            shown = window(self._plain(array))
+            if 2 * shown.nbytes < self._field(shown.owner, "nbytes"):
                 yield no_copy(f"the copy of a {static.type_name(array)} may lack some of its state")
         elif is_small_view(array):
             then = "" if array.flags.writeable else ".flags.writeable = False"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .._analysis import advice, promises
 from .._analysis.labels import Label, holder_of
+from .._hosts.scopes import SCOPE
 from .._model.blocks import Blocks
 from .._model.sizes import format_size
 from .._views import words
@@ -30,7 +31,9 @@ class WayOut(NamedTuple):
 
 def advise(look: Look, target: Target, inside: Inside) -> WayOut:
     if not look.running.isdisjoint(target.roots):
-        return WayOut(None, None, (), [words.IS_RUNNING])
+        is_the_scope = any(look.names[root] == SCOPE for root in target.roots)
+        note = "The scope holds these earlier values until its end."
+        return WayOut(None, None, (), [note if is_the_scope else words.IS_RUNNING])
     way = _for_buffers(look, target, inside)
     if inside.is_held_outside and inside.is_much and not target.blocks:
         way.notes.append("A library or compiled code holds it too, so free cannot give it back.")

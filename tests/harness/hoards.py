@@ -56,6 +56,7 @@ def trained(n):
     tracked(n + 0.25, opt.state[net.weight]['momentum_buffer']); return net, opt
 """
 _VARIABLES = ("a", "b", "i", "item", "new")
+_OWN = {*_VARIABLES, "base", "shared", "best", "net", "opt"}
 _KEYS = ("'a'", "0.1", "(1, 2)", '''"it's"''', r"'\\n]'", "7")
 _SLICES = ("[:4]", "[2:6]", "[4:8]", "[0:8:2]", "[1:8:2]", "[9:12]", "[:4].reshape(2, 2).T", "[:]")
 _TRAINING = ("net", "opt", "opt.state_dict()", "[p.grad for p in net.parameters()]", "net.weight")
@@ -84,9 +85,8 @@ def _cells(chance, libraries):
         return f"{chance.choice(['(', '(', 'collections.defaultdict(int, '])}{{{pairs}}})"
 
     def value(depth):
-        kind = chance.choice(
-            ["leaf", "leaf", "name"] + ["list", "record", "record", "rows"] * depth
-        )
+        inner = ["list", "record", "record", "rows"]
+        kind = chance.choice(["leaf", "leaf", "name"] + inner * depth)
         if kind in ("leaf", "name"):
             return chance.choice(names) if kind == "name" and names else leaf()
         if kind == "rows":
@@ -125,18 +125,14 @@ def _roots(shell):
     """Every variable, so that one which a remedy binds is noticed."""
     namespace, hidden = shell.ipython.user_ns, shell.ipython.user_ns_hidden
     roots = {name: namespace[name] for name in sorted(namespace.keys() - hidden) if name[0] != "_"}
-    roots = {name: 0 if callable(v) and name not in _own() else v for name, v in roots.items()}
+    roots = {name: 0 if callable(v) and name not in _OWN else v for name, v in roots.items()}
     return roots | {"somelib.cache": sys.modules["somelib"].cache}
 
 
-def _own():
-    return {*_VARIABLES, "base", "shared", "best", "net", "opt"}
-
-
 def _targets(shell, chance):
-    """Paths, and buffers by a path to them: their ids differ from run to run."""
+    """Two variables, a path and the id of a buffer."""
     seen = state_of(_roots(shell)).paths
-    ways = [way for way, s in seen.items() if s.steps[0] in {*_own(), "somelib.cache"}]
+    ways = [way for way, s in seen.items() if s.steps[0] in {*_OWN, "somelib.cache"}]
     ways = [way for way in ways if "<" not in way and seen[way].value[0] not in (int, float, str)]
     roots = {*ways, "somelib.load"}  # Earlier tests may have left arrays in real libraries.
     buffers = [b for b in am.snapshot().buffers if b.nbytes >= UNIT and roots & set(b.roots)]
@@ -206,7 +202,6 @@ if __name__ == "__main__":
         except AssertionError as error:
             failed += 1
             print(error, end="\n\n", flush=True)
-    print(
-        f"{count - failed} of {count} seeds pass, with {len(checked)} remedies:", kinds_in(checked)
-    )
+    print(f"{count - failed} of {count} seeds pass, with {len(checked)} remedies.")
+    print(dict(kinds_in(checked)))
     sys.exit(bool(failed))

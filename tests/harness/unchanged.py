@@ -61,7 +61,9 @@ def state_of(roots):
 
 def hold_to_the_rule(before, after, loses):
     named = Named(loses)
-    old, new = ({p: s for p, s in state.paths.items() if not named.is_lost(s)} for state in (before, after))  # fmt: skip
+    old, new = (
+        {p: s for p, s in state.paths.items() if not named.is_lost(s)} for state in (before, after)
+    )
     assert not old.keys() - new.keys(), f"{sorted(old.keys() - new.keys())} went"
     assert not new.keys() - old.keys(), f"{sorted(new.keys() - old.keys())} came"
     assert list(old) == list(new), "entries moved"

@@ -124,7 +124,9 @@ def _host_copies_in_nnx(kernel):
 
 def _views_of_one_replica(kernel):
     kernel.run("params = weights(); host = jax.device_get(params)")
-    [row] = (line for line in kernel.run("%live_arrays --text").splitlines() if " host " in line)
+    [row] = (
+        line for line in kernel.run("%live_arrays --text").splitlines() if line[2:7] == "host "
+    )
     assert (row.split()[1:3], "<own>" in row) == (["3.0", "MiB"], False)
     assert kernel.run("%live_arrays why host").startswith("host: 3.0 MiB in 3 buffers")
     assert (kernel.json("tree host")["nbytes"], kernel.json("why host")["command"]) == (

@@ -12,7 +12,6 @@ from ..._heap import static
 from ..._heap.graph import Ints
 from ..._libraries.edits import Slot
 from ..._model.lazy import lazy
-from ..._model.path import is_local
 from ..look import Look
 from ..targets import Target
 from .spots import Spots, is_the_users
@@ -88,7 +87,8 @@ class Places:
 
     def is_a_local(self, node: int) -> bool:
         """Tells whether a function's variable is the object. No cell can change that."""
-        return any(".<" in name or is_local(name) for name in self.names_of(node).values())
+        names = self.names_of(node).items()
+        return any(root in self.look.running or ".<" in name for root, name in names)
 
     def of(self, node: int) -> list[Place]:
         """Returns the places that have an object, besides variables."""
@@ -147,7 +147,7 @@ class Places:
         if self.routes.in_library[node] > 0 or self.holdings.graph.surplus[node]:
             return "a library or compiled code holds it too"
         if self.is_a_local(node):
-            return "a running function holds it"
+            return "code that is still running holds it"
         for place in self.of(node):
             is_settable = all(slot.can_set for slot in place.slots)
             if obstacle := self.obstacle_to_changing(
