@@ -44,6 +44,7 @@ OUR_OWN_LOGIC = [
     "test_browser_pages.py",
     "test_budget.py",
     "test_figures.py",
+    "test_remedies_lose_nothing.py",
     "test_time_limit.py",
 ]
 # These depend on the version of Python, which the main environment and `newest` cover.

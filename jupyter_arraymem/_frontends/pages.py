@@ -50,7 +50,10 @@ def stored_page(snapshot: Snapshot, query: Query) -> Page:
 
 
 def blocks_shown(look: Look, row: Row, narrowing: Filter) -> list[Block]:
-    blocks = look.blocks_in(row.runs)
+    """A view may hold one shard of a buffer, and not the others."""
+    roots, labels = look.roots_named[row.root.name], look.verdicts.labels
+    every = look.blocks_in(row.runs)
+    blocks = [b for b in every if b.whole is None or any(root in labels[b] for root in roots)]
     return [b for b in blocks if narrowing.wants(b.device)] if narrowing.devices else blocks
 
 

@@ -78,10 +78,7 @@ def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
 
 def top_of_a_row(look: Look, name: str, blocks: list[Block]) -> Part:
     """A root's parts, as far as the first fork."""
-    roots, labels = look.roots_named[name], look.verdicts.labels
-    # A view may hold one shard of a buffer, and not the others.
-    blocks = [b for b in blocks if b.whole is None or any(r in labels[b] for r in roots)]
-    ways = look.ways_from(roots).values()
+    ways = look.ways_from(look.roots_named[name]).values()
     has_graphs = any(GRAPH in each.paths.steps.values() for each in ways)
     borrowed = _in_graphs(ways, stated_roles(look)) if has_graphs else set()
     return _named(name, name, ways, blocks, borrowed, {}, forks=1)
