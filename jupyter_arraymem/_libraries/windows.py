@@ -2,11 +2,10 @@
 
 import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-_T = TypeVar("_T")
 _MOST_WORK = 10_000
 """NumPy's exact test can take exponential time. Past this, two views count as overlapping."""
 
@@ -45,14 +44,34 @@ class Window(NamedTuple):
         return False
 
 
-def neighbours(views: Iterable[tuple[_T, Window]]) -> Iterator[tuple[_T, _T, bool]]:
-    """Yields each pair of views on one buffer whose bounds meet, and whether they overlap."""
-    earlier: list[tuple[_T, Window, range]] = []
-    bounded = [(name, window, window.bounds) for name, window in views if window.nbytes]
-    for name, window, bounds in sorted(bounded, key=lambda view: view[2].start):
-        earlier = [view for view in earlier if view[2].stop > bounds.start]
-        yield from ((other, name, _overlap(window, second)) for other, second, _ in earlier)
-        earlier.append((name, window, bounds))
+def neighbours(windows: Sequence[Window]) -> Iterator[tuple[int, int, bool]]:
+    """Yields the positions of each two views on a buffer that may overlap, and whether they do."""
+    spans = {n: window.bounds for n, window in enumerate(windows) if window.nbytes}
+    if len(spans) == len(windows) > 1:
+        spans = _within_a_row(windows) or spans
+    earlier: list[int] = []
+    for n in sorted(spans, key=lambda n: spans[n].start):
+        earlier = [m for m in earlier if spans[m].stop > spans[n].start]
+        yield from ((m, n, _overlap(windows[m], windows[n])) for m in earlier)
+        earlier.append(n)
+
+
+def _within_a_row(windows: Sequence[Window]) -> dict[int, range] | None:
+    """Returns each view's bounds in one row, if they are columns of the same rows.
+
+    The whole bounds of columns all meet, so every pair of them would have to be tested.
+    """
+    bounds = [window.bounds for window in windows]
+    first, row = min(b.start for b in bounds), max(map(abs, windows[0].strides), default=0)
+    if max(b.start for b in bounds) >= min(b.stop for b in bounds) or not row:
+        return None
+    found = {}
+    for n, window in enumerate(windows):
+        lengths = zip(window.shape, window.strides, strict=True)
+        in_one_row = window._replace(shape=tuple(k if step % row else 1 for k, step in lengths))
+        start = (in_one_row.bounds.start - first) % row
+        found[n] = range(start, start + len(in_one_row.bounds))
+    return found if all(span.stop <= row for span in found.values()) else None
 
 
 def _overlap(*pair: Window) -> bool:

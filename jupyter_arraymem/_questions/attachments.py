@@ -90,7 +90,11 @@ class Attachments:
     def _edges(self) -> dict[str, list[tuple[int, int]]]:
         """The edges from arrays to attachments that lead on to the target, by their cause."""
         hidden, find = self._holdings.graph.hidden.rows, self._survey.capture.find
-        attaching = [item for item in self._survey.arrays.items() if item[0]._attachments]
+        attaching = [
+            (adapter, arrays)
+            for adapter, arrays in self._survey.arrays.items()
+            if any(cause or self._others for cause in adapter._attachments.values())
+        ]
         above = set(self._routes.above(self._arrays) if attaching and hidden else ())
         holders, found = above.intersection(hidden), defaultdict(list)
         for adapter, arrays in attaching if holders else ():

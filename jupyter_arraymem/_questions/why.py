@@ -130,11 +130,12 @@ def _parts_and_remedies(
     by_code: dict[str, Remedy] = {}
     for each in proven:
         by_code.setdefault(each.remedy.code, each.remedy)
-    # An obstacle is worth a line if all that is offered loses more. Each kind gets one.
+    # The obstacle to the least loss is worth a line, if all that is offered loses more.
     least = min((each.rank for each in proven), default=len(KINDS))
-    obstacles = (each for each in reversed(found) if isinstance(each, Obstacle))
-    told = {each.kind: each.text for each in obstacles if KINDS.index(each.kind) < least}
-    return tree, list(by_code.values())[:_MOST_REMEDIES], [*dict.fromkeys(told.values()), *notes]
+    obstacles = (each for each in found if isinstance(each, Obstacle) and each.rank < least)
+    if obstacle := min(obstacles, key=lambda each: each.rank, default=None):
+        notes.insert(0, obstacle.text)
+    return tree, list(by_code.values())[:_MOST_REMEDIES], notes
 
 
 def _notes(look: Look, buffer: Buffer, constants: set[Block], *, is_largest: bool) -> Iterator[str]:

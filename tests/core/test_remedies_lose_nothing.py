@@ -1,7 +1,14 @@
 """A remedy changes nothing that it does not name. Where none can, `why` says what is in the way."""
 
+import itertools
+import random
+
+import numpy as np
 import pytest
 from harness.unchanged import hold_to_the_rule, state_of
+
+from jupyter_arraymem._libraries.numpy import window
+from jupyter_arraymem._libraries.windows import neighbours
 
 N = 2**17
 VIEW = f"watch('base', np.arange({N}.0))[:5]"
@@ -53,6 +60,25 @@ def test_a_view_of_an_array_that_stays_is_not_copied_with_the_others(shell):
     assert follow(shell, "x")["code"] == "x[1] = x[1].copy()"
     shell.run("whole += 1")
     assert shell.value("x[0].tolist()") == [1] * 5
+
+
+def test_the_views_that_overlap_are_those_that_numpy_finds():
+    chance, base, outcomes = random.Random(0), np.zeros((6, 8)), set()
+
+    def part(length):
+        start = chance.randrange(length)
+        steps = slice(start, None, chance.choice([1, 2, 3, -1, -2]))
+        return chance.choice([slice(None), slice(start, start + 1), steps])
+
+    for _ in range(2000):
+        views = [base[part(6), part(8)] for _ in range(chance.randint(2, 3))]
+        pairs = itertools.combinations(range(len(views)), 2)
+        expected = {pair for pair in pairs if np.shares_memory(*(views[n] for n in pair))}
+        found = neighbours(list(map(window, views)))
+        assert {(min(m, n), max(m, n)) for m, n, meet in found if meet} == expected
+        outcomes.add(bool(expected))
+    assert outcomes == {True, False}
+    assert not list(neighbours([window(column) for column in base.T]))  # No pair needs a test.
 
 
 def test_a_tables_copy_keeps_its_attributes(shell):

@@ -14,6 +14,10 @@ from ..edits import Code, Slot, Steps
 
 def slots(holder: Any, wanted: Container[int]) -> Iterator[Slot]:
     """Yields the slots of `holder` whose values have wanted addresses."""
+    if type(holder) is dict or type(holder) is list:  # By far the most, and with no attributes.
+        can_delete = type(holder) is dict
+        yield from (Slot(*item, can_delete) for item in steps.stored_items(holder, wanted))
+        return
     if static.is_a(holder, tuple) or _is_a_frozen_dataclass(holder):
         fields = _frozen_fields(holder).items()
         yield from (Slot(s, child, is_frozen=True) for s, child in fields if id(child) in wanted)

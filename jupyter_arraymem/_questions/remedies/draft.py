@@ -49,6 +49,10 @@ class Obstacle(NamedTuple):
     kind: Kind
     text: str
 
+    @property
+    def rank(self) -> int:
+        return KINDS.index(self.kind)
+
 
 class Outcome(NamedTuple):
     """What dies with a draft, and the outputs and errors that have to be dropped for that."""

@@ -150,8 +150,9 @@ class Lightening:
         left_out = set[int]()
         for block, views in on_block.items():
             is_small = 2 * sum(window.nbytes for _, window in views) < block.nbytes
-            pairs = self._look.deadline.each(neighbours(views) if is_small else (), 64)
-            pair = next((pair for *pair, overlap in pairs if overlap), None)
+            pairs = neighbours([window for _, window in views]) if is_small else ()
+            checked = self._look.deadline.each(pairs, 64)
+            pair = next(([views[m][0], views[n][0]] for m, n, meet in checked if meet), None)
             if pair:
                 one, other = sorted(pair, key=lambda chance: not chance.is_own)
                 self._note(one, f"it shares items with {self._places.spots.name(other.node)}")

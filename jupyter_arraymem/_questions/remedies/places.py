@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, pairwise
 from types import CellType, FunctionType, SimpleNamespace
 from typing import NamedTuple
 
@@ -140,8 +140,14 @@ class Places:
         return found
 
     def describe(self, node: int) -> str:
-        """Returns an object's class and path, for a sentence."""
-        return f"the {static.type_name(self.spots.values.get(node))} {self.spots.name(node)}"
+        """Returns the class and path of an object, or of the one whose private part it is."""
+        spots = self.spots
+        trail = [each for each in spots.trail(node) if each not in spots.spelling.owners]
+        for outer, inner in pairwise(trail):
+            if spots.paths.steps[inner].startswith("._") and is_a_librarys(spots.values[outer]):
+                node = outer
+                break
+        return f"the {static.type_name(spots.values.get(node))} {spots.name(node)}"
 
     def _find_an_obstacle(self, node: int) -> str:
         if self.routes.in_library[node] > 0 or self.holdings.graph.surplus[node]:
