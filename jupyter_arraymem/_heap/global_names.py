@@ -1,7 +1,8 @@
 """Reads from a function's bytecode which global names it uses."""
 
 import dis
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from types import CodeType
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ _READS = frozenset({"LOAD_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT
 _WRITES = frozenset({"STORE_GLOBAL", "DELETE_GLOBAL"})
 _BUILTINS_WITH_THE_GLOBALS = ("globals", "eval", "exec")
 _SHELL_WITH_THE_GLOBALS = frozenset({"get_ipython", "user_ns"})
+_EVALUATING = frozenset({"query", "eval", "evaluate"})
+"""pandas and numexpr look the names in a string up among their caller's globals."""
+_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
 
 class GlobalNames(NamedTuple):
@@ -31,7 +35,14 @@ def global_names(code: CodeType, namespace: Mapping[str, object]) -> GlobalNames
                 read[instruction.argval] = None
             if instruction.opname in _WRITES:
                 written[instruction.argval] = None
+    if any(_EVALUATING.intersection(each.co_names) for each in codes):
+        read.update(dict.fromkeys(names_in(text for each in codes for text in each.co_consts)))
     by_builtin = any(name in read and name not in namespace for name in _BUILTINS_WITH_THE_GLOBALS)
     by_shell = any(_SHELL_WITH_THE_GLOBALS.intersection(each.co_names) for each in codes)
     by_alias = any(namespace.get(name) is namespace for name in read)
     return GlobalNames(tuple(read), tuple(written), by_builtin or by_shell or by_alias)
+
+
+def names_in(values: Iterable[object]) -> list[str]:
+    """Returns the names in those values that are strings, read as expressions."""
+    return [name for value in values if type(value) is str for name in _NAME.findall(value)]

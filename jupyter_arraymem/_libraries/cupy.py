@@ -9,7 +9,7 @@ from .._heap import static
 from .._model.block import Allocation, Free, Level, Levels, Usage
 from . import dlpack, nvidia, threads
 from .adapter import Adapter
-from .edits import Lighter, view_copy
+from .edits import Lighter, array_copy
 from .windows import Window
 
 _T = TypeVar("_T")
@@ -58,7 +58,7 @@ class CupyAdapter(Adapter):
     def _lighter(self, array: Any) -> Iterable[Lighter]:
         if type(array) is self.library.ndarray and 2 * array.nbytes < _extent(array.data.mem)[1]:
             layout = array.data.ptr, array.shape, array.strides, array.itemsize
-            yield view_copy(".copy()", [Window(array, *layout)])
+            yield array_copy(Window(array, *layout))
 
     def usage(self) -> dict[str, Usage]:
         return {device: level.usage for device, level in self._levels().items()}

@@ -44,8 +44,8 @@ class Lighter(NamedTuple):
     """The memory that is copied. With none, the new object takes as much as the old one."""
     keeps: Sequence[object] = ()
     """What the new object shares with the old."""
-    carried: Sequence[str] = ()
-    """The steps to what the new object lacks until it is assigned from the old one."""
+    carried: Sequence[tuple[str, str]] = ()
+    """The step to each thing that is assigned from the old object, and a suffix for its value."""
     then: str = ""
     """With it, the new object's name is a statement that makes it like the old one."""
     obstacle: str = ""
@@ -88,6 +88,11 @@ def view_copy(suffix: str, windows: Sequence[Window]) -> Lighter:
     if any(window.repeats for window in windows):
         return no_copy("some of its items are one and the same memory")
     return Lighter("copy", "its link to the larger array", suffix, windows=windows)
+
+
+def array_copy(window: Window) -> Lighter:
+    """Describes the copy of a small view in NumPy's manner, with its axes in the same order."""
+    return view_copy(".copy()" if window.is_row_major else ".copy(order='K')", [window])
 
 
 def no_copy(obstacle: str) -> Lighter:

@@ -18,7 +18,7 @@ from .._model.block import HOST, Allocation
 from .._model.lazy import lazy
 from .._model.owners import Kind, Owners
 from .adapter import Adapter, Reading
-from .edits import Lighter, no_copy, view_copy
+from .edits import Lighter, array_copy, no_copy
 from .windows import Window
 
 _LAST_FEW = slice(-2048, None)
@@ -123,7 +123,7 @@ class NumpyAdapter(Adapter):
                 yield no_copy(f"the copy of a {static.type_name(array)} may lack some of its state")
         elif is_small_view(array):
             then = "" if array.flags.writeable else ".flags.writeable = False"
-            yield view_copy(".copy()", [window(array)])._replace(then=then)
+            yield array_copy(window(array))._replace(then=then)
 
     def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""

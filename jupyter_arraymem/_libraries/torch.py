@@ -112,7 +112,9 @@ class TorchAdapter(Adapter):
             lost = f"the gradients of {IT}"
             yield Lighter("gradients", lost, "", ".grad = None", [(array, gradient)])
         for change in self._new_tensors(array, edges):
-            yield change._replace(carried=list(carried), keeps=list(carried.values()))
+            yield change._replace(
+                carried=[(step, "") for step in carried], keeps=list(carried.values())
+            )
 
     def _new_tensors(self, array: Any, edges: dict[str, object]) -> Iterator[Lighter]:
         """Yields the ways to a tensor with the same values. The one that frees more is later."""

@@ -34,6 +34,12 @@ class Window(NamedTuple):
         return range(self.address + below, self.address + above + self.itemsize)
 
     @property
+    def is_row_major(self) -> bool:
+        """Whether its items lie in the order that a plain copy gives them."""
+        steps = [abs(step) for n, step in zip(self.shape, self.strides, strict=True) if n > 1]
+        return steps == sorted(steps, reverse=True)
+
+    @property
     def repeats(self) -> bool:
         """Whether it may show a byte twice, as a broadcast or a sliding window does."""
         reach = self.itemsize

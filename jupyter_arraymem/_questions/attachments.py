@@ -60,17 +60,22 @@ class Attachments:
         if not (self._others and self._target.nodes):
             return set()
         holdings, find = self._holdings, self._survey.capture.find
+        wanted = set(self._arrays)
         libraries = {
             node: adapter.name
             for adapter, arrays in self._survey.arrays.items()
-            for node in set(self._arrays).intersection(find(map(id, arrays)))
+            for node in wanted.intersection(find(map(id, arrays)))
         }
-        native, borrowing = set[int](), set[int]()
-        for position in holdings.claimed.positions_of(set(self._target.blocks)):
-            [block], node = holdings.claimed.at([position]), holdings.claimants[position]
-            (native if libraries.get(node, block.library) == block.library else borrowing).add(node)
-        if not borrowing:
+        positions = holdings.claimed.positions_of(set(self._target.blocks))
+        nodes = map(holdings.claimants.__getitem__, positions)
+        claims = list(zip(nodes, holdings.claimed.at(positions), strict=True))
+        loans = [
+            (n, block) for n, block in claims if libraries.get(n, block.library) != block.library
+        ]
+        if not loans:
             return set()
+        borrowing, borrowed = map(set, zip(*loans, strict=True))
+        native = {node for node, block in claims if block in borrowed} - borrowing
         owning = set(self._routes.above(native, borrowing))
         if not owning.isdisjoint(self._target.nodes):
             return set()

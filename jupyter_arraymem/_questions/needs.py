@@ -5,6 +5,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from .._heap import static
+from .._heap.global_names import names_in
 from .._libraries.containers.holders import registries
 from .callables import Walk, functions_of, in_other_threads
 from .look import Look
@@ -67,7 +68,8 @@ def needs(
             wanted = list[str]()
             for names in walk.names_from(addresses):
                 wanted += unclaimed if names.may_use_any else names.read
-            wanted += [name for name, at in defined if name in unclaimed and walk.has_met(at)]
+            for name in (name for name, at in defined if walk.has_met(at)):
+                wanted += [name, *_in_annotations(namespace.get(name))]
             new = [name for name in dict.fromkeys(wanted) if name in unclaimed]
             for name in new:
                 del unclaimed[name]
@@ -78,6 +80,12 @@ def needs(
     found = [Need(name, False, claim(walk.addresses_of([name]))) for name in kept]
     found += [Need(name, True, claim([address])) for name, address in escaped if unclaimed]
     return [need for need in found if need.names]
+
+
+def _in_annotations(value: Any) -> list[str]:
+    """Returns the names in a class's quoted annotations, which are looked up when they are read."""
+    found = static.class_dict(value).get("__annotations__") if static.is_a(value, type) else None
+    return names_in(list(found.values())) if type(found) is dict else []
 
 
 def _registers(look: Look) -> list[int]:

@@ -14,9 +14,11 @@ from .look import Look
 _RANKS: tuple[Role, ...] = ("other", "weights", "activations", "gradients", "optimizer")
 """On one path the later wins: an optimizer's state and gradients have the weights' structure."""
 _WORDS: dict[Role, re.Pattern[str]] = {
-    "optimizer": re.compile(r"(?<![a-z])opt(?:imizer)?_?states?(?![a-z])"),
+    "optimizer": re.compile(r"(?<![a-z])opt(?:imizer)?_?states?(?![a-z])|'exp_avg"),
     "gradients": re.compile(r"(?<![a-z])grad(?:ient)?s?(?![a-z])"),
-    "weights": re.compile(r"(?<![a-z])(?:params|weights)(?![a-z])|^\W+(?:kernel|bias)\W*$"),
+    "weights": re.compile(
+        r"(?<![a-z])(?:params|weights)(?![a-z])|(?:^\W+|\.)(?:kernel|weight|bias)\W*$"
+    ),
 }
 
 
@@ -46,7 +48,9 @@ def _ask_the_arrays(look: Look) -> dict[Block, tuple[Role, bool]]:
     return found
 
 
-def roles_by_path(look: Look, every_way: Iterable[Ways]) -> Iterator[tuple[Block, Role]]:
+def roles_by_path(
+    look: Look, every_way: Iterable[Ways], *, all_by_name: bool = False
+) -> Iterator[tuple[Block, Role]]:
     """From the classes on each block's path, and for JAX's plain trees from the names too."""
     for paths, ends in every_way:
         by_class = dict.fromkeys(paths.heads.values(), 0)
@@ -59,7 +63,7 @@ def roles_by_path(look: Look, every_way: Iterable[Ways]) -> Iterator[tuple[Block
                 by_name[child] = max(by_name[parent], _rank_of_step(step))
         for block, end in ends.items():
             node = paths.nearest(end)
-            named = by_name.get(node, 0) if block.library == "jax" else 0
+            named = by_name.get(node, 0) if all_by_name or block.library == "jax" else 0
             yield block, _RANKS[max(by_class.get(node, 0), named)]
 
 

@@ -53,7 +53,7 @@ def parts(look: Look, target: Target | None, by: Grouping = "part") -> Part:
     if len(every.rows) > MOST_IN_A_REPORT and len(every) * _SECONDS_PER_PATH > look.deadline.left:
         raise TimeoutError  # Before it has taken a kilobyte for each.
     blocks = every.oldest_first()
-    ways = _ways_in(look, target) if target else _ways_in_the_notebook(look)
+    ways = ways_in(look, target) if target else _ways_in_the_notebook(look)
     stated = stated_roles(look)
     traits = _traits(blocks, stated)
     borrowed = _in_graphs(ways, stated) if target else set()
@@ -132,7 +132,7 @@ def _at(text: str, part: Part) -> Part:
     return part
 
 
-def _ways_in(look: Look, target: Target) -> list[Ways]:
+def ways_in(look: Look, target: Target) -> list[Ways]:
     routes, speller = look.verdicts.routes, look.speller
     if target.roots:
         labels = look.verdicts.labels

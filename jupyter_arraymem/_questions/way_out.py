@@ -109,6 +109,11 @@ def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
         notes.append("Most of it is autograd graphs. .detach() or .item() keeps the values alone.")
     others = sorted(filter(look.source, dropped.difference(target.roots)))
     variables = [root for root in others if holder_of(root) == "user"]
+    if target.roots and variables:
+        shared = sum(size for label, size in sizes.items() if set(variables) & set(label.roots))
+        holders = words.names(_names(look, variables))
+        alone = f"so deleting {words.short_path(target.text, 40)} alone leaves that"
+        notes.insert(0, f"{format_size(shared)} of it is also held by {holders}, {alone}.")
     in_graphs = [v for v in variables[:_MOST_SEARCHES] if _via_graph(look, v, target, records)]
     if in_graphs:
         holders = words.names(_names(look, in_graphs))
@@ -154,10 +159,8 @@ def _what_stays(
     if staying:
         variables = {root for label in staying for root in label.variables} - going
         holders = sorted(variables or {root for k in staying for root in k.history} - going)
-        yield (
-            f"{format_size(sum(staying.values()))} of {whole} stays, since it is also held by "
-            f"{words.names(_names(look, holders))}."
-        )
+        size, names = format_size(sum(staying.values())), words.names(_names(look, holders))
+        yield f"{size} of {whole} is also held by {names}, so free leaves that."
 
 
 def _what_else_goes(look: Look, others: Sequence[int], besides: int) -> Iterator[str]:

@@ -4,7 +4,7 @@
 def test_another_variable_is_named_only_if_most_of_the_bytes_need_it(shell):
     shell.run("data = watch('data', np.ones(100)); log = [data, watch('own', np.ones(1000))]")
     assert shell.run("%live_arrays why log").splitlines()[-2:] == [
-        "800 B of it stays, since it is also held by data.",
+        "800 B of it is also held by data, so free leaves that.",
         "To free 7.8 KiB by deleting log: %live_arrays free log",
     ]
     advice = shell.json("why log")
@@ -43,7 +43,7 @@ def test_no_variable_is_named_that_would_free_little(shell):
     shell.run("a, b, c = np.ones(9), np.ones(9), np.ones(9); parts = [a, b, c]; alias = parts")
     advice = shell.json("why parts")
     assert advice["command"] is None
-    assert advice["notes"] == ["216 B of it stays, since it is also held by a, b, c, alias."]
+    assert advice["notes"] == ["216 B of it is also held by a, b, c, alias, so free leaves that."]
 
 
 def test_one_entry_leads_with_removing_that_entry(shell):

@@ -73,7 +73,7 @@ def test_a_variable_takes_no_output_with_it_for_a_few_shared_bytes(shell):
     shell.cells("index = np.ones(9)", "index, watch('earlier', np.ones(10**5))")
     shell.run("table = index, watch('table', np.ones(10**5)); del index")
     assert shell.root("table")["frees"] == 800_000
-    assert "72 B of it stays, since it is also held by Out[3]." in shell.run(
+    assert "72 B of it is also held by Out[3], so free leaves that." in shell.run(
         "%live_arrays why table"
     )
     released = shell.json("free table")

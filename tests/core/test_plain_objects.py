@@ -67,7 +67,7 @@ def test_shared_objects_are_neither_roots_own(boxes):
 def test_why_names_who_shares_the_objects_of_an_array(boxes):
     boxes.run("rows = [watch('w', Box(texts(3)))]; column = np.array(rows, object)")
     said = boxes.run("%live_arrays why column")
-    assert "3.0 MiB of its Python objects stays, since it is also held by rows." in said
+    assert "3.0 MiB of its Python objects is also held by rows, so free leaves that." in said
     boxes.run("%live_arrays free column")
     assert boxes.alive()
 

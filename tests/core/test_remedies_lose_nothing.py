@@ -14,7 +14,7 @@ N = 2**17
 VIEW = f"watch('base', np.arange({N}.0))[:5]"
 LARGE = f"watch('large', np.ones({N}))"
 CLASSES = """
-import collections, dataclasses
+import collections, dataclasses, functools, weakref
 @dataclasses.dataclass
 class Record: mask: object = 1.0; small: object = None
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Checked:
     def __post_init__(self): pass
 class Model:
     mask = 1.0
+    z = functools.cached_property(lambda self: 7)
 Pair = collections.namedtuple('Pair', 'a b')
 """
 
@@ -46,6 +47,7 @@ def follow(shell, target):
         (f"x = ({VIEW},) * 2", "new = x[0].copy(); x = (new, new)\ndel new", "x[0] is x[1]"),
         (f"x = Frozen({VIEW}, [])", "x = __import__('dataclasses').replace(x, a=x.a.copy())", "x.b == []"),  # noqa: E501
         (f"x = {VIEW}; x.flags.writeable = False; new = 7", "new2 = x.copy(); new2.flags.writeable = False; x = new2\ndel new2", "new == 7 and not x.flags.writeable"),  # noqa: E501
+        (f"x = {VIEW}[:4].reshape(2, 2).T", "x = x.copy(order='K')", "x.flags.f_contiguous"),
         (f"x = {VIEW}[::2]; y = x.base[1:5:2]", "x = x.copy()\ny = y.copy()", "y.tolist() == [1, 3]"),  # noqa: E501
     ],
 )  # fmt: skip
@@ -92,11 +94,28 @@ def test_a_tables_copy_keeps_its_attributes(shell):
 
 
 @pytest.mark.parametrize(
+    "table",
+    [
+        f"pd.DataFrame({{'v': np.ones({N})}}, index=np.arange({N}.0) ** 2)",
+        f"pd.DataFrame({{'v': np.ones({N})}}, index=pd.date_range('2020', periods={N}, freq='s'))",
+        f"pd.DataFrame({{'v': pd.array(range({N}), 'Int64'), 'c': pd.Categorical([1] * {N})}})",
+    ],
+)
+def test_a_tables_index_and_its_special_columns_are_copied_too(shell, table):
+    shell.cells("import pandas as pd", f"x = {table}.iloc[:5].assign(own=1.0)")
+    shell.run("import pickle; before = pickle.dumps(x)")
+    follow(shell, "x")
+    shell.run("pd.testing.assert_frame_equal(x, pickle.loads(before))")
+    assert shell.json("tree x")["nbytes"] < 1024
+
+
+@pytest.mark.parametrize(
     ("cell", "obstacle"),
     [
         (f"x = {VIEW}; y = x[4:]", "it shares items with y"),
         (f"x = np.broadcast_to({VIEW}, (2, 5))", "some of its items are one and the same memory"),
         (f"x = np.ma.masked_array({VIEW})", "the copy of a MaskedArray may lack"),
+        (f"x = {VIEW}; d = weakref.WeakValueDictionary(a=x)", "a variable has a weak reference"),
         (f"x = Checked({VIEW})", "no plain assignment changes it in the Checked x"),
         (f"x = ({VIEW},); y = iter(x)", "the tuple x would have to be built anew"),
         (f"x = {{object(): {VIEW}}}", "no plain assignment changes it in the dict x"),
@@ -118,6 +137,7 @@ def test_a_copy_that_cannot_keep_the_rule_is_explained_and_not_offered(shell, ce
         (f"x = (0, {LARGE}, 2)", "x[1]", "x = (x[0], None, x[2])", "x == (0, None, 2)"),
         (f"x = Record({LARGE}, np.ones(3))", "x", "x.mask = None", "x.mask is None"),
         (f"x = Model(); x.mask = {LARGE}", "x.mask", "x.mask = None", "x.mask is None"),
+        (f"x = Model(); x.z = {LARGE}", "x", "del x.z", "x.z == 7"),
         (f"x = collections.defaultdict(int, a={LARGE})", "x['a']", "x['a'] = None", "x['a'] is None"),  # noqa: E501
     ],
 )  # fmt: skip
@@ -130,7 +150,8 @@ def test_no_entry_moves_and_no_default_shows_through(shell, cell, target, code, 
 @pytest.mark.parametrize(
     ("cell", "target", "loses"),
     [
-        ("best = runs[0]", "runs", "best['logits'], and each ['logits'] in runs"),
+        ("best = runs[0]", "runs", "runs[1]['logits'], runs[2]['logits'], runs[3]['logits']"),
+        ("best, top = runs[0], runs[1:]", "runs", "best['logits'], top[0]['logits'], top[1]['logits'], top[2]['logits'], and each ['logits'] in runs"),  # noqa: E501
         ("log = {'a': runs[1], 'b': runs[1]}", "runs[1]['logits']", "runs[1]['logits'], log['a']['logits'], log['b']['logits']"),  # noqa: E501
         ("somelib.last = runs[1]", "runs[1]['logits']", "runs[1]['logits'], and each ['logits'] in somelib.last"),  # noqa: E501
     ],
@@ -138,6 +159,20 @@ def test_no_entry_moves_and_no_default_shows_through(shell, cell, target, code, 
 def test_every_name_that_sees_the_loss_is_given(shell, cell, target, loses):
     shell.cells(f"runs = [{{'logits': np.ones({N}), 'acc': np.ones(2)}} for _ in range(4)]", cell)
     assert shell.json(f"why {target}")["remedies"][0]["loses"] == loses
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        f"x = {{n: {{'kernel': np.ones({N}), 'bias': np.ones(2)}} for n in 'abc'}}",
+        f"x = {{'0.weight': np.ones({N}), '0.bias': np.ones(2)}}",
+    ],
+)
+def test_no_part_is_taken_from_a_set_of_weights_unasked(shell, cell):
+    shell.run(cell)
+    advice = shell.json("why x")
+    assert [remedy["code"] for remedy in advice["remedies"]] == ["x.clear()"]
+    assert advice["notes"] == ["The bulk of x is weights, of no use with a part missing."]
 
 
 def test_emptying_a_list_names_all_that_have_it(shell):
@@ -148,7 +183,7 @@ def test_emptying_a_list_names_all_that_have_it(shell):
 
 def test_a_remedy_leaves_no_name_behind(shell):
     shell.run(f"""
-        import gc as collector; collector.disable(); del gc, collector
+        import gc; gc.disable(); del gc
         runs = [{{'p': watch(n, np.ones({N})), 'a': np.ones(1)}} for n in range(4)]
         ring = {{'p': watch('ring', np.ones({N})), 'a': np.ones(1)}}
         ring['p'] = [ring['p']]; ring['p'].append(ring['p']); runs.append(ring); del ring
@@ -157,6 +192,11 @@ def test_a_remedy_leaves_no_name_behind(shell):
     before, code = shell.value(names), follow(shell, "runs")["code"]
     assert code == "for i in range(5): del runs[i]['p']\ndel i\n__import__('gc').collect();"
     assert shell.value(names) == before
+
+
+def test_a_remedy_runs_although_a_builtin_is_hidden(shell):
+    shell.run(f"x = [{{'v': watch(n, np.ones({N}))[:2]}} for n in range(3)]; range = (0, 1)")
+    assert "__import__('builtins').range(3)" in follow(shell, "x")["code"]
 
 
 def test_the_smallest_are_left_out_of_a_remedy_that_would_be_too_long(shell):

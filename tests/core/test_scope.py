@@ -54,6 +54,14 @@ def test_each_kind_of_kept_thing_reads_the_scopes_values(shell):
     assert (len(document["kept"]), document["escaped"], document["earlier"]) == (11, [], {})
 
 
+def test_names_in_strings_that_are_looked_up_later(shell):
+    shell.run("import typing, pandas as pd; cut = 0.9")
+    cell = "cut = 0.1\ndef select(table): return len(table.query('a > @cut'))\n"
+    scope(shell, "--keep select,Outer", cell + "class Inner: pass\nclass Outer: part: 'Inner'")
+    assert shell.value("select(pd.DataFrame({'a': [0, 0.5, 1]}))") == 2
+    assert shell.value("typing.get_type_hints(Outer)['part'].__name__") == "Inner"
+
+
 def test_a_needed_name_replaces_the_outer_one_and_neither_is_lost(shell):
     printed = shell.run(f"{SCOPE} --keep predict\n{INNER}def predict(): return older()")
     assert printed.splitlines() == [

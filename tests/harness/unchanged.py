@@ -152,4 +152,5 @@ def _facts(value, array):
         return type(value), value if isinstance(value, int | float | str) else None
     is_a_weight = getattr(value, "is_leaf", False) and value.requires_grad
     items = array.reshape(-1)[:9].tolist()
-    return type(value), array.shape, array.dtype, items, array.flags.writeable, is_a_weight
+    order = array.ravel("K")[:9].tolist()
+    return type(value), array.shape, array.dtype, items, order, array.flags.writeable, is_a_weight

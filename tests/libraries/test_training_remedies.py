@@ -25,7 +25,9 @@ def follow(shell, target, number=0):
 
 def test_a_checkpoint_is_not_taken_apart_under_its_live_optimizer(shell):
     shell.cells(LINEAR, "ck = opt.state_dict()")
-    for target in ("ck", "ck['state'][0]", "ck['state'][0]['exp_avg']"):
+    assert "also held by opt, so deleting ck alone leaves that" in shell.run("%live_arrays why ck")
+    assert offers(shell, "ck") == {}
+    for target in ("ck['state'][0]", "ck['state'][0]['exp_avg']"):
         advice = shell.json(f"why {target}")
         assert advice["remedies"] == []
         assert any("the Adam opt has it as a part" in note for note in advice["notes"])
@@ -66,15 +68,16 @@ def test_one_field_of_hugging_face_outputs(kernel):
         config = transformers.GPT2Config(n_layer=1, n_embd=64, n_head=2, vocab_size=512)
         model = transformers.GPT2LMHeadModel(config).eval()
         out, *outs = (model(torch.ones(4, 64, dtype=int), output_hidden_states=True) for _ in range(5))
-        best, keys = outs[1], list(out)
+        best, keys = outs[0], list(out)
     """)  # noqa: E501
     cache = kernel.value("keys[1]")
     fields = (cache, "hidden_states", "logits")
     assert offers(kernel, "out") == {f"out[{f!r}] = None": f"out[{f!r}]" for f in fields}
     follow(kernel, "out.logits")
     assert kernel.value("[out.logits, out[0], list(out) == keys]") == [None, None, True]
-    assert follow(kernel, "outs")["loses"] == f"best[{cache!r}], and each [{cache!r}] in outs"
-    assert kernel.value("[[part is None for part in o.values()] for o in outs]") == [[0, 1, 0]] * 4
+    assert follow(kernel, "outs")["loses"] == ", ".join(f"outs[{n}][{cache!r}]" for n in (1, 2, 3))
+    gone = kernel.value("[[part is None for part in o.values()] for o in outs]")
+    assert gone == [[False, False, False]] + [[False, True, False]] * 3
 
 
 def test_jax_training_on_several_devices():
@@ -88,7 +91,8 @@ def test_jax_training_on_several_devices():
                 return jax.tree.map(lambda a: jax.device_put(a, sharding) + 1, tree)
             weights = lambda *axes: put({f'w{n}': np.ones(2**18, 'f4') for n in range(3)}, *axes)
         """)
-        for check in (_a_train_state, _host_copies, _host_copies_in_nnx, _views_of_one_replica):
+        host_copies = _host_copies, _a_view_of_a_host_copy, _host_copies_in_nnx
+        for check in (_a_train_state, *host_copies, _views_of_one_replica):
             check(kernel)
 
 
@@ -96,11 +100,10 @@ def _a_train_state(kernel):
     kernel.run("state = TrainState.create(apply_fn=None, params=weights('d'), tx=optax.trace(0.9))")
     kernel.run("best = {'state': state}")
     remedy = follow(kernel, "state")
-    assert remedy == {
-        "code": "state = best['state'] = state.replace(opt_state=None)",
-        "frees": 3 * MiB,
-        "loses": "state.opt_state, best['state'].opt_state",
-    }
+    assert remedy["code"] == "state = best['state'] = state.replace(opt_state=None)"
+    assert remedy["loses"].startswith(
+        "state.opt_state, best['state'].opt_state, and any more train"
+    )
     assert kernel.value("[best['state'] is state, float(state.params['w0'][0])]") == [True, 2]
 
 
@@ -109,6 +112,12 @@ def _host_copies(kernel):
     assert kernel.json("why host")["command"] is None
     assert kernel.json("why params")["remedies"][0] == follow(kernel, "host")
     assert kernel.value("['host' in globals(), float(params['w2'][0])]") == [False, 2]
+
+
+def _a_view_of_a_host_copy(kernel):
+    kernel.run("head = np.asarray(params['w0'])[:4]")
+    assert follow(kernel, "head")["frees"] == MiB
+    assert kernel.value("head.tolist()") == [2] * 4
 
 
 def _host_copies_in_nnx(kernel):

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 from collections.abc import Container, Iterator, Mapping
+from functools import cached_property
 from itertools import groupby
 from types import MemberDescriptorType, SimpleNamespace, WrapperDescriptorType
 from typing import Any
@@ -35,8 +36,10 @@ def attributes(holder: Any, wanted: Container[int], *, has_a_fallback: bool) -> 
     can_delete = _lacks(holder, "__dataclass_fields__") and not has_a_fallback
     for step, child in steps.stored_attributes(holder):
         if id(child) in wanted:
-            is_a_member = type(_of_the_class(holder, step[1:])) is MemberDescriptorType
-            yield Slot(step, child, can_delete and (is_a_member or _lacks(holder, step[1:])))
+            beneath = type(_of_the_class(holder, step[1:]))
+            is_bare = beneath is MemberDescriptorType or _lacks(holder, step[1:])
+            # A cached property is meant to be deleted: it is computed again.
+            yield Slot(step, child, (can_delete and is_bare) or beneath is cached_property)
 
 
 def rebuilt(holder: Any, old: Steps, changes: Mapping[str, Code]) -> Code:

@@ -45,24 +45,30 @@ class Series(Container):
         return name.startswith("_") and name != "_mgr"
 
     def lighter(self, value: Any) -> Iterator[Lighter]:
-        """A copy is sure to have its own memory only for plain NumPy columns."""
+        """Yields a copy of the columns, and then one of the index too, which a plain one shares."""
         if (manager := _manager(value)) is None:
             return
-        ndarray, columns = sys.modules["numpy"].ndarray, [b.values for b in manager.blocks]
-        copied = {id(c): c for c in columns if type(c) is ndarray and not c.dtype.hasobject}
-        if not any(map(is_small_view, copied.values())):
+        *others, index = manager.axes
+        labels = _arrays_in(attribute(index, "_data"))
+        columns = [(block.values, _arrays_in(block.values)) for block in manager.blocks]
+        copied = list({id(array): array for _, arrays in columns for array in arrays}.values())
+        if not any(map(is_small_view, [*copied, *labels])):
             return
         if not _is_pandas(value):
             yield no_copy(f"its copy may not be a {static.type_name(value)}")
             return
         internal = static.class_attribute(type(value), "_internal_names_set")
-        carried = own_attributes(value, _COPIED_FIELDS | internal)
+        own = own_attributes(value, _COPIED_FIELDS | internal)
         if attrs := attribute(value, "_attrs"):  # A copy has copies of them.
-            carried[".attrs"] = attrs
-        shared = [column for column in columns if id(column) not in copied]
-        yield view_copy(".copy()", list(map(window, copied.values())))._replace(
-            keeps=[*shared, *manager.axes, *carried.values()], carried=list(carried)
-        )
+            own[".attrs"] = attrs
+        shared = (column.dtype if arrays else column for column, arrays in columns)
+        keeps, carried = [*shared, *others, *own.values()], [(step, "") for step in own]
+        if any(map(is_small_view, copied)):
+            plain = view_copy(".copy()", list(map(window, copied)))
+            yield plain._replace(keeps=[*keeps, index], carried=carried)
+        if any(map(is_small_view, labels)):
+            whole = view_copy(".copy()", list(map(window, [*copied, *labels])))
+            yield whole._replace(keeps=keeps, carried=[*carried, (".index", ".copy(deep=True)")])
 
 
 class DataFrame(Series):
@@ -96,6 +102,17 @@ class DataFrame(Series):
                 moves = "" if key == last else "the positions of the later columns"
                 slot = Slot(f"[{key}]", values, can_delete=True, can_set=False)
                 yield slot._replace(is_the_librarys=True, also_loses=moves)
+
+
+def _arrays_in(column: Any) -> list[Any]:
+    """Returns a column's NumPy arrays. Empty unless its copy is sure to have its own of each."""
+    ndarray, found = sys.modules["numpy"].ndarray, [column]
+    if _is_pandas(column):
+        backed = dict(Inner().steps(column)).get("._ndarray")
+        found = (
+            [attribute(column, "_data"), attribute(column, "_mask")] if backed is None else [backed]
+        )
+    return found if all(type(a) is ndarray and not a.dtype.hasobject for a in found) else []
 
 
 def _is_pandas(value: object) -> bool:

@@ -9,7 +9,7 @@ from ..._heap import static, walls
 from ..._heap.steps import Public
 from ..._model.parts import Role
 from .. import jax_internals
-from ..edits import Code, Kind, Slot, Steps
+from ..edits import IT, Code, Kind, Slot, Steps
 from . import builtin
 from .base import Container, attribute, from_the_end, is_stock, keyed
 
@@ -80,6 +80,11 @@ class Variable(Container):
 
 class Struct(Container):
     """A frozen dataclass of Flax's, such as a `TrainState`."""
+
+    def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
+        lost = f"any more training of {IT} until its opt_state is tx.init(params) again"
+        for slot in super().slots(parent, wanted):
+            yield slot._replace(also_loses=lost) if self.spare_kind(slot.step) else slot
 
     def rebuilt(self, parent: Any, old: Steps, changes: Mapping[str, Code]) -> Code:
         if not is_stock(parent, "replace", "flax"):

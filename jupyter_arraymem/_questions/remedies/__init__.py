@@ -15,7 +15,9 @@ from ..._views import words
 from ..constants import released_with
 from ..inside import dropped_with
 from ..look import Look
+from ..roles import roles_by_path
 from ..targets import Target, resolve
+from ..tree import ways_in
 from .cycles import breaking_cycles
 from .draft import Draft, Obstacle, Proven
 from .fields import largest_field, spare_fields
@@ -41,7 +43,10 @@ def remedies(look: Look, target: Target, parts: Part) -> Iterator[Proven | Obsta
     for draft in _drafts(places, lightening):
         yield from (draft.prove(), *draft.obstacles)
     for draft in _of_the_bulk(places, parts):
-        yield from (draft.prove(_MOST_OF_IT), *draft.obstacles)
+        if proven := draft.prove(_MOST_OF_IT):
+            yield _splitting_a_model(look, target, proven) or proven
+        elif not _is_mostly_shared(look, target):  # Then that is what stands in the way.
+            yield from draft.obstacles
     yield from lightening.obstacles
 
 
@@ -71,6 +76,27 @@ def _of_the_bulk(places: Places, parts: Part) -> Iterator[Draft]:
     yield largest_field(places, parts)
     if part := _largest_part(places.look, places.target, parts):
         yield Release(Draft(places, "part"), list(part.nodes)).run(takes_apart=True)
+
+
+def _splitting_a_model(look: Look, target: Target, proven: Proven) -> Obstacle | None:
+    """Weights, and an optimizer's state, are of no use with a part missing."""
+    roles = dict(roles_by_path(look, ways_in(look, target), all_by_name=True))
+    labels = look.verdicts.labels  # Those of other variables are other models.
+    holders = set(map(labels.__getitem__, proven.dying))
+    for role, what in (("weights", "weights"), ("optimizer", "an optimizer's state")):
+        own = {
+            block for block, found in roles.items() if found == role and labels[block] in holders
+        }
+        if own & proven.dying and own - proven.dying:
+            name = words.short_path(target.text)
+            return Obstacle("part", f"The bulk of {name} is {what}, of no use with a part missing.")
+    return None
+
+
+def _is_mostly_shared(look: Look, target: Target) -> bool:
+    groups = look.verdicts.labels.group(target.blocks).items()
+    shared = sum(blocks.nbytes for label, blocks in groups if len(label.variables) > 1)
+    return bool(target.roots) and 2 * shared > target.blocks.nbytes
 
 
 def _stale_caches(look: Look, target: Target, variables: list[int]) -> Proven | None:

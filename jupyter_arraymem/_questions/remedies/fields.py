@@ -53,8 +53,10 @@ def _fields_of(places: Places, holder: int, is_wanted: Callable[[str], object]) 
 
 
 def _without(places: Places, kind: Kind, field: Field) -> Draft:
+    """The records that another variable has too are spared, unless those are most of them."""
+    own = [(node, place) for node, place in field if places.seen_otherwise[place.holder] <= 0]
     draft = Draft(places, kind)
-    for node, place in field:
+    for node, place in own if 2 * len(own) >= len(field) else field:
         if obstacle := places.obstacle_to_changing(place):
             text = f"{places.spots.name(node)} cannot be taken out: {obstacle}."
             draft.obstacles.append(Obstacle(kind, text))

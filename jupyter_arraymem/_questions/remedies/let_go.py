@@ -132,6 +132,8 @@ class Release:
         return next((self._is_a_part_of(n) for n in owners if n not in self._through), "")
 
     def _is_a_part_of(self, owner: int) -> str:
+        if self._look.libraries.adapter_of(type(self._places.spots.values[owner])):
+            return f"{self._places.describe(owner)} keeps it alive, as a view does"
         return f"{self._places.describe(owner)} has it as a part, and may not work without it"
 
     def _note(self, node: int, verb: str, obstacle: str) -> None:

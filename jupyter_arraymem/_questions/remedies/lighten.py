@@ -45,13 +45,17 @@ class Lightening:
         by_kind: dict[Kind, list[_Chance]] = defaultdict(list)
         for chance in self._chances:
             by_kind[chance.change.kind].append(chance)
+        views, host_copies = by_kind["copy"], by_kind["host copy"]
+        # A view of a host copy needs both kinds, and neither loses a value.
+        yield self._settled("host copy", views + host_copies).prove()
         for kind, every in by_kind.items():
             own = [chance for chance in every if chance.is_own]
-            if kind in _ATTACHED and (others := self._mere_holders(own)):
-                yield self._settled("entry", own, partial(_delete, others)).prove()
-            if kind in ("copy", "host copy") or (kind == "state" and not self._target.nodes):
-                yield self._settled(kind, every).prove()
+            if kind in _ATTACHED and (others := self._mere_holders(own, views)):
+                yield self._settled("entry", own + views, partial(_delete, others)).prove()
+            if kind in ("copy", "host copy"):
                 continue
+            if kind == "state" and not self._target.nodes:
+                own = every
             # Gradients and state are dropped only from what was asked about.
             narrow = self._settled(kind, own).prove()
             is_wider = kind == "detach" and len(own) < len(every)
@@ -80,8 +84,11 @@ class Lightening:
             return None
         return self._settled(chances[0].change.kind, chances, finish)
 
-    def _mere_holders(self, chances: list[_Chance]) -> set[int]:
-        """Returns the other variables that hold what the chances shed, and no other buffer."""
+    def _mere_holders(self, chances: list[_Chance], copies: list[_Chance]) -> set[int]:
+        """Returns the other variables that hold what the chances shed, and no other buffer.
+
+        One that has a small view of it can have one of the `copies` instead.
+        """
         look, places = self._look, self._places
         shed = self._blocks_behind({node for chance in chances for node in self._cut_off(chance)})
         groups = look.verdicts.labels.group(shed)
@@ -90,6 +97,8 @@ class Lightening:
             if label not in groups or groups[label].nbytes < nbytes:
                 found.difference_update(label.variables)
         starts = self._holdings.starts
+        viewing = set(places.routes.above(chance.node for chance in copies) if found else ())
+        found = {root for root in found if viewing.isdisjoint(starts[root])}
         return {root for root in found if not any(map(places.is_a_local, starts[root]))}
 
     @lazy
@@ -141,24 +150,32 @@ class Lightening:
         return not obstacle
 
     def _apart(self, chances: list[_Chance]) -> list[_Chance]:
-        """Leaves out the copies on each buffer where that would part two views, or save little."""
+        """Leaves out the copies that would save little, or would part two views."""
+        shown = {
+            (chance.node, window[1:]): (chance, window)
+            for chance in chances
+            for window in _windows(chance)
+        }
         on_block: dict[Block, list[tuple[_Chance, Window]]] = defaultdict(list)
-        for chance in chances:
-            for window in _windows(chance):
-                for block in self._blocks_of(window):
-                    on_block[block].append((chance, window))
-        left_out = set[int]()
-        for block, views in on_block.items():
-            is_small = 2 * sum(window.nbytes for _, window in views) < block.nbytes
-            pairs = neighbours([window for _, window in views]) if is_small else ()
-            checked = self._look.deadline.each(pairs, 64)
-            pair = next(([views[m][0], views[n][0]] for m, n, meet in checked if meet), None)
-            if pair:
+        for chance, window in shown.values():
+            for block in self._blocks_of(window):
+                on_block[block].append((chance, window))
+        small = {
+            b for b, views in on_block.items() if 2 * sum(w.nbytes for _, w in views) < b.nbytes
+        }
+        chances = [c for c in chances if not _windows(c) or small & self._copied_blocks(c)]
+        parted = set[Block]()
+        for block in set().union(*map(self._copied_blocks, chances)):
+            views = on_block[block]
+            pairs = self._look.deadline.each(neighbours([window for _, window in views]), 64)
+            if pair := next(([views[m][0], views[n][0]] for m, n, meet in pairs if meet), None):
                 one, other = sorted(pair, key=lambda chance: not chance.is_own)
                 self._note(one, f"it shares items with {self._places.spots.name(other.node)}")
-            if pair or not is_small:
-                left_out.update(id(chance) for chance, _ in views)
-        return [chance for chance in chances if id(chance) not in left_out]
+                parted.add(block)
+        return [chance for chance in chances if parted.isdisjoint(self._copied_blocks(chance))]
+
+    def _copied_blocks(self, chance: _Chance) -> set[Block]:
+        return {block for window in _windows(chance) for block in self._blocks_of(window)}
 
     def _useless(self, taken: list[_Chance], dying: set[Block]) -> Iterator[_Chance]:
         """A copy would also part a view from a buffer that stays, and that others may show."""

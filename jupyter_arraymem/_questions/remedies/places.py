@@ -1,5 +1,6 @@
 """Every place in which the notebook's variables hold an object, and whether code can change it."""
 
+import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import chain, pairwise
@@ -52,10 +53,12 @@ class Places:
     @lazy
     def seen(self) -> Ints:
         """Above 0 for each node that a variable reaches."""
-        graph, starts = self.holdings.graph, self.holdings.starts
-        parents = graph.unsearched([*self.holdings.walls, *self.records])
-        graph.search((node for root in self.variables for node in starts[root]), parents)
-        return parents
+        return self._reached([*self.holdings.walls, *self.records])
+
+    @lazy
+    def seen_otherwise(self) -> Ints:
+        """Above 0 for each node that a variable reaches other than through the target."""
+        return self._reached([*self.holdings.walls, *self.records, *self.target.nodes])
 
     @lazy
     def inside(self) -> Ints:
@@ -149,11 +152,21 @@ class Places:
                 break
         return f"the {static.type_name(spots.values.get(node))} {spots.name(node)}"
 
+    def _reached(self, closed: list[int]) -> Ints:
+        graph, starts = self.holdings.graph, self.holdings.starts
+        parents = graph.unsearched(closed)
+        graph.search((node for root in self.variables for node in starts[root]), parents)
+        return parents
+
     def _find_an_obstacle(self, node: int) -> str:
         if self.routes.in_library[node] > 0 or self.holdings.graph.surplus[node]:
             return "a library or compiled code holds it too"
         if self.is_a_local(node):
             return "code that is still running holds it"
+        references = self.scene.survey.nodes_of(weakref.getweakrefs(self.spots.values.get(node)))
+        # Some libraries' objects have one to themselves.
+        if references and any(map(self.names_of, self.routes.above(references, [node]))):
+            return "a variable has a weak reference to it, which would die"
         for place in self.of(node):
             is_settable = all(slot.can_set for slot in place.slots)
             if obstacle := self.obstacle_to_changing(

@@ -140,7 +140,7 @@ class Rewrite:
         """Returns the new object, and what follows its name in the statements that finish it."""
         lighter = self._replacements[node]
         self._keep(lighter.keeps)
-        finishing: list[Code] = [(step, " = ", old, step) for step in lighter.carried]
+        finishing: list[Code] = [(step, " = ", old, step + end) for step, end in lighter.carried]
         if lighter.then:
             finishing.append((lighter.then,))
         return (old, lighter.suffix), finishing

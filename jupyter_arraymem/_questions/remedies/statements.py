@@ -27,6 +27,9 @@ class Names:
         self.borrowed[name] = None
         return name
 
+    def builtin(self, name: str) -> str:
+        return f"__import__('builtins').{name}" if name in self._taken else name
+
     def _free(self, names: Iterable[str], number: int) -> str:
         return next(islice((name for name in names if name not in self._taken), number, None))
 
@@ -54,7 +57,8 @@ def lines_for(statements: Iterable[Code], lengths: Mapping[Steps, int], names: N
             continue
         names.borrowed.update(dict.fromkeys(name for name, _ in nest.loops))
         heads = [
-            f"{'    ' * n}for {v} in {_listed(keys)}: " for n, (v, keys) in enumerate(nest.loops)
+            f"{'    ' * n}for {v} in {_listed(keys, names)}: "
+            for n, (v, keys) in enumerate(nest.loops)
         ]
         lines += [*map(str.rstrip, heads[:-1]), "".join(heads[-1:]) + text_of(nest.body)]
     return lines
@@ -107,10 +111,11 @@ def _for_a_whole_list(nest: _Nest, lengths: Mapping[Steps, int]) -> str | None:
     return f"{whole}[:] = [{text_of(value)} for item in {whole}]"
 
 
-def _listed(keys: tuple[str, ...]) -> str:
+def _listed(keys: tuple[str, ...], names: Names) -> str:
     if all(map(str.isdecimal, keys)):
         numbers = sorted(map(int, keys))
         span = range(numbers[0], numbers[-1] + 1, numbers[1] - numbers[0])
         if numbers == list(span):
-            return repr(span).replace("(0, ", "(") if span.step == 1 else repr(span)
+            call = repr(span).replace("(0, ", "(") if span.step == 1 else repr(span)
+            return names.builtin("range") + call.removeprefix("range")
     return f"[{', '.join(keys)}]"
