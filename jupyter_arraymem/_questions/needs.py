@@ -62,10 +62,10 @@ def needs(
     escaped += [(str.__str__(f.__qualname__), id(f)) for f in held if f not in older]
     walk = Walk(look, functions)
 
-    def claim(addresses: list[int]) -> list[str]:
+    def claim(addresses: list[int], needer: str) -> list[str]:
         claimed = list[str]()
         while addresses:
-            wanted = list[str]()
+            wanted = _in_annotations(namespace.get(needer))
             for names in walk.names_from(addresses):
                 wanted += unclaimed if names.may_use_any else names.read
             for name in (name for name, at in defined if walk.has_met(at)):
@@ -77,8 +77,8 @@ def needs(
             addresses = walk.addresses_of(new)
         return claimed
 
-    found = [Need(name, False, claim(walk.addresses_of([name]))) for name in kept]
-    found += [Need(name, True, claim([address])) for name, address in escaped if unclaimed]
+    found = [Need(name, False, claim(walk.addresses_of([name]), name)) for name in kept]
+    found += [Need(name, True, claim([address], name)) for name, address in escaped if unclaimed]
     return [need for need in found if need.names]
 
 

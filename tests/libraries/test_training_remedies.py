@@ -75,7 +75,7 @@ def test_one_field_of_hugging_face_outputs(kernel):
     assert offers(kernel, "out") == {f"out[{f!r}] = None": f"out[{f!r}]" for f in fields}
     follow(kernel, "out.logits")
     assert kernel.value("[out.logits, out[0], list(out) == keys]") == [None, None, True]
-    assert follow(kernel, "outs")["loses"] == ", ".join(f"outs[{n}][{cache!r}]" for n in (1, 2, 3))
+    assert follow(kernel, "outs")["loses"] == f"each [{cache!r}] in outs"
     gone = kernel.value("[[part is None for part in o.values()] for o in outs]")
     assert gone == [[False, False, False]] + [[False, True, False]] * 3
 
