@@ -38,6 +38,8 @@ def test_a_restart_from_elsewhere_ends_every_view_before_the_next_kernel_speaks(
     views = page.sidebar, page.widget
     for view in views:
         expect(page.button("Free 1.0 MiB", view)).to_be_enabled()
+    page.row("first", within=page.widget).click()
+    expect(page.button("Insert", page.widget)).to_be_visible()
     gate.touch()
     try:
         page.restart_from_elsewhere()
@@ -48,3 +50,4 @@ def test_a_restart_from_elsewhere_ends_every_view_before_the_next_kernel_speaks(
         gate.unlink()
     expect(page.sidebar).to_contain_text("No arrays are alive")
     page.expect_state("no kernel", page.widget)
+    expect(page.button("Insert", page.widget)).to_have_count(0)

@@ -21,9 +21,16 @@ function describe(found: Reason, context: Context): Child[][] {
     h('span', { class: 'am-muted' }, `${label} `),
     h('code', {}, code)
   ];
-  const lines = [
+  const facts = [
     ...found.paths.map(path => fact('Held by', path)),
-    ...(found.made ? [fact('Made in', found.made)] : []),
+    ...(found.made ? [fact('Made in', found.made)] : [])
+  ];
+  // A remedy is proven on one kernel's objects. On the next one's it could lose anything.
+  if (context.state.status.kind === 'no kernel') {
+    return [...facts, ['Remedies need the kernel.']];
+  }
+  const lines = [
+    ...facts,
     ...found.remedies.map(({ leadIn, code }) => [`${leadIn}:`, codeBlock(code, context)]),
     ...found.notes.map(note => sentence(note, context)),
     ...(found.command ? [[`${found.leadIn}:`, codeBlock(found.command, context)]] : [])
