@@ -146,11 +146,8 @@ class Rewrite:
         return (old, lighter.suffix), finishing
 
     def _rebuilt(self, node: int, old: Steps) -> tuple[Code, list[Code]]:
-        value, fields, libraries = (
-            self._spots.values[node],
-            self._fields[node],
-            self._places.look.libraries,
-        )
+        value, fields = self._spots.values[node], self._fields[node]
+        libraries = self._places.look.libraries
         changes = {step: self._replace(n) if n else ("None",) for step, n in fields.items()}
         self._keep(
             s.child for s in libraries.slots(value, steps.EVERYTHING) if s.step not in fields

@@ -47,7 +47,7 @@ def text_of(code: Code) -> str:
 
 def lines_for(statements: Iterable[Code], lengths: Mapping[Steps, int], names: Names) -> list[str]:
     """Folds statements that may run in any order. `lengths` are those of the lists among them."""
-    nests = [_Nest((), code) for code in statements]
+    nests = [_Nest((), code) for code in dict.fromkeys(statements)]
     for number in range(_MOST_LOOPS):
         nests = _folded(nests, names.index(number))
     lines = []
