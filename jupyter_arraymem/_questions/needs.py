@@ -5,7 +5,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from .._heap import static
-from .._heap.global_names import names_in
+from .._heap.global_names import names_in_annotations
 from .._libraries.containers.holders import registries
 from .callables import Walk, functions_of, in_other_threads
 from .look import Look
@@ -83,9 +83,7 @@ def needs(
 
 
 def _in_annotations(value: Any) -> list[str]:
-    """Returns the names in a class's quoted annotations, which are looked up when they are read."""
-    found = static.class_dict(value).get("__annotations__") if static.is_a(value, type) else None
-    return names_in(list(found.values())) if type(found) is dict else []
+    return names_in_annotations(static.class_dict(value)) if static.is_a(value, type) else []
 
 
 def _registers(look: Look) -> list[int]:

@@ -97,8 +97,10 @@ def test_under_a_filter_by_device_a_sharded_array_has_one_size(shell, ask):
     shell.run("""
         mesh = jax.sharding.Mesh(np.array(jax.devices()), ('x',))
         everywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec('x'))
-        w = [jax.device_put(np.ones(n * 1024, 'int8'), where)
+        # The sum has memory of its own. What is put may be NumPy's, if that happens to be aligned.
+        w = [jax.device_put(np.ones(n * 1024, 'int8'), where) + 1
              for n, where in [(16, everywhere), (5, jax.devices()[1])]]
+        jax.block_until_ready(w);
     """)
 
     def sizes(**query):
