@@ -6,7 +6,6 @@ NumPy view of a JAX array is. Nobody who asks about such a target means to lose 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress
 
 from .._model.lazy import lazy
 from .._model.sizes import format_size
@@ -60,15 +59,15 @@ class Attachments:
         if not (self._others and self._target.nodes):
             return set()
         holdings, find = self._holdings, self._survey.capture.find
-        wanted = set(self._arrays)
+        # A block that stays a row of integers is one plain array's own, so nothing borrows it.
+        positions = holdings.claimed.positions_of(set(self._target.blocks.objects))
+        nodes = list(map(holdings.claimants.__getitem__, positions))
+        claims, wanted = list(zip(nodes, holdings.claimed.at(positions), strict=True)), set(nodes)
         libraries = {
             node: adapter.name
-            for adapter, arrays in self._survey.arrays.items()
+            for adapter, arrays in (self._survey.arrays.items() if nodes else ())
             for node in wanted.intersection(find(map(id, arrays)))
         }
-        positions = holdings.claimed.positions_of(set(self._target.blocks))
-        nodes = map(holdings.claimants.__getitem__, positions)
-        claims = list(zip(nodes, holdings.claimed.at(positions), strict=True))
         loans = [
             (n, block) for n, block in claims if libraries.get(n, block.library) != block.library
         ]
@@ -95,19 +94,20 @@ class Attachments:
     def _edges(self) -> dict[str, list[tuple[int, int]]]:
         """The edges from arrays to attachments that lead on to the target, by their cause."""
         hidden, find = self._holdings.graph.hidden.rows, self._survey.capture.find
-        attaching = [
-            (adapter, arrays)
-            for adapter, arrays in self._survey.arrays.items()
-            if any(cause or self._others for cause in adapter._attachments.values())
-        ]
-        above = set(self._routes.above(self._arrays) if attaching and hidden else ())
-        holders, found = above.intersection(hidden), defaultdict(list)
-        for adapter, arrays in attaching if holders else ():
-            chosen = compress(arrays, map(holders.__contains__, find(map(id, arrays))))
+        found = defaultdict(list)
+        for adapter, arrays in self._survey.arrays.items():
+            if not any(cause or self._others for cause in adapter._attachments.values()):
+                continue
+            nodes = zip(arrays, find(map(id, arrays)), strict=True)
+            chosen = (array for array, node in nodes if node in hidden and node in self._above)
             for array in self._look.deadline.each(chosen, 64):
                 is_a_record = adapter._is_record(type(array))
                 for step, child in () if is_a_record else self._look.libraries.steps(array):
                     holder, held = find([id(array), id(child)])
-                    if step in adapter._attachments and held in above:
+                    if step in adapter._attachments and held in self._above:
                         found[adapter._attachments[step]].append((holder, held))
         return found
+
+    @lazy
+    def _above(self) -> set[int]:
+        return set(self._routes.above(self._arrays))

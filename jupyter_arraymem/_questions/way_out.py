@@ -110,7 +110,8 @@ def _for_buffers(look: Look, target: Target, inside: Inside) -> WayOut:
     others = sorted(filter(look.source, dropped.difference(target.roots)))
     variables = [root for root in others if holder_of(root) == "user"]
     if target.roots and variables:
-        shared = sum(size for label, size in sizes.items() if set(variables) & set(label.roots))
+        going = set(variables)
+        shared = sum(size for label, size in sizes.items() if not going.isdisjoint(label.roots))
         holders = words.names(_names(look, variables))
         alone = f"so deleting {words.short_path(target.text, 40)} alone leaves that"
         notes.insert(0, f"{format_size(shared)} of it is also held by {holders}, {alone}.")

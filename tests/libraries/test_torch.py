@@ -267,7 +267,7 @@ def test_advice_on_losses_spares_the_model_and_the_data(shell, target):
     value = {"val": f"[{make}]", "run": f"{{'val': [{make}]}}", "loss": make}[name]
     shell.run(f"{name} = {value}")
     said = shell.run(f"%live_arrays why {target}")
-    assert "also held by net, x." in said
+    assert "also held by net, x, so free leaves that." in said
     assert ".detach() or .item()" in said
     assert shell.json(f"why {target}")["command"] == f"%live_arrays free {name}"
     assert f"autograd graph of {name}." in shell.run("%live_arrays why net")
