@@ -44,6 +44,7 @@ def test_views_that_cover_most_of_their_array_are_not_copied(shell):
         ("x = [view(n) for n in range(9)]", "x[:] = [item.copy() for item in x]"),
         ("i = 5; x = [{'v': view(n)} for n in range(9)]", "for j in range(9): x[j]['v'] = x[j]['v'].copy()\ndel j"),  # noqa: E501
         ("x = {k: view(k) for k in 'abc'}", "for i in ['a', 'b', 'c']: x[i] = x[i].copy()\ndel i"),
+        ("x = [view(n) for n in range(9)]; x[1] = 0", "for i in [0, *range(2, 9)]: x[i] = x[i].copy()\ndel i"),  # noqa: E501
         ("x = [0, view(0)]; x.append(x[1])", "x[1] = x[2] = x[1].copy()"),
         ("x = view(0); y = x.base[9:12]", "x = x.copy()\ny = y.copy()"),
         ("x = [(n, view(n)) for n in range(9)]", "x[:] = [(item[0], item[1].copy()) for item in x]"),  # noqa: E501

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
-from itertools import chain, count, islice
+from itertools import chain, count, groupby, islice
 from typing import NamedTuple
 
 from ..._libraries.edits import Code, Steps
@@ -112,10 +112,23 @@ def _for_a_whole_list(nest: _Nest, lengths: Mapping[Steps, int]) -> str | None:
 
 
 def _listed(keys: tuple[str, ...], names: Names) -> str:
-    if all(map(str.isdecimal, keys)):
-        numbers = sorted(map(int, keys))
-        span = range(numbers[0], numbers[-1] + 1, numbers[1] - numbers[0])
-        if numbers == list(span):
-            call = repr(span).replace("(0, ", "(") if span.step == 1 else repr(span)
-            return names.builtin("range") + call.removeprefix("range")
-    return f"[{', '.join(keys)}]"
+    """Returns an expression for the keys, with a range for each long run of indices."""
+    if not all(map(str.isdecimal, keys)):
+        return f"[{', '.join(keys)}]"
+    numbers = sorted(map(int, keys))
+    span = range(numbers[0], numbers[-1] + 1, numbers[1] - numbers[0])
+    if numbers == list(span):
+        return _range(span, names)
+    items: list[str] = []
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        if len(run) > _FEW:
+            items.append(f"*{_range(range(run[0], run[-1] + 1), names)}")
+        else:
+            items += map(str, run)
+    return f"[{', '.join(items)}]"
+
+
+def _range(span: range, names: Names) -> str:
+    call = repr(span).replace("(0, ", "(") if span.step == 1 else repr(span)
+    return names.builtin("range") + call.removeprefix("range")
