@@ -20,8 +20,8 @@ import psutil
 from IPython.core.getipython import get_ipython
 
 from jupyter_arraymem import Snapshot
-from jupyter_arraymem._frontends.extension import inspector_for
 from jupyter_arraymem._heap.referents import referents
+from jupyter_arraymem._jupyter.extension import scanner_for
 
 shell: Any = get_ipython()
 _hook_times: list[float] = []
@@ -120,7 +120,7 @@ def memory_of_a_report() -> list[int]:
     median_time(report, 1)
     after, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    captured = inspector_for(shell).ask(lambda look: len(look.scene.holdings.graph))
+    captured = scanner_for(shell).analyze(lambda scan: len(scan.heap.holdings.graph))
     return [peak - before, after - before, captured, len(gc.get_objects())]
 
 
@@ -135,7 +135,7 @@ def peak_of_loading(file: str) -> float:
 
 def own_memory() -> int:
     """The size of all that the extension's state reaches, short of code and of IPython itself."""
-    from jupyter_arraymem._questions.inspector import _ledger
+    from jupyter_arraymem._scan.scanner import _ledger
 
     seen, size = {id(shell), id(shell.config)}, 0
     pending = [_ledger, shell.magics_manager.registry["LiveArraysMagics"]]

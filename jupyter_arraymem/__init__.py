@@ -7,8 +7,11 @@ API; every module below is private.
 from typing import Any as _Any
 
 from ._api import free, keep, live_arrays, no_leaks, snapshot, tree, why
-from ._libraries.adapter import Adapter
+from ._heap.steps import PublicStep
+from ._libraries.adapter import Adapter, Autograd, Remedies
 from ._libraries.catalog import register_adapter
+from ._libraries.container import Container
+from ._libraries.edits import Call, Rewrite
 from ._model import __version__ as __version__
 from ._model.block import Allocation, Usage
 from ._model.diff import diff
@@ -17,6 +20,12 @@ from ._model.snapshot import Snapshot
 __all__ = [
     "Adapter",
     "Allocation",
+    "Autograd",
+    "Call",
+    "Container",
+    "PublicStep",
+    "Remedies",
+    "Rewrite",
     "Snapshot",
     "Usage",
     "diff",
@@ -35,13 +44,13 @@ __all__ = [
 
 def load_ipython_extension(ipython: _Any) -> None:
     """Called by `%load_ext jupyter_arraymem`."""
-    from ._frontends import extension
+    from ._jupyter import extension
 
     extension.load(ipython)
 
 
 def unload_ipython_extension(ipython: _Any) -> None:
     """Called by `%unload_ext jupyter_arraymem`."""
-    from ._frontends import extension
+    from ._jupyter import extension
 
     extension.unload(ipython)

@@ -3,8 +3,15 @@
 import sys
 from collections.abc import Callable
 from types import FrameType, TracebackType
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
+from ._commands.base import Command, Context
+from ._commands.free import Free, Keep
+from ._commands.report import Report
+from ._commands.tree import ShowTree
+from ._commands.why import Why
+from ._explain.live_arrays import live_arrays as _live_arrays
+from ._explain.targets import the_subject
 from ._heap import static
 from ._hosts import running
 from ._hosts.host import Host
@@ -13,79 +20,75 @@ from ._model import outcomes, parts
 from ._model.blocks import Blocks, joined
 from ._model.records import Buffer
 from ._model.snapshot import Snapshot, largest_first
-from ._questions import live_arrays as _live_arrays
-from ._questions import tree as _tree
-from ._questions import why as _why
-from ._questions.inspector import Inspector
-from ._questions.look import Look
-from ._release import free as _free
-from ._release import keep as _keep
+from ._scan.analysis import Analysis
+from ._scan.scanner import Scanner
 from ._views import answers
-from ._views import tree as tree_view
-from ._views import why as why_text
 from ._views.words import INCOMPLETE
+
+_R = TypeVar("_R")
 
 
 class Explanation(outcomes.Explanation):
     def __repr__(self) -> str:
-        return why_text.text(self)
+        return Why().render(self)
 
 
 class Release(outcomes.Release):
     def __repr__(self) -> str:
-        return answers.free(self)
+        return Free().render(self)
 
 
 class Tree(parts.Tree):
     def __repr__(self) -> str:
-        return tree_view.tree(self)
+        return ShowTree().render(self)
 
 
 def live_arrays() -> list[Any]:
-    """One array per buffer, without those that only history or garbage holds."""
-    return _live_arrays.live_arrays(_inspector(sys._getframe(1)))
+    """Returns one array per buffer, without those that only history or garbage holds."""
+    return _scanner(sys._getframe(1)).analyze(_live_arrays, hold_all=True)
 
 
 def snapshot() -> Snapshot:
     """Which buffers are alive and who holds each, as plain data that keeps no array alive."""
-    return _inspector(sys._getframe(1)).snapshot()
+    return _run(Report(), _scanner(sys._getframe(1)))
 
 
 def why(target: object) -> Explanation:
-    """Who holds `target`: a root, a path or a buffer id as text, or an array itself."""
-    inspector = _inspector(sys._getframe(1))
+    """Tells who holds `target`: a root, a path or a buffer id as text, or an array itself."""
+    scanner = _scanner(sys._getframe(1))
     if static.is_a(target, str):
-        return Explanation(**vars(_why.why(inspector, str.__str__(cast(str, target)))))
-    box = [target]
+        return Explanation(**vars(_run(Why((str.__str__(cast(str, target)),)), scanner)))
+    box = [target]  # The scan empties it, since our reference must not count as a holder.
     del target
-    return Explanation(**vars(_why.why_object(inspector, box)))
+    try:
+        return Explanation(**vars(scanner.analyze(lambda s: Why().explain(s, the_subject(s)), box)))
+    finally:
+        box.clear()
 
 
 def tree(target: str | None = None, *, by: str = "part", depth: int | None = None) -> Tree:
     """The bytes of a target or of everything, by `part`, `role`, `dtype` or `device`."""
-    answer = _tree.tree(_inspector(sys._getframe(1)), target, parts.grouping(by), depth)
-    return Tree(**vars(answer))
+    command = ShowTree(() if target is None else (target,), parts.grouping(by), depth)
+    return Tree(**vars(_run(command, _scanner(sys._getframe(1)))))
 
 
 def keep(path: str, name: str) -> outcomes.Kept:
     """Bind what `path` leads to, to a new global variable."""
-    return _keep.keep(_inspector(sys._getframe(1)), path, name)
+    return _run(Keep(path, name), _scanner(sys._getframe(1)))
 
 
 def free(
     *targets: str, dry_run: bool = False, force: bool = False, caches: bool = False
 ) -> Release:
     """Give back what only history and garbage hold, or the targets. See `%live_arrays free`."""
-    inspector = _inspector(sys._getframe(1))
-    release = _free.free(inspector, targets, dry_run=dry_run, force=force, caches=caches)
-    return Release(**vars(release))
+    return Release(**vars(_run(Free(targets, dry_run, force, caches), _scanner(sys._getframe(1)))))
 
 
 class no_leaks:  # noqa: N801
     """A `with` block that raises AssertionError, with paths, if it leaves new buffers alive."""
 
     def __enter__(self) -> None:
-        self._before = _inspector(sys._getframe(1), whole_frame=True).ask(_sizes)
+        self._before = _scanner(sys._getframe(1), whole_frame=True).analyze(_sizes)
 
     def __exit__(
         self,
@@ -95,43 +98,49 @@ class no_leaks:  # noqa: N801
     ) -> None:
         if kind is not None:
             return
-        leaked = _inspector(sys._getframe(1), whole_frame=True).ask(self._leaks)
+        leaked = _scanner(sys._getframe(1), whole_frame=True).analyze(self._leaks)
         if leaked is None:
             raise AssertionError(f"no_leaks cannot tell. {INCOMPLETE}")
         if leaked:
             raise AssertionError(answers.leaks(leaked))
 
-    def _leaks(self, look: Look) -> tuple[Buffer, ...] | None:
-        if self._before is None or not look.complete:
+    def _leaks(self, scan: Analysis) -> tuple[Buffer, ...] | None:
+        if self._before is None or not scan.complete:
             return None
         alive = (
-            blocks for label, blocks in look.verdicts.groups.items() if label.holder != "garbage"
+            blocks
+            for held_by, blocks in scan.verdicts.groups.items()
+            if held_by.holder != "garbage"
         )
         (before, sizes), now = self._before, joined(alive)
         grown = (b for b in now.objects if sizes.get(b.serial, b.nbytes) != b.nbytes)
         new = {*now.without(before), *grown}
-        return largest_first(look.with_paths(look.buffers_of(new)))
+        return largest_first(scan.with_paths(scan.buffers_of(new)))
 
 
-def _sizes(look: Look) -> tuple[Blocks, dict[int, int]] | None:
+def _run(command: Command[Context, _R], scanner: Scanner) -> _R:
+    return command.run(Context(lambda: scanner))
+
+
+def _sizes(scan: Analysis) -> tuple[Blocks, dict[int, int]] | None:
     """Noise too, so that old arrays do not look new once their holder has grown large."""
-    blocks = look.verdicts.blocks
-    return (blocks, {b.serial: b.nbytes for b in blocks.objects}) if look.complete else None
+    blocks = scan.verdicts.blocks
+    return (blocks, {b.serial: b.nbytes for b in blocks.objects}) if scan.complete else None
 
 
-def _inspector(caller: FrameType, *, whole_frame: bool = False) -> Inspector:
+def _scanner(caller: FrameType, *, whole_frame: bool = False) -> Scanner:
     """With `whole_frame`, the caller's locals and globals count as variables wherever it runs."""
     ipython = sys.modules.get("IPython")
     shell = None if ipython is None else ipython.get_ipython()
     if shell is None:
-        inspector = Inspector(script_host)
+        scanner = Scanner(script_host)
     else:
-        from ._frontends.extension import inspector_for
+        from ._jupyter.extension import scanner_for
 
-        inspector = inspector_for(shell)
+        scanner = scanner_for(shell)
     if shell is None or whole_frame:
-        inspector.host = _with_caller(inspector.host, caller, with_globals=whole_frame)
-    return inspector
+        scanner.host = _with_caller(scanner.host, caller, with_globals=whole_frame)
+    return scanner
 
 
 def _with_caller(

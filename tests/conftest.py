@@ -7,8 +7,9 @@ import pytest
 from harness import FOUR_DEVICES, Kernel, Shell
 from harness.kernel import UNHURRIED
 
+from jupyter_arraymem._model import notes
+from jupyter_arraymem._tracking import allowance
 from jupyter_arraymem._views import account, answers
-from jupyter_arraymem._watch import allowance
 
 os.environ.update(FOUR_DEVICES)
 # Only with oneDNN does TensorFlow count its bytes, and by default that depends on the processor.
@@ -31,9 +32,9 @@ def _no_garbage_of_other_files():
 def _no_remarks_on_this_process():
     """Its spare memory and its size are what earlier tests left. Test those words in a kernel."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(account, "_MUCH_SPARE", sys.maxsize)
-        patch.setattr(account, "_MUCH_OTHER", sys.maxsize)
-        patch.setattr(answers, "_SLIGHT", sys.maxsize)
+        patch.setattr(notes, "HUGE", sys.maxsize)
+        patch.setattr(account, "HUGE", sys.maxsize)
+        patch.setattr(answers, "LARGE", sys.maxsize)
         yield
 
 

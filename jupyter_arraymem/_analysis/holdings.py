@@ -31,7 +31,7 @@ class Holdings:
     modules: Sequence[int] | None = ()
     """Where libraries start, the host's objects too. None if the graph is a part of the heap."""
     own_modules: Sequence[int] = ()
-    walls: Collection[int] = ()
+    boundary: Collection[int] = ()
     """The nodes that a root of the notebook does not reach through."""
     loans: Sequence[Loan] = ()
     noise: Mapping[str, int] = field(default_factory=dict)

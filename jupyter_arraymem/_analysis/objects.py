@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 
 from .._heap.graph import Cohorts, Ints
-from .._model.account import WORTH_NAMING
+from .._model.sizes import NOTABLE
 from .holdings import Holdings
-from .labels import Label, Labels
+from .retainer_sets import RetainerSet, RetainerSets
 
-_WORTH_A_LABEL = 4096
+_WORTH_A_SET = 4096
 """Naming all roots of each smaller cohort would take longer than the search."""
 
 
@@ -17,38 +17,40 @@ class Objects:
     """Of what the notebook alone holds. What a library or native code holds too has no label."""
 
     def __init__(self, cohorts: Cohorts, roots: list[list[int]]) -> None:
-        self._cohorts, self._roots, self._labels = cohorts, roots, Labels()
+        self._cohorts, self._roots, self._retainer_sets = cohorts, roots, RetainerSets()
         self.has: Callable[[int], object] = cohorts.of_nodes.__getitem__
         """Whether a node is among them."""
-        self.sizes = Counter[Label]()
+        self.sizes = Counter[RetainerSet]()
         self._little: dict[int, int] = {}
         """By root, what it has alone if that is not worth a label."""
         rows = zip(cohorts.sizes, cohorts.earlier, cohorts.last_roots, strict=True)
         for cohort, (size, earlier, last) in enumerate(rows):
-            if size >= _WORTH_A_LABEL:
-                self.sizes[self._label(cohort)] += size
+            if size >= _WORTH_A_SET:
+                self.sizes[self._retainers(cohort)] += size
             elif size > 0 and not earlier and len(own := roots[last - 1]) == 1:
                 self._little[own[0]] = size
 
-    def labels_of(self, nodes: Iterable[int]) -> list[Label]:
-        return list(map(self._label, sorted(set(map(self._cohorts.of_nodes.__getitem__, nodes)))))
+    def retainers_of(self, nodes: Iterable[int]) -> list[RetainerSet]:
+        return list(
+            map(self._retainers, sorted(set(map(self._cohorts.of_nodes.__getitem__, nodes))))
+        )
 
-    def large(self) -> dict[Label, int]:
-        return {label: size for label, size in self.sizes.items() if size >= WORTH_NAMING}
+    def large(self) -> dict[RetainerSet, int]:
+        return {held_by: size for held_by, size in self.sizes.items() if size >= NOTABLE}
 
     def by_name(self, names: Mapping[int, str]) -> Counter[str]:
         """What only one root keeps. As with buffers, history takes nothing from a variable."""
         kept = Counter(
             dict(zip(map(names.__getitem__, self._little), self._little.values(), strict=True))
         )
-        for label, size in self.sizes.items():
-            first, *others = map(names.__getitem__, label.deciding)
+        for held_by, size in self.sizes.items():
+            first, *others = map(names.__getitem__, held_by.deciding)
             if not others or {first}.issuperset(others):
                 kept[first] += size
         return kept
 
-    def _label(self, cohort: int) -> Label:
-        return self._labels.of(self._roots_of(cohort))
+    def _retainers(self, cohort: int) -> RetainerSet:
+        return self._retainer_sets.of(self._roots_of(cohort))
 
     def _roots_of(self, cohort: int) -> Iterator[int]:
         while cohort:

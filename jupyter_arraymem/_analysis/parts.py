@@ -8,7 +8,7 @@ from operator import attrgetter
 from .._model.block import Block
 from .._model.parts import DEEPEST, OWN, TRAITS, Part, whole_of
 from .._model.path import UNSPELLED
-from .._model.path_tree import Ways
+from .._model.path_tree import RetainerPaths
 
 Traits = Mapping[str, Collection[Block]]
 """The blocks that have each trait."""
@@ -16,7 +16,9 @@ Traits = Mapping[str, Collection[Block]]
 _size_of = attrgetter("nbytes")
 
 
-def parts_of(ways: Ways, blocks: Collection[Block], traits: Traits, forks: int) -> list[Part]:
+def parts_of(
+    ways: RetainerPaths, blocks: Collection[Block], traits: Traits, forks: int
+) -> list[Part]:
     """One for each head, opened as far as so many `forks`. Each of `blocks` has a way."""
     branches = _Branches(ways, blocks, traits)
     heads = filter(branches.totals.get, ways.paths.heads.values())
@@ -29,7 +31,7 @@ def leaf(name: str, blocks: Collection[Block], traits: Traits) -> Part:
 
 
 class _Branches:
-    def __init__(self, ways: Ways, blocks: Collection[Block], traits: Traits) -> None:
+    def __init__(self, ways: RetainerPaths, blocks: Collection[Block], traits: Traits) -> None:
         self._paths, self._ends, self._traits = ways.paths, ways.ends, traits
         self._lost: dict[int, list[Block]] = defaultdict(list)
         """By the nearest node that is spelled, the blocks whose own is not."""

@@ -8,14 +8,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import filterfalse
 
-from .._heap.columns import Columns
-from .._heap.graph import Graph, Ints
-from .labels import NATIVE, Label, Labels
+from .._heap.graph import Columns, Graph, Ints
+from .retainer_sets import NATIVE, RetainerSet, RetainerSets
 
 _AT_ONCE = _MANY_HEADS = 2**15
 
 
-class Retainers:
+class RetainerGraph:
     def __init__(
         self,
         graph: Graph,
@@ -28,7 +27,7 @@ class Retainers:
         self.edges = graph.reverse(sources)
         reaching = self.edges.search(arrays, self.edges.unsearched())
         self._roots_at: dict[int, list[int]] = defaultdict(list)
-        stops = graph.surplus[:]
+        stops = graph.external_refs[:]
         for root, nodes in starts.items():
             for node in nodes:
                 self._roots_at[node].append(root)
@@ -51,7 +50,7 @@ class Retainers:
             self._graph.deadline.check()
             some = heads[start : start + _AT_ONCE]
             unnamed = filterfalse(self._roots_at.__contains__, some)
-            if forks := list(filterfalse(self._graph.surplus.__getitem__, unnamed)):
+            if forks := list(filterfalse(self._graph.external_refs.__getitem__, unnamed)):
                 ends = map(edges.begins.__getitem__, forks), map(edges.ends.__getitem__, forks)
                 rows = map(array.tobytes, map(above.__getitem__, map(slice, *ends)))
                 others = dict(zip(forks, map(firsts.setdefault, rows, forks), strict=True))
@@ -59,18 +58,18 @@ class Retainers:
             found += some
         return found
 
-    def label_heads(
+    def retainers_of_heads(
         self,
         heads: Iterable[int],
-        labels: Labels,
+        retainer_sets: RetainerSets,
         unseen_holder: Callable[[int], int | None],
         lenders: Collection[int] | None,
-    ) -> dict[int, Label]:
+    ) -> dict[int, RetainerSet]:
         """`unseen_holder` gives the root that stands for what holds a node unseen, if one must.
 
         Without `lenders`, cycles are not examined.
         """
-        graph, found, above = self._graph, dict[int, Label](), dict[int, set[int]]()
+        graph, found, above = self._graph, dict[int, RetainerSet](), dict[int, set[int]]()
 
         def heads_above(head: int) -> set[int]:
             return above.setdefault(head, set(map(self.heads.__getitem__, self.edges.row(head))))
@@ -78,14 +77,14 @@ class Retainers:
         # Most variables' values have no other holder, and need no search for cycles.
         begins, ends, others = self.edges.begins, self.edges.ends, []
         for head in graph.deadline.each(heads):
-            if begins[head] == ends[head] and not graph.surplus[head]:
-                found[head] = labels.of(set(self._roots_at.get(head, ())))
+            if begins[head] == ends[head] and not graph.external_refs[head]:
+                found[head] = retainer_sets.of(set(self._roots_at.get(head, ())))
             else:
                 others.append(head)
         for members in graph.deadline.each(_components(others, heads_above), 64):
             inherited = set().union(*map(above.pop, members))
             own = [root for head in members for root in self._roots_at.get(head, ())]
-            pinned = [head for head in members if graph.surplus[head]]
+            pinned = [head for head in members if graph.external_refs[head]]
             if not inherited.isdisjoint(members):
                 pinned += () if lenders is None else self._uncollectable(set(members), lenders)
                 inherited.difference_update(members)
@@ -93,8 +92,8 @@ class Retainers:
                 if (root := unseen_holder(node)) is not None:
                     own.append(root)
                     self.pinned.update([node] * (root == NATIVE))
-            label = labels.join(set(map(found.__getitem__, inherited)), own)
-            found.update(dict.fromkeys(members, label))
+            held_by = retainer_sets.join(set(map(found.__getitem__, inherited)), own)
+            found.update(dict.fromkeys(members, held_by))
         return found
 
     def _uncollectable(self, members: set[int], lenders: Collection[int]) -> list[int]:

@@ -1,22 +1,21 @@
 """Finds the ways from a root to its blocks, as nodes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, compress, count, repeat
 
-from .._heap.columns import Columns
-from .._heap.graph import Edges, Ints
+from .._heap.graph import Columns, Edges, Ints
 from .._model.block import Block
 from .._model.blocks import Blocks
 from .holdings import Holdings
-from .labels import FIRST_LIBRARY, GARBAGE, NATIVE, holder_of
-from .retainers import Retainers
-from .search import CONTAINERS, Phases, Search, Signs, leading_to
+from .retainer_sets import FIRST_LIBRARY, GARBAGE, NATIVE, holder_of
+from .retainers import RetainerGraph
+from .search import CONTAINERS, Phases, Search, Weights, leading_to
 
 
 @dataclass
-class Tree:
+class RouteTree:
     """The routes from one root."""
 
     ends: dict[Block, int] = field(default_factory=dict)
@@ -29,7 +28,7 @@ class Tree:
             node = parents[node]
 
 
-class _Arrays:
+class _Claimants:
     """The nodes that claim some blocks. Most blocks have one."""
 
     def __init__(self, holdings: Holdings, blocks: Collection[Block]) -> None:
@@ -49,7 +48,7 @@ class _Arrays:
 
 
 class Routes:
-    def __init__(self, holdings: Holdings, retainers: Retainers, in_library: Ints) -> None:
+    def __init__(self, holdings: Holdings, retainers: RetainerGraph, in_library: Ints) -> None:
         self._holdings = holdings
         self._graph = holdings.graph
         self.addresses = holdings.graph.addresses
@@ -63,6 +62,19 @@ class Routes:
         columns = Columns(self._graph.loops, self._graph.deadline)
         parents = columns.take(self.in_library, self._holdings.claimants)
         return (position for position in columns.nonzero(parents) if parents[position] > 0)
+
+    def claims_behind(self, is_wanted: Callable[[int], bool]) -> list[int]:
+        """Returns the positions of the claims to which a library's route passes a wanted node."""
+        parents, known, found = self.in_library, dict[int, bool](), []
+        for position in self._graph.deadline.each(self.claims_in_libraries(), 4096):
+            node, passed = parents[self._holdings.claimants[position]], []
+            while node not in known and parents[node] != node and not is_wanted(node):
+                passed.append(node)
+                node = parents[node]
+            known.update(dict.fromkeys([*passed, node], known.get(node, parents[node] != node)))
+            if known[node]:
+                found.append(position)
+        return found
 
     def reaching(self) -> Ints:
         """All that can reach an array, but for what only libraries hold."""
@@ -78,8 +90,8 @@ class Routes:
         known.update(dict.fromkeys(below, root))
         return root
 
-    def to_library_roots(self, roots: Iterable[int]) -> Tree:
-        tree = Tree()
+    def to_library_roots(self, roots: Iterable[int]) -> RouteTree:
+        tree = RouteTree()
         for root in roots:
             tree.add(root - FIRST_LIBRARY, self.in_library)
         return tree
@@ -92,27 +104,27 @@ class Routes:
         """The nodes, and all of the notebook's that lead to them other than through `closed`."""
         return self._retainers.edges.search(nodes, self._retainers.edges.unsearched(closed))
 
-    def from_libraries(self, goals: Iterable[int], edges: Edges) -> Tree:
+    def from_libraries(self, goals: Iterable[int], edges: Edges) -> RouteTree:
         """The routes that are left in `edges`."""
-        tree, parents = Tree(), search_libraries(self._holdings, edges)
+        tree, parents = RouteTree(), search_libraries(self._holdings, edges)
         for goal in goals:
             if parents[goal] > 0:
                 tree.add(goal, parents)
         return tree
 
-    def blocks_below(self, starts: Collection[int], walls: Iterable[int]) -> Blocks:
+    def blocks_below(self, starts: Collection[int], boundary: Iterable[int]) -> Blocks:
         holdings = self._holdings
-        parents = self._graph.unsearched(walls)
+        parents = self._graph.unsearched(boundary)
         self._graph.search(starts, parents)
         are_below = map((0).__lt__, map(parents.__getitem__, holdings.claimants))
         return holdings.claimed.select(are_below).distinct()
 
     def trees(
-        self, wanted: Mapping[int, Collection[Block]], signs: Signs
-    ) -> Iterator[tuple[int, Tree]]:
+        self, wanted: Mapping[int, Collection[Block]], weights: Weights
+    ) -> Iterator[tuple[int, RouteTree]]:
         """The routes from each root to the given blocks."""
-        arrays = _Arrays(self._holdings, set().union(*wanted.values()))
-        search = Search(self._graph, self._retainers, arrays.nodes, signs)
+        arrays = _Claimants(self._holdings, set().union(*wanted.values()))
+        search = Search(self._graph, self._retainers, arrays.nodes, weights)
         for root, own in wanted.items():
             self._graph.deadline.check()
             if holder_of(root) == "library":
@@ -121,27 +133,31 @@ class Routes:
                 phases = [[starts] for starts in self._starts(root, search.ancestors)]
                 yield root, _best_ways(search, phases, own, arrays)
 
-    def forest(self, phases: Phases, blocks: Collection[Block], signs: Signs) -> Tree:
+    def forest(self, phases: Phases, blocks: Collection[Block], weights: Weights) -> RouteTree:
         """One route to each block, from whichever start has the best."""
-        arrays = _Arrays(self._holdings, set(blocks))
-        search = Search(self._graph, self._retainers, arrays.nodes, signs)
+        arrays = _Claimants(self._holdings, set(blocks))
+        search = Search(self._graph, self._retainers, arrays.nodes, weights)
         return _best_ways(search, phases, blocks, arrays)
 
-    def below(self, starts: list[int], walls: Ints, blocks: list[Block], signs: Signs) -> Tree:
+    def below(
+        self, starts: list[int], boundary: Ints, blocks: list[Block], weights: Weights
+    ) -> RouteTree:
         """The routes from any objects, a library's too."""
-        tree = self.forest([[starts]], blocks, signs)
+        tree = self.forest([[starts]], blocks, weights)
         if len(tree.ends) < len(blocks) and any(self.in_library[node] > 0 for node in starts):
-            tree, parents = Tree(), self._graph.unsearched(walls)
+            tree, parents = RouteTree(), self._graph.unsearched(boundary)
             self._graph.search(starts, parents)
-            arrays = _Arrays(self._holdings, set(blocks))
+            arrays = _Claimants(self._holdings, set(blocks))
             for block in blocks:
                 _add_nearest(tree, block, [n for n in arrays.of(block) if parents[n] > 0], parents)
         return tree
 
-    def to_nodes(self, phases: Phases, goals: list[int], signs: Signs, edges: Edges) -> Tree:
+    def to_nodes(
+        self, phases: Phases, goals: list[int], weights: Weights, edges: Edges
+    ) -> RouteTree:
         """The routes that are left in `edges`, which are the graph's with some cut."""
-        parents = Search(self._graph, self._retainers, goals, signs, edges).run(phases, goals)
-        return Tree(parents=leading_to(filter(parents.__contains__, goals), parents))
+        parents = Search(self._graph, self._retainers, goals, weights, edges).run(phases, goals)
+        return RouteTree(parents=leading_to(filter(parents.__contains__, goals), parents))
 
     def _starts(self, root: int, ancestors: Ints) -> list[list[int]]:
         """In rounds: a later one is for the blocks that the earlier ones do not reach."""
@@ -155,8 +171,8 @@ class Routes:
         # An object of the user's own class is easier to recognise than a list.
         return [[node for node in dead if self._graph.classes[node] not in CONTAINERS], dead]
 
-    def _from_library(self, root: int, blocks: Iterable[Block], arrays: _Arrays) -> Tree:
-        tree, parents = Tree(), self.in_library
+    def _from_library(self, root: int, blocks: Iterable[Block], arrays: _Claimants) -> RouteTree:
+        tree, parents = RouteTree(), self.in_library
         for block in self._graph.deadline.each(blocks):
             held = [n for n in arrays.of(block) if parents[n] > 0 and self.library_root(n) == root]
             _add_nearest(tree, block, held, parents)
@@ -167,14 +183,14 @@ def search_libraries(holdings: Holdings, graph: Edges) -> Ints:
     """The user's own modules come first, as far as the walls: they explain a hold best."""
     if holdings.modules is None:
         return graph.unsearched()
-    walls = set(holdings.walls).difference(holdings.own_modules, [0])
-    parents = graph.unsearched(walls)
+    boundary = set(holdings.boundary).difference(holdings.own_modules, [0])
+    parents = graph.unsearched(boundary)
     own = graph.search(holdings.own_modules, parents)
-    for node in walls:
+    for node in boundary:
         parents[node] = 0
     graph.search(holdings.modules, parents)
     # No search comes back to a wall that only they lead to, such as one of their classes.
-    missed = {wall for wall in walls if not parents[wall]}
+    missed = {wall for wall in boundary if not parents[wall]}
     for node in graph.deadline.each(own if missed else (), 4096):
         for wall in missed.intersection(graph.row(node)):
             if graph.search([wall], parents):
@@ -182,14 +198,16 @@ def search_libraries(holdings: Holdings, graph: Edges) -> Ints:
     return parents
 
 
-def _add_nearest(tree: Tree, block: Block, held: list[int], parents: Ints) -> None:
+def _add_nearest(tree: RouteTree, block: Block, held: list[int], parents: Ints) -> None:
     """Of a tensor and its storage, the tensor."""
     if nearest := [node for node in held if parents[node] == node or parents[node] not in held]:
         tree.ends[block] = nearest[0]
         tree.add(nearest[0], parents)
 
 
-def _best_ways(search: Search, phases: Phases, blocks: Collection[Block], arrays: _Arrays) -> Tree:
+def _best_ways(
+    search: Search, phases: Phases, blocks: Collection[Block], arrays: _Claimants
+) -> RouteTree:
     ends = dict(zip(blocks, map(arrays.one.get, blocks, repeat(0)), strict=True))
     shared = list(filter(arrays.several.__contains__, ends)) if arrays.several else []
     parents = search.run(phases, chain(ends.values(), *map(arrays.of, shared)))
@@ -198,4 +216,4 @@ def _best_ways(search: Search, phases: Phases, blocks: Collection[Block], arrays
         ends[block] = min(arrays.of(block), key=lambda node: ranks.get(node, len(ranks)))
     if not all(are_found := list(map(parents.__contains__, ends.values()))):
         ends = dict(compress(ends.items(), are_found))
-    return Tree(ends, leading_to(ends.values(), parents))
+    return RouteTree(ends, leading_to(ends.values(), parents))

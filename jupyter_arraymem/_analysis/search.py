@@ -9,10 +9,10 @@ from types import CellType
 from typing import Protocol
 
 from .._heap.graph import Edges, Graph, Ints
-from .retainers import Retainers
+from .retainers import RetainerGraph
 
 CONTAINERS = frozenset(map(id, (dict, list, tuple, CellType)))
-PRIVATE_TOLL = 2
+PRIVATE_COST = 2
 _DICT = id(dict)
 _SEQUENCES = (id(list), id(tuple))
 
@@ -20,8 +20,8 @@ Phases = Sequence[Sequence[Sequence[int]]]
 """Groups of starts. An earlier group wins at equal toll, and an earlier phase at any."""
 
 
-class Signs(Protocol):
-    def toll(self, node: int) -> int:
+class Weights(Protocol):
+    def cost(self, node: int) -> int:
         """For passing through it."""
 
     def private(self, node: int) -> Container[int]:
@@ -32,13 +32,13 @@ class Search:
     def __init__(
         self,
         graph: Graph,
-        retainers: Retainers,
+        retainers: RetainerGraph,
         goals: Iterable[int],
-        signs: Signs,
+        weights: Weights,
         edges: Edges | None = None,
     ) -> None:
         """It keeps to the nodes that lead to `goals`, and to `edges` if they are given."""
-        self._graph, self._edges, self._signs = graph, edges or graph, signs
+        self._graph, self._edges, self._weights = graph, edges or graph, weights
         self._heads, back = retainers.heads, retainers.edges
         self._leads_there = back.unsearched()
         self.ancestors = found = back.search(goals, self._leads_there)
@@ -56,14 +56,14 @@ class Search:
         for groups in phases:
             waiting = [(0, next(order), 0, starts) for starts in groups]
             while waiting and missing:
-                toll, _, parent, nodes = heappop(waiting)
+                cost, _, parent, nodes = heappop(waiting)
                 queue = deque(self._enter(nodes, parent, parents, missing))
                 while queue and missing:
                     if not next(order) % 1024:
                         self._graph.deadline.check()
                     for more, parent, nodes in self._ways_out(queue.popleft(), parents, missing):
                         if more:
-                            heappush(waiting, (toll + more, next(order), parent, nodes))
+                            heappush(waiting, (cost + more, next(order), parent, nodes))
                         else:
                             queue.extend(self._enter(nodes, parent, parents, missing))
         return parents
@@ -87,7 +87,7 @@ class Search:
             row.reverse()
         if cls in CONTAINERS:
             return ((0, node, row),)
-        toll, private = self._signs.toll(node), self._signs.private(node)
+        cost, private = self._weights.cost(node), self._weights.private(node)
         addresses = self._graph.addresses
         # Spelling an attribute can give an object the `__dict__` that it did without. So that
         # the next search still takes the same way, passing through one costs no step.
@@ -96,10 +96,10 @@ class Search:
                 break
             node, row = inner, self._edges.row(inner)
         if not private:
-            return ((toll, node, row),)
+            return ((cost, node, row),)
         hidden = [child for child in row if addresses[child] in private]
         shown = [child for child in row if addresses[child] not in private]
-        return (toll, node, shown), (toll + PRIVATE_TOLL, node, hidden)
+        return (cost, node, shown), (cost + PRIVATE_COST, node, hidden)
 
     def _sole_dict(self, row: Ints) -> int:
         """The only child that reaches an array, if it is a dictionary."""

@@ -9,47 +9,49 @@ from functools import partial
 from itertools import chain, compress, count, groupby, islice, repeat
 from operator import add, attrgetter, is_not
 
-from .._heap.columns import Columns
-from .._heap.graph import Ints, zeros
+from .._heap.graph import Columns, Ints, zeros
 from .._model.block import Block
 from .._model.blocks import Blocks, compact
+from .hidden import link_lenders
 from .holdings import Holdings
-from .labels import FIRST_LIBRARY, NATIVE, UNKNOWN, Label, LabelColumn, Labels
-from .loans import link_lenders
-from .retainers import Retainers
+from .retainer_sets import FIRST_LIBRARY, NATIVE, UNKNOWN, RetainerColumn, RetainerSet, RetainerSets
+from .retainers import RetainerGraph
 from .routes import Routes, search_libraries
 
-Groups = dict[Label, Blocks]
+Groups = dict[RetainerSet, Blocks]
 
 
-class BlockLabels(dict[Block, Label]):
+class BlockRetainers(dict[Block, RetainerSet]):
     """Gives the label of any block of an analysis. Only blocks that are objects are its keys."""
 
     def __init__(
-        self, of_objects: Mapping[Block, Label], claimed: Blocks, of_claims: Sequence[Label]
+        self,
+        of_objects: Mapping[Block, RetainerSet],
+        claimed: Blocks,
+        of_claims: Sequence[RetainerSet],
     ) -> None:
         super().__init__(of_objects)
         self._claimed, self._of_claims = claimed, of_claims
 
-    def __missing__(self, block: Block) -> Label:
-        [label] = self._of_rows([self._claimed.shelf.rows[block]])
-        return label
+    def __missing__(self, block: Block) -> RetainerSet:
+        [held_by] = self._of_rows([self._claimed.table.rows[block]])
+        return held_by
 
     def group(self, blocks: Blocks) -> Groups:
         """The blocks of each label, oldest first."""
-        objects: dict[Label, list[Block]] = defaultdict(list)
+        objects: dict[RetainerSet, list[Block]] = defaultdict(list)
         in_order = sorted(blocks.objects, key=attrgetter("serial"))
-        for label, run in groupby(in_order, self.__getitem__):
-            objects[label] += run
-        rows: dict[Label, Ints] = defaultdict(partial(array, "i"))
+        for held_by, run in groupby(in_order, self.__getitem__):
+            objects[held_by] += run
+        rows: dict[RetainerSet, Ints] = defaultdict(partial(array, "i"))
         own_rows = map(rows.__getitem__, self._of_rows(blocks.rows))
         deque(map(array.append, own_rows, blocks.rows), maxlen=0)
         groups = dict(zip(objects, map(Blocks, objects.values()), strict=True))
-        for label, own in rows.items():
-            groups[label] = Blocks(objects.get(label, []), compact(own), blocks.shelf)
+        for held_by, own in rows.items():
+            groups[held_by] = Blocks(objects.get(held_by, []), compact(own), blocks.table)
         return groups
 
-    def _of_rows(self, rows: Sequence[int]) -> Iterable[Label]:
+    def _of_rows(self, rows: Sequence[int]) -> Iterable[RetainerSet]:
         every, first = self._claimed.rows, len(self._claimed.objects)
         if len(rows) == len(every):
             return islice(self._of_claims, first, None)
@@ -61,27 +63,27 @@ class BlockLabels(dict[Block, Label]):
 class Verdicts:
     blocks: Blocks
     """Every block that is memory."""
-    labels: BlockLabels
+    held_by: BlockRetainers
     groups: Groups
     """The blocks that are worth reporting."""
-    routes: Routes | None = None
-    of_claims: Sequence[Label] = ()
+    routes: Routes
+    of_claims: Sequence[RetainerSet]
     """The label of each of the holdings' claimants."""
 
-    def sizes(self) -> dict[Label, int]:
-        return {label: blocks.nbytes for label, blocks in self.groups.items()}
+    def sizes(self) -> dict[RetainerSet, int]:
+        return {held_by: blocks.nbytes for held_by, blocks in self.groups.items()}
 
 
 def judge(holdings: Holdings, *, proven: bool = True) -> Verdicts:
     """Unless the graph is `proven` to tell all, only a variable's hold is certain."""
-    graph, labels = holdings.graph, Labels()
+    graph, retainer_sets = holdings.graph, RetainerSets()
     lenders = link_lenders(holdings)
     in_library = search_libraries(holdings, graph)
-    in_notebook = graph.unsearched(holdings.walls)
+    in_notebook = graph.unsearched(holdings.boundary)
     sources = graph.search(chain.from_iterable(holdings.starts.values()), in_notebook)
     sources += graph.unseen(in_notebook, in_library)
     del in_notebook
-    retainers = Retainers(graph, sources, holdings.claimants, holdings.starts)
+    retainers = RetainerGraph(graph, sources, holdings.claimants, holdings.starts)
     del sources
 
     unseen = NATIVE if proven and holdings.modules is not None else UNKNOWN
@@ -90,38 +92,34 @@ def judge(holdings: Holdings, *, proven: bool = True) -> Verdicts:
     by_node = columns.put(zeros(len(graph)), of_claims, of_claims)
     alike = retainers.alike(heads := columns.nonzero(by_node))
     distinct = dict(zip(dict.fromkeys(alike), count(1)))
-    by_head = retainers.label_heads(
+    by_head = retainers.retainers_of_heads(
         distinct,
-        labels,
+        retainer_sets,
         lambda node: None if in_library[node] else unseen,
         None if holdings.modules is None else lenders,
     )
     columns.put(by_node, heads, array("i", map(distinct.__getitem__, alike)))
-    table = [labels.of([unseen]), *map(by_head.__getitem__, distinct)]
-    claim_labels = LabelColumn(table, columns.translate(of_claims, by_node))
+    table = [retainer_sets.of([unseen]), *map(by_head.__getitem__, distinct)]
+    of_each_claim = RetainerColumn(table, columns.translate(of_claims, by_node))
     del by_node, heads, alike
     routes = Routes(holdings, retainers, in_library)
-    _add_libraries(holdings, routes, labels, claim_labels)
+    _add_libraries(holdings, routes, retainer_sets, of_each_claim)
     if not proven:
-        table[:] = [labels.join({label}, [UNKNOWN]) for label in graph.deadline.each(table)]
+        table[:] = [
+            retainer_sets.join({held_by}, [UNKNOWN]) for held_by in graph.deadline.each(table)
+        ]
 
     claimed = holdings.claimed
-    by_block = _join_by_block(holdings, labels, list(claim_labels[: len(claimed.objects)]))
-    every = Blocks(list(by_block), claimed.rows, claimed.shelf)
-    of_blocks = BlockLabels(by_block, claimed, claim_labels)
+    by_block = _join_by_block(holdings, retainer_sets, list(of_each_claim[: len(claimed.objects)]))
+    every = Blocks(list(by_block), claimed.rows, claimed.table)
+    of_blocks = BlockRetainers(by_block, claimed, of_each_claim)
     groups = _without_noise(of_blocks.group(every), holdings.noise)
-    return Verdicts(every, of_blocks, groups, routes, claim_labels)
+    return Verdicts(every, of_blocks, groups, routes, of_each_claim)
 
 
-def undecided(blocks: Blocks) -> Verdicts:
-    """For when there was no time to judge anything."""
-    every, unknown = blocks.distinct(), Labels().of([UNKNOWN])
-    of_each = LabelColumn([unknown], zeros(len(every)))
-    labels = BlockLabels(dict.fromkeys(every.objects, unknown), every, of_each)
-    return Verdicts(every, labels, labels.group(every))
-
-
-def _add_libraries(holdings: Holdings, routes: Routes, labels: Labels, found: LabelColumn) -> None:
+def _add_libraries(
+    holdings: Holdings, routes: Routes, retainer_sets: RetainerSets, found: RetainerColumn
+) -> None:
     """A library explains a hold better than `<native>` does, so it takes that root's place."""
     joined: dict[tuple[int, int], int] = {}
     for position in holdings.graph.deadline.each(routes.claims_in_libraries(), 4096):
@@ -130,22 +128,28 @@ def _add_libraries(holdings: Holdings, routes: Routes, labels: Labels, found: La
             routes.library_root(holdings.claimants[position]),
         )
         if key not in joined:
-            others = () if (label := found.labels[number]) is labels.garbage else label.roots
-            found.labels.append(labels.of({*others, root} - {NATIVE}))
-            joined[key] = len(found.labels) - 1
+            others = (
+                ()
+                if (held_by := found.retainer_sets[number]) is retainer_sets.garbage
+                else held_by.roots
+            )
+            found.retainer_sets.append(retainer_sets.of({*others, root} - {NATIVE}))
+            joined[key] = len(found.retainer_sets) - 1
         found.numbers[position] = joined[key]
 
 
-def _join_by_block(holdings: Holdings, labels: Labels, found: list[Label]) -> dict[Block, Label]:
+def _join_by_block(
+    holdings: Holdings, retainer_sets: RetainerSets, found: list[RetainerSet]
+) -> dict[Block, RetainerSet]:
     claimed = holdings.claimed.objects
     by_block = dict(zip(claimed, found, strict=True))
     if len(by_block) < len(found):
         differ = map(is_not, map(by_block.__getitem__, claimed), found)
-        several: dict[Block, set[Label]] = defaultdict(set)
-        for block, label in compress(zip(claimed, found, strict=True), differ):
-            several[block].add(label)
+        several: dict[Block, set[RetainerSet]] = defaultdict(set)
+        for block, held_by in compress(zip(claimed, found, strict=True), differ):
+            several[block].add(held_by)
         for block, others in holdings.graph.deadline.each(several.items()):
-            by_block[block] = labels.join({by_block[block], *others})
+            by_block[block] = retainer_sets.join({by_block[block], *others})
     return by_block
 
 
@@ -153,19 +157,19 @@ def _without_noise(groups: Groups, floors: Mapping[str, int]) -> Groups:
     """Libraries hold hundreds of small arrays. They count once their holder's total is large."""
     outside = {k: v for k, v in groups.items() if k.holder in ("library", "native")}
     totals = Counter[tuple[int, str]]()
-    for label, blocks in outside.items():
+    for held_by, blocks in outside.items():
         for (library, _), nbytes in blocks.by_library_and_device().items():
-            for root in label.between(FIRST_LIBRARY, UNKNOWN) if library in floors else ():
+            for root in held_by.between(FIRST_LIBRARY, UNKNOWN) if library in floors else ():
                 totals[root, library] += nbytes
-    for label, blocks in outside.items():
+    for held_by, blocks in outside.items():
         if noisy := {
             library
             for library, floor in floors.items()
-            if all(totals[root, library] < floor for root in label.outsiders)
+            if all(totals[root, library] < floor for root in held_by.external_roots)
         }:
-            groups[label] = blocks.where(partial(_is_of_none, noisy))
-            if not groups[label]:
-                del groups[label]
+            groups[held_by] = blocks.where(partial(_is_of_none, noisy))
+            if not groups[held_by]:
+                del groups[held_by]
     return groups
 
 

@@ -14,7 +14,7 @@ ALL = 2**31
 """As many edges as there are."""
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     """The cache holds `parts` for as long as `key` lives. All are nodes."""
 
     key: int
@@ -37,11 +37,15 @@ class Change:
 
 class WhatIf:
     def __init__(
-        self, holdings: Holdings, caches: Mapping[int, list[Entry]], pinned: Collection[int]
+        self, holdings: Holdings, caches: Mapping[int, list[CacheEntry]], pinned: Collection[int]
     ) -> None:
         """`pinned` has the nodes on cycles that are never collected."""
         self._holdings, self._graph, self._caches = holdings, holdings.graph, caches
-        self._on_cycles = {node for node in pinned if not holdings.graph.surplus[node]}
+        self._on_cycles = {node for node in pinned if not holdings.graph.external_refs[node]}
+
+    def keys(self) -> set[int]:
+        """Returns the nodes that the weak caches have as keys."""
+        return {entry.key for entries in self._caches.values() for entry in entries}
 
     def edges_after(self, change: Change) -> Edges:
         if not change.cuts:

@@ -20,23 +20,23 @@ _SETS_AN_ATTRIBUTE = {opmap["STORE_ATTR"], opmap["DELETE_ATTR"]}
 _RESTORE = {True: gc.enable, False: gc.disable}
 
 
-class Step(map):  # type: ignore[type-arg]
+class Action(map):  # type: ignore[type-arg]
     """A call that is made anew each time the step is advanced."""
 
 
-def later(function: Callable[..., Any], *arguments: Any) -> Step:
+def later(function: Callable[..., Any], *arguments: Any) -> Action:
     """`function(*arguments)` as a step. An argument that is itself a step stands for its result."""
     if not arguments:
-        return Step(type(function).__call__, repeat(function))
-    return Step(function, *(a if type(a) is Step else repeat(a) for a in arguments))
+        return Action(type(function).__call__, repeat(function))
+    return Action(function, *(a if type(a) is Action else repeat(a) for a in arguments))
 
 
-def at_once(steps: Iterable[Step]) -> None:
+def at_once(steps: Iterable[Action]) -> None:
     """Take the steps in order. Their functions must all be written in C."""
     deque(map(next, list(steps)), maxlen=0)
 
 
-def with_no_collection(steps: list[Step]) -> None:
+def with_no_collection(steps: list[Action]) -> None:
     """Take the steps at once, with the collector off.
 
     On Python 3.11 any allocation can start a collection, whose finalisers run bytecode. One that
@@ -57,12 +57,12 @@ def with_no_collection(steps: list[Step]) -> None:
             gc.enable()
 
 
-def exhaust(iterable: Step) -> Step:
+def exhaust(iterable: Action) -> Action:
     """A step that runs through an iterable for its effects."""
     return later(deque, iterable, 0)
 
 
-def repeat_while(more: Step, in_time: Callable[[], bool], body: Iterable[Step]) -> Step:
+def repeat_while(more: Action, in_time: Callable[[], bool], body: Iterable[Action]) -> Action:
     """A step that takes the steps of `body` again and again, while there is `more` and time."""
     may_go_on = later(bool.__and__, later(bool, more), later(in_time))
     # Wrapped in `chain`, a step is passed on as an iterator, and not taken.

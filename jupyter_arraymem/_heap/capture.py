@@ -9,10 +9,9 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from .atomic import Step, at_once, later
-from .columns import Columns
+from .atomic import Action, at_once, later
 from .deadline import Deadline
-from .graph import Graph, Ints, Loops, zeros
+from .graph import Columns, Graph, Ints, Loops, zeros
 
 LEAVES: tuple[type, ...] = (str, int, types.NoneType, types.CodeType, float, bool, complex)
 """The collector cannot traverse these, so they get no node unless an adapter handles them.
@@ -73,15 +72,15 @@ class Capture:
         deadline: Deadline,
         leaves: Sequence[type],
         plain: Iterable[type],
-        walls: Collection[int] | None = None,
+        boundary: Collection[int] | None = None,
     ) -> None:
-        """With `walls`, it is partial: it enters neither them nor any class, and takes no size."""
-        self.is_whole = walls is None
+        """Given a boundary, it is partial: it stops there and at classes, and weighs nothing."""
+        self.is_whole = boundary is None
         self._deadline = deadline
         self._leaves = tuple(leaves)
         self._plain = frozenset(map(id, (*plain, *leaves, Items)))
         # Node 0 stands for every leaf. Walls are nodes from the start, so nothing expands them.
-        self._addresses = bytearray(array("Q", [0, *(walls or ())]))
+        self._addresses = bytearray(array("Q", [0, *(boundary or ())]))
         nodes = self.first_node = len(self._addresses) // 8
         self._classes, self._counts = bytearray(8 * nodes), bytearray(4 * nodes)
         self._sizes = bytearray(8 * nodes)
@@ -102,8 +101,8 @@ class Capture:
         self,
         starts: list[Any],
         groups: Groups,
-        before: Sequence[Step] = (),
-        after: Sequence[Step] = (),
+        before: Sequence[Action] = (),
+        after: Sequence[Action] = (),
     ) -> None:
         """Record all that `starts` lead to; in a whole capture's first call, the heap too.
 
@@ -119,7 +118,7 @@ class Capture:
         """The node at each address, or 0."""
         raise NotImplementedError
 
-    def weigh(self, nodes: Ints, values: Step) -> None:
+    def weigh(self, nodes: Ints, values: Action) -> None:
         """Give their sizes to `nodes`, which are reached from `values` through each other."""
         raise NotImplementedError
 
@@ -141,13 +140,13 @@ class Capture:
         del offsets[-1]
         graph = Graph(
             self.loops, self._deadline, offsets, ends, edges,
-            surplus=counts[:],
+            external_refs=counts[:],
             collectable=range(self.first_node, self.first_node + self._listed[0]),
             addresses=memoryview(self._addresses).cast("Q"),
             classes=memoryview(self._classes).cast("Q"),
             sizes=sizes,
         )  # fmt: skip
-        self.loops.subtract(self._deadline.in_time, edges, graph.surplus)
+        self.loops.subtract(self._deadline.in_time, edges, graph.external_refs)
         return graph, counts
 
     def _add(
@@ -155,8 +154,8 @@ class Capture:
         list_heap: Callable[[], list[Any]],
         starts: list[Any],
         groups: Groups,
-        before: Sequence[Step],
-        after: Sequence[Step],
+        before: Sequence[Action],
+        after: Sequence[Action],
     ) -> None:
         raise NotImplementedError
 
@@ -186,8 +185,8 @@ class CompiledCapture(Capture):
         list_heap: Callable[[], list[Any]],
         starts: list[Any],
         groups: Groups,
-        before: Sequence[Step],
-        after: Sequence[Step],
+        before: Sequence[Action],
+        after: Sequence[Action],
     ) -> None:
         nodes = self._addresses, self._classes, self._sizes, self._counts, self._offsets
         add = later(

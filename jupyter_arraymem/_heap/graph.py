@@ -146,7 +146,7 @@ class Hidden(Mapping[int, Sequence[int]]):
 
 @dataclass
 class Graph(Edges):
-    surplus: Ints
+    external_refs: Ints
     """Each node's references beyond the edges into it. Unless 0, something unseen holds it."""
     collectable: range
     """The nodes that the collector listed. It cannot break a cycle through any other."""
@@ -160,7 +160,7 @@ class Graph(Edges):
     def held_unseen(self) -> Ints:
         """The nodes that have a surplus."""
         nodes = self._scratch
-        return nodes[: self.loops.nonzero(self.deadline.in_time, self.surplus, nodes)]
+        return nodes[: self.loops.nonzero(self.deadline.in_time, self.external_refs, nodes)]
 
     def total_size(self) -> int:
         return self.loops.total(self.deadline.in_time, self.sizes)
@@ -184,7 +184,7 @@ class Graph(Edges):
         self.targets.extend(targets)
         self.ends[node] = len(self.targets)
         for target in targets:
-            self.surplus[target] -= 1
+            self.external_refs[target] -= 1
 
     def link_hidden(self, nodes: Ints, targets: Ints) -> None:
         """Give each of `nodes`, which have no edge, a hidden one to its target."""
@@ -198,9 +198,36 @@ class Graph(Edges):
         for column, values in ((self.begins, places[:-1]), (self.ends, places[1:])):
             self.loops.put(self.deadline.in_time, nodes, values, column)
         self.loops.put(self.deadline.in_time, nodes, targets, self.hidden.sole)
-        self.loops.subtract(self.deadline.in_time, targets, self.surplus)
+        self.loops.subtract(self.deadline.in_time, targets, self.external_refs)
 
     def cut(self, node: int, wanted: dict[int, int]) -> None:
         """Unlink, so that the references are no longer explained."""
         for target in self.unlink(node, wanted):
-            self.surplus[target] += 1
+            self.external_refs[target] += 1
+
+
+class Columns(NamedTuple):
+    loops: Loops
+    deadline: Deadline
+
+    def take(self, values: Ints, places: Ints) -> Ints:
+        """The value at each place."""
+        found = array(values.typecode, [0]) * len(places)
+        self.loops.take(self.deadline.in_time, values, places, found)
+        return found
+
+    def translate(self, places: Ints, values: Ints) -> Ints:
+        """As `take`, but it writes over `places`, which it returns."""
+        self.loops.take(self.deadline.in_time, values, places, places)
+        return places
+
+    def put(self, column: Ints, places: Ints, values: Ints) -> Ints:
+        """Store each value at its place in `column`, which is returned. Both are of one type."""
+        self.loops.put(self.deadline.in_time, places, values, column)
+        return column
+
+    def nonzero(self, values: Ints) -> Ints:
+        """The places of those that are not 0."""
+        places = zeros(self.loops.nonzero(self.deadline.in_time, values, zeros(0)))
+        self.loops.nonzero(self.deadline.in_time, values, places)
+        return places

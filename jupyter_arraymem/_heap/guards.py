@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from .._model.errors import InputError
-from .reserve import reserve
+from .._process.reserve import reserve
 
 _T = TypeVar("_T")
 

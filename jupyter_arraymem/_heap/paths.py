@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Protocol
 
 from .._model.block import Block
 from .._model.lazy import lazy
-from .._model.path_tree import PathTree, Ways
+from .._model.path_tree import PathTree, RetainerPaths
 from . import steps
 from .atomic import at_once, later
 from .deadline import Deadline
-from .steps import Public
+from .steps import PublicStep
 
 LOCAL = re.compile(r"\.<([^<>]*): ([^<>]*)>")
 """The step to a function's variable."""
@@ -23,7 +23,7 @@ _WORTH_A_BATCH = 16
 
 class Library(Protocol):
     def steps(self, parent: Any) -> Iterable[tuple[str, object]]: ...
-    def public_steps(self, parent: Any) -> Iterable[Public]: ...
+    def public_steps(self, parent: Any) -> Iterable[PublicStep]: ...
 
 
 class Start(NamedTuple):
@@ -93,12 +93,12 @@ class Spelling:
                 break
         return self
 
-    def ways(self) -> Ways:
+    def ways(self) -> RetainerPaths:
         """Without the objects, and the blocks whose start could not be found."""
         ends, paths = self._ends, self.paths
         if not all(map(paths.steps.__contains__, ends.values())):
             ends = {block: node for block, node in ends.items() if paths.nearest(node)}
-        return Ways(paths, ends)
+        return RetainerPaths(paths, ends)
 
     def _wanted(self, node: int) -> dict[int, int]:
         """The children that are left to spell, by address."""
@@ -189,16 +189,19 @@ class Spelling:
         return set(self._ends.values())
 
 
-def tracked_at(addresses: Collection[int]) -> list[Any]:
-    """The collector's objects at these addresses, for routes that start at no root."""
+def tracked(
+    addresses: Collection[int], *, generation: int | None = None, by_class: bool = False
+) -> list[Any]:
+    """Returns the collector's objects that are at these addresses, or whose classes are."""
     heap: list[Any] = []
     found: list[Any] = []
-    are_wanted = later(map, set(addresses).__contains__, later(map, id, heap))
+    keys = later(map, id, later(map, type, heap) if by_class else heap)
+    are_wanted = later(map, set(addresses).__contains__, keys)
     try:
         # Between bytecodes the list would hold tuples that other threads are still filling.
         at_once(
             [
-                later(heap.extend, later(gc.get_objects if addresses else list)),
+                later(heap.extend, later(gc.get_objects, generation) if addresses else ()),
                 later(found.extend, later(compress, heap, are_wanted)),
                 later(heap.clear),
             ]

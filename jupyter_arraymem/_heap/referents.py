@@ -24,7 +24,7 @@ from operator import call, delitem, getitem, itemgetter, not_, rshift
 from typing import Any
 
 from . import static
-from .atomic import Step, later, with_no_collection
+from .atomic import Action, later, with_no_collection
 
 _ALL = slice(None)
 _NULL_AS_NONE = {0: id(None)}.get
@@ -62,7 +62,7 @@ def referents(value: object) -> list[Any]:
     return rows.pop()
 
 
-def add_referents(objects: list[Any], classes: list[int], rows: list[list[Any]]) -> list[Step]:
+def add_referents(objects: list[Any], classes: list[int], rows: list[list[Any]]) -> list[Action]:
     """Steps that append the `referents` of each of `objects` to `rows`.
 
     They fill `classes`, which must be empty, with the address of each object's class.
@@ -99,7 +99,7 @@ def living_items(pointers: memoryview, left_out: tuple[type, ...] = ()) -> list[
     return list(compress(found, map(not_, are_left_out))) if left_out else found
 
 
-def objects_at(addresses: Step | Sequence[int]) -> Step:
+def objects_at(addresses: Action | Sequence[int]) -> Action:
     """A step that gives an iterator of the object at each address. None if it is null or dead."""
     readable = later(map, _NULL_AS_NONE, addresses, addresses)
     are_alive = later(map, bool, later(map, _count_at, readable))
@@ -107,19 +107,19 @@ def objects_at(addresses: Step | Sequence[int]) -> Step:
     return later(map, _object_at, later(map, getitem, choices, are_alive))
 
 
-def words_at(addresses: Step | Sequence[int], offset: int) -> Step:
+def words_at(addresses: Action | Sequence[int], offset: int) -> Action:
     """A step that gives an iterator of the word at `offset` in each of some living objects."""
     memory = (ctypes.c_uint64 * (sys.maxsize // 8)).from_address(offset)
     words = memoryview(memory).cast("B").cast("Q")
     return later(map, getitem, repeat(words), later(map, rshift, addresses, repeat(3)))
 
 
-def class_addresses(objects: Step | list[Any]) -> Step:
+def class_addresses(objects: Action | list[Any]) -> Action:
     """A step that gives an iterator of the address of each object's class."""
     return later(map, id, later(map, type, objects))
 
 
-def _checked_rows(objects: Step) -> Step:
+def _checked_rows(objects: Action) -> Action:
     """A step that gives an iterator of each object's referents, by calling its `tp_traverse`."""
     shown = array("Q")
     functions = later(map, _Traverse, later(map, _traverse_of, class_addresses(objects)))
@@ -130,11 +130,11 @@ def _checked_rows(objects: Step) -> Step:
     return later(map, itemgetter(1), later(zip, traverse, chain(row), chain(forget)))
 
 
-def _those(objects: list[Any], flags: bytearray, *, wanted: bool) -> Step:
+def _those(objects: list[Any], flags: bytearray, *, wanted: bool) -> Action:
     return later(compress, objects, flags if wanted else later(map, not_, flags))
 
 
-def _merged(flags: bytearray, if_false: Step, if_true: Step) -> Step:
+def _merged(flags: bytearray, if_false: Action, if_true: Action) -> Action:
     """A step that gives an iterator: for each flag, the next item of the iterator that it picks."""
     both = later(next, later(zip, chain(if_false), chain(if_true)))
     return later(map, next, later(map, getitem, later(repeat, both), flags))

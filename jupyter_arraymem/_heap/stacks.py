@@ -10,7 +10,7 @@ from operator import add, attrgetter
 from types import CellType, CodeType, FrameType
 from typing import Any
 
-from .atomic import Step, at_once, later, with_no_collection
+from .atomic import Action, at_once, later, with_no_collection
 from .referents import objects_at
 
 Position = tuple[CodeType, int]
@@ -85,10 +85,10 @@ def readings(frame: FrameType) -> Iterator[tuple[str, Callable[[], Any]]]:
             yield name, value.__next__
 
 
-def _variable(frame: FrameType, place: int) -> Step:
+def _variable(frame: FrameType, place: int) -> Action:
     """The variables move when the call ends, so each read starts from the frame object."""
 
-    def word_at(address: Step, offset: int) -> Step:
+    def word_at(address: Action, offset: int) -> Action:
         word = later(ctypes.c_size_t.from_address, later(add, address, offset))
         return later(getattr, word, "value")
 
@@ -106,5 +106,5 @@ def _layout_is_known() -> bool:
     return probe([], [])
 
 
-def _add_callers(stack: list[FrameType]) -> Step:
+def _add_callers(stack: list[FrameType]) -> Action:
     return later(stack.extend, takewhile(bool, map(attrgetter("f_back"), stack)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
-from .._model.errors import printable, shortened
+from .._model.text import printable, shortened
 
 MISSING: Any = object()
 

@@ -7,18 +7,18 @@ import re
 import types
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, compress, count, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from .._model.errors import logged
 from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
 from . import static
 from .atomic import at_once, later
 from .frames import has_own_locals, read_locals
 from .referents import referents
 
-Edges = Iterator[tuple[str, object]]
+NamedEdges = Iterator[tuple[str, object]]
 LibrarySteps = Callable[[Any], Iterable[tuple[str, object]]]
 """The steps out of an object that only its library can spell."""
 
@@ -27,7 +27,7 @@ _CLOSURE = ".__closure__"
 _STEPS_IN_AN_EDGE = 4
 _SCALAR = re.compile(r"u?int\d+|float(?:16|32|64)|str_|bool_?")
 
-_FRAME_OF: tuple[tuple[type, str], ...] = (
+FRAME_OF: tuple[tuple[type, str], ...] = (
     (types.GeneratorType, "gi_frame"),
     (types.CoroutineType, "cr_frame"),
     (types.AsyncGeneratorType, "ag_frame"),
@@ -42,7 +42,7 @@ _GETTERS: tuple[tuple[type, tuple[str, ...]], ...] = (
 )
 
 
-class Public(NamedTuple):
+class PublicStep(NamedTuple):
     """A step as people type it, which passes over a library's inner objects."""
 
     step: str
@@ -58,10 +58,10 @@ class Spelled(NamedTuple):
     """A `__dict__` or a closure has no step: what is in it reads as part of this object."""
 
 
-class Listed:
+class VirtualParent:
     """Stands for a parent that is no object, and has just these steps."""
 
-    def __init__(self, edges: Edges) -> None:
+    def __init__(self, edges: NamedEdges) -> None:
         self.edges = list(edges)
 
 
@@ -79,7 +79,7 @@ def spell(
 ) -> dict[int, Spelled]:
     """The step to each of `children`, by address. One that is no longer there is left out."""
     spelled: dict[int, Spelled] = {}
-    with suppress(Exception):  # A running frame may change under us, for one.
+    with logged("Spelling a step"):  # A running frame may change under us, for one.
         edges = _edges(parent, children, library_steps) if owner is None else _parts(owner, parent)
         for step, child in edges:
             if id(child) in children and id(child) not in spelled:
@@ -132,7 +132,7 @@ def plain_steps(keys: list[Any]) -> Iterable[str] | None:
     return map(dict(zip(distinct, map("[{!r}]".format, distinct), strict=True)).__getitem__, keys)
 
 
-def stored_items(holder: Any, wanted: Container[int]) -> Edges:
+def stored_items(holder: Any, wanted: Container[int]) -> NamedEdges:
     """Yields each key or index of a dictionary, list or deque whose value has a wanted address."""
     if static.is_a(holder, dict):
         items = list(dict.items(holder))
@@ -145,7 +145,7 @@ def stored_items(holder: Any, wanted: Container[int]) -> Edges:
                 yield f"[{index}]", values[index]
 
 
-def stored_attributes(holder: Any) -> Edges:
+def stored_attributes(holder: Any) -> NamedEdges:
     """Yields the attributes in an object's `__dict__` and `__slots__` that read back as stored."""
     stored = _attributes(holder, static.instance_dict(holder) or {})
     yield from ((step, value) for step, value in stored if is_name(step[1:]))
@@ -155,7 +155,7 @@ def stored_attributes(holder: Any) -> Edges:
             yield from ((f".{n}", value) for n, value in members if n in declared and is_name(n))
 
 
-def few_parts(parent: Any, most: int) -> Edges:
+def few_parts(parent: Any, most: int) -> NamedEdges:
     """A dictionary's items or an object's attributes, unless it has more than so many."""
     if static.is_a(parent, dict):
         items = list(dict.items(parent)) if dict.__len__(parent) <= most else []
@@ -178,9 +178,9 @@ def follow(value: Any, path: list[Step], library_steps: LibrarySteps) -> tuple[l
     return passed, position
 
 
-def steps_out_of(parent: Any, library_steps: LibrarySteps) -> Edges:
+def steps_out_of(parent: Any, library_steps: LibrarySteps) -> NamedEdges:
     """Each that `follow` would take."""
-    with suppress(Exception):
+    with logged("Spelling a step"):
         yield from _every_edge(parent, library_steps)
 
 
@@ -196,8 +196,8 @@ def _take(parent: Any, ahead: list[Step], library_steps: LibrarySteps) -> tuple[
     return _delegated(parent, step), 1
 
 
-def _every_edge(parent: Any, library_steps: LibrarySteps) -> Edges:
-    if type(parent) is Listed:
+def _every_edge(parent: Any, library_steps: LibrarySteps) -> NamedEdges:
+    if type(parent) is VirtualParent:
         yield from parent.edges
         return
     if type(parent) is types.FunctionType and parent.__closure__:
@@ -233,7 +233,7 @@ def _delegated(parent: Any, step: Step) -> Any:
     return shared if is_stored else static.MISSING
 
 
-def _parts(owner: Any, container: Any) -> Edges:
+def _parts(owner: Any, container: Any) -> NamedEdges:
     if type(container) is types.CellType:
         yield from (("", child) for child in referents(container))
     elif type(container) is tuple:
@@ -243,13 +243,13 @@ def _parts(owner: Any, container: Any) -> Edges:
         yield from _attributes(owner, container)
 
 
-def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> Edges:
+def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> NamedEdges:
     """Best spelling first. `wanted` only spares work: other children may be yielded too."""
     cls = type(parent)
     if static.derives(cls, dict):
         yield from _items(list(dict.items(parent)), wanted)
     elif static.derives(cls, tuple):
-        yield from _fields(parent)
+        yield from named_fields(parent)
     for sequence in (list, tuple, deque):
         if static.derives(cls, sequence):
             items = list(sequence.__iter__(parent))
@@ -270,11 +270,11 @@ def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> 
     yield from _unnamed(shown)
 
 
-def _unnamed(children: list[Any]) -> Edges:
+def _unnamed(children: list[Any]) -> NamedEdges:
     return ((f".<{static.type_name(child)}>", child) for child in children)
 
 
-def _items(items: list[tuple[object, object]], wanted: Container[int]) -> Edges:
+def _items(items: list[tuple[object, object]], wanted: Container[int]) -> NamedEdges:
     for index, (key, value) in enumerate(items):
         if id(value) in wanted:
             text = _key_text(key)
@@ -301,7 +301,7 @@ def _hint(key: Any) -> str:
     return f" for {static.label(str.__getitem__(key, slice(24)))}…" if type(key) is str else ""
 
 
-def _attributes(owner: object, attributes: Any) -> Edges:
+def _attributes(owner: object, attributes: Any) -> NamedEdges:
     items = list(dict.items(attributes) if static.is_a(attributes, dict) else attributes.items())
     reads_back = _reads_back(owner)
     for name, value in items:
@@ -321,7 +321,7 @@ def _reads_back(owner: Any) -> Callable[[str, object], bool]:
     return lambda name, _: lacks(static.class_attribute(type(owner), name), "__set__")
 
 
-def _fields(parent: Any) -> Edges:
+def named_fields(parent: Any) -> NamedEdges:
     names = static.class_attribute(type(parent), "_fields")
     if type(names) is tuple:
         for name, value in zip(names, tuple.__iter__(parent), strict=False):
@@ -329,7 +329,7 @@ def _fields(parent: Any) -> Edges:
                 yield f".{name}", value
 
 
-def _special(parent: Any) -> Edges:
+def _special(parent: Any) -> NamedEdges:
     cls = type(parent)
     if cls is types.FunctionType and parent.__closure__:
         yield _CLOSURE, parent.__closure__
@@ -339,7 +339,7 @@ def _special(parent: Any) -> Edges:
         yield from (("", child) for child in referents(parent) if type(child) is dict)
     elif cls is types.FrameType:
         yield from _locals(parent)
-    for base, attribute in _FRAME_OF:
+    for base, attribute in FRAME_OF:
         if cls is base and (frame := getattr(parent, attribute)) is not None:
             yield from _locals(frame, parent)
     for base, names in _GETTERS:
@@ -347,7 +347,7 @@ def _special(parent: Any) -> Edges:
             yield from getters(parent, base, names)
 
 
-def getters(parent: Any, base: type, names: Iterable[str]) -> Edges:
+def getters(parent: Any, base: type, names: Iterable[str]) -> NamedEdges:
     """Attributes that `base` computes in C, and that only hand out a stored reference."""
     for name in names:
         try:
@@ -356,7 +356,7 @@ def getters(parent: Any, base: type, names: Iterable[str]) -> Edges:
             continue
 
 
-def locals_of_errors(stored: list[Any]) -> Edges:
+def locals_of_errors(stored: list[Any]) -> NamedEdges:
     """`stored` has errors and tracebacks. Those that they were raised from count too."""
     seen = set[int]()
     for each in stored:
@@ -370,7 +370,7 @@ def locals_of_errors(stored: list[Any]) -> Edges:
                 stored.append(each.tb_next)
 
 
-def _locals(frame: types.FrameType, generator: object = None) -> Edges:
+def _locals(frame: types.FrameType, generator: object = None) -> NamedEdges:
     if has_own_locals(frame):
         function = static.label(frame.f_code.co_name)
         for name, value in read_locals(frame, generator)[0].items():

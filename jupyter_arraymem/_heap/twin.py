@@ -14,12 +14,12 @@ from operator import getitem, itemgetter, lt, setitem, sub
 from typing import Any
 
 from . import twin_loops
-from .atomic import LISTED, Step, at_once, exhaust, later, repeat_while
+from .atomic import LISTED, Action, at_once, exhaust, later, repeat_while
 from .capture import Capture, Groups
 from .deadline import Deadline
 from .graph import Ints, fill
 from .referents import add_referents, class_addresses, living_items
-from .twin_sizes import Scales, large_leaves
+from .twin_sizes import SizeCounter, large_leaves
 
 _BATCH = 256
 _TIME_TO_WEIGH = 2.5
@@ -43,15 +43,15 @@ class PythonCapture(Capture):
     def find(self, addresses: Iterable[int]) -> Ints:
         return array("i", list(map(self._nodes.get, addresses, repeat(0))))
 
-    def weigh(self, nodes: Ints, values: Step) -> None:
+    def weigh(self, nodes: Ints, values: Action) -> None:
         """A second pass, for which every other node is a wall."""
         if _TIME_TO_WEIGH * self._seconds * len(nodes) / len(self) > self._deadline.left:
             raise TimeoutError
-        walls = self._nodes.copy()
+        boundary = self._nodes.copy()
         for address in map(memoryview(self._addresses).cast("Q").__getitem__, nodes):
-            walls.pop(address, None)
-        scales = Scales(self._leaves, self._deadline)
-        work = _Pass(walls, count(len(self)), len(self), self._leaves, scales)
+            boundary.pop(address, None)
+        scales = SizeCounter(self._leaves, self._deadline)
+        work = _Pass(boundary, count(len(self)), len(self), self._leaves, scales)
         try:
             work.take([work.enter(values, is_whole=True), work.expand(self._deadline, True)])
             sizes = memoryview(self._sizes).cast("q")
@@ -65,8 +65,8 @@ class PythonCapture(Capture):
         list_heap: Callable[[], list[Any]],
         starts: list[Any],
         groups: Groups,
-        before: Sequence[Step],
-        after: Sequence[Step],
+        before: Sequence[Action],
+        after: Sequence[Action],
     ) -> None:
         self._forget_the_replaced(starts)
         first, first_edge = len(self._addresses) // 8, len(self._edges) // 4
@@ -116,7 +116,7 @@ class _Pass:
         numbers: Iterator[int],
         first: int,
         leaves: Iterable[type],
-        scales: Scales | None,
+        scales: SizeCounter | None,
     ) -> None:
         self._nodes, self._numbers, self._first, self._scales = nodes, numbers, first, scales
         self._is_node = dict.fromkeys(map(id, leaves), False).get
@@ -132,7 +132,7 @@ class _Pass:
         joined = later(self._objects.append, child)
         nodes.default_factory = map(itemgetter(0), zip(numbers, joined, strict=False)).__next__
 
-    def take(self, stages: Iterable[Sequence[Step]]) -> None:
+    def take(self, stages: Iterable[Sequence[Action]]) -> None:
         """Take the steps at once, and empty the lists, also after an error: they hold the heap."""
         try:
             at_once([*chain.from_iterable(stages), later(self._objects.clear)])
@@ -144,7 +144,7 @@ class _Pass:
 
     def list_the_heap(
         self, list_heap: Callable[[], Any], starts: Any, listed: list[int]
-    ) -> list[Step]:
+    ) -> list[Action]:
         steps = [
             later(self._objects.extend, later(list_heap)),
             later(listed.append, later(len, self._objects)),
@@ -158,12 +158,12 @@ class _Pass:
             steps.append(later(setitem, self._objects, position, ()))
         return steps
 
-    def enter(self, starts: Iterable[Any], *, is_whole: bool) -> list[Step]:
+    def enter(self, starts: Iterable[Any], *, is_whole: bool) -> list[Action]:
         steps = [later(self._children.extend, starts)]
         large = large_leaves(self._children, self._are_nodes) if is_whole else []
         return [*steps, *self._number_the_children(self.starts, *large)]
 
-    def expand(self, deadline: Deadline, enters_classes: bool) -> list[Step]:
+    def expand(self, deadline: Deadline, enters_classes: bool) -> list[Action]:
         """Take the objects a batch at a time, while their list grows. Overflows at a limit."""
         done, scales, classes = later(len, self.ends), self._scales, self._batch_classes
         read = add_referents(self._batch, classes, self._rows)
@@ -192,7 +192,7 @@ class _Pass:
         left = later(sub, later(len, self._objects), done)
         return [repeat_while(left, deadline.in_time, body), _overflow_if(later(bool, left))]
 
-    def end(self, plain: Iterable[int], groups: Groups) -> list[Step]:
+    def end(self, plain: Iterable[int], groups: Groups) -> list[Action]:
         """Read the counts, now that only the one list holds the objects, and hand some back."""
         counts = later(map, sub, later(map, sys.getrefcount, self._objects), repeat(LISTED))
         is_wanted, are_wanted = dict.fromkeys(plain, False).get, bytearray()
@@ -204,12 +204,12 @@ class _Pass:
             later(self._objects.clear),
         ]
 
-    def _batch_from(self, position: Step) -> Step:
+    def _batch_from(self, position: Action) -> Action:
         return later(
             getitem, self._objects, later(slice, position, later(_BATCH.__add__, position))
         )
 
-    def _number_the_children(self, column: Ints, *meanwhile: Step) -> list[Step]:
+    def _number_the_children(self, column: Ints, *meanwhile: Action) -> list[Action]:
         """Append the node of each child that is no leaf to `column`."""
         children, nodes = self._children, self._numbered
         are_nodes = later(map, self._is_node, class_addresses(children), repeat(True))
@@ -227,6 +227,6 @@ class _Pass:
         ]
 
 
-def _overflow_if(condition: Step) -> Step:
+def _overflow_if(condition: Action) -> Action:
     """A step that raises an OverflowError, with no bytecode."""
     return later(int.to_bytes, condition, 0)

@@ -12,7 +12,7 @@ from operator import call, not_, or_, setitem, sub
 from typing import Any
 
 from . import static
-from .atomic import LISTED, Step, later
+from .atomic import LISTED, Action, later
 from .capture import SIZED, Items
 from .deadline import Deadline
 from .referents import class_addresses, living_items
@@ -24,7 +24,7 @@ _GROWING_LEAVES = {id(str): str.__sizeof__, id(int): int.__sizeof__}
 _flags_of = vars(type)["__flags__"].__get__
 
 
-class Scales:
+class SizeCounter:
     def __init__(self, leaves: Iterable[type], deadline: Deadline) -> None:
         self._deadline = deadline
         self._leaf_classes = frozenset(map(id, leaves))
@@ -46,13 +46,15 @@ class Scales:
         self._leaves.clear()
         self._holders.clear()
 
-    def note_rows(self, rows: list[Any], children: list[Any], are_nodes: list[bool]) -> list[Step]:
+    def note_rows(
+        self, rows: list[Any], children: list[Any], are_nodes: list[bool]
+    ) -> list[Action]:
         return [
             later(self._lengths.extend, later(map, len, rows)),
             later(self._leaves.extend, later(compress, children, later(map, not_, are_nodes))),
         ]
 
-    def note_objects(self, batch: list[Any], classes: list[int]) -> list[Step]:
+    def note_objects(self, batch: list[Any], classes: list[int]) -> list[Action]:
         has_more = later(map, self._has_more.__contains__, classes)
         places = later(count, later(len, self._own))
         return [
@@ -103,12 +105,12 @@ class Scales:
                 for size, is_leaf in zip(sizes, are_leaves, strict=True)
             ]
 
-    def _sizes_of(self, objects: list[Any], classes: Any) -> Step:
+    def _sizes_of(self, objects: list[Any], classes: Any) -> Action:
         methods = later(map, self._size_method.get, classes, repeat(object.__sizeof__))
         return later(map, call, methods, objects)
 
 
-def large_leaves(starts: list[Any], are_nodes: list[bool]) -> list[Step]:
+def large_leaves(starts: list[Any], are_nodes: list[bool]) -> list[Action]:
     """Steps that make a node of a start that is a long string or a huge number."""
     methods = later(map, _GROWING_LEAVES.get, class_addresses(starts), repeat(object.__sizeof__))
     are_large = later(map, _LARGE.__le__, later(map, call, methods, starts))

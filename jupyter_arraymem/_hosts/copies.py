@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._heap import static
-from .._heap.walls import module_dict
-from .host import Host, Slot, Source, keys_of_objects
+from .._heap.boundary import module_dict
+from .host import Host, RootSlot, Source, keys_of_objects
 
 _TABLE = "<colab:table>"
 _INSPECTOR = "<colab:inspector>"
@@ -21,7 +21,7 @@ _context_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
 class Copy(NamedTuple):
     keeper: str
     """The name of its root, if it is a copy of no variable or output."""
-    slot: Slot
+    slot: RootSlot
     original: int
     """The address of what it is a copy of."""
     owner: object = None
@@ -57,7 +57,7 @@ def _colab_table() -> Iterator[Copy]:
     if type(last) is dict:
         for key in list(last):
             original = None if originals is None else originals.get(key)
-            slot = Slot(last, key, _TABLE)
+            slot = RootSlot(last, key, _TABLE)
             yield Copy(_TABLE, slot, id(slot.value() if original is None else original))
 
 
@@ -69,7 +69,7 @@ def _colab_inspector(namespace: dict[Any, Any]) -> Iterator[Copy]:
         return  # It has not started.
     # With the namespace's keys too, since the copy may be empty just now.
     for key in dict.fromkeys(_names([*keys_of_objects(module), *keys_of_objects(namespace)])):
-        slot = Slot(module, key, _entry(_INSPECTOR, key))
+        slot = RootSlot(module, key, _entry(_INSPECTOR, key))
         yield Copy(_INSPECTOR, slot, id(module.get(key, namespace.get(key))))
 
 
@@ -85,10 +85,12 @@ def _variables_panel(shell: Any) -> Iterator[Copy]:
         if static.type_name(fields["value"]) == "DAPGrouper":  # A heading, with its rows.
             rows = fields["value"].contents_debug_adapter_protocol
             for index, row in enumerate(rows):
-                slot = Slot(rows, index, f"{_entry(_DEBUGGER, row[0])}.<row>", (row[0], None, None))
+                slot = RootSlot(
+                    rows, index, f"{_entry(_DEBUGGER, row[0])}.<row>", (row[0], None, None)
+                )
                 yield Copy(_DEBUGGER, slot, id(row[1]))
         else:
-            slot = Slot(fields, "value", _entry(_DEBUGGER, fields.get("name")), blank=None)
+            slot = RootSlot(fields, "value", _entry(_DEBUGGER, fields.get("name")), blank=None)
             yield Copy(_DEBUGGER, slot, id(fields["value"]), record)
 
 

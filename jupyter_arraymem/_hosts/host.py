@@ -12,10 +12,10 @@ from typing import Any
 
 from .._heap import frames, static
 from .._heap.capture import are_leaves
-from .._model.account import WORTH_NAMING
 from .._model.path import is_name, literal
 from .._model.peaks import Peak
 from .._model.records import Holder
+from .._model.sizes import NOTABLE
 
 TRACEBACK = "traceback"
 DELETE: Any = object()
@@ -26,7 +26,7 @@ PYTHONS_NAMES = frozenset(
 
 
 @dataclass(slots=True)
-class Slot:
+class RootSlot:
     """An entry of a dictionary, be it a namespace or an object's `__dict__`; or of a list."""
 
     container: Any
@@ -74,9 +74,9 @@ class Source:
 
     name: str
     holder: Holder
-    slots: list[Slot]
-    loses: str | None = None
-    """What the user loses when it is dropped, besides the value."""
+    slots: list[RootSlot]
+    ends_debugging: bool = False
+    """Whether `%debug` needs it."""
 
     @property
     def is_running(self) -> bool:
@@ -111,7 +111,7 @@ class Host:
     """The highest of any cell's, by device."""
     name_file: Callable[[str], str | None] = lambda file: None
 
-    def walls(self) -> list[object]:
+    def boundary(self) -> list[object]:
         return [*self.containers, *self.owners, *self.machinery.values()]
 
     def let_go_of_frames(self) -> None:
@@ -132,14 +132,14 @@ def keys_of_objects(container: dict[Any, Any]) -> list[Any]:
         try:
             found = list(compress(keys, map(not_, are_leaves(values))))
             texts = list(compress(dict.items(container), map(is_, map(type, values), repeat(str))))
-            return found + [key for key, text in texts if str.__sizeof__(text) >= WORTH_NAMING]
+            return found + [key for key, text in texts if str.__sizeof__(text) >= NOTABLE]
         except RuntimeError:  # Another thread added a key just before the loop began.
             continue
 
 
 def variable(namespace: dict[Any, Any], key: Any) -> Source:
     name = key if is_name(key) and key != TRACEBACK else in_globals(key)
-    return Source(name, "user", [Slot(namespace, key, name)])
+    return Source(name, "user", [RootSlot(namespace, key, name)])
 
 
 def in_globals(key: object) -> str:
@@ -148,11 +148,11 @@ def in_globals(key: object) -> str:
     return f"globals().<value for {static.type_name(key)} {id(key):x}>"
 
 
-def stored_error() -> Iterator[Slot]:
+def stored_error() -> Iterator[RootSlot]:
     """Python's own record of the last error that nothing caught."""
     for name in ("last_traceback", "last_value", "last_exc", "last_type"):
         if name in vars(sys):
-            yield Slot(vars(sys), name, f"{TRACEBACK}.<{name}>")
+            yield RootSlot(vars(sys), name, f"{TRACEBACK}.<{name}>")
 
 
 def is_dunder(key: object) -> bool:

@@ -14,12 +14,12 @@ from typing import Any
 
 from .._heap import static
 from .._heap.capture import are_leaves
-from . import copies, running, scopes
+from . import copies, running
 from .host import (
     MOST_GONE,
     TRACEBACK,
     Host,
-    Slot,
+    RootSlot,
     Source,
     is_dunder,
     keys_of_objects,
@@ -31,7 +31,7 @@ _NUMBERED = re.compile(r"_([0-9]{1,18})")
 _OWN_NAMES = frozenset({"In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit", "open"})
 _OWN_DUNDERS = ("__builtin__", "__session__")
 _SHELL = "get_ipython()"
-_ENDS_DEBUGGING = "This ends the chance to %debug the last error."
+SCOPE = "<scope>"
 
 
 def shell_host(shell: Any) -> Host:
@@ -46,7 +46,7 @@ def shell_host(shell: Any) -> Host:
         [slot] = source.slots
         # Start-up files' variables are hidden from %who by a second entry.
         if _is_among(slot.key, hidden):
-            second = Slot(hidden, slot.key, slot.path)
+            second = RootSlot(hidden, slot.key, slot.path)
             source.slots += [second] * (second.address() == slot.address())
     if shell.user_global_ns is not namespace:  # An embedded shell.
         shared = shell.user_global_ns
@@ -55,7 +55,7 @@ def shell_host(shell: Any) -> Host:
     host.sources += [*_errors(shell, results), *outputs]
     copies.add_copies(host, copies.kept_by_the_host(shell))
     running.add_running(host)
-    scopes.add_scopes(host, scopes.earlier_values(shell))
+    add_scopes(host, earlier_values(shell))
     return host
 
 
@@ -111,7 +111,7 @@ def _results(shell: Any) -> list[Any]:
 
 def _outputs(shell: Any, results: list[Any]) -> list[Source]:
     """One source per cell number, with its copies in `_` and the like."""
-    numbered: dict[int, list[Slot]] = {}
+    numbered: dict[int, list[RootSlot]] = {}
     for number, slot in _numbered_slots(shell, results):
         numbered.setdefault(number, []).append(slot)
     sources = {n: Source(f"Out[{n}]", "output", numbered[n]) for n in sorted(numbered)}
@@ -125,20 +125,20 @@ def _outputs(shell: Any, results: list[Any]) -> list[Source]:
     return [*nameless, *sources.values()]
 
 
-def _numbered_slots(shell: Any, results: list[Any]) -> Iterator[tuple[int, Slot]]:
+def _numbered_slots(shell: Any, results: list[Any]) -> Iterator[tuple[int, RootSlot]]:
     """The slot with the plainest spelling comes first."""
     namespace, hidden, out = shell.user_ns, shell.user_ns_hidden, _out(shell)
     names = (name for name in ("Out", "_oh") if namespace.get(name) is out)
     spelling = next(names, f"{_SHELL}.history_manager.output_hist")
     for key in keys_of_objects(out):
         if type(key) is int:
-            yield key, Slot(out, key, f"{spelling}[{key}]")
+            yield key, RootSlot(out, key, f"{spelling}[{key}]")
     for number, name in _numbered_names(namespace):
         # One that the user has assigned is a variable.
         if namespace[name] is hidden.get(name) or namespace[name] is out.get(number):
-            yield number, Slot(namespace, name, name)
+            yield number, RootSlot(namespace, name, name)
     for number, name in _numbered_names(hidden):
-        yield number, Slot(hidden, name, f"{_SHELL}.user_ns_hidden[{name!r}]")
+        yield number, RootSlot(hidden, name, f"{_SHELL}.user_ns_hidden[{name!r}]")
     for slot, result in _result_slots(results):
         if result.execution_count is not None:
             yield result.execution_count, slot
@@ -150,39 +150,41 @@ def _numbered_names(namespace: dict[Any, Any]) -> Iterator[tuple[int, str]]:
             yield int(match[1]), key
 
 
-def _unnumbered_slots(shell: Any, results: list[Any]) -> Iterator[Slot]:
+def _unnumbered_slots(shell: Any, results: list[Any]) -> Iterator[RootSlot]:
     """The three copies of `_` must stay alike, or the display hook stops updating them for good."""
     namespace, hidden, hook = shell.user_ns, shell.user_ns_hidden, vars(shell.displayhook)
     for name in _UNDERSCORES:
         if name in namespace and namespace[name] is hidden.get(name, hook.get(name)):
-            yield Slot(namespace, name, name, blank="")
+            yield RootSlot(namespace, name, name, blank="")
     for name in _UNDERSCORES:
         if name in hidden:
-            yield Slot(hidden, name, f"{_SHELL}.user_ns_hidden[{name!r}]", blank="")
+            yield RootSlot(hidden, name, f"{_SHELL}.user_ns_hidden[{name!r}]", blank="")
         if name in hook:
-            yield Slot(hook, name, f"{_SHELL}.displayhook.{name}", blank="")
+            yield RootSlot(hook, name, f"{_SHELL}.displayhook.{name}", blank="")
     yield from (slot for slot, result in _result_slots(results) if result.execution_count is None)
 
 
-def _result_slots(results: list[Any]) -> Iterator[tuple[Slot, Any]]:
+def _result_slots(results: list[Any]) -> Iterator[tuple[RootSlot, Any]]:
     for result in results:
         if "result" in keys_of_objects(vars(result)):
             path = f"{_SHELL}.last_execution_result.result"
-            yield Slot(vars(result), "result", path, blank=None), result
+            yield RootSlot(vars(result), "result", path, blank=None), result
 
 
 def _errors(shell: Any, results: list[Any]) -> Iterator[Source]:
     """Two sources under one name, so that dropping an old debugger spares the last error."""
 
-    def slots(owner: object, *names: str) -> list[Slot]:
+    def slots(owner: object, *names: str) -> list[RootSlot]:
         present = [name for name in names if vars(owner).get(name) is not None]
-        return [Slot(vars(owner), name, f"{TRACEBACK}.<{name}>", blank=None) for name in present]
+        return [
+            RootSlot(vars(owner), name, f"{TRACEBACK}.<{name}>", blank=None) for name in present
+        ]
 
     stored = [*stored_error(), *slots(shell.InteractiveTB, "tb")]
     for result in results:
         stored += slots(result, "error_in_exec", "error_before_exec")
     if stored:
-        yield Source(TRACEBACK, "traceback", stored, loses=_ENDS_DEBUGGING)
+        yield Source(TRACEBACK, "traceback", stored, ends_debugging=True)
     if debugger := slots(shell.InteractiveTB, "pdb"):
         yield Source(TRACEBACK, "traceback", debugger)
 
@@ -218,3 +220,41 @@ def _cell_with_the_source_of(file: str, cells: list[str]) -> int | None:
         return None
     source = "".join(entry[2]).split()
     return next((n for n in range(len(cells) - 1, 0, -1) if cells[n].split() == source), None)
+
+
+def earlier_values(shell: Any) -> list[dict[Any, Any]]:
+    """A dictionary for each scope that is running, outermost first. Scopes add their own."""
+    found: list[dict[Any, Any]] = shell.meta.setdefault("arraymem_scopes", [])
+    return found
+
+
+def add_scopes(host: Host, scopes: list[dict[Any, Any]]) -> None:
+    """As with a running function's variables, `free` cannot empty these slots."""
+    host.containers += scopes
+    slots = [
+        RootSlot(values, key, f"<scope: {_label(key)}>", read=RootSlot(values, key, "").reading())
+        for values in scopes
+        for key in keys_of_objects(values)
+        if not (type(key) is str and (is_dunder(key) or key in host.reserved))
+    ]
+    if slots:
+        host.sources.append(Source(SCOPE, "user", slots))
+
+
+def _label(key: object) -> str:
+    return static.label(key) if type(key) is str else static.type_name(key)
+
+
+def run_within(shell: Any, cell: str) -> bool:
+    """Whether it succeeded. Its value is shown but not kept, and its error is the outer cell's."""
+    hook = shell.displayhook
+    outer, cache_size = hook.exec_result, hook.cache_size
+    try:
+        hook.cache_size = 0
+        inner = shell.run_cell(cell)
+    finally:
+        hook.cache_size, hook.exec_result = cache_size, outer
+    inner.result = None
+    if outer is not None:
+        outer.error_before_exec, outer.error_in_exec = inner.error_before_exec, inner.error_in_exec
+    return bool(inner.success)

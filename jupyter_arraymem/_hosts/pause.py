@@ -8,6 +8,8 @@ import ctypes
 import os
 from collections.abc import Callable
 
+from .._model.errors import log_failure
+
 Job = Callable[[], BaseException | None]
 """It may return an error, which the main thread then raises."""
 
@@ -67,6 +69,7 @@ def _run(job: Job, answers: list[BaseException | None], done: _thread.LockType) 
         answers.append(job())
     except Exception:
         answers.append(None)
+        log_failure("A job in a pause")
     done.release()
 
 

@@ -7,10 +7,10 @@ from operator import call
 from types import FrameType
 from typing import Any
 
-from .._heap import frames, stacks, static, walls
+from .._heap import boundary, frames, stacks, static
 from .._heap.capture import are_leaves
 from .._model.path import is_name
-from .host import Host, Slot, Source, in_globals, is_dunder, keys_of_objects
+from .host import Host, RootSlot, Source, in_globals, is_dunder, keys_of_objects
 
 
 def add_running(host: Host) -> None:
@@ -28,7 +28,7 @@ def add_frames(host: Host, chosen: Iterable[FrameType]) -> set[str]:
                 root = f"<{static.label(code.co_name)}: {static.label(name)}>"
                 # A closure's variable is held by its cell, whose edge the capture sees.
                 references = int(name not in code.co_cellvars)
-                slot = Slot(None, name, root, None, references, frame, read)
+                slot = RootSlot(None, name, root, None, references, frame, read)
                 sources.setdefault(root, Source(root, "user", [])).slots.append(slot)
     for source in host.sources if sources else ():
         sources.pop(source.name, None)
@@ -37,7 +37,7 @@ def add_frames(host: Host, chosen: Iterable[FrameType]) -> set[str]:
 
 
 def depths_of_the_shell(stack: list[FrameType]) -> list[int]:
-    shell = walls.module_dict(sys.modules.get("IPython.core.interactiveshell"))
+    shell = boundary.module_dict(sys.modules.get("IPython.core.interactiveshell"))
     return [depth for depth, frame in enumerate(stack) if frame.f_globals is shell]
 
 
@@ -51,7 +51,7 @@ def is_users(namespace: dict[str, Any], host: Host) -> bool:
     name, file = dict.get(namespace, "__name__"), dict.get(namespace, "__file__")
     if type(file) is not str:  # Code that a library has generated has none.
         return namespace is host.namespace
-    return type(name) is str and walls.is_users(name, namespace)
+    return type(name) is str and boundary.is_users(name, namespace)
 
 
 def add_globals(host: Host, frame: FrameType) -> None:
@@ -76,6 +76,6 @@ def add_locals(host: Host, frame: FrameType) -> None:
     for name in filter(is_name, keys_of_objects(copy)):
         # A closure's variable is held by its cell, whose edge the capture sees.
         in_cell = name in code.co_cellvars or name in code.co_freevars
-        slot = Slot(copy, name, name, None, references + 1 - in_cell, frame)
+        slot = RootSlot(copy, name, name, None, references + 1 - in_cell, frame)
         sources.append(Source(name, "user", [slot]))
     host.sources[:0] = sources

@@ -3,7 +3,7 @@
 import sys
 from collections import deque
 
-from .._heap.walls import module_dict
+from .._heap.boundary import module_dict
 from . import running
 from .host import MOST_GONE, TRACEBACK, Host, Source, is_dunder, keys_of_objects, stored_error
 

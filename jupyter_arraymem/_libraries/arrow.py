@@ -7,12 +7,12 @@ from typing import Any
 from .._heap import static
 from .._model.block import Allocation
 from .._model.lazy import lazy
+from .._model.sizes import SMALL
 from .._process.memory import UnreadableError, Words, trusted_while_set, trusted_words
-from . import arrow_pool
 from .columnar.arrow_layout import checked_layout
 from .columnar.arrow_reader import WRAPPED, ArrowReader, is_arrows
 from .columnar.base import ColumnarAdapter
-from .columnar.reader import Context
+from .columnar.reader import ReadingContext
 
 _CAPSULE: type = type(datetime.datetime_CAPI)
 _READERS = {
@@ -62,8 +62,7 @@ class ArrowAdapter(ColumnarAdapter):
     name = "arrow"
     module = "pyarrow"
     title = "pyarrow"
-    _noise_floor = 64 * 1024
-    _misses_hidden_holders = True
+    noise_floor = SMALL
 
     def handles(self, cls: type) -> bool:
         return cls is _CAPSULE or self._reader_of(cls) is not None
@@ -72,21 +71,22 @@ class ArrowAdapter(ColumnarAdapter):
         return cls is _CAPSULE
 
     def release_cache(self) -> None:
-        arrow_pool.release(self.library)
+        for pool in _used_pools(self.library):
+            pool.release_unused()
 
-    def _allocated(self) -> int | None:
-        return arrow_pool.in_use(self.library)
+    def host_bytes_in_use(self) -> int | None:
+        return sum(pool.bytes_allocated() for pool in _used_pools(self.library))
 
-    def _spare(self) -> int:
-        return arrow_pool.spare(self.library)
+    def misses_opaque_holders(self) -> bool:
+        return True
 
-    def _hides(self, cls: type) -> bool:
+    def is_opaque(self, cls: type) -> bool:
         return any(
             static.qualified_name(base) in _OPAQUE.get(static.module_name(base), ())
             for base in static.bases(cls)
         )
 
-    def _parts(self, array: Any, context: Context) -> Iterable[Iterable[Allocation]]:
+    def _parts(self, array: Any, context: ReadingContext) -> Iterable[Iterable[Allocation]]:
         if type(array) is _CAPSULE and not is_arrows(array):
             return ()
         if (layout := checked_layout(self.library)) is None:
@@ -107,3 +107,10 @@ class ArrowAdapter(ColumnarAdapter):
     def _readers(self) -> dict[int, Any]:
         classes = vars(self.library.lib)
         return {id(classes[name]): read for name, read in _READERS.items() if name in classes}
+
+
+def _used_pools(pyarrow: Any) -> list[Any]:
+    """Any pool of the user's own draws on these. Emptying an unused one would start it."""
+    names = pyarrow.supported_memory_backends()
+    pools = (getattr(pyarrow, f"{name}_memory_pool")() for name in names)
+    return [pool for pool in pools if pool.max_memory()]

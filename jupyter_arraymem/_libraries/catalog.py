@@ -7,14 +7,18 @@ from importlib.metadata import entry_points
 from types import ModuleType
 
 from .._heap import static
-from .._heap.walls import module_dict
-from .._model.errors import InputError, quoted
-from .adapter import Adapter
+from .._heap.boundary import module_dict
+from .._model.errors import InputError, log_failure
+from .._model.text import quoted
+from . import equinox, flax, ipywidgets, matplotlib, optax, pandas, stdlib, transformers
+from .adapter import Adapter, defines
 from .arrow import ArrowAdapter
+from .container import Container
 from .cupy import CupyAdapter
 from .jax import JaxAdapter
 from .mxnet import MxnetAdapter
 from .numpy import NumpyAdapter
+from .numpyro import NumpyroAdapter
 from .polars import PolarsAdapter
 from .sklearn import SklearnAdapter
 from .tensorflow import TensorflowAdapter
@@ -26,9 +30,10 @@ _adapters: dict[str, Adapter] = {
     adapter.name: adapter
     for adapter in (
         *(JaxAdapter(), NumpyAdapter(), TorchAdapter(), CupyAdapter(), MxnetAdapter()),
-        *(ArrowAdapter(), PolarsAdapter(), TensorflowAdapter(), SklearnAdapter()),
+        *(ArrowAdapter(), PolarsAdapter(), TensorflowAdapter(), SklearnAdapter(), NumpyroAdapter()),
     )
 }
+_WITH_ONLY_CONTAINERS = equinox, flax, ipywidgets, matplotlib, optax, pandas, stdlib, transformers
 
 
 def register_adapter(adapter: Adapter) -> None:
@@ -55,36 +60,41 @@ def load_plugins() -> tuple[str, ...]:
 
 
 def failure(name: str, error: Exception) -> str:
+    """Logs an adapter's error, and returns the warning for it."""
+    log_failure(f"The {name} adapter")
     cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
     return f"The {name} adapter failed, so its arrays may be missing ({cause})."
 
 
-def known_names() -> list[str]:
+def known() -> list[Adapter]:
+    """Returns every adapter, whether or not its library is imported."""
     load_plugins()
-    return list(_adapters)
+    return list(_adapters.values())
 
 
-def in_use(is_wanted: Callable[[Adapter], bool] | None = None) -> list[Adapter]:
-    """Those whose library is imported. Touching one that is halfway could wait for ever."""
-    return [adapter for adapter in _imported(is_wanted) if not _is_halfway(adapter)]
+def containers() -> dict[str, Container]:
+    """Returns all that the libraries tell of their containers, by `package.Class`."""
+    tables = [library.CONTAINERS for library in _WITH_ONLY_CONTAINERS]
+    tables += (adapter.containers for adapter in known())
+    return {name: container for table in tables for name, container in table.items()}
+
+
+def in_use(hook: Callable[..., object] | None = None) -> list[Adapter]:
+    """Returns those whose library is imported, or only those of them that define `hook`.
+
+    One that is still being imported is left out, since touching it could wait for ever.
+    """
+    wanted = (adapter for adapter in known() if hook is None or defines(adapter, hook))
+    return [adapter for adapter in wanted if _is_imported(adapter) and not _is_halfway(adapter)]
 
 
 def still_importing() -> list[Adapter]:
-    return list(filter(_is_halfway, _imported()))
+    return [adapter for adapter in known() if _is_imported(adapter) and _is_halfway(adapter)]
 
 
-def _imported(is_wanted: Callable[[Adapter], bool] | None = None) -> list[Adapter]:
-    load_plugins()
-    modules = ((a, sys.modules.get(a.module)) for a in filter(is_wanted, list(_adapters.values())))
-    return [
-        adapter
-        for adapter, module in modules
-        if type(module) is ModuleType or (module is not None and _is_a_loaded_module(module))
-    ]
-
-
-def _is_a_loaded_module(module: object) -> bool:
-    """Reading any attribute of a lazy module would import it."""
+def _is_imported(adapter: Adapter) -> bool:
+    """A lazy module does not count, since reading any attribute of it would import it."""
+    module = sys.modules.get(adapter.module)
     return static.is_a(module, ModuleType) and static.type_name(module) != "_LazyModule"
 
 

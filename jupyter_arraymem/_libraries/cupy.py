@@ -1,23 +1,31 @@
 """CuPy: every array and view leads to one memory object, which the collector can follow to."""
 
 import math
+import struct
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
 from .._heap import static
-from .._model.block import Allocation, Free, Level, Levels, Usage
-from . import dlpack, nvidia, threads
-from .adapter import Adapter
-from .edits import Lighter, array_copy
+from .._model.block import Allocation, FreeMemory, Level, Levels, Usage
+from .._process.memory import OBJECT_HEADER, WORD, Guarded
+from . import nvidia, threads
+from .adapter import Adapter, Remedies
+from .edits import Rewrite, array_copy
+from .internal_parts import DeviceAllocator, ErrorWords
 from .windows import Window
 
 _T = TypeVar("_T")
+_TENSOR = struct.Struct("QiiiBBHQQQ")
+_MOST_DIMENSIONS = 64
 
 
-class CupyAdapter(Adapter):
+class CupyAdapter(Adapter, DeviceAllocator, Remedies):
+    """This adapter reads CuPy's arrays and memory objects, and its default pool."""
+
     name = "cupy"
     module = "cupy"
+    error_words = ErrorWords(classes={"OutOfMemoryError": "cuda"})
 
     def __init__(self) -> None:
         # Asking the pool about any other device would start CUDA there.
@@ -55,15 +63,12 @@ class CupyAdapter(Adapter):
             )
         ]
 
-    def _lighter(self, array: Any) -> Iterable[Lighter]:
+    def rewrites(self, array: Any) -> Iterable[Rewrite]:
         if type(array) is self.library.ndarray and 2 * array.nbytes < _extent(array.data.mem)[1]:
             layout = array.data.ptr, array.shape, array.strides, array.itemsize
             yield array_copy(Window(array, *layout))
 
-    def usage(self) -> dict[str, Usage]:
-        return {device: level.usage for device, level in self._levels().items()}
-
-    def _levels(self) -> Levels:
+    def levels(self) -> Levels:
         """The pool's counters call no CUDA. Before 14.1 they have a lock, which frees the GIL."""
 
         def read() -> Level:
@@ -72,10 +77,10 @@ class CupyAdapter(Adapter):
 
         return {f"cuda:{index}": self._on(index, read) for index in list(self._pooled_devices)}
 
-    def _free(self, device: str) -> Free | None:
+    def free_memory(self, device: str) -> FreeMemory | None:
         ask = partial(nvidia.sparing_captures, self.library.cuda.runtime.memGetInfo)
         found = (n for n in list(self._pooled_devices) if device == f"cuda:{n}")
-        return next((Free(*self._on(index, ask)) for index in found), None)
+        return next((FreeMemory(*self._on(index, ask)) for index in found), None)
 
     def release_cache(self) -> None:
         pinned = self.library.get_default_pinned_memory_pool()
@@ -112,4 +117,31 @@ def _is_lent(memory: Any) -> bool:
 
 def _extent(memory: Any) -> tuple[int, int]:
     """CuPy's own size for what DLPack lends has no strides in it, and up to 14.2 is wrong."""
-    return (_is_lent(memory) and dlpack.extent(memory, memory.ptr)) or (memory.ptr, memory.size)
+    return (_is_lent(memory) and _dlpack_extent(memory, memory.ptr)) or (memory.ptr, memory.size)
+
+
+def _dlpack_extent(holder: object, data: int) -> tuple[int, int] | None:
+    """The address and size of the tensor on `data` that a field of a compiled object points to."""
+    size = type(holder).__basicsize__ - OBJECT_HEADER
+    with Guarded() as memory:
+        for field in memory(id(holder) + OBJECT_HEADER, size // WORD):
+            if field == data:  # It points to the device.
+                continue
+            found = _TENSOR.unpack(memory.read(field, _TENSOR.size))
+            start, _, _, rank, _, bits, lanes, shape_at, strides_at, offset = found
+            if start == data and bits and 0 <= rank <= _MOST_DIMENSIONS:
+                shape, strides = (
+                    struct.unpack(f"{rank}q", memory.read(address, WORD * rank))
+                    for address in (shape_at, strides_at)
+                )
+                first, items = _reach(shape, strides if strides_at else None)
+                return data + offset + first * bits * lanes // 8, -(-items * bits * lanes // 8)
+    return None
+
+
+def _reach(shape: tuple[int, ...], strides: tuple[int, ...] | None) -> tuple[int, int]:
+    """The position of the lowest item, and how many lie from there to the highest."""
+    if strides is None or 0 in shape:
+        return 0, math.prod(shape)
+    steps = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
+    return sum(min(step, 0) for step in steps), sum(map(abs, steps)) + 1

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from .windows import Window
 
-Kind = Literal[
+LossKind = Literal[
     "host copy",
     "copy",
     "detach",
@@ -17,10 +17,8 @@ Kind = Literal[
     "entry",
     "contents",
 ]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+LOSS_KINDS: tuple[LossKind, ...] = get_args(LossKind)
 """The least loss comes first."""
-IT = "<it>"
-"""In the words for a loss, it stands for every name under which the change shows."""
 Cut = tuple[object, object]
 """An object, and one that it no longer holds afterwards."""
 Steps = tuple[str, ...]
@@ -29,10 +27,10 @@ Code = tuple[str | Steps, ...]
 """Source text in pieces. Its expressions stay apart, so that like statements can share a loop."""
 
 
-class Lighter(NamedTuple):
+class Rewrite(NamedTuple):
     """A way to have a value without the memory behind it: a new object, or a change in place."""
 
-    kind: Kind
+    kind: LossKind
     loses: str
     suffix: str = ""
     """With it, an expression for the value gives the new object."""
@@ -55,7 +53,7 @@ class Lighter(NamedTuple):
 class Call(NamedTuple):
     """A statement about an object, which changes it in place."""
 
-    kind: Kind
+    kind: LossKind
     loses: str
     suffix: str
     cuts: Sequence[Cut]
@@ -83,18 +81,18 @@ class Slot(NamedTuple):
     """What else changes if it is deleted."""
 
 
-def view_copy(suffix: str, windows: Sequence[Window]) -> Lighter:
+def view_copy(suffix: str, windows: Sequence[Window]) -> Rewrite:
     """Describes the copy of a small view, which lets the larger array go."""
     if any(window.repeats for window in windows):
         return no_copy("some of its items are one and the same memory")
-    return Lighter("copy", "its link to the larger array", suffix, windows=windows)
+    return Rewrite("copy", "its link to the larger array", suffix, windows=windows)
 
 
-def array_copy(window: Window) -> Lighter:
+def array_copy(window: Window) -> Rewrite:
     """Describes the copy of a small view in NumPy's manner, with its axes in the same order."""
     return view_copy(".copy()" if window.is_row_major else ".copy(order='K')", [window])
 
 
-def no_copy(obstacle: str) -> Lighter:
+def no_copy(obstacle: str) -> Rewrite:
     """Describes a small view that cannot be copied."""
-    return Lighter("copy", "", obstacle=obstacle)
+    return Rewrite("copy", "", obstacle=obstacle)

@@ -1,31 +1,29 @@
-"""The adapters as one analysis uses them. One that fails is named, and the rest go on."""
+"""This module asks the adapters for one scan. One that fails is named, and the rest go on."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from collections.abc import Container as Addresses
-from contextlib import suppress
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
-from .._heap.deadline import Deadline
-from .._heap.steps import Public
-from .._model.account import Program
-from .._model.block import Usage
-from . import catalog, containers, opaque
-from .adapter import Adapter
-from .containers.base import Container
-from .edits import Call, Lighter, Slot
+from .._heap import static
+from .._heap.steps import PublicStep
+from .._model.block import Usage, total_usage
+from .._model.errors import log_failure
+from .._model.lazy import lazy
+from . import catalog, opaque
+from .adapter import Adapter, Allocator, Autograd, Hook, Remedies, defines, method_of
+from .container import ORDINARY, Container
+from .edits import Call, Rewrite, Slot
+from .internal_parts import BlindSpots, Compiler, DeviceAllocator
 
+_P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 
-def _if_known(read: Callable[[], Iterable[_T]]) -> list[_T]:
-    """Empty for a container that is half built, or of a version that we do not know."""
-    with suppress(AttributeError, TypeError, LookupError):
-        return list(read())
-    return []
-
-
 class Libraries:
+    """These are the libraries that are imported, as one scan uses them."""
+
     def __init__(self) -> None:
         self.adapters = {adapter.name: adapter for adapter in catalog.in_use()}
         self.warnings = {warning: warning for warning in catalog.load_plugins()}
@@ -34,26 +32,31 @@ class Libraries:
             self.warnings[adapter.name] = warning
         self._by_class: dict[int, Adapter | None] = {}
         self._containers: dict[int, tuple[type, Container]] = {}
-        self._by_hook: dict[str, list[Adapter]] = {}
-        self._packages = {adapter.module for adapter in self.adapters.values()}
+        self._by_hook: dict[object, list[Adapter]] = {}
 
-    def ask(
-        self, adapter: Adapter, question: Callable[..., _T | None], *arguments: Any
-    ) -> _T | None:
-        """None if it fails."""
+    def attempt(self, adapter: Adapter, job: Callable[..., _T], *arguments: Any) -> _T | None:
+        """Runs a job that uses an adapter. If it fails, that is a warning, and gives None."""
         try:
-            return question(*arguments)
+            return job(*arguments)
         except (MemoryError, TimeoutError):  # No fault of the adapter's: it is ours to try again.
             raise
         except Exception as error:
             self.warnings.setdefault(adapter.name, catalog.failure(adapter.name, error))
             return None
 
+    def ask(self, adapter: Adapter, hook: Hook[..., _T | None], *arguments: Any) -> _T | None:
+        """Returns an adapter's answer to a hook, or None if it fails."""
+        return self.attempt(adapter, method_of(adapter, hook), *arguments)
+
+    def collect(self, adapter: Adapter, hook: Hook[..., Iterable[_T]], *arguments: Any) -> list[_T]:
+        """Returns all that an adapter's hook yields, or nothing if it fails."""
+        return self.attempt(adapter, lambda: list(method_of(adapter, hook)(*arguments))) or []
+
     def ask_of_each(
         self, adapter: Adapter, question: Callable[..., Iterable[_T]], *columns: list[Any]
     ) -> list[_T | None]:
-        """Ask about many arrays at once. One that fails gives None, and hides no other."""
-        answers = self.ask(adapter, lambda: list[_T | None](question(*columns)))
+        """Asks about many arrays at once. One that fails gives None, and hides no other."""
+        answers = self.attempt(adapter, lambda: list[_T | None](question(*columns)))
         if answers is not None:
             return answers
         if len(columns[0]) == 1:
@@ -61,117 +64,114 @@ class Libraries:
         singly = (([value] for value in row) for row in zip(*columns, strict=True))
         return [answer for row in singly for answer in self.ask_of_each(adapter, question, *row)]
 
+    def having(self, hook: Hook[..., object]) -> list[Adapter]:
+        """Returns the adapters that define a hook."""
+        if hook not in self._by_hook:
+            self._by_hook[hook] = [a for a in self.adapters.values() if defines(a, hook)]
+        return self._by_hook[hook]
+
+    def each(self, hook: Hook[..., _T | None], *arguments: Any) -> dict[str, _T]:
+        """Returns the answers of all adapters to a hook, by library, without None and False."""
+        answers = ((a.name, self.ask(a, hook, *arguments)) for a in self.having(hook))
+        return {name: each for name, each in answers if each is not None and each is not False}
+
+    def all_of(self, hook: Hook[..., Iterable[_T]], *arguments: Any) -> list[_T]:
+        """Returns all that the adapters yield for a hook."""
+        return [each for a in self.having(hook) for each in self.collect(a, hook, *arguments)]
+
     def adapter_of(self, cls: type) -> Adapter | None:
         if id(cls) not in self._by_class:
-            handlers = (a for a in self.adapters.values() if self.ask(a, a.handles, cls))
+            handlers = (a for a in self.having(Adapter.handles) if self.attempt(a, a.handles, cls))
             self._by_class[id(cls)] = next(handlers, None)
         return self._by_class[id(cls)]
 
     def unhandled(self, classes: Iterable[type]) -> list[type]:
         return [cls for cls in classes if self.adapter_of(cls) is None]
 
+    def container_of(self, cls: type) -> Container:
+        """Returns the container of its nearest known base, or else that of a base's package."""
+        if id(cls) not in self._containers:
+            bases = static.bases(cls)
+            packages = [static.module_name(base).partition(".")[0] for base in bases]
+            names = map("{}.{}".format, packages, map(static.qualified_name, bases))
+            known = filter(None, map(self._known_containers.get, chain(names, packages)))
+            self._containers[id(cls)] = cls, next(known, ORDINARY)
+        return self._containers[id(cls)][1]
+
     def steps(self, parent: Any) -> Iterator[tuple[str, object]]:
         if (adapter := self.adapter_of(type(parent))) is not None:
             yield from adapter.hidden_edges(parent)
         yield from self.container_of(type(parent)).steps(parent)
 
-    def container_of(self, cls: type) -> Container:
-        if id(cls) not in self._containers:
-            self._containers[id(cls)] = cls, containers.container_of(cls)
-        return self._containers[id(cls)][1]
-
-    def public_steps(self, parent: Any) -> list[Public]:
-        return _if_known(lambda: self.container_of(type(parent)).public_steps(parent))
+    def public_steps(self, parent: Any) -> list[PublicStep]:
+        return _if_known(self.container_of(type(parent)).public_steps, parent)
 
     def typed_steps(self, parent: Any) -> Iterator[tuple[str, object]]:
-        """All that a target may have."""
+        """Yields all the steps that a target may have."""
         yield from ((step, child) for step, child, _ in self.public_steps(parent))
-        yield from self.container_of(type(parent)).aliases(parent)
+        yield from _if_known(self.container_of(type(parent)).aliases, parent)
         yield from self.steps(parent)
 
-    def lighter(self, value: Any) -> list[Lighter]:
+    def rewrites(self, value: Any) -> list[Rewrite]:
         if (adapter := self.adapter_of(type(value))) is not None:
-            return self.ask(adapter, lambda: list(adapter._lighter(value))) or []
-        return _if_known(lambda: self.container_of(type(value)).lighter(value))
+            return self.collect(adapter, Remedies.rewrites, value)
+        return _if_known(self.container_of(type(value)).rewrites, value)
 
     def slots(self, parent: Any, wanted: Addresses[int]) -> list[Slot]:
-        return _if_known(lambda: self.container_of(type(parent)).slots(parent, wanted))
+        return _if_known(self.container_of(type(parent)).slots, parent, wanted)
 
     def calls(self, value: Any) -> list[Call]:
-        return _if_known(lambda: self.container_of(type(value)).calls(value, self.steps))
+        return _if_known(self.container_of(type(value)).calls, value, self.steps)
 
-    def hider_of(self, cls: type) -> Adapter | None:
-        """The library whose buffers an object of this class may hold out of sight."""
-        return next((a for a in self._having("_hides") if self.ask(a, a._hides, cls)), None)
-
-    def is_opaque(self, cls: type) -> bool:
-        return self.hider_of(cls) is not None or opaque.is_opaque(cls, self._packages)
-
-    def is_weak_cache(self, cls: type) -> bool:
-        return any(self.ask(a, a._is_weak_cache, cls) for a in self._having("_is_weak_cache"))
-
-    def programs(self, deadline: Deadline) -> tuple[Program, ...]:
-        found = (self.ask(a, a._programs, deadline) or () for a in self.adapters.values())
-        programs = chain.from_iterable(found)
-        return tuple(sorted(programs, key=lambda p: (-(p.scratch or 0), -p.count, p.name)))
+    def is_autograd_node(self, cls: type) -> bool:
+        adapter = self.adapter_of(cls)
+        return bool(adapter and self.ask(adapter, Autograd.is_autograd_node, cls))
 
     def is_compiled_function(self, cls: type) -> bool:
-        handlers = self._having("_is_compiled_function")
-        return any(self.ask(a, a._is_compiled_function, cls) for a in handlers)
+        return bool(self.each(Compiler.is_compiled_function, cls))
 
-    def compilers(self) -> set[str]:
-        """The names of those that compile functions."""
-        return {adapter.name for adapter in self._having("_is_compiled_function")}
+    def hider_of(self, cls: type) -> Adapter | None:
+        """Returns the library whose buffers an object of this class may hold out of sight."""
+        return next(map(self.adapters.get, self.each(BlindSpots.is_opaque, cls)), None)
 
-    def compilations(self, function: object) -> Iterator[tuple[str, int]]:
-        found = (self.ask(a, a._compilations, function) for a in self._having("_compilations"))
-        return filter(None, found)
+    def is_opaque(self, cls: type) -> bool:
+        """Tells whether objects of this class may hold memory that nothing shows."""
+        is_compiled = opaque.is_opaque(cls, (adapter.module for adapter in self.adapters.values()))
+        is_unknown = is_compiled and not self.container_of(cls).is_transparent
+        return is_unknown or self.hider_of(cls) is not None
 
     def kind_of(self, cls: type) -> str:
         hider = self.hider_of(cls)
         return opaque.kind_of(cls, hider.module if hider else None)
 
-    def allocated(self) -> dict[str, int]:
-        """By library, where its allocator counts the host bytes in use."""
-        found = {name: self.ask(a, a._allocated) for name, a in self.adapters.items()}
-        return {name: nbytes for name, nbytes in found.items() if nbytes is not None}
-
-    def spare(self) -> int:
-        return sum(self.ask(a, a._spare) or 0 for a in self.adapters.values())
-
-    def _having(self, hook: str) -> list[Adapter]:
-        """Those that define a hook which is asked about every class."""
-        if hook not in self._by_hook:
-            default, adapters = getattr(Adapter, hook), self.adapters.values()
-            self._by_hook[hook] = [a for a in adapters if getattr(type(a), hook) is not default]
-        return self._by_hook[hook]
-
-    def devices(self) -> list[str]:
-        started = (self.ask(a, lambda a: list(a.devices()), a) for a in self.adapters.values())
-        return list(chain.from_iterable(filter(None, started)))
-
     def pools(self, device: str) -> dict[str, Usage]:
-        """By library, the pools on `device` that keep what their arrays give back."""
-        return {
-            name: usage
-            for name, usage in self.usage_on(device).items()
-            if self.adapters[name]._pool_note
-            and (usage.reserved or self.adapters[name]._pool_is_unmeasured)
-        }
+        """Returns the pools on `device` that keep what their arrays give back, by library."""
+        keeping, hidden = self.each(Allocator.pool_note), self.each(DeviceAllocator.hides_its_pool)
+        found = self.usage_on(device).items()
+        return {n: usage for n, usage in found if n in keeping and (usage.reserved or n in hidden)}
 
     def usage_on(self, device: str) -> dict[str, Usage]:
-        found = {a.name: (self.ask(a, a.usage) or {}).get(device) for a in self.adapters.values()}
-        return {name: usage for name, usage in found.items() if usage}
+        return {n: own[device] for n, own in self.each(Allocator.usage).items() if device in own}
 
     def usage(self) -> dict[str, Usage]:
-        """Each library has an allocator of its own, and several may share a device."""
-        total: dict[str, Usage] = {}
-        for adapter in self.adapters.values():
-            for device, usage in (self.ask(adapter, adapter.usage) or {}).items():
-                other = total.get(device, Usage(0))
-                total[device] = Usage(
-                    usage.in_use + other.in_use,
-                    max(usage.limit or 0, other.limit or 0) or None,
-                    (usage.reserved or 0) + (other.reserved or 0) or None,
-                )
-        return total
+        """Returns the sum for each device, which several libraries' allocators may share."""
+        by_device = defaultdict(list)
+        for own in self.each(Allocator.usage).values():
+            for device, usage in own.items():
+                by_device[device].append(usage)
+        return {device: total_usage(each) for device, each in by_device.items()}
+
+    @lazy
+    def _known_containers(self) -> dict[str, Container]:
+        return catalog.containers()
+
+
+def _if_known(read: Callable[..., Iterable[_T]], *arguments: Any) -> list[_T]:
+    """Returns nothing for a container that is half built, or of a version that we do not know."""
+    try:
+        return list(read(*arguments))
+    except (MemoryError, TimeoutError):
+        raise
+    except Exception:
+        log_failure("Reading a container")
+        return []

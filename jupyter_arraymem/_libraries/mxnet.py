@@ -9,13 +9,19 @@ from typing import Any
 from .._heap import static
 from .._model.block import HOST, Allocation
 from .adapter import Adapter
+from .internal_parts import ErrorWords
 
 _DENSE = 0
 
 
 class MxnetAdapter(Adapter):
+    """This adapter reads dense NDArrays through MXNet's C API."""
+
     name = "mxnet"
     module = "mxnet"
+    error_words = ErrorWords(
+        {"cuda": r"cudaMalloc (?:retry )?failed|Memory allocation failed out of memory"}
+    )
 
     def handles(self, cls: type) -> bool:
         return static.derives(cls, self.library.nd.NDArray)

@@ -10,15 +10,17 @@ from itertools import compress, count, repeat
 from operator import and_, attrgetter, delitem, getitem, gt, is_, not_
 from typing import Any
 
-from .._heap import engine, static
-from .._heap.atomic import Step, later, repeat_while
+from .._heap import backend, static
+from .._heap.atomic import Action, later, repeat_while
 from .._heap.capture import LEAVES, Items, are_leaves
 from .._heap.referents import referents, words_at
 from .._model.block import HOST, Allocation
 from .._model.lazy import lazy
-from .._model.owners import Kind, Owners
-from .adapter import Adapter, Reading
-from .edits import Lighter, array_copy, no_copy
+from .._model.owners import ArrayKind, Owners
+from .._model.sizes import SMALL
+from .adapter import Adapter, Remedies
+from .edits import Rewrite, array_copy, no_copy
+from .internal_parts import BlindSpots, BulkRead, BulkReader, ErrorWords
 from .windows import Window
 
 _LAST_FEW = slice(-2048, None)
@@ -27,10 +29,13 @@ _DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
 """The offset of each in its object. Compiled users of NumPy have it built in, so it cannot move."""
 
 
-class NumpyAdapter(Adapter):
+class NumpyAdapter(Adapter, Remedies, BulkReader, BlindSpots):
+    """This adapter reads ndarrays, their views, and the objects that they hold."""
+
     name = "numpy"
     module = "numpy"
-    _noise_floor = 64 * 1024
+    noise_floor = SMALL
+    error_words = ErrorWords(needs_str=True)  # Its arguments are a shape and a dtype.
 
     def __init__(self) -> None:
         self._in_time: Callable[[], bool] = lambda: True
@@ -80,7 +85,7 @@ class NumpyAdapter(Adapter):
                 place = ", ".join(map(str, self.library.unravel_index(index, objects.shape)))
                 yield f"{field}[{place or '()'}]", items[index]
 
-    def _referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
+    def referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
         for array in arrays:
             children = [] if (base := self._hidden_base(array)) is None else [base]
             for _, objects in self._object_fields(array):
@@ -90,7 +95,7 @@ class NumpyAdapter(Adapter):
                         raise TimeoutError
             yield array, children
 
-    def _split_off_views(self, arrays: list[Any]) -> tuple[list[Any], list[Any], list[Any]]:
+    def split_off_views(self, arrays: list[Any]) -> tuple[list[Any], list[Any], list[Any]]:
         ndarray = self.library.ndarray
         if ndarray in self._showing_their_base:
             return [], [], arrays
@@ -102,19 +107,19 @@ class NumpyAdapter(Adapter):
         others = [*compress(exact, map(not_, are_views)), *compress(arrays, map(not_, are_exact))]
         return views, list(map(attrgetter("base"), views)), others
 
-    def _items_of(self, arrays: list[Any]) -> Iterator[tuple[Any, Items]]:
+    def items_of(self, arrays: list[Any]) -> Iterator[tuple[Any, Items]]:
         for array in arrays:
             for field, objects in self._object_fields(array):
                 if not field and objects.flags.forc:
                     yield array, Items(_extent(objects)[0], objects.size)
 
-    def _hides(self, cls: type) -> bool:
+    def is_opaque(self, cls: type) -> bool:
         """`nditer` lets go of its arrays before it says so, which makes them unsafe to ask for."""
         return static.derives(cls, self.library.nditer) or static.derives(
             cls, self.library.broadcast
         )
 
-    def _lighter(self, array: Any) -> Iterator[Lighter]:
+    def rewrites(self, array: Any) -> Iterator[Rewrite]:
         if not self._is_array(array) or self._field(array, "dtype").hasobject:
             return
         if type(array) is not self.library.ndarray:
@@ -125,14 +130,14 @@ class NumpyAdapter(Adapter):
             then = "" if array.flags.writeable else ".flags.writeable = False"
             yield array_copy(window(array))._replace(then=then)
 
-    def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> Reading | None:
+    def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> BulkRead | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""
         ndarray, seen, self._in_time = self.library.ndarray, Owners(), in_time
         arrays, others, batch, owners, held = (list[Any]() for _ in range(5))
         are_plain, addresses = bytearray(), list[int]()
         numbers = defaultdict[tuple[Any, Any], int](count().__next__)
 
-        def field(name: str, of: list[Any]) -> Step:
+        def field(name: str, of: list[Any]) -> Action:
             return later(map, getattr(ndarray, name).__get__, of)
 
         owns = later(map, attrgetter("owndata"), field("flags", batch))
@@ -161,12 +166,12 @@ class NumpyAdapter(Adapter):
 
         def plain_owners() -> Owners:
             seen.kinds = [
-                Kind(self.name, shape, _dtype_name(dtype), math.prod(shape) * dtype.itemsize)
+                ArrayKind(self.name, shape, _dtype_name(dtype), math.prod(shape) * dtype.itemsize)
                 for shape, dtype in numbers
             ]
             return seen
 
-        return Reading(static.subclasses(ndarray), arrays, steps, plain_owners, held)
+        return BulkRead(static.subclasses(ndarray), arrays, steps, plain_owners, held)
 
     def _borrowed(self, view: Allocation, base: Any) -> Allocation:
         lender = base
@@ -262,16 +267,15 @@ def _items(objects: Any, left_out: tuple[type, ...] = ()) -> list[Any]:
     """An object array's items, in C order. One that a thread is replacing just now is None."""
     # NumPy keeps the description of an exported buffer in its array, so a view is exported.
     with memoryview(objects[...]) as pointers:
-        return engine.in_use.living_items(pointers, left_out)
+        return backend.in_use.living_items(pointers, left_out)
 
 
 def _extent(array: Any) -> tuple[int, int]:
-    """The first address and the length of what `array` can read. `nbytes` counts repeats."""
-    start: int = array.__array_interface__["data"][0]
+    """Returns the first address and the length of what `array` shows. `nbytes` counts repeats."""
     if array.flags.forc or not array.size:
-        return start, array.nbytes
-    reach = [(n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True)]
-    return start + sum(r for r in reach if r < 0), sum(map(abs, reach)) + array.itemsize
+        return array.__array_interface__["data"][0], array.nbytes
+    bounds = window(array).bounds
+    return bounds.start, len(bounds)
 
 
 def _dtype_name(dtype: Any) -> str:

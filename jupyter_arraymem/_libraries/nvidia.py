@@ -5,12 +5,12 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from itertools import count, takewhile
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
-from .._model.block import Free
+from .._model.block import FreeMemory
+from .._model.errors import logged
 
 _T = TypeVar("_T")
 
@@ -19,7 +19,7 @@ _FIRST_PID_NAMESPACE = 0xEFFFFFFC
 """Linux gives the host's namespace this inode."""
 
 
-class Reading(NamedTuple):
+class GpuMemory(NamedTuple):
     used: int
     total: int
     """As nvidia-smi shows them for the whole GPU, or for our instance of it under MIG."""
@@ -32,7 +32,7 @@ class _Gpu(NamedTuple):
     has_our_context: bool
 
 
-def read(ordinals: Iterable[int]) -> dict[int, Reading]:
+def read(ordinals: Iterable[int]) -> dict[int, GpuMemory]:
     """By CUDA ordinal. A GPU is left out unless CUDA is running and says which one it is."""
     wanted = list(ordinals)
     cuda = _loaded_cuda() if wanted else None
@@ -40,18 +40,18 @@ def read(ordinals: Iterable[int]) -> dict[int, Reading]:
     found = {}
     for ordinal, gpu in gpus.items():
         # The package, the driver and the GPU may each lack what we ask for.
-        with suppress(Exception):
+        with logged("Asking NVML"):
             found[ordinal] = _read(_started_nvml(), gpu)
     return found
 
 
-def free(ordinal: int) -> Free | None:
+def free(ordinal: int) -> FreeMemory | None:
     """Unlike the total less what is used, it leaves out what the driver reserves."""
     if (cuda := _loaded_cuda()) is not None and (gpu := _identify(cuda, ordinal)):
-        with suppress(Exception):
+        with logged("Asking NVML"):
             nvml = _started_nvml()
             memory = nvml.nvmlDeviceGetMemoryInfo(_handle(nvml, gpu))
-            return Free(memory.free, memory.total)
+            return FreeMemory(memory.free, memory.total)
     return None
 
 
@@ -114,7 +114,7 @@ def _handle(nvml: Any, gpu: _Gpu) -> Any:
         return nvml.nvmlDeviceGetHandleByUUID(f"MIG-{gpu.uuid}")
 
 
-def _read(nvml: Any, gpu: _Gpu) -> Reading:
+def _read(nvml: Any, gpu: _Gpu) -> GpuMemory:
     handle = _handle(nvml, gpu)
     try:  # Like nvidia-smi, this version does not count what the driver reserves as used.
         memory = nvml.nvmlDeviceGetMemoryInfo(handle, version=nvml.nvmlMemory_v2)
@@ -124,7 +124,7 @@ def _read(nvml: Any, gpu: _Gpu) -> Reading:
         processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
     except nvml.NVMLError:
         processes = []
-    return Reading(memory.used, memory.total, _our_share(processes, gpu))
+    return GpuMemory(memory.used, memory.total, _our_share(processes, gpu))
 
 
 def _our_share(processes: list[Any], gpu: _Gpu) -> int | None:

@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from .._heap import static
 
@@ -11,30 +11,25 @@ _slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)(
     ("PyType_GetSlot", ctypes.pythonapi)
 )
 _OF_PYTHON_CLASSES = _slot(id(type("Plain", (), {})), _DEALLOCATOR)
-_SLIGHT_PACKAGES = frozenset({"jaxlib", "ml_dtypes", "nanobind", "pandas", "_cython"})
-"""Their compiled objects are small, or their arrays are another library's."""
-_SLIGHT_CLASSES = frozenset({"CppShapeInferenceResult.HandleData"})
-"""Each TensorFlow variable has this message, which tells only its shape."""
 _HANDLES = frozenset({"c_void_p", "_Pointer", "Connection", "StringIO"})
 """Those of Python's own classes that stand for memory elsewhere."""
 
 
-def is_opaque(cls: type, known_packages: Collection[str]) -> bool:
+def is_opaque(cls: type, known_packages: Iterable[str]) -> bool:
     """A class that needs a deallocator of its own has more than Python's references to let go."""
     for base in static.bases(cls):
         if _slot(id(base), _DEALLOCATOR) != _OF_PYTHON_CLASSES:
             break
     else:
         return False
-    if base is object or static.qualified_name(cls) in _SLIGHT_CLASSES:
+    if base is object:
         return False
     # Bindings give all their classes one compiled base, and Rust's may say they are `builtins`.
     package = static.module_name(base).partition(".")[0]
     is_pythons = package in sys.stdlib_module_names
     if is_pythons and (package != "builtins" or static.is_builtin(base)):
         return not _HANDLES.isdisjoint(map(static.qualified_name, static.bases(cls)))
-    package = "_cython" if package.startswith("_cython_") else package
-    return package not in _SLIGHT_PACKAGES and package not in known_packages
+    return not package.startswith("_cython_") and package not in known_packages
 
 
 def kind_of(cls: type, package: str | None) -> str:

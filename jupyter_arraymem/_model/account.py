@@ -8,9 +8,6 @@ from .codec import Document
 from .peaks import Peak, Room
 from .records import Holder
 
-WORTH_NAMING = 2**20
-"""A root with so many bytes of Python objects is listed, although it has no buffer."""
-
 
 @codec.written_with(peak=codec.only_if_set, room=codec.only_if_set)
 @dataclass(frozen=True, slots=True)

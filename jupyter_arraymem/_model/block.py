@@ -1,7 +1,7 @@
 """Memory as adapters describe it, and as an analysis counts it."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import Any, Literal, NamedTuple
@@ -16,7 +16,7 @@ _spaces: dict[str, int] = {"cpu": 0}
 _offsets: dict[str, int] = {}
 
 
-class Share(NamedTuple):
+class CountedReference(NamedTuple):
     """One reference to a compiled object that counts its references, and keeps memory alive."""
 
     target: int
@@ -51,7 +51,7 @@ class Allocation(NamedTuple):
     # The built-in adapters set the rest, which is no part of the public interface.
     lent_through: tuple[int, ...] = ()
     """The address of a compiled holder, then the `id` of each object that the one before holds."""
-    shares: tuple[Share, ...] = ()
+    shares: tuple[CountedReference, ...] = ()
     """The counted references that lead here. One that no array reports is native code's."""
 
 
@@ -61,6 +61,15 @@ class Usage(NamedTuple):
     in_use: int
     limit: int | None = None
     reserved: int | None = None
+
+
+def total_usage(figures: Sequence[Usage]) -> Usage:
+    """Returns the figures of several allocators on one device, as one."""
+    return Usage(
+        sum(int(each.in_use) for each in figures),
+        max(each.limit or 0 for each in figures) or None,
+        sum(each.reserved or 0 for each in figures) or None,
+    )
 
 
 class Level(NamedTuple):
@@ -75,7 +84,7 @@ Levels = dict[str, Level]
 """By device."""
 
 
-class Free(NamedTuple):
+class FreeMemory(NamedTuple):
     """What no process has taken of a device."""
 
     nbytes: int
@@ -92,7 +101,7 @@ class Counters(NamedTuple):
     libraries: tuple[str, ...] = ()
 
 
-class Whole:
+class ShardedArray:
     """A sharded array, under which its blocks are reported as one buffer."""
 
     __slots__ = ("id", "shape")
@@ -121,7 +130,7 @@ class Block:
         self.serial = serial or next(serials)
         self.id = f"b{self.serial}"
         self.cell = cell
-        self.whole: Whole | None = None
+        self.whole: ShardedArray | None = None
         self.library = library
         self.nbytes = allocation.nbytes
         self._describe(allocation)

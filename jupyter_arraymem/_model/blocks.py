@@ -10,9 +10,9 @@ from itertools import chain, compress, count, groupby, islice, repeat, tee
 from operator import add, attrgetter, not_, sub
 
 from .block import HOST, Block
-from .owners import KnownOwners, Shelf, sample_of
+from .owners import BlockTable, KnownOwners, sample_of
 
-_NO_SHELF = Shelf(KnownOwners())
+_NO_TABLE = BlockTable(KnownOwners())
 _AT_ONCE = 2**16
 _WORTH_A_TALLY = 32
 
@@ -26,30 +26,30 @@ class Blocks:
     Going through it makes an object of every row. Its other methods make only what they return.
     """
 
-    __slots__ = ("_tally", "objects", "rows", "shelf")
+    __slots__ = ("_tally", "objects", "rows", "table")
 
     def __init__(
-        self, objects: list[Block], rows: Sequence[int] = (), shelf: Shelf = _NO_SHELF
+        self, objects: list[Block], rows: Sequence[int] = (), table: BlockTable = _NO_TABLE
     ) -> None:
-        self.objects, self.rows, self.shelf = objects, rows, shelf
+        self.objects, self.rows, self.table = objects, rows, table
         self._tally: Mapping[int, int] | None = None
 
     def __len__(self) -> int:
         return len(self.objects) + len(self.rows)
 
     def __iter__(self) -> Iterator[Block]:
-        return chain(self.objects, map(self.shelf.__getitem__, self.rows))
+        return chain(self.objects, map(self.table.__getitem__, self.rows))
 
     def at(self, positions: list[int]) -> list[Block]:
         """The positions are in rising order."""
         before = bisect_left(positions, length := len(self.objects))
         rows = map(self.rows.__getitem__, map(sub, positions[before:], repeat(length)))
         objects = map(self.objects.__getitem__, positions[:before])
-        return [*objects, *map(self.shelf.__getitem__, rows)]
+        return [*objects, *map(self.table.__getitem__, rows)]
 
     @property
     def nbytes(self) -> int:
-        in_objects, sizes = sum(map(_size_of, self.objects)), self.shelf.owners.sizes
+        in_objects, sizes = sum(map(_size_of, self.objects)), self.table.owners.sizes
         if len(self.rows) < _WORTH_A_TALLY:
             return in_objects + sum(self._row_sizes()) if self.rows else in_objects
         return in_objects + sum(sizes[kind] * times for kind, times in self._by_kind().items())
@@ -60,31 +60,31 @@ class Blocks:
         for key, run in groupby(self.objects, attrgetter("library", "device")):
             sizes[key] += sum(map(_size_of, run))
         for number, times in self._by_kind().items() if self.rows else ():
-            kind = self.shelf.owners.kinds[number]
+            kind = self.table.owners.kinds[number]
             sizes[kind.library, HOST] += times * kind.nbytes
         return sizes
 
     def row_spans(self) -> Iterator[tuple[int, int]]:
         """Of each row, the first address of its memory and the one past the last."""
-        starts = list(map(self.shelf.owners.starts.__getitem__, self.rows))
+        starts = list(map(self.table.owners.starts.__getitem__, self.rows))
         return zip(starts, map(add, starts, self._row_sizes()), strict=True)
 
     def cells(self) -> set[int | None]:
         """The cells that made them. None stands for an unknown one."""
-        of_rows = set(map(self.shelf.owners.cells.__getitem__, self.rows))
+        of_rows = set(map(self.table.owners.cells.__getitem__, self.rows))
         return {*map(attrgetter("cell"), self.objects), *(cell or None for cell in of_rows)}
 
     def largest(self, most: int) -> list[Block]:
         """The largest first, and of equals the oldest."""
         sizes = Counter[int]()
         for kind, times in self._by_kind().items() if len(self.rows) > most else ():
-            sizes[self.shelf.owners.sizes[kind]] += times
+            sizes[self.table.owners.sizes[kind]] += times
         rows = self._first_rows(most, self._row_sizes(), sizes)
         return nlargest(most, self._oldest_first(rows), _size_of)
 
     def latest(self, most: int) -> list[Block]:
         """Those of the latest cell first, and of equals the oldest."""
-        cells = partial(map, self.shelf.owners.cells.__getitem__, self.rows)
+        cells = partial(map, self.table.owners.cells.__getitem__, self.rows)
         rows = self._first_rows(most, cells(), Counter(cells()))
         return nlargest(most, self._oldest_first(rows), lambda block: block.cell or 0)
 
@@ -95,11 +95,11 @@ class Blocks:
         """Those whose flag is true."""
         remaining = iter(flags)
         objects = list(compress(self.objects, islice(remaining, len(self.objects))))
-        return Blocks(objects, array("i", compress(self.rows, remaining)), self.shelf)
+        return Blocks(objects, array("i", compress(self.rows, remaining)), self.table)
 
     def with_objects(self, objects: list[Block]) -> "Blocks":
         """The same rows, beside other objects."""
-        blocks = Blocks(objects, self.rows, self.shelf)
+        blocks = Blocks(objects, self.rows, self.table)
         blocks._tally = self._tally
         return blocks
 
@@ -109,17 +109,17 @@ class Blocks:
     def where(self, test: Callable[[Block], object]) -> "Blocks":
         """Those that pass a test of their library, device, shape, dtype or size."""
         kinds = self._by_kind() if self.rows else ()
-        passes = {kind: test(sample_of(self.shelf.owners.kinds[kind])) for kind in kinds}
+        passes = {kind: test(sample_of(self.table.owners.kinds[kind])) for kind in kinds}
         objects = list(filter(test, self.objects))
         if all(passes.values()) or not any(passes.values()):
             return self.with_objects(objects) if any(passes.values()) else Blocks(objects)
         rows = compress(self.rows, map(passes.__getitem__, self._kinds()))
-        return Blocks(objects, array("i", rows), self.shelf)
+        return Blocks(objects, array("i", rows), self.table)
 
     def positions_of(self, wanted: Collection[Block]) -> list[int]:
         """Wherever one of `wanted` stands, in rising order. It is asked what it contains."""
         found = list(compress(count(), map(wanted.__contains__, self.objects)))
-        made = self.shelf.rows
+        made = self.table.rows
         for row in sorted(map(made.__getitem__, filter(made.__contains__, wanted)) if made else ()):
             if (place := bisect_left(self.rows, row)) < len(self.rows) and self.rows[place] == row:
                 found.append(len(self.objects) + place)
@@ -128,13 +128,13 @@ class Blocks:
     def row_with_id(self, text: str) -> Block | None:
         """Among those that are rows."""
         serial = int(text[1:]) if text[1:].isdecimal() and len(text) < 20 else 0
-        place = _place(self.rows, self.shelf.owners.serials, serial)
-        block = None if place is None else self.shelf[self.rows[place]]
+        place = _place(self.rows, self.table.owners.serials, serial)
+        block = None if place is None else self.table[self.rows[place]]
         return block if block and block.id == text else None
 
     def without(self, others: "Blocks") -> "Blocks":
         """Those that are not among `others`, which may be of another analysis."""
-        of_objects, theirs = set(map(_serial_of, others.objects)), others.shelf.owners.serials
+        of_objects, theirs = set(map(_serial_of, others.objects)), others.table.owners.serials
         objects = [
             block
             for block in self.objects
@@ -143,7 +143,7 @@ class Blocks:
         ]
         if not (others and self.rows):
             return self.with_objects(objects)
-        ours, rows = self.shelf.owners.serials, array("i")
+        ours, rows = self.table.owners.serials, array("i")
         for start in range(0, len(self.rows), _AT_ONCE):
             some = self.rows[start : start + _AT_ONCE]
             first = bisect_left(others.rows, ours[some[0]], key=theirs.__getitem__)
@@ -153,7 +153,7 @@ class Blocks:
             taken = of_objects.union(map(theirs.__getitem__, others.rows[first:end]))
             are_taken = map(taken.__contains__, map(ours.__getitem__, some))
             rows.extend(compress(some, map(not_, are_taken)))
-        return Blocks(objects, rows, self.shelf)
+        return Blocks(objects, rows, self.table)
 
     def within(self, others: "Blocks") -> "Blocks":
         """Those that are among `others` too."""
@@ -170,13 +170,13 @@ class Blocks:
         return self._tally
 
     def _kinds(self) -> Iterator[int]:
-        kinds, rows = self.shelf.owners.kind_of, self.rows
+        kinds, rows = self.table.owners.kind_of, self.rows
         if isinstance(rows, range):
             return iter(kinds[rows.start : rows.stop])
         return map(kinds.__getitem__, rows)
 
     def _row_sizes(self) -> Iterator[int]:
-        return map(self.shelf.owners.sizes.__getitem__, self._kinds())
+        return map(self.table.owners.sizes.__getitem__, self._kinds())
 
     def _first_rows(self, most: int, keys: Iterable[int], wanted: Counter[int]) -> Sequence[int]:
         """So many rows with the highest keys, the earlier of equals. `wanted` counts the keys."""
@@ -195,7 +195,7 @@ class Blocks:
         return found
 
     def _oldest_first(self, rows: Sequence[int]) -> list[Block]:
-        return sorted(chain(self.objects, map(self.shelf.__getitem__, rows)), key=_serial_of)
+        return sorted(chain(self.objects, map(self.table.__getitem__, rows)), key=_serial_of)
 
 
 def _place(rows: Sequence[int], serials: Sequence[int], serial: int) -> int | None:
@@ -228,7 +228,7 @@ def joined(parts: Iterable[Blocks]) -> Blocks:
         rows.append(row)
         done = place
     rows.extend(longest.rows[done:])
-    return Blocks(objects, compact(rows), longest.shelf)
+    return Blocks(objects, compact(rows), longest.table)
 
 
 def summable(parts: Iterable[Blocks]) -> list[Blocks]:

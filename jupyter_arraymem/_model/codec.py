@@ -15,6 +15,8 @@ _T = TypeVar("_T")
 _LARGEST_NUMBER = 2**80
 _origin: Callable[[Any], object] = typing.get_origin
 
+overrides: dict[type, dict[str, Any]] = {}
+"""How each class's fields are written, where that is not plainly."""
 _converter = cattrs.Converter(unstruct_collection_overrides={Sequence: list, Mapping: dict})
 
 
@@ -34,39 +36,38 @@ def decode(document: object, cls: type[_T]) -> _T:
 
 
 def written_with(**fields: Any) -> Callable[[type[_T]], type[_T]]:
-    """A class decorator. Each field is given as `only_if_set`, or as a function that writes it."""
+    """Decorates a class. A field is `only_if_set`, `never`, its name in JSON, or its writer."""
+
+    def override(how: Any) -> Any:
+        if isinstance(how, str):
+            return gen.override(rename=how)
+        return gen.override(unstruct_hook=how) if callable(how) else how
 
     def register(cls: type[_T]) -> type[_T]:
-        overrides: dict[str, Any] = {
-            name: gen.override(unstruct_hook=how) if callable(how) else how
-            for name, how in fields.items()
-        }
-        _converter.register_unstructure_hook_factory(
-            lambda other: other is cls, lambda _: _writer(cls, **overrides)
-        )
+        overrides[cls] = {name: override(how) for name, how in fields.items()}
         return cls
 
     return register
 
 
-only_if_set = gen.override(omit_if_default=True)
+only_if_set, never = gen.override(omit_if_default=True), gen.override(omit=True)
 
 
 def _is_record(cls: Any) -> bool:
     return dataclasses.is_dataclass(cls) or cols.is_namedtuple(cls)
 
 
-def _writer(cls: Any, **overrides: Any) -> Any:
+def _writer(cls: Any) -> Any:
     if cols.is_namedtuple(cls):
-        return cols.namedtuple_dict_unstructure_factory(cls, _converter, **overrides)
-    return gen.make_dict_unstructure_fn(cls, _converter, **overrides)
+        return cols.namedtuple_dict_unstructure_factory(cls, _converter, **overrides.get(cls, {}))
+    return gen.make_dict_unstructure_fn(cls, _converter, **overrides.get(cls, {}))
 
 
 def _reader(cls: Any) -> Callable[[Any, Any], Any]:
     if cols.is_namedtuple(cls):
         read: Any = cols.namedtuple_dict_structure_factory(cls, _converter)
     else:
-        read = gen.make_dict_structure_fn(cls, _converter)
+        read = gen.make_dict_structure_fn(cls, _converter, **overrides.get(cls, {}))
     optional = [k for k, hint in typing.get_type_hints(cls).items() if _allows_none(hint)]
 
     def read_record(value: Any, _: Any) -> Any:
@@ -114,16 +115,25 @@ def _strict(origin: type, json_type: type, words: str) -> None:
 
 
 def _tuple_reader(cls: Any, converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
-    as_list: Any = list[typing.get_args(cls)[0]]  # type: ignore[misc]
-    read = cols.list_structure_factory(as_list, converter)
-    return lambda value, _: tuple(read(value, as_list))
+    first, *others = kinds = typing.get_args(cls)
+    if others in ([], [...]):
+        as_list: Any = list[first]  # type: ignore[valid-type]
+        read = cols.list_structure_factory(as_list, converter)
+        return lambda value, _: tuple(read(value, as_list))
+
+    def read_each(value: Any, _: Any) -> Any:
+        if len(value) != len(kinds):
+            raise InputError(f"should have {len(kinds)} items")
+        return tuple(map(converter.structure, value, kinds))
+
+    return read_each
 
 
 def _fault(error: BaseException, _: object) -> str:
     return "is missing" if isinstance(error, KeyError) else str(error)
 
 
-_converter.register_unstructure_hook_factory(cols.is_namedtuple, lambda cls: _writer(cls))
+_converter.register_unstructure_hook_factory(_is_record, lambda cls: _writer(cls))
 _converter.register_structure_hook_factory(_is_record, _reader)
 _converter.register_structure_hook_func(lambda cls: _origin(cls) is Literal, _choice)
 _converter.register_structure_hook(int, _count)

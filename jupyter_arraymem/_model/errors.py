@@ -1,33 +1,37 @@
-"""The error for bad input, and how users' words are shown in it."""
+"""This module has the error for bad input, and the log of the failures that are not raised."""
+
+import logging
+import traceback
+from contextlib import suppress
+from typing import NamedTuple
+
+logger = logging.getLogger("jupyter_arraymem")
 
 
 class InputError(ValueError):
     """A bad argument, target or file. The message names the cause and the way out."""
 
 
-class WrongTypeError(InputError, TypeError):
-    """An argument of the wrong type."""
-
-
-class NoRoomError(InputError, MemoryError):
+class NoRoomError(InputError):
     """There is not the memory to do what was asked."""
 
 
-def printable(text: str) -> str:
-    """Escape whatever a terminal would obey instead of showing."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+def log_failure(what: str) -> None:
+    """Logs the error that is being handled. It goes as text, since its frames may hold arrays."""
+    with suppress(MemoryError):
+        if logger.isEnabledFor(logging.DEBUG):
+            logger.debug("%s failed.\n%s", what, traceback.format_exc())
 
 
-def shortened(text: str, width: int) -> str:
-    """Cut the middle out, since both ends of a path matter."""
-    if len(text) <= width:
-        return text
-    tail = (width - 1) // 2
-    return f"{text[: width - 1 - tail]}…{text[-tail:]}"
+class logged(NamedTuple):  # noqa: N801
+    """A `with` block whose failure is logged and goes no further, so that it harms no cell."""
 
+    what: str
 
-def quoted(word: str) -> str:
-    """A user's word as it appears in an error."""
-    return f"'{printable(shortened(word, 80))}'"
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        if has_failed := kind is not None and issubclass(kind, Exception):
+            log_failure(self.what)
+        return has_failed

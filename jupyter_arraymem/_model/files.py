@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError, WrongTypeError, quoted
+from .errors import InputError
+from .text import quoted
 
 MAX_BYTES = 256 * 2**20
 
@@ -21,7 +22,7 @@ def as_text(path: FilePath) -> str:
         return os.fsdecode(path)
     except TypeError:
         kind = quoted(type(path).__name__)
-        raise WrongTypeError(f"A file is named by a string or a Path, not by a {kind}.") from None
+        raise InputError(f"A file is named by a string or a Path, not by a {kind}.") from None
 
 
 def has_content(path: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from . import codec
 from .peaks import Peak, peak_fields
 
-Kind = Literal["arrays", "scalars", "graphs", "views", "one array", "library"]
+GrowthKind = Literal["arrays", "scalars", "graphs", "views", "one array", "library"]
 """What it is that piles up."""
 
 
@@ -19,16 +19,16 @@ class Holding(NamedTuple):
     behind_views: int = 0
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A root or a part of one, by its path."""
 
     path: str
-    parent: "Place | None" = None
+    parent: "Location | None" = None
     is_a_length: bool = False
     """Its holding's figures are then both a collection's number of items."""
 
 
-class Sight(NamedTuple):
+class Sample(NamedTuple):
     holding: Holding
     address: int = 0
     """Of the object there, to tell two names for it."""
@@ -56,7 +56,7 @@ class Growing:
     """At the last look that saw it."""
     rate: int
     """Bytes a second."""
-    kind: Kind
+    kind: GrowthKind
     remedy: str
 
 

@@ -1,6 +1,6 @@
 """What `why`, `free` and `history` answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,12 +8,14 @@ from . import codec
 from .account import Program
 from .block import HOST
 from .codec import Document
+from .notes import Note
 from .parts import Part
-from .peaks import Peak, peak_fields
-from .records import Buffer, Holder, Root
+from .peaks import Peak, Room, peak_fields
+from .records import Buffer, Device, Holder, Root
+from .snapshot import Snapshot
 
-KEYWORDS: dict[str, Holder] = {"outputs": "output", "tracebacks": "traceback"}
-"""The targets of `free` that stand for a kind of history."""
+IT = "<it>"
+"""In the words for a loss, it stands for every name under which the change shows."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Explanation(Document):
     """The target's parts, if it has too many buffers to go through."""
     deletes: tuple[str, ...] = ()
     """The variables that the command deletes, the target among them if it is one."""
+    command_targets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -119,4 +122,54 @@ class History(Document):
 
     cells: tuple[CellTotal, ...] = ()
     growing: tuple[Growth, ...] = ()
+    complete: bool = True
+
+
+class LargestRoot(NamedTuple):
+    """This is one of the roots that hold most of a device which has run out of memory."""
+
+    name: str
+    holder: Holder
+    nbytes: int
+    frees: int
+    takes: int
+    """What else goes with it, along with the `history`."""
+    history: Collection[str]
+
+
+@dataclass(frozen=True)
+class OutOfMemoryReport:
+    """These are the facts about the one device that has run out of memory."""
+
+    outline: Snapshot
+    device: Device | None
+    """None for the host."""
+    candidates: int
+    """How many devices the error may have meant. 0 if only their kind is known."""
+    asked: int | None
+    held: int
+    useful: Mapping[Holder, int]
+    """The bytes that would make room for the library that failed, if they were freed."""
+    roots: Sequence[LargestRoot]
+    room: Room | None
+    notes: Sequence[Note]
+
+
+@codec.written_with(complete=codec.only_if_set, warnings=codec.never, has_ended=codec.never)
+@dataclass(frozen=True)
+class ScopeOutcome(Document):
+    """This tells what became of the buffers and the names that a scope made."""
+
+    freed: Sequence[Buffer]
+    kept: Sequence[Buffer]
+    escaped: Sequence[Buffer]
+    needed: Mapping[str, str]
+    """By name, what needs it."""
+    threads: Sequence[str]
+    earlier: Mapping[str, str]
+    """By name, the dictionary that has its earlier value."""
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    has_ended: bool
+    """False if no name was put back."""
     complete: bool = True

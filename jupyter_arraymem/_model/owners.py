@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .block import HOST, Allocation, Block
 
 
-class Kind(NamedTuple):
+class ArrayKind(NamedTuple):
     """All that many such arrays can have in common."""
 
     library: str
@@ -22,7 +22,7 @@ class Owners:
     """Each array is a row: the same position in every column."""
 
     def __init__(self) -> None:
-        self.kinds: list[Kind] = []
+        self.kinds: list[ArrayKind] = []
         self.kind_of = array("i")
         """The position of each one's kind."""
         self.addresses = array("Q")
@@ -47,7 +47,7 @@ class KnownOwners(Owners):
         """0 stands for an unknown one."""
 
 
-class Shelf(dict[int, Block]):
+class BlockTable(dict[int, Block]):
     """Gives the block of a row, and makes it when it is first asked for."""
 
     def __init__(self, owners: KnownOwners) -> None:
@@ -68,7 +68,7 @@ def block_of(owners: KnownOwners, row: int) -> Block:
     return Block(library, allocation, owners.cells[row] or None, owners.serials[row])
 
 
-def sample_of(kind: Kind) -> Block:
+def sample_of(kind: ArrayKind) -> Block:
     """A block that stands for any array of that kind. It has no address, cell or id of its own."""
     allocation = Allocation(None, HOST, None, kind.nbytes, kind.shape, kind.dtype)
     return Block(kind.library, allocation, None, serial=-1)

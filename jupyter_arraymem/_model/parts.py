@@ -6,7 +6,8 @@ from operator import attrgetter
 from typing import Any, Literal, get_args
 
 from . import codec
-from .errors import InputError, quoted
+from .errors import InputError
+from .text import quoted
 
 Role = Literal["weights", "gradients", "optimizer", "activations", "other"]
 Grouping = Literal["part", "role", "dtype", "device"]
@@ -68,7 +69,7 @@ def down_to(part: Part, depth: int) -> Part:
     return replace(part, children=tuple(children))
 
 
-def largest_first(parts: Iterable[Part]) -> tuple[Part, ...]:
+def by_size(parts: Iterable[Part]) -> tuple[Part, ...]:
     return tuple(sorted(parts, key=attrgetter("nbytes"), reverse=True))
 
 
@@ -77,7 +78,7 @@ def whole_of(name: str, parts: Sequence[Part]) -> Part:
     by_name: dict[str, list[Part]] = {}
     for part in parts:
         by_name.setdefault(part.name, []).append(part)
-    return _sum(name, parts, largest_first(map(merged, by_name.values())))
+    return _sum(name, parts, by_size(map(merged, by_name.values())))
 
 
 def merged(parts: Sequence[Part]) -> Part:

@@ -8,7 +8,8 @@ import unicodedata
 import warnings
 from typing import NamedTuple
 
-from .errors import InputError, quoted
+from .errors import InputError
+from .text import quoted
 
 UNSPELLED = ".<…>"
 """Stands for the rest of a path that could not be spelled, or not in time."""

@@ -62,7 +62,7 @@ class PathTree:
         return path if spelled == node else path.then(UNSPELLED)
 
 
-class Ways(NamedTuple):
+class RetainerPaths(NamedTuple):
     """The paths to some blocks."""
 
     paths: PathTree

@@ -9,8 +9,6 @@ from .codec import Document
 
 NEAR = 0.9
 """From this share of what could be had, a peak is near its limit."""
-NOTABLE = 16 * 2**20
-"""A smaller rise may be the interpreter's own."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import chain, repeat
 
-from .account import WORTH_NAMING
 from .lazy import lazy
 from .records import Buffer, Holder, Root
 from .runs import Run, Runs, largest_few, runs_of
+from .sizes import NOTABLE
 from .snapshot import Snapshot
 
 
@@ -79,7 +79,7 @@ def _parts(device: str) -> str:
 
 def with_python(roots: Iterable[Root], least: int = 0) -> set[str]:
     """The names of those that are listed for their Python objects."""
-    least = max(least, WORTH_NAMING)
+    least = max(least, NOTABLE)
     return {root.name for root in roots if root.python and root.python >= least}
 
 
@@ -133,7 +133,11 @@ class Rows:
         named: dict[Holder, set[str]] = defaultdict(set)
         for run in self._runs:
             named[run.holder].update(run.roots)
-        plain = with_python(snapshot.roots) if with_plain else set()
+        plain = set[str]()
+        if with_plain:
+            plain = with_python(snapshot.roots) | {
+                r.name for r in snapshot.roots if not r.nbytes and r.frees
+            }
         self.roots = [r for r in snapshot.roots if r.name in named[r.holder] or r.name in plain]
         """In the snapshot's order. An output whose buffers a variable holds too has no row."""
 

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 from . import codec, files
 from .account import Process, Program, RootGroup, Unmeasured
 from .block import Block
-from .errors import InputError, NoRoomError, printable, quoted
+from .errors import InputError, NoRoomError
 from .records import HOLDERS, MAX_PATHS, RELEASABLE, Buffer, Device, Holder, Root
 from .runs import Runs
+from .text import printable, quoted
 
 SCHEMA = 1
 NO_ROOM = (

@@ -3,91 +3,113 @@
 import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from .._analysis.retainer_sets import holder_of
 from .._heap.atomic import at_once, later
 from .._heap.guards import without_our_frames
 from .._libraries import catalog
+from .._libraries.adapter import Allocator
 from .._libraries.in_use import Libraries
 from .._model.blocks import Blocks
+from .._model.errors import InputError, logged
+from .._model.notes import Note, Noted, much_spare, said
 from .._model.outcomes import Release
-from .._model.records import Buffer
+from .._model.records import HISTORY, Buffer
 from .._model.selection import keep_buffers
-from .._model.sizes import format_size
+from .._model.sizes import NOTABLE, format_size
 from .._model.snapshot import NO_ROOM, Snapshot, largest_first
+from .._model.text import quoted
 from .._process import gauges, malloc
-from .._questions.inspector import Inspector
-from .._questions.look import Look
+from .._scan.analysis import Analysis
+from .._scan.scanner import Scanner
 from .plan import Plan, plan
 
 _MOST_COLLECTIONS = 5
-_SLIGHT = 2**20
 
 
 def free(
-    inspector: Inspector,
-    texts: Sequence[str],
+    scanner: Scanner,
+    targets: Sequence[str],
     *,
     dry_run: bool = False,
     force: bool = False,
     caches: bool = False,
     in_detail: bool = True,
-) -> Release:
+) -> Noted[Release]:
     """Unless it is `in_detail`, the buffers that are freed are in no order and have no paths."""
 
-    def job() -> Release:
-        question = partial(plan, texts=texts, force=force, caches=caches, in_detail=in_detail)
-        make_plan = partial(inspector.ask, question)
+    def job() -> Noted[Release]:
+        question = partial(plan, texts=targets, force=force, caches=caches, in_detail=in_detail)
+        make_plan = partial(scanner.analyze, question)
         planned = make_plan()
-        if NO_ROOM in planned.notes and not dry_run:
+        if NO_ROOM in planned.outline.warnings and not dry_run:
             gc.collect()  # It takes no memory, and may give back enough to look again.
             planned = make_plan()
         if dry_run:
             return preview(planned)
-        planned.gone.extend(texts)
-        return carry_out(inspector, planned)
+        planned.gone.extend(targets)
+        return carry_out(scanner, planned)
 
     return without_our_frames(job)
 
 
-def preview(planned: Plan) -> Release:
+def preview(planned: Plan) -> Noted[Release]:
     """What carrying it out would give back."""
-    return _outcome(planned, planned.promised, None)
+    return Noted(_outcome(planned, planned.promised, None), planned.notes + planned.doubts)
 
 
-def carry_out(inspector: Inspector, planned: Plan) -> Release:
+def carry_out(scanner: Scanner, planned: Plan) -> Noted[Release]:
     _empty_the_slots(planned)
     planned.gone.extend(source.name for source in planned.sources)
     for _ in range(_MOST_COLLECTIONS):
         # A cycle behind an array's hidden edge becomes garbage only once that array has died.
         gc.collect()
         _empty_the_pools()
-        alive, after = inspector.ask(partial(_survivors, planned))
+        alive, after = scanner.analyze(partial(_survivors, planned))
         # So does an entry of a weak cache, once its key has.
         if not after.totals["garbage"] and not planned.constants.within(alive):
             break
     malloc.trim()
     # A look that was cut short cannot tell a dead buffer from one that it did not come to.
     missing = (planned.before if after.complete else planned.promised).without(alive)
+    notes, libraries = list(planned.notes), Libraries()
     if hidden := missing.within(planned.may_hide):
-        cause = "compiled code or a library held it too"
-        planned.notes.append(
-            f"{format_size(hidden.nbytes)} is not counted as freed: "
-            f"{cause if planned.complete else 'its holders were not known'}, "
-            "and it is now out of our sight."
+        is_known = planned.outline.complete
+        notes.append(
+            Note("out of sight" if is_known else "unknown and out of sight", hidden.nbytes)
         )
-    dead, libraries = missing.without(hidden), Libraries()
+    dead = missing.without(hidden)
     if kept := _still_allocated(planned, dead, libraries):
-        planned.notes.append(
-            f"{format_size(kept)} is not counted as freed: its allocator did not get it back, "
-            "so compiled code still holds it."
-        )
-    planned.notes += _pool_notes(dead, libraries)
-    outcome, now = _outcome(planned, dead, after), gauges.resident()
-    return replace(outcome, nbytes=outcome.nbytes - kept, resident_after=now.total if now else None)
+        notes.append(Note("still allocated", kept))
+    release, now = _outcome(planned, dead, after), gauges.resident()
+    release = replace(release, nbytes=dead.nbytes - kept, resident_after=now.total if now else None)
+    return Noted(release, [*notes, *_pool_notes(dead, libraries)])
+
+
+def plan_for_history(scan: Analysis, names: Sequence[str]) -> Plan:
+    """Plans for a button, which must never delete a variable that has since taken such a name."""
+    for name in names:
+        roots = scan.roots_named.get(name)
+        if not roots or not HISTORY.issuperset(map(holder_of, roots)):
+            raise InputError(
+                f"{quoted(name)} is not in the history any more, so nothing was freed."
+            )
+    return plan(scan, names)
+
+
+def fingerprint(planned: Plan, failures: int) -> str:
+    """Returns a token for what a confirmation is about, after so many cells have failed.
+
+    A name is not enough, since `traceback` is whichever error came last.
+    """
+    values = {(s.name, id(slot.value())) for s in planned.sources for slot in s.slots}
+    is_an_error = any(source.holder == "traceback" for source in planned.sources)
+    blocks = frozenset(block.id for block in planned.promised)
+    python = format_size(max(planned.python or 0, NOTABLE))
+    return str(hash((frozenset(values), failures if is_an_error else 0, blocks, python)))
 
 
 def _empty_the_slots(planned: Plan) -> None:
@@ -102,69 +124,68 @@ def _empty_the_slots(planned: Plan) -> None:
         # Our copy of a function's variables would keep them alive.
         for held in (values, slots, *(source.slots for source in planned.sources)):
             held.clear()
-    while planned.clearings:
-        planned.clearings.pop()()
-    for adapter, ref in planned.deletions:
-        if ref() is not None:
-            adapter.delete(ref())
+    while planned.deletions:
+        planned.deletions.pop()()
 
 
 def _empty_the_pools() -> None:
     """Allocators keep what is freed for later, where no other library or process can use it."""
-    for adapter in catalog.in_use():
-        with suppress(Exception):
+    for adapter in catalog.in_use(Allocator.release_cache):
+        with logged(f"Emptying the {adapter.name} pool"):
             adapter.release_cache()
 
 
 def _still_allocated(planned: Plan, dead: Blocks, libraries: Libraries) -> int:
     """What went out of our sight, although its allocator's own count has not fallen."""
     kept = 0
-    for name, now in libraries.allocated().items():
+    for name, now in libraries.each(Allocator.host_bytes_in_use).items():
         gone = sum(b.nbytes for b in dead.objects if b.library == name and b.is_owned)
         missing = gone - max(planned.allocated.get(name, now) - now, 0)
-        kept += missing if missing > max(gone // 10, _SLIGHT) else 0
+        kept += missing if missing > max(gone // 10, NOTABLE) else 0
     return kept
 
 
-def _pool_notes(dead: Blocks, libraries: Libraries) -> Iterator[str]:
+def _pool_notes(dead: Blocks, libraries: Libraries) -> Iterator[Note]:
     by_library, pooled = Counter[str](), Counter[str]()
     for (library, device), nbytes in dead.by_library_and_device().items():
         by_library[library] += nbytes
-        pooled[library] += nbytes * (library in libraries.pools(device))
-    for name, adapter in libraries.adapters.items():
-        if adapter._release_note and by_library[name] > _SLIGHT:
-            yield adapter._release_note
-    for name, nbytes in (+pooled).items():
-        yield f"{format_size(nbytes)} of it is {libraries.adapters[name]._pool_note}"
+        if library in libraries.pools(device):
+            pooled[library] += nbytes
+    for name, text in libraries.each(Allocator.release_note).items():
+        if by_library[name] > NOTABLE:
+            yield said(text)
+    for name, text in libraries.each(Allocator.pool_note).items():
+        if pooled[name]:
+            yield Note("pooled", pooled[name], subject=text)
 
 
-def _survivors(planned: Plan, look: Look) -> tuple[Blocks, Snapshot]:
+def _survivors(planned: Plan, scan: Analysis) -> tuple[Blocks, Snapshot]:
     """The blocks that are alive, and a snapshot of those that the plan aimed at."""
-    alive, aimed_at = look.verdicts.blocks, planned.promised.besides(planned.targeted)
+    alive, aimed_at = scan.verdicts.blocks, planned.promised.besides(planned.targeted)
     stayed = aimed_at.within(alive)
-    buffers = look.buffers_of(alive.within(stayed)) if stayed else ()
-    return alive, look.snapshot(keep_buffers(look.outline, buffers))
+    buffers = scan.buffers_of(alive.within(stayed)) if stayed else ()
+    return alive, scan.snapshot(keep_buffers(scan.outline, buffers))
 
 
 def _outcome(planned: Plan, dead: Blocks, after: Snapshot | None) -> Release:
     """Without a snapshot of `after`, it is a dry run."""
-    assert planned.listing is not None
+    before = planned.outline
 
     def in_detail(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:
         return largest_first(b._replace(paths=planned.paths.get(b.id, ())) for b in buffers)
 
     freed = planned.listing.buffers(dead, whole=True)
-    is_foreseen = after is None and planned.complete
+    is_foreseen = after is None and before.complete
     stayed = planned.listing.buffers(planned.targeted.without(dead)) if is_foreseen else ()
     return Release(
         nbytes=dead.nbytes,
         freed=in_detail(freed) if planned.in_detail else freed,
         dropped=tuple(dict.fromkeys(source.name for source in planned.sources)),
         stayed=in_detail(stayed) if after is None else tuple(after.buffers),
-        notes=(*planned.notes, *(planned.doubts if after is None else ())),
+        notes=before.warnings,
         dry_run=after is None,
-        complete=planned.complete and (after is None or after.complete),
+        complete=before.complete and (after is None or after.complete),
         python=planned.python,
-        resident_before=planned.resident,
-        spare=planned.spare,
+        resident_before=before.process.resident if before.process else None,
+        spare=much_spare(before),
     )

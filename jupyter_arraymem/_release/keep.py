@@ -3,35 +3,36 @@
 import builtins
 from typing import Any
 
-from .._analysis.labels import holder_of, serial_of
-from .._model.errors import InputError, quoted
+from .._analysis.retainer_sets import holder_of, serial_of
+from .._explain.live_arrays import best_arrays
+from .._explain.targets import Target, resolve
+from .._model.errors import InputError
 from .._model.outcomes import Kept
 from .._model.path import is_name, normalised
-from .._questions.inspector import Inspector
-from .._questions.live_arrays import best_arrays
-from .._questions.look import Look
-from .._questions.targets import Target, resolve
+from .._model.text import quoted
+from .._scan.analysis import Analysis
+from .._scan.scanner import Scanner
 
 
-def keep(inspector: Inspector, text: str, typed_name: str) -> Kept:
+def keep(scanner: Scanner, text: str, typed_name: str) -> Kept:
     name = normalised(typed_name) if type(typed_name) is str else typed_name
     if not is_name(name):
         raise InputError(f"{quoted(str(name))} cannot be a variable's name. Choose another.")
 
-    def bind(look: Look) -> Kept:
-        namespace = look.host.namespace
-        if name in namespace or name in look.host.reserved or name in vars(builtins):
+    def bind(scan: Analysis) -> Kept:
+        namespace = scan.host.namespace
+        if name in namespace or name in scan.host.reserved or name in vars(builtins):
             raise InputError(
                 f"{quoted(name)} is in use, and keep replaces nothing. Choose another."
             )
-        target = resolve(look, text)
-        namespace[name] = _value(look, target)
-        return Kept(name, target.text, target.blocks.nbytes, look.complete)
+        target = resolve(scan, text)
+        namespace[name] = _value(scan, target)
+        return Kept(name, target.text, target.blocks.nbytes, scan.complete)
 
-    return inspector.ask(bind, hold_all=True)
+    return scanner.analyze(bind, hold_all=True)
 
 
-def _value(look: Look, target: Target) -> Any:
+def _value(scan: Analysis, target: Target) -> Any:
     if target.wrapper is not None:
         raise InputError(
             f"{quoted(target.text)} is made by code, which is never run. "
@@ -40,10 +41,10 @@ def _value(look: Look, target: Target) -> Any:
     if target.values:
         return target.values[0]
     if target.roots and holder_of(target.roots[0]) in ("user", "output"):
-        source = look.host.sources[serial_of(target.roots[0])]
+        source = scan.host.sources[serial_of(target.roots[0])]
         if not source.is_running or len({slot.address() for slot in source.slots}) == 1:
             return source.slots[0].value()
-    if not target.roots and (array := best_arrays(look).get(next(iter(target.blocks)))) is not None:
+    if not target.roots and (array := best_arrays(scan).get(next(iter(target.blocks)))) is not None:
         return array
     raise InputError(
         f"{quoted(target.text)} is not the path of one object. "

@@ -4,16 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from .._model.diff import Diff
-from .._model.errors import printable
-from .._model.outcomes import Kept, Release
+from .._model.outcomes import Kept, Release, ScopeOutcome
 from .._model.records import RELEASABLE, Buffer
-from .._model.sizes import format_size
-from .._model.snapshot import bytes_of
+from .._model.sizes import LARGE, NOTABLE, format_size
+from .._model.snapshot import Snapshot, bytes_of
+from .._model.text import name_list, printable, quoted, short_path
 from . import account
-from .words import amount, count_of, finish, in_buffers, names, short_path, type_of
+from .words import amount, caveat, count_of, finish, in_buffers, notes, type_of
 
 _MOST_ROWS = 10
-_SLIGHT = 32 * 2**20
 
 
 def kept(result: Kept) -> str:
@@ -42,9 +41,9 @@ def free(release: Release) -> str:
     if release.dropped:
         # A dry run is read to decide, so it leaves no name out.
         listed = (
-            names(release.dropped, len(release.dropped))
+            name_list(release.dropped, len(release.dropped))
             if release.dry_run
-            else names(release.dropped)
+            else name_list(release.dropped)
         )
         lines[0] += f" {drop} {listed}."
     lines += [process] * bool(process)
@@ -65,15 +64,23 @@ def process_change(release: Release) -> str:
     before, after = release.resident_before, release.resident_after
     if release.dry_run and release.spare:
         return f"It would also hand back {format_size(release.spare)} that allocators keep spare."
-    if before is None or after is None or (not release.dropped and before - after < _SLIGHT):
+    if before is None or after is None or (not release.dropped and before - after < LARGE):
         return ""
-    if before - after < _SLIGHT // 32:
+    if before - after < NOTABLE:
         return f"The process is no smaller: {format_size(after)}."
     return f"The process got {format_size(before - after)} back, and is now {format_size(after)}."
 
 
-def diff(changes: Diff, since: str) -> str:
-    lines = []
+def stored(snapshot: Snapshot, name: str, *, is_a_file: bool) -> str:
+    size = amount(bytes_of(snapshot.buffers), snapshot.complete)
+    done = f"{'Saved' if is_a_file else 'Marked'} {quoted(name)}: {size} in arrays."
+    return "\n".join([done, *notes(snapshot)])
+
+
+def diff(changes: Diff, name: str | None, *, is_a_mark: bool) -> str:
+    lines, since = [], "the last report" if name is None else quoted(name)
+    if is_a_mark:
+        since = f"the mark {since}"
     for title, buffers in (
         ("New", changes.new),
         ("Freed", changes.freed),
@@ -106,14 +113,15 @@ def _after(changes: Diff) -> str:
     return "To see what is left: %live_arrays tree"
 
 
-def scope(
-    freed: Sequence[Buffer], kept: Sequence[Buffer], escaped: Sequence[Buffer], complete: bool
-) -> str:
-    and_kept = f", and kept {in_buffers(kept, complete)}" * bool(kept)
-    lines = [f"The scope freed {in_buffers(freed, complete)}{and_kept}."]
-    if escaped:
-        lines += [f"{in_buffers(escaped, complete)} escaped:", *_buffer_lines(escaped)]
-    return finish(lines, complete=complete)
+def scope(outcome: ScopeOutcome) -> str:
+    complete, lines = outcome.complete, []
+    if outcome.has_ended:
+        and_kept = f", and kept {in_buffers(outcome.kept, complete)}" if outcome.kept else ""
+        lines.append(f"The scope freed {in_buffers(outcome.freed, complete)}{and_kept}.")
+        if escaped := outcome.escaped:
+            lines += [f"{in_buffers(escaped, complete)} escaped:", *_buffer_lines(escaped)]
+        lines += caveat(complete)
+    return "\n".join([*lines, *map(printable, [*outcome.notes, *outcome.warnings])])
 
 
 def leaks(buffers: Sequence[Buffer]) -> str:

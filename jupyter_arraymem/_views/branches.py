@@ -8,11 +8,11 @@ from heapq import heappop, heappush
 from itertools import count, islice
 
 from .._model import codec
-from .._model.errors import printable
-from .._model.parts import Grouping, Part, down_to, largest_first, merged
+from .._model.parts import Grouping, Part, by_size, down_to, merged
+from .._model.text import name_list, printable, short_path
 from . import tree
 from .layout import Paging, by_name, page_of
-from .words import figure, names, short_path
+from .words import figure
 
 PARTS_PER_PAGE = 16
 _MOST_UNASKED = 400
@@ -90,7 +90,7 @@ def _sorted(parts: Sequence[Part], sort: str) -> Sequence[Part]:
     if sort != "name" and len(parts) > _MOST_FORKS:
         return parts
     named = sorted(parts, key=lambda part: by_name(part.name))
-    return named if sort == "name" else largest_first(named)
+    return named if sort == "name" else by_size(named)
 
 
 def _across_copies(top: Part) -> Iterator[str]:
@@ -109,5 +109,5 @@ def _across_copies(top: Part) -> Iterator[str]:
         is_a_model = any(map(_LIKE_WEIGHTS.search, ways))
         if 1 < len(copies) <= _MOST_COPIES and is_most and is_a_model and not is_nested:
             whole = merged([down_to(part, 1) for _, part in copies])
-            yield f"{names(ways)} together: {tree.in_one_line(whole)}"
+            yield f"{name_list(ways)} together: {tree.in_one_line(whole)}"
             return

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from .._model.block import HOST
-from .._model.errors import printable
 from .._model.outcomes import CellTotal, History
-from .._model.sizes import format_size
+from .._model.sizes import HUGE, format_size
+from .._model.text import printable, short_path
 from . import peaks
-from .words import NOT_MEASURED, caveat, short_path
+from .words import NOT_MEASURED, caveat
 
 _MOST_CELLS = 20
 _CHART_WIDTH = 24
-_WORTH_A_WATCH = 128 * 2**20
 
 
 def history(record: History, *, is_tracking: bool) -> str:
@@ -62,7 +61,7 @@ def _next_step(record: History) -> Iterator[str]:
     shown = (peak for cell in record.cells[-_MOST_CELLS:] for peak in cell.own_peaks)
     highest = max(shown, key=peaks.passed, default=None)
     kept = max((cell.nbytes for cell in record.cells[-1:]), default=0)
-    if highest and peaks.passed(highest) > max(kept, _WORTH_A_WATCH):
+    if highest and peaks.passed(highest) > max(kept, HUGE):
         yield (
             f"In[{highest.cell}] took {format_size(peaks.passed(highest))} more than it kept. "
             f"To see what grows inside it, run it under {peaks.WATCH}"

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from html import escape
 
-from .._model.errors import printable
 from .._model.records import Holder
+from .._model.text import printable, short_path
 from .account import listed
-from .page import DeviceBar, Group, Page
-from .words import short_path
+from .page import DeviceBar, HolderGroup, Page
 
 # Styles are inline, since a notebook that is not trusted loses its style elements.
 _COLOURS: Mapping[Holder, str] = {
@@ -87,7 +86,7 @@ def _swatch(holder: Holder) -> str:
     return f'<span style="color:{_COLOURS[holder]}">■</span>'
 
 
-def _group(group: Group) -> str:
+def _group(group: HolderGroup) -> str:
     title = f'<th style="{_LEFT};padding-left:0">{_swatch(group.holder)} {group.title}</th>'
     rows = [f'{title}<th style="{_CELL}">{group.size}</th><td colspan="3"></td>']
     shown, rest = group.printed()

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from .._model.account import WORTH_NAMING
 from .._model.parts import Grouping
 from .._model.records import HISTORY, HOLDERS, Buffer, Holder, Root
 from .._model.runs import runs_of
 from .._model.selection import Filter, Row, Rows
+from .._model.sizes import NOTABLE
 from .._model.snapshot import Snapshot
 
 ROOTS_PER_PAGE = 25
@@ -18,7 +18,7 @@ BUFFERS_PER_PAGE = 25
 _NEGLIGIBLE = 1000
 """Sizes are shown to about three digits, so the last thousandth of a sum does not show in it."""
 _CROWD = 3
-SORTS = ("holds", "frees", "name", "newest")
+Sort = Literal["holds", "frees", "name", "newest"]
 
 Paths = Mapping[tuple[str, str], str]
 """The path to a buffer from a root, by the buffer's id and the root's name."""
@@ -27,7 +27,7 @@ Wanted = list[tuple[Buffer, str]]
 _T = TypeVar("_T")
 
 
-class Detail(NamedTuple):
+class Expansion(NamedTuple):
     """What is open under a root."""
 
     by: Grouping | None
@@ -41,13 +41,13 @@ class Detail(NamedTuple):
 class Query:
     filter: Filter = field(default_factory=Filter)
     search: str = ""
-    sort: str = "holds"
+    sort: Sort = "holds"
     top: int = 0
     open: Mapping[str, int] = field(default_factory=dict)
     """The page of buffers to show under each open root."""
     pages: Mapping[str, int] = field(default_factory=dict)
     """The page of roots to show under each holder."""
-    details: Mapping[str, Detail] = field(default_factory=dict)
+    details: Mapping[str, Expansion] = field(default_factory=dict)
     """By root."""
     roots_per_page: int = ROOTS_PER_PAGE
 
@@ -63,7 +63,7 @@ class Paging(NamedTuple):
     total: int
 
 
-class Figures(NamedTuple):
+class RowFigures(NamedTuple):
     """A row's bytes. `frees` is of its own, and `takes` is what else goes with the `history`."""
 
     matching: int
@@ -86,7 +86,7 @@ class Layout:
     """Narrowed to what matches."""
     groups: dict[Holder, tuple[list[Row], Paging]]
     opened: dict[str, tuple[list[Buffer], Paging]]
-    figures: dict[str, Figures]
+    figures: dict[str, RowFigures]
     matching: Mapping[Holder, int]
     small: Mapping[Holder, SmallRows]
     is_cut_short: bool = False
@@ -166,15 +166,15 @@ def _small_rows(
     return SmallRows(names[::-1], sum(run.nbytes for run in runs))
 
 
-def _figures(row: Row, matching: int, history: set[str]) -> Figures:
+def _figures(row: Row, matching: int, history: set[str]) -> RowFigures:
     root = row.root
     if root.holder != "user":
-        return Figures(matching, row.nbytes, root.frees, 0, [])
+        return RowFigures(matching, row.nbytes, root.frees, 0, [])
     # Roots come strongest first, so the second tells whether all the others are history.
     alone = [run for run in row.runs if history.issuperset(run.roots[1:2])]
     others = list(dict.fromkeys(name for run in alone for name in run.roots[1:]))
     frees = min(root.frees, sum(run.nbytes for run in alone)) if others else root.frees
-    return Figures(matching, root.nbytes, frees, root.frees - frees, others)
+    return RowFigures(matching, root.nbytes, frees, root.frees - frees, others)
 
 
 def _order(sort: str, query: Query, rows: Rows, sizes: Mapping[str, int]) -> Callable[[Root], Any]:
@@ -194,7 +194,7 @@ def _order(sort: str, query: Query, rows: Rows, sizes: Mapping[str, int]) -> Cal
 
 def _python(root: Root) -> int:
     """A few bytes of wrappers must not reorder roots whose buffers are alike."""
-    return root.python if root.python and root.python >= WORTH_NAMING else 0
+    return root.python if root.python and root.python >= NOTABLE else 0
 
 
 def by_name(name: str) -> list[int | str]:

@@ -8,24 +8,26 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model import codec
-from .._model.errors import printable
+from .._model.notes import Note, in_stale_caches, left_in_history, much_spare
 from .._model.outcomes import History
 from .._model.records import HISTORY, HOLDERS, Buffer, Device, Holder
 from .._model.runs import by_library_and_device, runs_of
 from .._model.selection import Row, Rows
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot, releasable_bytes
+from .._model.text import name_list, short_path
 from . import account, chart, words
 from .account import ProcessBar
 from .layout import Layout, Paging, Paths, SmallRows
+from .notes import sentence
 from .peaks import with_headroom
-from .words import SHORT_NAMES, TITLES, figure, short_path, type_of
+from .words import SHORT_NAMES, TITLES, figure, type_of
 
 PATH_WIDTH = 400
 
 
 @dataclass(frozen=True)
-class Part:
+class HolderShare:
     holder: Holder
     label: str
     nbytes: int
@@ -42,7 +44,7 @@ class DeviceBar:
     scale: int
     """The bytes that the whole bar stands for."""
     unexplained: int
-    parts: list[Part]
+    parts: list[HolderShare]
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Small:
 
 
 @dataclass(frozen=True)
-class Group:
+class HolderGroup:
     holder: Holder
     title: str
     size: str
@@ -110,7 +112,7 @@ class Group:
 class Page(codec.Document):
     devices: list[DeviceBar]
     process: ProcessBar | None
-    groups: list[Group]
+    groups: list[HolderGroup]
     holders: list[list[str]]
     libraries: list[str]
     releasable: str | None
@@ -137,7 +139,7 @@ def build_page(
     """`parts` sums up some rows, by their roots' names."""
     complete, growing = whole.complete, [name for name, _ in history.growing]
     groups = [
-        Group(
+        HolderGroup(
             holder, TITLES[holder], _share(layout.matching[holder], whole.totals[holder], complete),
             paging, [_root_row(row, layout, paths, parts, growing) for row in rows],
             _small(layout.small.get(holder)),
@@ -171,18 +173,18 @@ def _small(rows: SmallRows | None) -> Small | None:
     if rows is None:
         return None
     count, size = len(rows.names), format_size(rows.nbytes)
-    return Small(count, f"{count:,} small ones, {size} in all: {words.names(rows.names, 3)}")
+    return Small(count, f"{count:,} small ones, {size} in all: {name_list(rows.names, 3)}")
 
 
 def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str]:
     """The last is the summary. It is of what plain `free` gives back, if there is any."""
     has_history = any(snapshot.totals[holder] for holder in HISTORY)
     going = {r.name for r in Rows(snapshot).roots if r.holder in HISTORY} if has_history else ()
-    lines = [
-        f"{sentence} To drop it: {printable(command)}" if is_live else sentence
-        for sentence, command in account.left_in_history(snapshot, going)
-    ]
-    lines += account.stale_caches(snapshot, is_live=is_live)
+    left, cached = list(left_in_history(snapshot, going)), list(in_stale_caches(snapshot))
+    if is_live:
+        left = [Note("to drop", names=note.names, cause=note) for note in left]
+        cached = [Note("to drop caches", cause=note) for note in cached]
+    lines = list(map(sentence, left + cached))
     spare = _spare(snapshot)
     if releasable := releasable_bytes(snapshot):
         garbage = snapshot.totals["garbage"]
@@ -196,7 +198,7 @@ def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str
 
 
 def _spare(snapshot: Snapshot) -> str | None:
-    nbytes = account.much_spare(snapshot)
+    nbytes = much_spare(snapshot)
     return format_size(nbytes) if nbytes else None
 
 
@@ -231,7 +233,7 @@ def _device_bar(device: Device, complete: bool) -> DeviceBar:
         peak=with_headroom(device.peak, device.peak.room if device.peak else None),
         scale=max(device.nbytes, device.bytes_in_use or 0, device.bytes_limit or 0),
         unexplained=unexplained,
-        parts=[Part(h, SHORT_NAMES[h], size, figure(size, complete)) for h, size in held],
+        parts=[HolderShare(h, SHORT_NAMES[h], size, figure(size, complete)) for h, size in held],
     )
 
 
@@ -248,7 +250,7 @@ def _root_row(
         label=short_path(root.name, 120),
         holder=root.holder,
         holds=_share(figures.matching, figures.own, complete),
-        frees=figure(figures.frees, complete) if root.nbytes or not complete else "",
+        frees=figure(figures.frees, complete) if root.nbytes or root.frees or not complete else "",
         takes=takes,
         count=row.count,
         largest=type_of(row.largest) if row.largest else "",
@@ -270,7 +272,9 @@ def _cell_of(row: Row) -> str:
 
 def _detail(row: Row, paths: Paths) -> str:
     if (largest := row.largest) is None:
-        return ""
+        return (
+            "arrays that a library caches for it" if row.root.frees and not row.root.python else ""
+        )
     path = paths[largest.id, row.root.name]
     detail = type_of(largest) if path == row.root.name else f"{short_path(path)} {type_of(largest)}"
     if row.count > 1:
@@ -281,5 +285,5 @@ def _detail(row: Row, paths: Paths) -> str:
 def _buffer_row(buffer: Buffer, path: str) -> BufferRow:
     return BufferRow(
         buffer.id, short_path(path, PATH_WIDTH), type_of(buffer), format_size(buffer.nbytes),
-        buffer.library, words.names(buffer.devices, 4), buffer.cell,
+        buffer.library, name_list(buffer.devices, 4), buffer.cell,
     )  # fmt: skip

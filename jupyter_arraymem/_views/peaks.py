@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from .._model.block import HOST
-from .._model.errors import printable
-from .._model.peaks import NEAR, NOTABLE, Peak, Room
-from .._model.sizes import format_size
-from .words import names
+from .._model.peaks import NEAR, Peak, Room
+from .._model.sizes import SIZEABLE, format_size
+from .._model.text import name_list, printable
 
 WATCH = "%%live_arrays watch"
 GUARD_IGNORED = "The cell caught the MemoryError of memory_guard, and went on growing."
@@ -29,7 +28,7 @@ def at_line(peak: Peak) -> str:
 def passed(peak: Peak) -> int:
     """What a cell needed only while it ran. 0 if that is not worth a word."""
     nbytes = peak.nbytes - max(peak.before, peak.after)
-    return nbytes if nbytes >= max(NOTABLE, peak.nbytes // 50) else 0
+    return nbytes if nbytes >= max(SIZEABLE, peak.nbytes // 50) else 0
 
 
 def with_headroom(peak: Peak | None, room: Room | None) -> str:
@@ -73,7 +72,7 @@ def guard_fired(lines: Sequence[int | None], *, has_ended_the_cell: bool) -> str
     known = [str(line) for line in dict.fromkeys(lines) if line is not None]
     text = "memory_guard fired" if len(lines) == 1 else f"memory_guard fired {len(lines):,} times"
     if known:
-        text += f" at {'line' if len(known) == 1 else 'lines'} {names(known)}"
+        text += f" at {'line' if len(known) == 1 else 'lines'} {name_list(known)}"
     caught = len(lines) - 1 if has_ended_the_cell else len(lines)
     if not caught:
         return f"{text}."

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from .._model.errors import printable
 from .._model.records import Holder
+from .._model.text import printable, short_path
 from .account import listed
-from .page import DeviceBar, Page, Part
-from .words import TITLES, short_path
+from .page import DeviceBar, HolderShare, Page
+from .words import TITLES
 
 _BAR_WIDTH = 24
 _FILL: Mapping[Holder, str] = {
@@ -42,11 +42,11 @@ def _device(device: DeviceBar, width: int, scale: int) -> list[str]:
     return [line.rstrip(), *(f"{'':<{width}}   {text}" for text in below if text)]
 
 
-def _bytes_in(parts: list[Part]) -> int:
+def _bytes_in(parts: list[HolderShare]) -> int:
     return sum(part.nbytes for part in parts)
 
 
-def _bar(parts: list[Part], scale: int) -> str:
+def _bar(parts: list[HolderShare], scale: int) -> str:
     """Draws a device's bar, whose full width stands for `scale` bytes.
 
     Each holder gets one cell at least, and the largest takes up the rounding.

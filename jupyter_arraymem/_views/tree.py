@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
 
-from .._model.errors import printable
 from .._model.parts import NOTEBOOK, Part, Tree
 from .._model.sizes import format_size
-from .words import amount, caveat, figure, names, short_path
+from .._model.text import name_list, printable, short_path
+from .words import amount, caveat, figure
 
 _NUMBER = re.compile(r"-?[0-9]+\.[0-9]+(?:e-?[0-9]+)?(?=\])|[0-9]+")
 _LEAST_RUN = 3
@@ -90,7 +90,7 @@ def trained(top: Part) -> list[str]:
             pending += (child for child in part.children if child.trainable)
         else:
             places[part.name] += part.trainable
-    where = names((name for name, _ in places.most_common()), 4)
+    where = name_list((name for name, _ in places.most_common()), 4)
     frozen, trainable = format_size(top.frozen), format_size(top.trainable)
     return [f"{frozen} of weights are frozen, and {trainable} train: {where}."] * bool(places)
 

@@ -4,21 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from itertools import islice
 
-from .._model.errors import printable
-from .._model.growth import Garbage, Kind, Watched
+from .._model.growth import Garbage, GrowthKind, Watched
 from .._model.path import is_local
-from .._model.sizes import format_size
+from .._model.sizes import SIZEABLE, format_size
+from .._model.text import name_list, printable, short_path
 from . import peaks
-from .words import names, short_path
 
-Curves = Mapping[str, Sequence[int]]
+_Points = Mapping[str, Sequence[int]]
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _TEXT_WIDTH, _HEIGHT = 40, 56
-_LEAST_RANGE = 16 * 2**20
-"""So that a flat line is not blown up into a mountain."""
 _MOST_NAMED = 8
-_REMEDIES: Mapping[Kind, str] = {
+_REMEDIES: Mapping[GrowthKind, str] = {
     "graphs": "It keeps autograd graphs. Store x.item() or x.detach() in place of each tensor x.",
     "scalars": "It gains one small array after another. Store float(x) in place of each.",
     "views": "Each view in it keeps a whole array. Store x.copy(), or x.clone() in PyTorch.",
@@ -29,7 +26,7 @@ _REMEDIES: Mapping[Kind, str] = {
 _TO_THE_HOST = " To keep them all, move each to the host: jax.device_get(x), or x.cpu()."
 
 
-def remedy(kind: Kind, *, is_on_a_device: bool) -> str:
+def remedy(kind: GrowthKind, *, is_on_a_device: bool) -> str:
     return _REMEDIES[kind] + _TO_THE_HOST * (is_on_a_device and kind == "arrays")
 
 
@@ -69,7 +66,7 @@ def garbage(found: Garbage) -> str:
 
 
 def skipped(long: Iterable[str]) -> str:
-    return f"Too long to look into for arrays: {names(long, 3)}."
+    return f"Too long to look into for arrays: {name_list(long, 3)}."
 
 
 def verdict(watched: Watched) -> str:
@@ -83,7 +80,7 @@ def verdict(watched: Watched) -> str:
     return "\n".join(lines)
 
 
-def chart_as_text(curves: Curves, seconds: float) -> str:
+def chart_as_text(curves: _Points, seconds: float) -> str:
     lines = []
     for device, points in curves.items():
         each = -(-len(points) // _TEXT_WIDTH)
@@ -93,7 +90,7 @@ def chart_as_text(curves: Curves, seconds: float) -> str:
     return "\n".join(lines)
 
 
-def chart_as_html(curves: Curves, seconds: float) -> str:
+def chart_as_html(curves: _Points, seconds: float) -> str:
     """Plain boxes with inline styles, which a notebook shows although it is not trusted."""
     parts = []
     for device, points in curves.items():
@@ -134,5 +131,5 @@ def _range(points: Sequence[int], seconds: float) -> str:
 
 def _shares(points: Sequence[int]) -> Iterator[float]:
     low = min(points)
-    span = max(max(points) - low, _LEAST_RANGE)
+    span = max(max(points) - low, SIZEABLE)
     return ((point - low) / span for point in points)

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from .._model.errors import printable
 from .._model.outcomes import Explanation, Remedy
 from .._model.records import Buffer
 from .._model.runs import runs_of
 from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
+from .._model.text import name_list, printable, short_path
 from . import account, tree
-from .words import TITLES, finish, in_buffers, names, short_path, type_of
+from .words import TITLES, finish, in_buffers, type_of
 
 _GRAPH_NODES = re.compile(r"(?:\.next_functions\[\d+\]\[0\]){3,}")
 _MOST_BUFFERS = 10
@@ -59,7 +59,7 @@ def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:
         yield f"  made in {made}"
     yield from (f"  held by {short_path(path, 400)}" for path in map(without_graphs, buffer.paths))
     if len(buffer.roots) > len(buffer.paths):
-        yield f"  and by {names(buffer.roots[len(buffer.paths) :])}"
+        yield f"  and by {name_list(buffer.roots[len(buffer.paths) :])}"
 
 
 def without_graphs(path: str) -> str:
@@ -84,10 +84,10 @@ def lead_in(explanation: Explanation) -> str:
     is_all = (explanation.frees or 0) >= bytes_of(explanation.buffers) or not explanation.complete
     part = format_size(explanation.frees) if explanation.frees else "the rest"
     if explanation.deletes:
-        loss = f"deleting {names(explanation.deletes)}"
+        loss = f"deleting {name_list(explanation.deletes)}"
     else:
         itself = (root.name for root in explanation.roots if root.name == explanation.target)
-        loss = f"dropping {names([*itself, *explanation.also_drops]) or 'what holds it'}"
+        loss = f"dropping {name_list([*itself, *explanation.also_drops]) or 'what holds it'}"
     return f"To free {'it' if is_all else part} by {loss}"
 
 

@@ -1,21 +1,19 @@
 """The words that every view uses. A figure that is not known is never given as zero."""
 
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from .._model.errors import printable, shortened
-from .._model.outcomes import KEYWORDS
 from .._model.records import Buffer, Device, Holder
 from .._model.sizes import format_size
 from .._model.snapshot import NO_ROOM, Snapshot, bytes_of
+from .._model.text import name_list, printable, shortened
 
 INCOMPLETE = (
     "This report is incomplete: some buffers may be missing or undecided. "
     "To give the analysis more time: %config ArrayMem.time_limit = 60"
 )
-IS_RUNNING = "It is a running function's variable, and goes when that returns or deletes it."
 NOT_MEASURED = "not measured"
-FREE_CACHES = "%live_arrays free --caches"
 TITLES: Mapping[Holder, str] = {
     "user": "Your variables",
     "library": "Libraries",
@@ -78,28 +76,13 @@ def allocator(device: Device, unexplained: int = 0) -> str:
     return text
 
 
-def names(items: Iterable[str], most: int = 8) -> str:
-    listed = list(items)
-    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(short_path(name, 40) for name in listed[:most]) + rest
-
-
 def takes(nbytes: int, history: Iterable[str]) -> str:
     """What freeing a variable gives back besides its own bytes. Empty if that is nothing."""
-    return f"+ {format_size(nbytes)} with {names(history, 2)}" if nbytes else ""
-
-
-def free_command(roots: Iterable[str]) -> str:
-    spelled = (f"globals()[{name!r}]" if name in KEYWORDS else name for name in roots)
-    return " ".join(["%live_arrays free", *spelled])
+    return f"+ {format_size(nbytes)} with {name_list(history, 2)}" if nbytes else ""
 
 
 def type_of(buffer: Buffer) -> str:
     return f"{printable(shortened(buffer.dtype, 40))}[{', '.join(map(str, buffer.shape))}]"
-
-
-def short_path(path: str, width: int = 70) -> str:
-    return printable(shortened(path, width))
 
 
 def count_of(buffers: int) -> str:
@@ -113,3 +96,9 @@ def in_buffers(buffers: Sequence[Buffer], complete: bool = True) -> str:
 
 def finish(lines: list[str], *, complete: bool) -> str:
     return "\n".join([*lines, *caveat(complete, lines)]).rstrip()
+
+
+def say(text: str) -> None:
+    """Print, also to a terminal that cannot show every character."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))

@@ -11,9 +11,9 @@ def weights(): return {{'embed': mib(1), 'decoder': {{f'layer{{i}}': mib(1) for 
 State = collections.namedtuple('State', 'params opt_state')
 state = State(weights(), {{'mu': weights(), 'nu': weights()}})"""
 COUNT_ANALYSES = """
-from jupyter_arraymem._questions.inspector import Inspector
+from jupyter_arraymem._scan.scanner import Scanner
 asked = []
-Inspector.ask = lambda *given, ask=Inspector.ask: (asked.append(1), ask(*given))[1]"""
+Scanner.analyze = lambda *given, ask=Scanner.analyze: (asked.append(1), ask(*given))[1]"""
 
 
 def test_a_root_opens_to_parts_roles_and_a_picture(page):

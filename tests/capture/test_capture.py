@@ -14,9 +14,8 @@ import pytest
 from jupyter_arraymem._heap import _compiled, twin_loops
 from jupyter_arraymem._heap.atomic import LISTED, later
 from jupyter_arraymem._heap.capture import LEAVES, PLAIN, SIZED, CompiledCapture, Items
-from jupyter_arraymem._heap.columns import Columns
 from jupyter_arraymem._heap.deadline import Deadline
-from jupyter_arraymem._heap.graph import Edges, Graph, zeros
+from jupyter_arraymem._heap.graph import Columns, Edges, Graph, zeros
 from jupyter_arraymem._heap.twin import PythonCapture
 
 both = pytest.mark.parametrize("kind", [CompiledCapture, PythonCapture])
@@ -49,10 +48,10 @@ def tangle(seed, size):
     return made
 
 
-def capture(kind, starts, walls=None, deadline=None):
+def capture(kind, starts, boundary=None, deadline=None):
     groups = defaultdict(list)
     try:
-        made = kind(deadline or Deadline(600), LEAVES, PLAIN, walls)
+        made = kind(deadline or Deadline(600), LEAVES, PLAIN, boundary)
         made.add(starts, groups)
         return made, Counter(map(id, groups[id(Node)]))
     finally:
@@ -60,10 +59,10 @@ def capture(kind, starts, walls=None, deadline=None):
 
 
 @both
-@pytest.mark.parametrize("walls", [None, ()], ids=["whole", "partial"])
-def test_edges_and_counts_are_the_collectors(kind, walls):
+@pytest.mark.parametrize("boundary", [None, ()], ids=["whole", "partial"])
+def test_edges_and_counts_are_the_collectors(kind, boundary):
     objects = tangle(1, 3000)
-    made, handed_back = capture(kind, [objects], walls)
+    made, handed_back = capture(kind, [objects], boundary)
     graph, counts = made.finish()
     nodes = made.find(map(id, objects))
     for position, node in enumerate(nodes):
@@ -73,9 +72,9 @@ def test_edges_and_counts_are_the_collectors(kind, walls):
         assert [graph.addresses[child] for child in graph.row(node)] == children
         assert graph.classes[node] == id(type(objects[position]))
         if objects[position] != ():
-            assert graph.surplus[node] == 0
+            assert graph.external_refs[node] == 0
             assert counts[node] > 0
-    assert graph.surplus[made.find([id(objects)])[0]] == 1  # This frame's variable.
+    assert graph.external_refs[made.find([id(objects)])[0]] == 1  # This frame's variable.
     assert {handed_back[id(value)] for value in objects if type(value) is Node} == {1}
 
 
@@ -89,7 +88,7 @@ def test_only_a_whole_capture_meets_garbage_and_enters_classes(kind):
     wanted = [id(loop), id(Local.table)]
     del loop
     assert all(capture(kind, [Local])[0].find(wanted))
-    assert not any(capture(kind, [Local], walls=())[0].find(wanted))
+    assert not any(capture(kind, [Local], boundary=())[0].find(wanted))
 
 
 def weight(kind, value):
@@ -98,7 +97,10 @@ def weight(kind, value):
     graph, _ = made.finish()
     [node] = made.find([id(value)])
     closed = graph.unsearched()
-    graph.search((n for n, surplus in enumerate(graph.surplus) if surplus and n != node), closed)
+    graph.search(
+        (n for n, external_refs in enumerate(graph.external_refs) if external_refs and n != node),
+        closed,
+    )
     if not made.weighs_all:
         made.weigh(graph.search([node], closed[:]), later(list, [value]))
     return sum(graph.partition([[node]], closed).sizes[1:])
@@ -162,7 +164,7 @@ def test_the_items_of_a_c_array_are_weighed(kind):
 def test_a_wall_is_not_entered(kind):
     behind = []
     wall = [behind]
-    made, _ = capture(kind, [[wall]], walls=[id(wall)])
+    made, _ = capture(kind, [[wall]], boundary=[id(wall)])
     assert [bool(node) for node in made.find([id(wall), id(behind)])] == [True, False]
 
 
@@ -182,7 +184,7 @@ def test_a_later_start_at_a_dead_objects_address_is_new(kind):
         pass
 
     first = Node()
-    made, _ = capture(kind, [first], walls=())
+    made, _ = capture(kind, [first], boundary=())
     [old] = made.find([id(first)])
     first.__class__ = Other  # To a capture, the same as a death and a birth.
     made.add([first], defaultdict(list))
@@ -199,12 +201,12 @@ def test_a_huge_container_is_cut_short_too(kind):
     assert set(map(sys.getrefcount, starts[0])) == {LISTED}
 
 
-@pytest.mark.parametrize("walls", [None, ()], ids=["whole", "partial"])
-def test_each_allocation_may_fail(walls):
+@pytest.mark.parametrize("boundary", [None, ()], ids=["whole", "partial"])
+def test_each_allocation_may_fail(boundary):
     testcapi = pytest.importorskip("_testcapi")
     objects, failures, columns = tangle(2, 3000), 0, [8, 8, 8, 4, 8, 0, 0]
     counts = list(map(sys.getrefcount, objects))
-    list_heap = gc.get_objects if walls is None else list
+    list_heap = gc.get_objects if boundary is None else list
     for allocation in sorted({*range(60), *(int(1.15**power) for power in range(100))}):
         groups = defaultdict(list)
         arguments = tuple(map(bytearray, columns)), list_heap, [objects], True, LEAVES

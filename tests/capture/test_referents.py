@@ -54,9 +54,9 @@ def dead(address):
         count.value += 1
 
 
-def capture(kind, start, walls):
+def capture(kind, start, boundary):
     groups = defaultdict(list)
-    made = kind(Deadline(600), LEAVES, PLAIN, walls)
+    made = kind(Deadline(600), LEAVES, PLAIN, boundary)
     made.add([start], groups)
     groups.clear()
     return made
@@ -70,14 +70,14 @@ def test_the_collectors_own_listing_destroys_a_dead_object():
 
 
 @both
-@pytest.mark.parametrize("walls", [None, ()], ids=["whole", "partial"])
+@pytest.mark.parametrize("boundary", [None, ()], ids=["whole", "partial"])
 @pytest.mark.parametrize("cls", [deque, Queue])
-def test_a_capture_passes_over_the_dead_and_keeps_the_living(kind, walls, cls):
+def test_a_capture_passes_over_the_dead_and_keeps_the_living(kind, boundary, cls):
     living = Witness()
     holder = cls([living, Witness(), living])
     address = id(holder[1])
     with dead(address):
-        made = capture(kind, holder, walls)
+        made = capture(kind, holder, boundary)
         assert not destroyed
     of_holder, of_living, of_dead = made.find([id(holder), id(living), address])
     graph, _ = made.finish()

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from jupyter_arraymem._analysis import promises, retainers
+from jupyter_arraymem._analysis import retained_size, retainers
 from jupyter_arraymem._analysis.hidden import add_hidden
 from jupyter_arraymem._analysis.holdings import Holdings, Loan
-from jupyter_arraymem._analysis.labels import GARBAGE, NATIVE, holder_of, root_number
 from jupyter_arraymem._analysis.objects import weigh_objects
+from jupyter_arraymem._analysis.retainer_sets import GARBAGE, NATIVE, holder_of, root_number
 from jupyter_arraymem._analysis.verdicts import judge
-from jupyter_arraymem._analysis.what_if import Change, Entry, WhatIf
-from jupyter_arraymem._heap import engine
+from jupyter_arraymem._analysis.what_if import CacheEntry, Change, WhatIf
+from jupyter_arraymem._heap import backend
 from jupyter_arraymem._heap.deadline import Deadline
 from jupyter_arraymem._heap.graph import Graph, Hidden, zeros
 from jupyter_arraymem._model.block import Allocation, Block
@@ -26,24 +26,24 @@ ERROR, OUT = root_number("traceback", 2), root_number("output", 3)
 SIZE = 12
 
 
-def holdings(edges, starts, arrays, *, surplus=(), hidden=None, frozen=0, **more):
+def holdings(edges, starts, arrays, *, external_refs=(), hidden=None, frozen=0, **more):
     """Nodes are 1 to 11; the last `frozen` are out of the collector's sight."""
     rows = [[*edges.get(node, ()), *(hidden or {}).get(node, ())] for node in range(SIZE)]
     ends = array("i", accumulate(map(len, rows), initial=0))
-    loops = engine.in_use(Deadline(600), (), ()).loops
+    loops = backend.in_use(Deadline(600), (), ()).loops
     graph = Graph(
         loops, Deadline(600), ends[:-1], ends[1:], array("i", chain(*rows)),
         zeros(SIZE), range(SIZE - frozen), range(SIZE), [0] * SIZE, Hidden(hidden),
     )  # fmt: skip
-    for node in surplus:
-        graph.surplus[node] += 1
+    for node in external_refs:
+        graph.external_refs[node] += 1
     blocks = [Block("lib", Allocation(n, "cpu:0", None, 2**n, (), "u1"), None) for n in arrays]
     return Holdings(graph, starts, array("i", arrays), Blocks(blocks), **more)
 
 
 def roots(given, **options):
     verdicts = judge(given, **options)
-    return [verdicts.labels[block].roots for block in given.claimed]
+    return [verdicts.held_by[block].roots for block in given.claimed]
 
 
 def holders(given, **options):
@@ -56,24 +56,26 @@ def test_forks_that_are_taken_as_alike_have_one_label(seed, monkeypatch):
         rng = random.Random(seed)
         edges = {node: rng.choices(range(1, SIZE), k=rng.randrange(4)) for node in range(1, SIZE)}
         starts = {X: [1], OUT: [2]}
-        return roots(holdings(edges, starts, range(4, SIZE), surplus=[3], frozen=rng.randrange(3)))
+        return roots(
+            holdings(edges, starts, range(4, SIZE), external_refs=[3], frozen=rng.randrange(3))
+        )
 
     monkeypatch.setattr(retainers, "_MANY_HEADS", 0)
     together = labels()
-    monkeypatch.setattr(retainers.Retainers, "alike", lambda _, heads: heads)
+    monkeypatch.setattr(retainers.RetainerGraph, "alike", lambda _, heads: heads)
     assert together == labels()
 
 
 def test_the_ladder():
     edges = {1: [5], 2: [5, 6], 3: [6, 7], 4: [7, 8], 10: [10, 11]}
     starts = {X: [1], ERROR: [4], OUT: [8, 9]}
-    given = holdings(edges, starts, [5, 6, 7, 8, 9, 11], surplus=[3], modules=[2])
+    given = holdings(edges, starts, [5, 6, 7, 8, 9, 11], external_refs=[3], modules=[2])
     assert holders(given) == ["user", "library", "native", "traceback", "output", "garbage"]
 
 
 def test_objects_are_weighed_by_the_roots_that_keep_them():
     edges = {1: [2, 3, 4, 5], 6: [3], 7: [2, 8], 9: [4], 10: [5]}
-    given = holdings(edges, {X: [1], Y: [6], OUT: [7]}, [], surplus=[10], modules=[9])
+    given = holdings(edges, {X: [1], Y: [6], OUT: [7]}, [], external_refs=[10], modules=[9])
     given.graph.sizes = array("q", [4096 << node for node in range(SIZE)])
     objects = weigh_objects(given, judge(given).routes.in_library)
     found = {label.roots: size // 4096 for label, size in objects.sizes.items()}
@@ -88,7 +90,7 @@ def test_objects_are_weighed_by_the_roots_that_keep_them():
 )
 def test_a_weak_caches_entry_goes_with_its_key(edges, dies):
     given = holdings({9: [], 2: [3, 5], 3: [4], 8: [2]} | edges, {X: [1]}, [5], modules=[8, 9])
-    caches = {2: [Entry(1, [3]), Entry(4, [5])]}
+    caches = {2: [CacheEntry(1, [3]), CacheEntry(4, [5])]}
     assert not WhatIf(given, caches, []).blocks_that_die(Change())
     assert [block.nbytes for block in WhatIf(given, caches, []).blocks_that_die(Change({X}))] == [
         2**node for node in dies
@@ -96,7 +98,7 @@ def test_a_weak_caches_entry_goes_with_its_key(edges, dies):
 
 
 def test_a_root_does_not_reach_through_a_wall():
-    given = holdings({1: [2], 2: [3]}, {X: [1]}, [3], modules=[2], walls=[2])
+    given = holdings({1: [2], 2: [3]}, {X: [1]}, [3], modules=[2], boundary=[2])
     assert holders(given) == ["library"]
 
 
@@ -113,9 +115,9 @@ def test_a_cycle_that_the_collector_cannot_see_whole_is_native(options, holder):
     assert holders(holdings(starts={OUT: [1]}, arrays=[3], **options)) == [holder]
 
 
-@pytest.mark.parametrize(("surplus", "expected"), [([2], (X, OUT)), ([2, 2], (NATIVE, OUT))])
-def test_a_loan_explains_one_reference_and_no_more(surplus, expected):
-    given = holdings({}, {X: [1], OUT: [2]}, [1, 2], surplus=surplus)
+@pytest.mark.parametrize(("external_refs", "expected"), [([2], (X, OUT)), ([2, 2], (NATIVE, OUT))])
+def test_a_loan_explains_one_reference_and_no_more(external_refs, expected):
+    given = holdings({}, {X: [1], OUT: [2]}, [1, 2], external_refs=external_refs)
     given.claimed = Blocks(given.claimed.objects[:1] * 2)
     given.loans = [Loan(given.claimed.objects[0], {1})]
     assert judge(given).of_claims[1].roots == expected
@@ -123,7 +125,7 @@ def test_a_loan_explains_one_reference_and_no_more(surplus, expected):
 
 def test_a_part_of_the_heap_or_a_doubted_one_promises_nothing():
     def notebook(**more):
-        return holdings({}, {X: [1], OUT: [2, 3]}, [1, 2, 3], surplus=[3], **more)
+        return holdings({}, {X: [1], OUT: [2, 3]}, [1, 2, 3], external_refs=[3], **more)
 
     assert holders(notebook(modules=None)) == ["user", "output", "unknown"]
     assert holders(notebook(), proven=False) == ["user", "unknown", "unknown"]
@@ -150,15 +152,15 @@ def test_labels_promises_and_routes_are_those_of_a_plain_search(seed):
 
     verdicts = judge(given)
     names = {root: str(root) for root in (*starts, GARBAGE)}
-    freed = promises.bytes_freed(verdicts.sizes(), names, Deadline(600))
+    freed = retained_size.bytes_freed(verdicts.sizes(), names, Deadline(600))
     for node, block in zip(given.claimants, given.claimed, strict=True):
         expected = tuple(root for root in starts if node in reached([root])) or (GARBAGE,)
-        assert verdicts.labels[block].roots == expected
+        assert verdicts.held_by[block].roots == expected
     for root in starts:
-        dropped = promises.dropped_with([root], verdicts.sizes())
+        dropped = retained_size.dropped_with([root], verdicts.sizes())
         dead = reached(starts) - reached(starts.keys() - dropped)
         assert freed[str(root)] == sum(2**node for node in dead)
-        blocks = [block for block in given.claimed if root in verdicts.labels[block]]
+        blocks = [block for block in given.claimed if root in verdicts.held_by[block]]
         [(_, tree)] = verdicts.routes.trees({root: blocks}, NO_SIGNS)
         assert set(tree.ends.values()) == reached([root])
         for node, parent in tree.parents.items():
@@ -170,6 +172,6 @@ def test_labels_promises_and_routes_are_those_of_a_plain_search(seed):
     [(0, 1, "output"), (0, 2, "native"), (1, None, "output"), (2, None, "native")],
 )
 def test_a_hidden_edge_explains_one_owner(in_python, more_owners, holder):
-    given = holdings({}, {OUT: [1]}, [2], surplus=[2] * in_python)
+    given = holdings({}, {OUT: [1]}, [2], external_refs=[2] * in_python)
     add_hidden(given.graph, {1: [2]}, {2: more_owners})
     assert holders(given) == [holder]

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from jupyter_arraymem._frontends.extension import _NOTEBOOK
+from jupyter_arraymem._jupyter.extension import _EXTENSION
 
 
 @pytest.fixture
 def ask(shell):
     def ask(action="page", **fields):
-        reply = shell.ipython.meta[_NOTEBOOK].widgets._requests.reply({"action": action, **fields})
+        reply = shell.ipython.meta[_EXTENSION].widgets._requests.reply({"action": action, **fields})
         return json.loads(json.dumps(reply["result"]))
 
     return ask

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from jupyter_arraymem._frontends import output_budget
-from jupyter_arraymem._watch import allowance
+from jupyter_arraymem._tracking import allowance, output_budget
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,7 @@ import pytest
 from harness import Kernel
 from harness.inside import HELPERS, MiB
 
-from jupyter_arraymem._frontends.settings import guard_in_bytes
-from jupyter_arraymem._watch.guard import Guard
+from jupyter_arraymem._tracking.guard import Guard
 
 LEAK = """
 def own(): return resident() - __import__('psutil').Process().memory_info().shared
@@ -164,7 +163,7 @@ def test_only_a_cell_that_gives_back_half_gets_another_error_to_catch():
 )
 def test_sizes_and_shares_as_typed(shell, typed, nbytes):
     shell.run(f"%config ArrayMem.memory_guard = {typed}")
-    assert guard_in_bytes(shell.ipython.meta["arraymem_settings"].memory_guard, 1000) == nbytes
+    assert shell.ipython.meta["arraymem_settings"].size_of("memory_guard", 1000) == nbytes
 
 
 @pytest.mark.parametrize(

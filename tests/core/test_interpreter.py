@@ -3,7 +3,7 @@
 import pytest
 from harness import Kernel
 
-from jupyter_arraymem._heap import engine
+from jupyter_arraymem._heap import backend
 
 # A walk through a corrupted free list takes memory without end.
 CEILING = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30, 4 * 2**30))"
@@ -19,7 +19,7 @@ def free_list_is_sound():
 
 @pytest.fixture(params=["compiled", "python"])
 def kernel(request):
-    with Kernel({engine.SETTING: request.param}, load=False) as kernel:
+    with Kernel({backend.SETTING: request.param}, load=False) as kernel:
         kernel.cells(CEILING, FREE_LIST, "assert free_list_is_sound()")
         kernel.run("%load_ext jupyter_arraymem")
         assert kernel.run("%live_arrays --version").endswith(f", {request.param} capture\n")

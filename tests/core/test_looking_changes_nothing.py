@@ -1,7 +1,7 @@
 import pytest
 from harness import run_script
 
-from jupyter_arraymem._heap import engine
+from jupyter_arraymem._heap import backend
 from jupyter_arraymem._heap.capture import CompiledCapture
 from jupyter_arraymem._heap.twin import PythonCapture
 
@@ -59,7 +59,7 @@ def test_no_library_is_imported_and_no_backend_started():
 @pytest.mark.parametrize("capture", [CompiledCapture, PythonCapture])
 @pytest.mark.usefixtures("unhurried")  # The tracker's partial capture too.
 def test_no_user_code_runs(shell, monkeypatch, capture):
-    monkeypatch.setattr(engine, "in_use", capture)
+    monkeypatch.setattr(backend, "in_use", capture)
     shell.run("""
         import weakref
         from unittest import mock

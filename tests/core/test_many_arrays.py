@@ -8,10 +8,9 @@ import pytest
 from jupyter_arraymem._model import blocks as blocks_module
 from jupyter_arraymem._model.block import Allocation, Block
 from jupyter_arraymem._model.blocks import Blocks, joined
-from jupyter_arraymem._model.owners import Kind, KnownOwners, Shelf, block_of
-from jupyter_arraymem._questions import inspector
-from jupyter_arraymem._watch import known_owners
-from jupyter_arraymem._watch.ids import Ledger
+from jupyter_arraymem._model.owners import ArrayKind, BlockTable, KnownOwners, block_of
+from jupyter_arraymem._scan import known_owners, scanner
+from jupyter_arraymem._scan.ledger import Ledger
 
 MANY = 100_000
 
@@ -44,7 +43,7 @@ def test_each_keeps_its_id_and_its_cell_while_most_die(shell, unhurried):
 
 
 def test_ids_may_outgrow_their_column(shell, monkeypatch):
-    monkeypatch.setattr(inspector, "_ledger", Ledger())
+    monkeypatch.setattr(scanner, "_ledger", Ledger())
     shell.run("early = np.ones(3)")
     before = shell.buffer(3)
     monkeypatch.setattr(known_owners, "serials", itertools.count(2**32 - 5))
@@ -90,23 +89,23 @@ def test_what_keep_would_save_is_all_of_a_long_list(shell):
 
 
 def test_with_no_time_to_judge_them_they_are_still_counted(shell, monkeypatch):
-    def out_of_time(*_, **__):
-        raise TimeoutError
+    def out_of_time(holdings, judge=scanner.judge, **options):
+        if len(holdings.graph) > 1:
+            raise TimeoutError
+        return judge(holdings, **options)
 
     shell.run("many = [np.ones(2**10) for _i in range(2**10)]")
-    monkeypatch.setattr(inspector, "judge", out_of_time)
+    monkeypatch.setattr(scanner, "judge", out_of_time)
     report = shell.json("--top 1")
     assert (report["complete"], report["totals"]["unknown"] >= 2**23) == (False, True)
 
 
 def test_with_no_room_to_plan_free_still_drops_the_last_error(shell, monkeypatch):
-    def out_of_room(look, roots):
-        if look.scene is not None:
-            raise MemoryError
-        return set()
+    def out_of_room(*_, **__):
+        raise MemoryError
 
     shell.cells("(lambda w: 1 / 0)(watch('w', np.ones(99)))  # raises")
-    monkeypatch.setattr("jupyter_arraymem._release.plan.released_with", out_of_room)
+    monkeypatch.setattr("jupyter_arraymem._scan.analysis.HeapAnalysis.would_free", out_of_room)
     assert "Dropped traceback" in shell.run("%live_arrays free")
     assert not shell.alive()
 
@@ -121,7 +120,7 @@ def random_blocks(rng):
     """Some rows and some objects, and a shelf of their own."""
     owners = KnownOwners()
     owners.sizes = [8, 16, 16, 64]
-    owners.kinds = [Kind("numpy", (n,), "u1", size) for n, size in enumerate(owners.sizes)]
+    owners.kinds = [ArrayKind("numpy", (n,), "u1", size) for n, size in enumerate(owners.sizes)]
     for row in range(40):
         owners.kind_of.append(rng.randrange(4))
         owners.starts.append(64 * row + 64)
@@ -135,7 +134,7 @@ def random_blocks(rng):
         apart = [block_of(owners, row) for row in range(40) if row not in rows and row % 5 == 0]
         return Blocks(rng.sample(objects, rng.randrange(9)) + apart, rows, shelf)
 
-    return some(Shelf(owners)), some(Shelf(owners))
+    return some(BlockTable(owners)), some(BlockTable(owners))
 
 
 @pytest.mark.parametrize("seed", range(40))

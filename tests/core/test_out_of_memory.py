@@ -6,10 +6,10 @@ import pytest
 from harness import Kernel
 
 import jupyter_arraymem as am
-from jupyter_arraymem._libraries import catalog, shortage
+from jupyter_arraymem._libraries import catalog, out_of_memory
 from jupyter_arraymem._libraries.jax import JaxAdapter
-from jupyter_arraymem._model.block import Free
-from jupyter_arraymem._questions import inspector
+from jupyter_arraymem._model.block import FreeMemory
+from jupyter_arraymem._scan import scanner
 
 MiB = 2**20
 
@@ -86,7 +86,7 @@ def tensorflows(words):
     ids=str,
 )
 def test_each_librarys_words(raised, read):
-    found = shortage.find(raised)
+    found = out_of_memory.find(raised)
     assert (found and found[:3]) == read
 
 
@@ -112,7 +112,7 @@ class Blobs(am.Adapter):
 
 
 class PooledBlobs(Blobs):
-    name, cls, _pool_note = "jax", PooledBlob, JaxAdapter._pool_note
+    name, cls, pool_note = "jax", PooledBlob, JaxAdapter.pool_note
 
     def usage(self):
         return {"cuda:0": am.Usage(8 * MiB, 96 * MiB, 96 * MiB)}
@@ -169,8 +169,8 @@ class SharedBlobs(Blobs):
     def usage(self):
         return {"cuda:0": am.Usage(self.library.in_use * MiB, 200 * MiB, 24 * MiB)}
 
-    def _free(self, device):
-        return Free(self.library.free * MiB, 200 * MiB)
+    def free_memory(self, device):
+        return FreeMemory(self.library.free * MiB, 200 * MiB)
 
 
 @pytest.mark.parametrize(
@@ -254,7 +254,7 @@ def test_with_no_room_even_for_a_look_free_drops_the_error_and_what_is_named(she
         raise MemoryError
 
     shell.cells("watch('shown', np.ones(3))", "(lambda a: 1 / 0)(watch('e', np.ones(4)))  # raises")
-    monkeypatch.setattr(inspector, "capture_scene", no_room)
+    monkeypatch.setattr(scanner, "capture_heap", no_room)
     printed = shell.run("%live_arrays")
     assert "not the memory" in printed
     assert "time_limit" not in printed

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jupyter_arraymem import Snapshot
-from jupyter_arraymem._frontends import arguments, pages
+from jupyter_arraymem._commands import arguments, pages
 from jupyter_arraymem._model.errors import InputError
 from jupyter_arraymem._model.path import literal, parse_path
 from jupyter_arraymem._model.sizes import parse_size
@@ -59,13 +59,13 @@ def test_any_target(typed):
     with suppress(InputError):
         assert parse_path(typed)
     with suppress(InputError):
-        assert arguments.parse(f"free {typed}", is_cell=False).command == "free"
+        assert arguments.parse(f"free {typed}", None)[0].name == "free"
 
 
 @given(st.lists(KEYS, max_size=3))
 def test_a_path_that_we_spell_reads_back(keys):
     path = "x" + "".join(f"[{literal(key)}]" for key in keys)
-    [word] = arguments.parse(f"why {path}", is_cell=False).words
+    [word] = arguments.parse(f"why {path}", None)[0].targets
     assert [step.key for step in parse_path(word)[1:]] == keys
 
 

@@ -9,8 +9,8 @@ from harness.inside import HELPERS, STAND_IN, MiB, last_cell
 import jupyter_arraymem as am
 from jupyter_arraymem._model.block import Counters
 from jupyter_arraymem._model.peaks import Peak
-from jupyter_arraymem._watch.climb import Climb
-from jupyter_arraymem._watch.record import Record
+from jupyter_arraymem._tracking.cell_log import CellLog
+from jupyter_arraymem._tracking.readings import HighWaterMark
 
 SPIKE = "s = np.ones({} * 2**17); sampled(); del s"
 # JAX has these counters only on an accelerator.
@@ -157,13 +157,13 @@ callers = []; am.register_adapter(Noting()); sampled('fpga:0')""")
 def test_a_reading_that_could_not_be_renewed_is_sent_with_its_age(kernel):
     kernel.run(STAND_IN)
     kernel.run("""
-        from jupyter_arraymem._frontends.news import _Beats
+        from jupyter_arraymem._jupyter.broadcaster import _Heartbeat
         del fpga.in_use; sampled(); run = monitor().run
         run._read_at['fpga:0'] -= 600
         moment = get_ipython().meta['arraymem_notebook'].clock.now()
-        gauges = _Beats(moment, 0).follow(run)['gauges']
+        gauges = _Heartbeat(moment, 0).follow(run).gauges
     """)
-    old, current = kernel.value("[gauge['size'] for gauge in gauges]")
+    old, current = kernel.value("[gauge.size for gauge in gauges]")
     assert re.fullmatch(r"100 MiB, 6\d\d s ago", old)
     assert current.endswith("iB")
 
@@ -189,7 +189,7 @@ def test_the_highest_peak_stays_with_the_cell_that_made_it(kernel):
     ],
 )
 def test_which_cell_has_the_highest_peak(later, highest):
-    record = Record()
+    record = CellLog()
     for cell, (before, most) in enumerate([(100, 1000), *later], 1):
         peak = Peak("d", most * MiB, False, before * MiB, most * MiB, None, cell, 7)
         record.add(cell, (peak,), is_a_question=False)
@@ -238,8 +238,8 @@ def test_there_is_one_sampler_which_stops_with_its_cell(kernel):
         def samplers(): return [t for t in threading.enumerate() if 'arraymem' in t.name]
         [sampler], run = samplers(), monitor().run
     """)
-    kernel.run("sampled(); latest = run.climbs['cpu:0'].latest; sampled()")
-    assert kernel.value("[samplers() == [sampler], run.climbs['cpu:0'].latest is latest]") == [1, 1]
+    kernel.run("sampled(); latest = run.marks['cpu:0'].latest; sampled()")
+    assert kernel.value("[samplers() == [sampler], run.marks['cpu:0'].latest is latest]") == [1, 1]
     kernel.run("%config ArrayMem.track = False")
     assert kernel.value("monitor().run") is None
     kernel.cells("%unload_ext jupyter_arraymem", "sampler.join(60)")
@@ -258,7 +258,7 @@ def test_there_is_one_sampler_which_stops_with_its_cell(kernel):
     ],
 )
 def test_which_line_a_rise_is_put_down_to(readings, line):
-    climb = Climb("d", Counters(0, None, {"a": 0}))
+    climb = HighWaterMark("d", Counters(0, None, {"a": 0}))
     for in_use, peak, at in readings:
         climb.note(Counters(in_use * MiB, None, {"a": peak * MiB}), at)
     assert climb.peak(None, 1).line == line

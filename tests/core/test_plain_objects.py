@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from jupyter_arraymem._heap import engine, twin
+from jupyter_arraymem._heap import backend, twin
 from jupyter_arraymem._heap.twin import PythonCapture
-from jupyter_arraymem._questions import look
+from jupyter_arraymem._scan import summary
 
 MIB = 2**20
 BOX = """
@@ -30,7 +30,7 @@ def boxes(shell):
 @pytest.mark.parametrize("in_python", [False, True], ids=["in use", "twin"])
 def test_each_root_has_what_only_it_keeps(boxes, in_python, monkeypatch):
     if in_python:
-        monkeypatch.setattr(engine, "in_use", PythonCapture)
+        monkeypatch.setattr(backend, "in_use", PythonCapture)
     boxes.cells(
         "rows = texts(3); column = np.array(texts(4), object); text = 'x' * 5 * 2**20; few = [1]",
         "lent = np.frombuffer(bytes(2**21), 'u1'); theirs = somelib.kept = texts(2)",
@@ -103,7 +103,7 @@ def test_a_variable_takes_the_output_that_shows_it(boxes):
 
 
 def test_the_twin_gives_no_figure_for_what_libraries_hold(boxes, monkeypatch):
-    monkeypatch.setattr(engine, "in_use", PythonCapture)
+    monkeypatch.setattr(backend, "in_use", PythonCapture)
     boxes.run("own = Box(texts(2)); theirs = somelib.kept = texts(3)")
     assert boxes.json("why own")["python"] == about(2)
     assert boxes.json("why theirs").get("python") is None
@@ -150,10 +150,10 @@ def test_the_verdicts_stand_when_there_is_no_time_for_objects(boxes, runs_out, m
 
     boxes.cells("a = np.ones(9)", "Box(texts(2))")
     if runs_out == "in the twin":
-        monkeypatch.setattr(engine, "in_use", PythonCapture)
+        monkeypatch.setattr(backend, "in_use", PythonCapture)
         monkeypatch.setattr(twin, "_TIME_TO_WEIGH", float("inf"))
     else:
-        monkeypatch.setattr(look, "weigh_objects", late)
+        monkeypatch.setattr(summary, "weigh_objects", late)
     report = boxes.json()
     assert report["complete"]
     assert report["roots"] == [{"name": "a", "holder": "user", "nbytes": 72, "frees": 72}]

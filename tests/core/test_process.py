@@ -236,8 +236,7 @@ def test_room_under_ulimit_is_what_can_be_had(limit, used):
 def test_a_figure_that_the_platform_lacks_is_left_out(shell, monkeypatch):
     monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=2**34))
     monkeypatch.setattr(glibc, "is_loaded", lambda _: False)
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    monkeypatch.setattr(account, "_MUCH_OTHER", 2**33)
+    monkeypatch.setattr(account, "HUGE", 2**32)
     assert list(shell.json()["process"]["parts"]) == ["buffers", "python", "other"]
     assert "what was not measured here (code, spare)" in shell.run("%live_arrays")
 

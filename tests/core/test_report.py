@@ -8,7 +8,7 @@ import pytest
 from harness import Kernel, Shell
 
 import jupyter_arraymem as am
-from jupyter_arraymem._frontends import pages
+from jupyter_arraymem._commands import pages
 from jupyter_arraymem._model.account import Process
 from jupyter_arraymem._views import html, text
 from jupyter_arraymem._views.layout import Query

@@ -7,8 +7,8 @@ from collections import deque
 
 import pytest
 
-from jupyter_arraymem._frontends.extension import _NOTEBOOK
 from jupyter_arraymem._heap import deadline, steps
+from jupyter_arraymem._jupyter.extension import _EXTENSION
 
 CLAIMS_NOTHING = r"\b0 B|holds no buffer|nothing to give|No arrays|No change|No root|Nothing is"
 
@@ -41,7 +41,7 @@ def test_no_view_gives_an_unknown_as_zero(shell, make, code):
 def test_nor_do_the_widget_and_the_api(shell):
     shell.cells("watch('a', np.ones(400))", "before = am.snapshot()")
     shell.run("%config ArrayMem.time_limit = 1e-9")
-    requests = shell.ipython.meta[_NOTEBOOK].widgets._requests
+    requests = shell.ipython.meta[_EXTENSION].widgets._requests
     assert not re.search(
         CLAIMS_NOTHING, str(requests.reply({"action": "page"})["result"]["summary"])
     )

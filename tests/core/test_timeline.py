@@ -4,7 +4,7 @@ import pytest
 from harness import Kernel
 from harness.inside import MiB, last_cell
 
-ALLOWANCE = "from jupyter_arraymem._watch import allowance\n"
+ALLOWANCE = "from jupyter_arraymem._tracking import allowance\n"
 NO_GLANCES = ALLOWANCE + "allowance.Allowance.allows = lambda _, scan: scan != 'notebook'"
 EVERY_GLANCE = (
     ALLOWANCE + "allowance.Allowance.allows = lambda *_: True; allowance._UNFELT_SECONDS = 600"

@@ -9,11 +9,11 @@ from harness import Kernel
 from harness.inside import MiB
 from harness.kernel import UNHURRIED
 
-from jupyter_arraymem._heap import engine
+from jupyter_arraymem._heap import backend
 from jupyter_arraymem._heap.capture import CompiledCapture
 from jupyter_arraymem._heap.twin import PythonCapture
-from jupyter_arraymem._questions.inspector import Inspector
-from jupyter_arraymem._watch import allowance
+from jupyter_arraymem._scan.scanner import Scanner
+from jupyter_arraymem._tracking import allowance
 
 NOTICE = "Up to 4.0 MiB of arrays is held by history alone ({})"
 HIGHEST = "__import__('resource').getrusage(0).ru_maxrss * 1024"
@@ -23,7 +23,7 @@ HIGHEST = "__import__('resource').getrusage(0).ru_maxrss * 1024"
 def noticing(shell, unhurried, monkeypatch):
     """A shell that gives notices, and fails if it takes a full analysis."""
     shell.run("%config ArrayMem.notice_threshold = '1MB'")
-    monkeypatch.setattr(Inspector, "ask", None)
+    monkeypatch.setattr(Scanner, "ask", None)
     return shell
 
 
@@ -82,7 +82,7 @@ def test_beside_very_many_arrays_a_result_takes_little_memory_and_is_noticed(cap
 
 @pytest.mark.parametrize("capture", [CompiledCapture, PythonCapture])
 def test_no_capture_goes_on_where_there_is_no_room(shell, unhurried, monkeypatch, capture):
-    monkeypatch.setattr(engine, "in_use", capture)
+    monkeypatch.setattr(backend, "in_use", capture)
     shell.run("rows = [[] for _i in range(5000)]; first = np.ones(3)")
     monkeypatch.setattr("jupyter_arraymem._process.gauges.room", lambda: MiB)
     shell.cells("second, listed = np.ones(5), jnp.ones(7)", "pass")
@@ -101,7 +101,7 @@ def test_the_items_of_a_text_column_are_not_captured(shell, unhurried, monkeypat
 def test_no_array_is_held_where_another_thread_could_resize_it(
     shell, unhurried, monkeypatch, capture, scan
 ):
-    monkeypatch.setattr(engine, "in_use", capture)
+    monkeypatch.setattr(backend, "in_use", capture)
     monkeypatch.setattr(allowance.Allowance, "allows", lambda _, asked: asked == scan)
     shell.run("""
         import threading, types

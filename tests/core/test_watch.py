@@ -6,9 +6,9 @@ import random
 import pytest
 from harness.inside import HELPERS, STAND_IN, MiB, last_cell
 
-from jupyter_arraymem._model.growth import Holding, Place, Sight
-from jupyter_arraymem._watch.curves import Curves
-from jupyter_arraymem._watch.trends import Trends
+from jupyter_arraymem._model.growth import Holding, Location, Sample
+from jupyter_arraymem._profile.trends import Trends
+from jupyter_arraymem._tracking.readings import Curves
 
 WATCH = "%%live_arrays watch"
 
@@ -158,7 +158,7 @@ def test_a_long_dataset_is_passed_over_and_said_to_be(kernel):
 
 def test_the_memory_of_a_look_is_no_peak_and_trips_no_guard(kernel):
     kernel.run("""
-        from jupyter_arraymem._frontends import watch as module
+        from jupyter_arraymem._profile import watch as module
         sights = module.sights
         def dear(*arguments, **options):
             scratch = np.ones(400 * 2**17); time.sleep(0.06)
@@ -231,8 +231,8 @@ def test_bad_lines_run_nothing(shell):
 def grows(sizes, buffers=None):
     trends = Trends()
     for look, size in enumerate(sizes):
-        sight = Sight(Holding(size, buffers[look] if buffers else 1))
-        trends.add(look, {Place("x"): sight} if size else {})
+        sight = Sample(Holding(size, buffers[look] if buffers else 1))
+        trends.add(look, {Location("x"): sight} if size else {})
     return bool(trends.growing(len(sizes) - 1))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from harness import run_script
 
-from jupyter_arraymem._heap import engine, steps
+from jupyter_arraymem._heap import backend, steps
 from jupyter_arraymem._heap.capture import CompiledCapture
 from jupyter_arraymem._heap.twin import PythonCapture
 
@@ -86,13 +86,13 @@ def test_a_step_that_cannot_be_spelled_costs_only_that_step(shell, monkeypatch):
 
 
 def test_counts_that_do_not_add_up_promise_nothing(shell, monkeypatch):
-    def finish(capture, real=engine.in_use.finish):
+    def finish(capture, real=backend.in_use.finish):
         graph, counts = real(capture)
-        graph.surplus[:] = type(counts)("i", bytes(4 * len(counts)))
+        graph.external_refs[:] = type(counts)("i", bytes(4 * len(counts)))
         return graph, counts
 
     shell.cells("x = jnp.ones(37)", "watch('a', jnp.ones(38))")
-    monkeypatch.setattr(engine.in_use, "finish", finish)
+    monkeypatch.setattr(backend.in_use, "finish", finish)
     report = shell.json()
     holders = [(buffer["shape"], buffer["holder"]) for buffer in report["buffers"]]
     # With no proof, what earlier tests left in the libraries' caches is listed as unknown too.
@@ -107,7 +107,7 @@ def test_counts_that_do_not_add_up_promise_nothing(shell, monkeypatch):
     ("kind", "expected"), [(CompiledCapture, "compiled"), (PythonCapture, "python")]
 )
 def test_it_tells_which_capture_is_in_use(shell, monkeypatch, kind, expected):
-    monkeypatch.setattr(engine, "in_use", kind)
+    monkeypatch.setattr(backend, "in_use", kind)
     assert shell.run("%live_arrays --version").endswith(f", {expected} capture\n")
     shell.run("%config ArrayMem.time_limit = 1e-9")
     assert ("Python capture is in use" in shell.run("%live_arrays")) == (expected == "python")
@@ -144,7 +144,7 @@ def test_a_thread_may_resize_its_array_meanwhile(capture):
         finally:
             stop.set()
         """,
-        {engine.SETTING: capture},
+        {backend.SETTING: capture},
     )
 
 

@@ -4,12 +4,12 @@ MiB = 2**20
 HELPERS = """
 import time, numpy as np
 MiB = 2**20
-__import__('jupyter_arraymem._frontends.watch')._frontends.watch._SHARE = 1  # Looks come evenly.
+__import__('jupyter_arraymem._profile.watch')._profile.watch._SHARE = 1  # Looks come evenly.
 def monitor(): return get_ipython().meta['arraymem_notebook'].monitor
 def resident(): return __import__('psutil').Process().memory_info().rss
 def sampled(device='cpu:0', times=3):
     '''Returns once the sampler has read the device so often.'''
-    latest = lambda: getattr(monitor().run.climbs.get(device), 'latest', None)
+    latest = lambda: getattr(monitor().run.marks.get(device), 'latest', None)
     for _ in range(times):
         before = latest()
         for _ in range(30_000):

@@ -13,7 +13,7 @@ from pathlib import Path
 PATIENT = "c.ArrayMem.time_limit = 600\n"
 """A slow machine must not change a verdict."""
 UNHURRIED = """
-from jupyter_arraymem._watch import allowance
+from jupyter_arraymem._tracking import allowance
 allowance._FREE_SECONDS = allowance._UNFELT_SECONDS = 600
 del allowance
 """

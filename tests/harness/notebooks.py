@@ -16,10 +16,10 @@ from unittest import mock
 from IPython import get_ipython
 
 import jupyter_arraymem as am
-from jupyter_arraymem._heap import engine
+from jupyter_arraymem._heap import backend
 from jupyter_arraymem._heap.twin import PythonCapture
-from jupyter_arraymem._questions import inspector
-from jupyter_arraymem._watch.ids import Ledger
+from jupyter_arraymem._scan import scanner
+from jupyter_arraymem._scan.ledger import Ledger
 
 from .authors import (
     COLUMNAR,
@@ -97,8 +97,8 @@ def _check_the_views(snapshot):
 
 def _fresh_twin():
     with (
-        mock.patch.object(inspector, "_ledger", Ledger()),
-        mock.patch.object(engine, "in_use", PythonCapture),
+        mock.patch.object(scanner, "_ledger", Ledger()),
+        mock.patch.object(backend, "in_use", PythonCapture),
     ):
         return am.snapshot()
 

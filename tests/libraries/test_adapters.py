@@ -57,14 +57,14 @@ def test_an_adapter_with_every_released_hook_and_one_bad_array():
             def allocations(self, blob):
                 if len(blob) == 1001: raise RuntimeError('bad blob')
                 return [am.Allocation(id(blob), 'x:0', None, 1000, (), 'u1')] * (len(blob) == 1000)
-            def untracked(self): return super().untracked() or ([bytearray], 1)
-            def population(self): return super().population()
-            def natively_held(self, arrays): return super().natively_held(arrays)
-            def references(self, blob, count): return count + (blob[:1] == b'n')
+            def untracked(self): return [bytearray], 1  # Nothing calls it.
+            def usage(self): return super().usage() | {'x:0': am.Usage(3000)}
+            def references(self, blob, count): return super().references(blob, count) + (blob[:1] == b'n')
         am.register_adapter(Blobs())
         json.kept, mine = [bytearray(1001), bytearray(1000)], [bytearray(1000), bytearray(b'n' * 1000)]
         snapshot = am.snapshot()
         assert sorted(b.roots for b in snapshot.buffers) == [('json.kept',), ('mine',), ('mine', '<native>')]
+        assert snapshot.devices[0].bytes_in_use == 3000
         assert 'bad blob' in snapshot.warnings[0]
     """)  # noqa: E501
 

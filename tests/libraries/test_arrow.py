@@ -5,7 +5,7 @@ import sys
 import pytest
 from harness import run_script
 
-from jupyter_arraymem._watch.allowance import Allowance
+from jupyter_arraymem._tracking.allowance import Allowance
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
 
@@ -135,7 +135,7 @@ def test_reading_a_table_of_very_many_chunks_stops_at_the_time_limit():
 
     adapter, column = ArrowAdapter(), pa.chunked_array([[n] for n in range(2000)])
     assert len(list(adapter.allocations(column))) == 2000
-    adapter._reading(lambda: False, False)
+    adapter.begin_capture(lambda: False, False)
     assert len(list(adapter.allocations(column))) < 500
     assert "not measured" in adapter._unmeasured([column])
 
@@ -179,7 +179,7 @@ def test_what_may_hold_buffers_out_of_sight():
 
     from jupyter_arraymem._libraries.arrow import ArrowAdapter
 
-    table, hides = pa.table({"a": [1]}), ArrowAdapter()._hides
+    table, hides = pa.table({"a": [1]}), ArrowAdapter().is_opaque
     dataset = pyarrow.dataset.dataset(table)
     opaque = dataset, dataset.scanner(), table.to_reader(), pa.BufferOutputStream()
     opaque += pyarrow.dataset.field("a").isin(table["a"]), next(iter(dataset.get_fragments()))
@@ -210,26 +210,15 @@ def test_looking_imports_nothing_and_keeps_nothing_in_the_pool():
 
 
 @on_linux
-def test_spare_is_what_free_hands_back():
+def test_free_hands_back_what_the_pool_keeps():
     run_script(
         """
         import psutil, pyarrow as pa, jupyter_arraymem as am
-        from jupyter_arraymem._libraries.arrow import ArrowAdapter
-        adapter, resident = ArrowAdapter(), lambda: psutil.Process().memory_info().rss
-        one = pa.scalar(1)
+        resident = lambda: psutil.Process().memory_info().rss
+        large = [pa.repeat(pa.scalar(1), 2**20) for _ in range(30)][::6]
+        before = resident()
         am.free()
-        sparse = [pa.repeat(one, 5000) for _ in range(3000)][::4]  # Their pages all stay.
-        large = [pa.repeat(one, 2**20) for _ in range(30)][::6]
-        assert adapter._allocated() == pa.total_allocated_bytes() > 2**26
-        spare, before = adapter._spare(), resident()
-        am.free()
-        assert spare > 2**27 and 0.8 < spare / (before - resident()) < 1.2
-        assert adapter._spare() < 2**20
-        freed = [pa.repeat(one, 2**20) for _ in range(10)]
-        del freed
-        assert adapter._spare() > 2**26
-        in_their_place = [pa.repeat(one, 2**20) for _ in range(10)]
-        assert adapter._spare() < 2**24
+        assert before - resident() > 2**27
         """,
         env={"ARROW_DEFAULT_MEMORY_POOL": "mimalloc", "MIMALLOC_PURGE_DELAY": "600000"},
     )

@@ -7,7 +7,7 @@ import pytest
 from harness import run_script
 
 from jupyter_arraymem._libraries.columnar import polars_reader
-from jupyter_arraymem._libraries.columnar.reader import BYTES, Context
+from jupyter_arraymem._libraries.columnar.reader import BYTES, ReadingContext
 from jupyter_arraymem._process.mappings import Mappings
 from jupyter_arraymem._process.memory import Guarded, UnreadableError
 
@@ -74,7 +74,7 @@ def test_only_a_living_object_is_taken_from_its_address(count):
 )
 def test_the_leftovers_of_a_polars_storage_are_no_buffer(count, start, nbytes):
     def sizes(*storage):
-        context = Context(lambda *_: [0, 0, 0, *storage], Mappings, lambda _: [])
+        context = ReadingContext(lambda *_: [0, 0, 0, *storage], Mappings, lambda _: [])
         reader = polars_reader.PolarsReader(polars_reader.Layout(0, {}, {}), context)
         return [found.nbytes for found in reader._buffer(0, [1, 0, 0], BYTES, ())]
 

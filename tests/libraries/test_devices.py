@@ -70,7 +70,7 @@ def test_torchs_figures_and_caches(monkeypatch, kind):
     monkeypatch.setattr(threads, "others_are_at_work", lambda: False)  # The test runner's may be.
     adapter = TorchAdapter()
     assert adapter.usage() == {f"{kind}:1": am.Usage(100, 1000, 512)}
-    assert adapter._levels()[f"{kind}:1"].peak == 300
+    assert adapter.levels()[f"{kind}:1"].peak == 300
     adapter.release_cache()
     assert emptied == [kind, "pinned"]
 

@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT, run_script
 from harness.process import Process
 
-from jupyter_arraymem._watch.allowance import Allowance
+from jupyter_arraymem._tracking.allowance import Allowance
 
 SET_UP = """
 import datetime, gc, sys, numpy as np, polars as pl
@@ -163,7 +163,7 @@ def test_what_may_hold_buffers_out_of_sight():
 
     from jupyter_arraymem._libraries.polars import PolarsAdapter
 
-    lazy, hides = pl.LazyFrame({"a": [1]}), PolarsAdapter()._hides
+    lazy, hides = pl.LazyFrame({"a": [1]}), PolarsAdapter().is_opaque
     opaque = lazy._ldf, lazy.group_by("a").lgb, pl.lit(1)._pyexpr, pl.SQLContext()._ctxt
     assert all(hides(type(value)) for value in opaque)
     assert not any(hides(type(value)) for value in (lazy, lazy.collect()._df, {}))

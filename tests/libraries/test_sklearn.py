@@ -4,7 +4,7 @@ import gc
 
 import pytest
 
-from jupyter_arraymem._libraries.cpp_objects import ObjectReader
+from jupyter_arraymem._process.cpp_objects import ObjectReader
 
 NODE = 64
 IN_USE = """

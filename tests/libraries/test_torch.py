@@ -2,8 +2,8 @@ import pytest
 import torch
 from harness import notebooks, run_script
 
-from jupyter_arraymem._libraries import torch_graph
 from jupyter_arraymem._libraries.torch import TorchAdapter
+from jupyter_arraymem._libraries.torch import graph as torch_graph
 
 IS_OLD = torch.__version__ < "2.10"
 since_2_10 = pytest.mark.skipif(IS_OLD, reason="it hides saved tensors, and who holds a storage")

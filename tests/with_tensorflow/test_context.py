@@ -8,8 +8,8 @@ from harness.process import Process
 from tensorflow.python.eager import context
 
 import jupyter_arraymem as am
-from jupyter_arraymem._libraries import tensorflow_context
 from jupyter_arraymem._libraries.tensorflow import TensorflowAdapter
+from jupyter_arraymem._libraries.tensorflow import context as tensorflow_context
 
 
 def test_looking_does_not_start_the_context():
@@ -43,7 +43,7 @@ def test_gpus_are_numbered_as_cuda_numbers_them():
     adapter = TensorflowAdapter()
     assert list(adapter.devices()) == ["cuda:1", "cuda:2"]
     assert adapter.usage() == {"cuda:1": am.Usage(11), "cuda:2": am.Usage(100)}
-    assert [level.peak for level in adapter._levels().values()] == [None, 1000]
+    assert [level.peak for level in adapter.levels().values()] == [None, 1000]
     names = [f"/job:localhost/replica:0/task:0/device:{n}" for n in ("GPU:2", "CPU:1", "TPU:3")]
     ours = [tensorflow_context.device_name(name, tensorflow_context.gpus()) for name in names]
     assert ours == ["cuda:2", "cpu:0", "tpu:3"]

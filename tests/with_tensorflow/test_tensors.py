@@ -3,8 +3,7 @@
 import pytest
 from harness.contract import check_contract
 
-from jupyter_arraymem._libraries import tensorflow_structs
-from jupyter_arraymem._libraries.tensorflow import TensorflowAdapter
+from jupyter_arraymem._libraries.tensorflow import TensorflowAdapter, structs
 
 SIZE = 4 * 2**20
 
@@ -129,7 +128,7 @@ def test_the_classes_that_hide_memory(shell):
         class Graph: ...
         plain = [tf.Variable(1), tf.Module(), Graph()]
     """)  # noqa: E501
-    names, hides = shell.ipython.user_ns, TensorflowAdapter()._hides
+    names, hides = shell.ipython.user_ns, TensorflowAdapter().is_opaque
     assert [value for value in names["hiding"] if not hides(type(value))] == []
     assert [value for value in names["plain"] if hides(type(value))] == []
 
@@ -156,7 +155,7 @@ def test_a_tensor_that_has_no_handle_yet(shell):
 
 @pytest.mark.parametrize("offset", ["_HANDLE_OF_TENSOR", "_TENSOR"])
 def test_an_unknown_layout_counts_by_shape_and_promises_nothing(shell, monkeypatch, offset):
-    monkeypatch.setattr(tensorflow_structs, offset, getattr(tensorflow_structs, offset) + 1)
+    monkeypatch.setattr(structs, offset, getattr(structs, offset) + 1)
     shell.run("a, v = new(), tf.Variable(new())")
     assert sorted(large(shell)) == [(SIZE, ["a", "<native>"]), (SIZE, ["v", "<native>"])]
     assert "nothing is promised" in shell.json()["warnings"][0]

@@ -11,7 +11,7 @@ from ..._process.mappings import Mappings
 from ..._process.memory import WORD, Guarded, UnreadableError, expect
 from . import arrow_types
 from .arrow_reader import BUFFER_WORDS, WRAPPED, ArrowReader, Layout
-from .reader import Context, Export
+from .reader import Export, ReadingContext
 
 _MOST_EXPORT_WORDS = 128
 
@@ -54,7 +54,7 @@ def _check(pyarrow: Any, words: Guarded) -> Layout:
         expect(words(address(whole) + WORD * BUFFER_WORDS, 2) == [whole.address, id(lender)])
     tables = frozenset(words(address(tabular), 1)[0] for tabular in (table, batch))
     layout = Layout(arrow_types.Types(pyarrow), tables)
-    reader = ArrowReader(layout, Context(words, Mappings, lambda _: []), words)
+    reader = ArrowReader(layout, ReadingContext(words, Mappings, lambda _: []), words)
     scalars = nested[0], coded[0]
     for found, count in (
         (reader.table(address(table)), 5),

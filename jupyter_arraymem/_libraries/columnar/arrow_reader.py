@@ -11,25 +11,10 @@ from functools import cache
 from typing import NamedTuple
 
 from ..._model.block import Allocation
-from ..._process.memory import (
-    OBJECT_HEADER,
-    WORD,
-    Guarded,
-    UnreadableError,
-    Words,
-    expect,
-)
+from ..._process.memory import OBJECT_HEADER, WORD, Guarded, UnreadableError, Words, expect
 from . import arrow_types
 from .lenders import lent_by
-from .reader import (
-    BYTES,
-    Context,
-    ElementType,
-    Export,
-    allocation,
-    capsule_name,
-    in_capsule,
-)
+from .reader import BYTES, ElementType, Export, ReadingContext, allocation, capsule_name, in_capsule
 
 WRAPPED = OBJECT_HEADER + 2 * WORD
 """In a Python object, after its weak references and Cython's table of methods."""
@@ -52,7 +37,7 @@ class Layout(NamedTuple):
 class ArrowReader:
     """Most methods take the address of a C++ object, and list what that keeps alive."""
 
-    def __init__(self, layout: Layout, context: Context, words: Words) -> None:
+    def __init__(self, layout: Layout, context: ReadingContext, words: Words) -> None:
         self._layout, self._context, self._words = layout, context, words
         self._buffers: dict[tuple[int, ElementType], list[Allocation]] = {}
         self._type_ids: dict[int, int] = {}

@@ -11,15 +11,18 @@ from ..._model.block import Allocation
 from ..._process.mappings import Mappings
 from ..._process.memory import Guarded, UnreadableError
 from ..adapter import Adapter
+from ..internal_parts import BlindSpots, BulkReader
 from . import arrow_layout, polars_layout
 from .arrow_reader import ArrowReader
 from .polars_reader import PolarsReader
-from .reader import Context, Export
+from .reader import Export, ReadingContext
 
 _BETWEEN_CHECKS = 256
 
 
-class ColumnarAdapter(Adapter):
+class ColumnarAdapter(Adapter, BulkReader, BlindSpots):
+    """This is the part of an adapter that is the same for Arrow and Polars."""
+
     title = ""
 
     def __init__(self) -> None:
@@ -35,15 +38,15 @@ class ColumnarAdapter(Adapter):
             context = _Batch(words).context()
             return [self._read(array, context) for array in arrays]
 
-    def _reading(self, in_time: Callable[[], bool], hold_all: bool) -> None:
+    def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> None:
         """One table can have a million buffers, so reading it has to heed the time limit."""
         self._in_time = in_time
 
-    def _parts(self, array: Any, context: Context) -> Iterable[Iterable[Allocation]]:
+    def _parts(self, array: Any, context: ReadingContext) -> Iterable[Iterable[Allocation]]:
         """One part that cannot be read hides no other."""
         raise NotImplementedError
 
-    def _read(self, array: Any, context: Context) -> list[Allocation]:
+    def _read(self, array: Any, context: ReadingContext) -> list[Allocation]:
         found: dict[Allocation, None] = {}
         self._unread.discard(id(array))
         try:
@@ -59,7 +62,7 @@ class ColumnarAdapter(Adapter):
             self._unread.add(id(array))
         return [each for each in found if each.nbytes]
 
-    def _unmeasured(self, arrays: list[Any]) -> str | None:
+    def unmeasured(self, arrays: list[Any]) -> str | None:
         if self._unread:
             self._unread.intersection_update(map(id, arrays))
         if not self._unread:
@@ -78,8 +81,8 @@ class _Batch:
         self._mappings = cache(lambda: Mappings())
         self._exports: dict[int, list[Allocation]] = {}
 
-    def context(self) -> Context:
-        return Context(self._words, self._mappings, self._exported)
+    def context(self) -> ReadingContext:
+        return ReadingContext(self._words, self._mappings, self._exported)
 
     def _exported(self, address: int) -> list[Allocation]:
         if address not in self._exports:
@@ -90,7 +93,7 @@ class _Batch:
         return self._exports[address]
 
 
-def _kept_by(export: Export, context: Context) -> Iterable[Allocation]:
+def _kept_by(export: Export, context: ReadingContext) -> Iterable[Allocation]:
     if not export.release:
         return ()
     layout = (polars := _imported("polars")) and polars_layout.checked_layout(polars)

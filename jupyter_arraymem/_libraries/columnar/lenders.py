@@ -5,17 +5,17 @@ import sys
 from typing import Any
 
 from ..._heap import static
-from ..._heap.walls import module_dict
+from ..._heap.boundary import module_dict
 from ..._model.block import Allocation
 from ..._process.memory import OBJECT_HEADER, WORD, Words
 from ..numpy import NumpyAdapter
-from .reader import BYTES, Context, allocation
+from .reader import BYTES, ReadingContext, allocation
 
 _BYTES_DATA = bytes.__basicsize__ - 1
 _numpy = NumpyAdapter()
 
 
-def lent_by(lender: int, holder: int, shown: Allocation, context: Context) -> Allocation:
+def lent_by(lender: int, holder: int, shown: Allocation, context: ReadingContext) -> Allocation:
     """All that the object at `lender` keeps, however little is `shown`. `holder` refers to it.
 
     Another thread may have dropped the column since we read that address, and freed the object.

@@ -7,7 +7,7 @@ from typing import Any
 from ..._process.mappings import Mappings
 from ..._process.memory import OBJECT_HEADER, WORD, Guarded, UnreadableError, Words, expect
 from .polars_reader import COLUMN_WORDS, LITERAL, MATERIALISED, Layout, PolarsReader
-from .reader import Context, ElementType, Export, in_capsule
+from .reader import ElementType, Export, ReadingContext, in_capsule
 
 _NUMBERS = {
     **{f"{sign}Int{n}": n // 8 for sign in ("", "U") for n in (8, 16, 32, 64, 128)},
@@ -34,7 +34,7 @@ def checked_layout(polars: Any) -> Layout | None:
 
 
 def _learn(polars: Any, words: Guarded, layout: Layout) -> Layout:
-    context = Context(words, Mappings, lambda _: [])
+    context = ReadingContext(words, Mappings, lambda _: [])
     reader, (_, frame_class) = PolarsReader(layout, context), compiled_classes(polars)
 
     def column(name: str, values: list[Any], dtype: Any) -> Any:

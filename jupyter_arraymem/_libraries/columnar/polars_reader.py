@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from ..._model.block import Allocation, Share
+from ..._model.block import Allocation, CountedReference
 from ..._process.memory import MOST_REFERENCES, WORD, UnreadableError, expect
 from .lenders import lending_class, lent_by
 from .reader import (
@@ -20,13 +20,13 @@ from .reader import (
     TEXT,
     VALIDITY,
     VIEWS,
-    Context,
     ElementType,
     Export,
+    ReadingContext,
     allocation,
 )
 
-Shares = tuple[Share, ...]
+Shares = tuple[CountedReference, ...]
 
 COLUMN_WORDS = 20
 LITERAL = range(6, 12)
@@ -62,7 +62,7 @@ class Layout(NamedTuple):
 
 
 class PolarsReader:
-    def __init__(self, layout: Layout, context: Context) -> None:
+    def __init__(self, layout: Layout, context: ReadingContext) -> None:
         self._layout, self._context, self._words = layout, context, context.guarded
         self._sizes: dict[int, int] = {}
         self._foreign: dict[int, list[Allocation]] = {}
@@ -92,7 +92,7 @@ class PolarsReader:
 
     def series(self, slot: int, shares: Shares = ()) -> Iterator[Allocation]:
         address, table = self._words(slot, 2)
-        shares = (*shares, Share(address, self._words(address, 1)[0], slot))
+        shares = (*shares, CountedReference(address, self._words(address, 1)[0], slot))
         if (size := self._size(table)) == _SERIES_AROUND_ANOTHER:
             yield from self.series(address + _ARC + WORD * (size - 2), shares)
             return
@@ -158,7 +158,7 @@ class PolarsReader:
         else:
             kind, _, _, count, start, nbytes = self._words(counter, 6)
             length = nbytes // _BUFFER_BYTES if kind in (_OWNED, _FOREIGN) else 0
-        shares = (*shares, Share(counter, count, slot))
+        shares = (*shares, CountedReference(counter, count, slot))
         slots = range(start, start + length * _BUFFER_BYTES, _BUFFER_BYTES)
         found = (
             each for at in slots for each in self._buffer(at, self._words(at, 3), TEXT, shares)
@@ -187,7 +187,7 @@ class PolarsReader:
             if storage not in self._foreign:
                 self._foreign[storage] = self._borrowed(storage, owner, table, found[0])
             found = self._foreign[storage]
-        shares = (*shares, Share(storage, count, slot))
+        shares = (*shares, CountedReference(storage, count, slot))
         for each in found:
             yield each._replace(shares=each.shares + shares)
 

@@ -39,7 +39,7 @@ class Export(ctypes.Structure):
             ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(self.release)(ctypes.addressof(self))
 
 
-class Context(NamedTuple):
+class ReadingContext(NamedTuple):
     """It lasts for one batch of arrays."""
 
     guarded: Guarded

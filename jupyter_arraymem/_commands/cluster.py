@@ -1,0 +1,224 @@
+"""Reports over an ipyparallel cluster. Only JSON text crosses the wire."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from time import monotonic
+from typing import Any, Self, TypeVar
+
+from .._explain.targets import UnknownTargetError, resolve
+from .._heap import static
+from .._model import codec
+from .._model.errors import InputError, logged
+from .._model.notes import Note, said
+from .._model.path import normalised
+from .._model.text import quoted
+from .._scan.analysis import Analysis
+from .._views.notes import sentence
+from .base import Command, Context, Notebook, Options
+from .merging import Answers
+
+_ON_ONE_ENGINE = re.compile(r"e([0-9]{1,9}):(.+)", re.DOTALL)
+_SECONDS_TO_ANSWER = 5.0
+_ANALYSES_IN_A_FREE = 4
+# An expression sent as text needs no pickled code, and binds no name on the engine.
+_CALL = "__import__('jupyter_arraymem._jupyter.extension', fromlist=['answer'])"
+_CALL += ".answer({!r}, {!r}, float('{}'))"
+_IS_INSTALLED = "__import__('importlib.util').util.find_spec('jupyter_arraymem') is not None"
+
+
+_R = TypeVar("_R")
+
+
+@dataclass(frozen=True)
+class ClusterCommand(Command[Context, _R]):
+    """This is a command that `--engines` can run on each engine of a cluster."""
+
+    targets: tuple[str, ...] = ()
+
+    def read(self, document: Any) -> _R:
+        """Returns the result that an engine has sent as a `document`."""
+        raise NotImplementedError
+
+    def merge(self, answers: Answers[_R]) -> _R:
+        raise NotImplementedError
+
+    def rehearsal(self) -> Self | None:
+        """Returns what has to succeed first, so that bad input changes nothing on any engine."""
+        return None
+
+    def is_known(self, scan: Analysis, target: str) -> bool:
+        with suppress(UnknownTargetError):
+            return bool(resolve(scan, target))
+        return False
+
+    def execute(self, notebook: Notebook, options: Options) -> None:
+        if options.engines is None:
+            self.show(self.run(notebook), options)
+        else:
+            self.show(self.on_a_cluster(notebook, options.engines)[0], options)
+
+    def on_a_cluster(self, notebook: Notebook, word: str) -> tuple[_R, str]:
+        """Returns the merged result, and the flag that reaches that cluster."""
+        may_be_a_target = 0 in self.takes and 1 in self.takes
+        limit = notebook.settings.time_limit
+        cluster = find_cluster(notebook.shell.user_ns, word, limit, strict=not may_be_a_target)
+        command = (
+            self if word in ("", cluster.word) else replace(self, targets=(word, *self.targets))
+        )
+        if (rehearsal := command.rehearsal()) is not None:
+            cluster.ask(rehearsal)
+        return command.merge(answers := cluster.ask(command)), answers.flag
+
+    def on_an_engine(self, context: Context) -> dict[str, Any]:
+        """Runs it for those of its targets that this engine has."""
+        known = self.targets and context.scanner().analyze(
+            lambda scan: tuple(target for target in self.targets if self.is_known(scan, target))
+        )
+        if self.targets and not known:
+            return {"known": known}
+        return {"known": known, "result": self.document(replace(self, targets=known).run(context))}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """This is one of the user's ipyparallel clusters."""
+
+    name: str
+    word: str
+    """The name as it was typed, if it was."""
+    source: Any
+    """The user's Client, View or Cluster."""
+    time_limit: float
+
+    def ask(self, command: ClusterCommand[_R]) -> Answers[_R]:
+        """Runs a command on each engine that it bears on."""
+        notes = list[Note]()
+        replies = dict(sorted(self._replies(command, notes).items()))
+        problems = list(map(sentence, notes))
+        for engine, reply in replies.items():
+            if "error" in reply:
+                raise InputError(f"Engine {engine}: {reply['error']}")
+        for target in command.targets:
+            if not any(set(_targets_on(e, [target])) & set(r["known"]) for e, r in replies.items()):
+                hint = " ".join(problems) or "%live_arrays --engines lists the roots."
+                raise InputError(f"No engine has {quoted(target)}. {hint}")
+        results = {f"e{e}:": command.read(r["result"]) for e, r in replies.items() if "result" in r}
+        return Answers(results, problems, f"--engines {self.name}")
+
+    def _replies(self, command: ClusterCommand[Any], problems: list[Note]) -> dict[int, Any]:
+        client, is_ours = _connect(self.source)
+        try:
+            targets = {
+                e: _targets_on(e, command.targets) for e in _engines(self.source, client, problems)
+            }
+            # An engine is first asked something harmless: a `free` queued behind a long job
+            # would still run, long after we had reported that it did not.
+            probes = {e: _IS_INSTALLED for e, own in targets.items() if own or not command.targets}
+            ready = _gather(client, probes, min(self.time_limit, _SECONDS_TO_ANSWER), problems)
+            calls = {}
+            for engine, is_installed in ready.items():
+                if is_installed:
+                    request = codec.encode(replace(command, targets=tuple(targets[engine])))
+                    calls[engine] = _CALL.format(command.name, json.dumps(request), self.time_limit)
+                else:
+                    problems.append(Note("engine lacks us", subject=str(engine)))
+            seconds = self.time_limit * _ANALYSES_IN_A_FREE + _SECONDS_TO_ANSWER
+            return {e: json.loads(s) for e, s in _gather(client, calls, seconds, problems).items()}
+        finally:
+            if is_ours:
+                client.close()
+
+
+def find_cluster(
+    namespace: dict[Any, Any], word: str, time_limit: float, *, strict: bool
+) -> Cluster:
+    """Unless `strict`, a `word` that names no cluster is taken as a target."""
+    kinds = _classes() if "ipyparallel" in sys.modules else ()
+    items = [(name, value) for name, value in list(namespace.items()) if type(name) is str]
+    by_kind = [{n: v for n, v in items if static.is_a(v, kind)} for kind in kinds]
+    for found in by_kind:
+        if (name := normalised(word)) in found:
+            return Cluster(name, word, found[name], time_limit)
+    named = [{n: v for n, v in found.items() if not n.startswith("_")} for found in by_kind]
+    candidates = next((found for found in named if found), {})
+    if word and strict:
+        choices = f" Try {', '.join(candidates)}." if candidates else ""
+        raise InputError(f"{quoted(word)} is not an ipyparallel Client, View or Cluster.{choices}")
+    if not candidates:
+        raise InputError(
+            "--engines found no ipyparallel Client among your variables. "
+            "Start one with: rc = ipyparallel.Cluster(n=2).start_and_connect_sync()"
+        )
+    if len(set(map(id, candidates.values()))) > 1:
+        raise InputError(
+            f"There are several clusters. Name one: --engines {' or '.join(candidates)}"
+        )
+    name, source = next(iter(candidates.items()))
+    return Cluster(name, "", source, time_limit)
+
+
+def _classes() -> tuple[type, type, type]:
+    """Client, View and Cluster, from the ipyparallel that the user has imported."""
+    module = sys.modules["ipyparallel"]
+    return module.Client, module.client.view.View, module.Cluster
+
+
+def _connect(source: Any) -> tuple[Any, bool]:
+    """A client, and whether we opened it."""
+    _, view, cluster = _classes()
+    if static.is_a(source, cluster):
+        if source.controller is None:
+            raise InputError("The cluster is not running. Start it with start_and_connect_sync().")
+        return source.connect_client_sync(), True
+    client = source.client if static.is_a(source, view) else source
+    if getattr(client, "_closed", False):
+        raise InputError("The ipyparallel client is closed. Connect a new one.")
+    return client, False
+
+
+def _engines(source: Any, client: Any, problems: list[Note]) -> list[int]:
+    """The engines to ask. Ids are given out in order, so a gap is an engine that has gone."""
+    alive, targets = list(client.ids), getattr(source, "targets", None)
+    if isinstance(targets, int | list):
+        wanted = [targets] if isinstance(targets, int) else targets
+    else:
+        started = getattr(getattr(client, "cluster", None), "n", None) or 0
+        wanted = list(range(max(started, max(alive, default=-1) + 1)))
+    problems += (Note("engine is gone", subject=str(e)) for e in wanted if e not in alive)
+    return [engine for engine in wanted if engine in alive]
+
+
+def _gather(
+    client: Any, code: dict[int, str], seconds: float, problems: list[Note]
+) -> dict[int, Any]:
+    pending, results = {}, {}
+    for engine, expression in code.items():
+        try:
+            pending[engine] = client[engine].apply_async(eval, expression, {})
+        except Exception as error:
+            problems.append(
+                Note("engine unreachable", 0, (), str(engine), said(type(error).__name__))
+            )
+    end = monotonic() + seconds
+    for engine, result in pending.items():
+        if not result.wait(max(end - monotonic(), 0)):
+            problems.append(Note("engine is silent", 0, (), str(engine), said(f"{seconds:g}")))
+            continue
+        try:
+            results[engine] = result.get()
+        except Exception as error:
+            cause = said(str(error).splitlines()[0][:200])
+            problems.append(Note("engine failed", 0, (), str(engine), cause))
+        with logged("Purging a result"):  # The client keeps every answer otherwise.
+            client.purge_local_results(result)
+    return results
+
+
+def _targets_on(engine: int, targets: Sequence[str]) -> list[str]:
+    """`e1:x` is `x` on engine 1 alone; `x` is `x` on every engine that has it."""
+    matches = [(target, _ON_ONE_ENGINE.fullmatch(target)) for target in targets]
+    return [m[2] if m else target for target, m in matches if not m or int(m[1]) == engine]

@@ -1,0 +1,73 @@
+"""`mark` remembers the buffers as they are, and `diff` tells what has changed since."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from .._explain.baseline import Baseline
+from .._model.diff import Diff, diff
+from .._model.errors import InputError
+from .._model.snapshot import Snapshot, bytes_of
+from .._model.text import name_list, quoted
+from .._scan.analysis import Analysis
+from .._views import answers
+from .base import Command, Notebook
+
+
+@dataclass(frozen=True)
+class Mark(Command[Notebook, Snapshot]):
+    """Remember the buffers as they are now."""
+
+    name, usage, takes = "mark", "NAME", range(1, 2)
+    mark: str
+
+    def run(self, context: Notebook) -> Snapshot:
+        snapshot = context.marks[self.mark] = context.scanner().snapshot()
+        return snapshot
+
+    def render(self, result: Snapshot) -> str:
+        return answers.stored(result, self.mark, is_a_file=False)
+
+    def document(self, result: Snapshot) -> dict[str, Any]:
+        return {"mark": self.mark, "nbytes": bytes_of(result.buffers), "complete": result.complete}
+
+
+@dataclass(frozen=True)
+class Compare(Command[Notebook, tuple[Diff, bool]]):
+    """What changed since then, or since the last report."""
+
+    name, usage, takes = "diff", "[NAME | FILE]", range(2)
+    since: str | None = None
+
+    def run(self, context: Notebook) -> tuple[Diff, bool]:
+        """Returns the changes, and whether they are since a mark."""
+        before = self._baseline(context)
+
+        def compare(scan: Analysis) -> Diff:
+            changes = diff(before.snapshot, scan.outline)
+            freed, were = before.with_paths(changes.freed), before.with_paths(changes.were)
+            new, moved = scan.with_paths(changes.new), scan.with_paths(changes.moved)
+            return Diff(tuple(new), freed, tuple(moved), changes.complete, were)
+
+        return context.scanner().analyze(compare), self.since in context.marks
+
+    def render(self, result: tuple[Diff, bool]) -> str:
+        return answers.diff(result[0], self.since, is_a_mark=result[1])
+
+    def document(self, result: tuple[Diff, bool]) -> dict[str, Any]:
+        return result[0].to_dict()
+
+    def _baseline(self, notebook: Notebook) -> Baseline:
+        if self.since is None:
+            if notebook.last_report is None:
+                raise InputError(
+                    "There is no earlier report to compare with. "
+                    "Run %live_arrays or %live_arrays mark NAME first."
+                )
+            return notebook.last_report
+        if self.since in notebook.marks:
+            return Baseline(notebook.marks[self.since])
+        if os.path.exists(os.path.expanduser(self.since)):
+            return Baseline(Snapshot.load(self.since))
+        marks = f"The marks are {name_list(notebook.marks)}" if notebook.marks else "No mark is set"
+        raise InputError(f"{quoted(self.since)} is neither a mark nor a file. {marks}.")

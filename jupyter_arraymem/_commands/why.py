@@ -1,0 +1,77 @@
+"""`why` tells who holds a target, and how to get its memory back."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, Self
+
+from .._explain.targets import Target, resolve
+from .._explain.why import why
+from .._model import codec
+from .._model.outcomes import Explanation, Remedy
+from .._model.parts import whole_of
+from .._model.text import free_command
+from .._scan.analysis import Analysis
+from .._views import why as why_view
+from .._views.notes import worded
+from . import merging
+from .base import ENGINES, Context
+from .cluster import ClusterCommand
+from .merging import Answers
+
+
+@dataclass(frozen=True)
+class Why(ClusterCommand[Explanation]):
+    """Who holds it, and how to free it."""
+
+    name, usage, takes, flags = "why", "TARGET", range(1, 2), (ENGINES,)
+    in_detail: bool = True
+
+    @classmethod
+    def parse(cls, words: list[str], flags: Namespace) -> Self:
+        return cls(tuple(words), in_detail=flags.json or flags.engines is not None)
+
+    def run(self, context: Context) -> Explanation:
+        return context.scanner().analyze(
+            lambda scan: self.explain(scan, resolve(scan, *self.targets))
+        )
+
+    def explain(self, scan: Analysis, target: Target) -> Explanation:
+        return worded(why(scan, target, in_detail=self.in_detail))
+
+    def render(self, result: Explanation) -> str:
+        return why_view.text(result)
+
+    def read(self, document: Any) -> Explanation:
+        return codec.decode(document, Explanation)
+
+    def merge(self, answers: Answers[Explanation]) -> Explanation:
+        [target], named = self.targets, merging.prefixed(answers.column("command_targets"))
+        tops = merging.renamed({tag: [top] for tag, top in answers.column("tree").items() if top})
+        return answers.joined(
+            Explanation,
+            target=lambda _: target,
+            buffers=merging.all_buffers,
+            roots=merging.all_roots,
+            made_at=lambda each: {
+                t + k: line for t, own in each.items() for k, line in own.items()
+            },
+            command=lambda _: f"{free_command(named)} {answers.flag}" if named else None,
+            frees=lambda each: merging.total(each) if named else None,
+            python=merging.total_if_known,
+            programs=merging.renamed,
+            unmeasured=lambda each: tuple(dict.fromkeys(chain(*each.values()))),
+            remedies=_on_their_engines,
+            tree=lambda each: whole_of(target, tops) if len(tops) == len(each) > 0 else None,
+            **dict.fromkeys(("also_drops", "deletes", "command_targets"), merging.prefixed),
+        )
+
+
+def _on_their_engines(each: Mapping[str, Iterable[Remedy]]) -> tuple[Remedy, ...]:
+    return tuple(
+        replace(remedy, code=f"%%px --targets {tag[1:-1]}\n{remedy.code}")
+        for tag, remedies in each.items()
+        for remedy in remedies
+        if "%live_arrays" not in remedy.code  # An engine need not have the magic.
+    )

@@ -1,0 +1,1 @@
+"""This package answers questions from a scan. It changes nothing, and returns data."""

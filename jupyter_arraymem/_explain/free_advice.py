@@ -1,0 +1,175 @@
+"""This module ends a `why`: it finds the command that frees a target, and what that costs."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from .._analysis.retainer_sets import RetainerSet, holder_of
+from .._hosts.ipython import SCOPE
+from .._model.blocks import Blocks
+from .._model.notes import Note
+from .._model.sizes import TINY
+from .._model.text import short_path
+from .._scan.analysis import Analysis, HeapAnalysis
+from .._scan.would_free import WouldFree
+from .attachments import Attachments
+from .contents import TargetContents
+from .targets import Target
+
+_MOST_SEARCHES = 20
+
+
+class FreeAdvice(NamedTuple):
+    """This is the command that frees a target, if there is one, with what it gives and takes."""
+
+    notes: list[Note]
+    roots: tuple[str, ...] = ()
+    """Those that it names."""
+    frees: int | None = None
+    also_drops: tuple[str, ...] = ()
+    deletes: tuple[str, ...] = ()
+
+
+def advise(scan: Analysis, target: Target, contents: TargetContents) -> FreeAdvice:
+    if not scan.running.isdisjoint(target.roots):
+        is_the_scope = SCOPE in scan.names_of(target.roots)
+        return FreeAdvice([Note("scope holds") if is_the_scope else Note("running")])
+    advice = _for_buffers(scan, target, contents)
+    if contents.is_held_outside and contents.is_much and not target.blocks:
+        advice.notes.append(Note("held outside"))
+    can_go = target.roots and all(map(scan.source, target.roots))
+    if can_go and contents.is_worth_freeing and not advice.roots:
+        return _for_the_object(scan, target, advice.notes)
+    return advice
+
+
+def _for_buffers(scan: Analysis, target: Target, contents: TargetContents) -> FreeAdvice:
+    sizes, graphs = scan.sizes_of(target.blocks), scan.heap.autograd_nodes
+    # A loss reaches the model's weights through its graph, but they are no part of it.
+    own = scan.blocks_below(target.nodes, graphs) if graphs and target.nodes else Blocks([])
+    # Nor are weights deleted for the sake of their gradients, or of their host copies.
+    owners, notes = _real_owners(scan, target)
+    spared = owners | scan.running
+    can_go = {held_by: size for held_by, size in sizes.items() if spared.isdisjoint(held_by.roots)}
+    named = _roots_to_free(target.roots, can_go, scan.sizes_of(own) or sizes)
+    freed = scan.would_free(named)
+    dying = {held_by for held_by in freed.dying if held_by.holder != "garbage"}
+    staying = {
+        k: size for k, size in sizes.items() if not k.external_roots and k.holder != "garbage"
+    }
+    staying = {k: n for k, n in staying.items() if k not in dying and owners.isdisjoint(k.roots)}
+    notes += _what_stays(scan, Note("stays"), staying, freed.dropped.union(target.roots))
+    if not named:
+        return FreeAdvice(notes)
+    if freed.nbytes < min(TINY, sizes.total() / TINY) and not contents.is_worth_freeing:
+        return FreeAdvice([*notes, Note("frees little", freed.nbytes)])
+    notes += _objects_that_stay(scan, named.intersection(target.roots), freed.dropped)
+    if own and 2 * own.nbytes < sum(map(sizes.__getitem__, freed.dying)):
+        notes.append(Note("mostly graphs"))
+    variables = _variables(freed.dropped.difference(target.roots))
+    if target.roots and variables:
+        shared = sum(n for held_by, n in sizes.items() if not variables.isdisjoint(held_by.roots))
+        name = short_path(target.text, 40)
+        notes.insert(0, Note("shared", shared, scan.names_of(variables), name))
+    searched = sorted(variables)[:_MOST_SEARCHES] if graphs else []
+    if in_graphs := [root for root in searched if _only_through_graphs(scan, root, target)]:
+        notes.append(Note("in graphs", names=scan.names_of(in_graphs)))
+    besides = sum(scan.sizes[held_by] - sizes[held_by] for held_by in dying)
+    return _with_command(scan, target, named, freed, notes, besides)
+
+
+def _for_the_object(scan: Analysis, target: Target, notes: list[Note]) -> FreeAdvice:
+    """Advises on a root whose bulk is in no buffer of its own. Its other names have to go too."""
+    starts, nodes = scan.heap.holdings.starts, set(target.nodes)
+    named = {*target.roots, *(root for root in starts if nodes == set(starts[root]))}
+    shares = _objects_of(scan, named)
+    named |= _roots_to_free(named, shares, shares)
+    if running := scan.names_of(named & scan.running):
+        return FreeAdvice([*notes, Note("in use", names=running)])
+    freed = scan.would_free(named)
+    notes = [*notes, *_objects_that_stay(scan, named, freed.dropped)]
+    if variables := _variables(freed.dropped.difference(target.roots)):
+        notes.append(Note("deletes too", names=scan.names_of(variables)))
+    return _with_command(scan, target, named, freed, notes, 0)
+
+
+def _with_command(
+    scan: Analysis, target: Target, named: set[int], freed: WouldFree, notes: list[Note], more: int
+) -> FreeAdvice:
+    """Adds the command that frees the `named` roots. It takes `more` bytes of other arrays."""
+    others = freed.dropped.difference(target.roots)
+    if history := scan.names_of(others - _variables(others)):
+        notes.append(Note("also drops and takes" if more > 0 else "also drops", more, history))
+    elif more > 0:
+        notes.append(Note("also takes", more))
+    if any(source.ends_debugging for source in filter(None, map(scan.source, others))):
+        notes.append(Note("ends debugging"))
+    roots, deletes = scan.names_of(named), scan.names_of(_variables(freed.dropped))
+    return FreeAdvice([*notes, *freed.doubts], roots, freed.nbytes, scan.names_of(others), deletes)
+
+
+def _roots_to_free(
+    target: Collection[int], sizes: Mapping[RetainerSet, int], own: Iterable[RetainerSet]
+) -> set[int]:
+    """`sizes` are of all that the target reaches; `own`, the labels of its value alone.
+
+    Another variable is named only if it shares in that value, and most of the bytes go with it.
+    """
+    chosen = {root for held_by in own for root in held_by.variables}.union(target)
+    total = sum(size for held_by, size in sizes.items() if chosen.issuperset(held_by.variables))
+    while True:
+        needed = Counter[int]()
+        for held_by, size in sizes.items():
+            if _dies(held_by, chosen):
+                needed.update(dict.fromkeys(held_by.variables, size))
+        kept = {root for root, size in needed.items() if 2 * size > total}.union(target)
+        if kept == chosen:
+            break
+        chosen = kept
+    # Freeing a variable takes its history with it.
+    dying = [held_by for held_by in sizes if _dies(held_by, chosen)]
+    found = {root for held_by in dying for root in held_by.deciding}
+    return found | {root for root in target if found and holder_of(root) == "user"}
+
+
+def _dies(held_by: RetainerSet, variables: set[int]) -> bool:
+    return not held_by.external_roots and variables.issuperset(held_by.variables)
+
+
+def _real_owners(scan: Analysis, target: Target) -> tuple[set[int], list[Note]]:
+    """Returns the variables that the target's memory belongs to, and the notes that say how."""
+    with suppress(TimeoutError):
+        if target.blocks:
+            attachments = Attachments(scan, target)
+            return attachments.owners, list(attachments.notes())
+    return set(), []
+
+
+def _only_through_graphs(scan: Analysis, variable: int, target: Target) -> bool:
+    own = scan.blocks_below(scan.heap.holdings.starts[variable], scan.heap.autograd_nodes)
+    return set(own).isdisjoint(target.blocks)
+
+
+def _variables(roots: Iterable[int]) -> set[int]:
+    return {root for root in roots if holder_of(root) == "user"}
+
+
+def _objects_of(scan: Analysis, roots: set[int]) -> dict[RetainerSet, int]:
+    """Returns the bytes of the Python objects that `roots` hold, where those are many."""
+    large = scan.python.objects.large() if isinstance(scan, HeapAnalysis) and scan.python else {}
+    return {held_by: size for held_by, size in large.items() if not roots.isdisjoint(held_by.roots)}
+
+
+def _objects_that_stay(scan: Analysis, roots: set[int], dropped: set[int]) -> Iterator[Note]:
+    staying = {k: n for k, n in _objects_of(scan, roots).items() if not dropped.issuperset(k.roots)}
+    return _what_stays(scan, Note("objects stay"), staying, dropped)
+
+
+def _what_stays(
+    scan: Analysis, note: Note, staying: Mapping[RetainerSet, int], going: set[int]
+) -> Iterator[Note]:
+    if staying:
+        variables = {root for held_by in staying for root in held_by.variables} - going
+        holders = variables or {root for held_by in staying for root in held_by.history} - going
+        yield note._replace(nbytes=sum(staying.values()), names=scan.names_of(holders))

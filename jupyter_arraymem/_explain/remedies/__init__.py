@@ -1,0 +1,128 @@
+"""Remedies: code for the user to run, each proven on the graph. We never run one."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..._analysis.retainer_sets import holder_of, serial_of
+from ..._libraries.edits import LOSS_KINDS
+from ..._model.errors import InputError
+from ..._model.notes import Note, Offer
+from ..._model.parts import Part
+from ..._model.path import GRAPH
+from ..._model.records import HISTORY
+from ..._model.text import free_command, short_path
+from ..._scan.analysis import HeapAnalysis
+from ..roles import roles_by_path
+from ..targets import Target, resolve
+from ..tree import ways_in
+from .draft import Draft, Obstacle, Proven
+from .fields import largest_field, spare_fields
+from .let_go import LettingGo, breaking_cycles
+from .lighten import Lightening
+from .places import Places
+
+_BEHIND_AN_ARRAY = (".base", "._base", ".grad", GRAPH)
+_MOST_OF_IT = 0.5
+
+
+def remedies(scan: HeapAnalysis, target: Target, parts: Part) -> Iterator[Proven | Obstacle | None]:
+    """Yields each remedy, what stands in the way of others, and None for a kind that is no help."""
+    holders = {scan.verdicts.held_by[block].holder for block in target.blocks}
+    if holders <= {*HISTORY, "garbage"}:
+        return
+    yield _stale_caches(scan, target, [])
+    if variables := [r for r in target.roots if holder_of(r) == "user" and scan.source(r)]:
+        yield _stale_caches(scan, target, variables)
+    places = Places(scan, target)
+    lightening = Lightening(places)
+    yield from lightening.remedies()
+    for draft in _drafts(places, lightening):
+        yield from (draft.prove(), *draft.obstacles)
+    for draft in _of_the_bulk(places, parts):
+        if proven := draft.prove(_MOST_OF_IT):
+            yield _splitting_a_model(scan, target, proven) or proven
+        elif not _is_mostly_shared(scan, target):  # Then that is what stands in the way.
+            yield from draft.obstacles
+    yield from lightening.obstacles
+
+
+def _drafts(places: Places, lightening: Lightening) -> Iterator[Draft]:
+    target, arrays = places.target, places.arrays
+    in_libraries = [serial_of(root) for root in target.roots if holder_of(root) == "library"]
+    itself, is_a_buffer = (
+        (list(target.nodes) or in_libraries)[:1],
+        not (target.nodes or target.roots),
+    )
+
+    def take_out(draft: Draft) -> Draft:
+        release = LettingGo(draft, arrays if is_a_buffer else itself, target.through)
+        return release.run(takes_apart=True, climbs=is_a_buffer)
+
+    yield from spare_fields(places)
+    yield breaking_cycles(places)
+    if not is_a_buffer:
+        yield LettingGo(Draft(places, "holder"), arrays).run(takes_apart=False)
+    yield lightening.shedding(take_out) or take_out(Draft(places, "holder"))
+    release = LettingGo(Draft(places, "contents"), arrays[:1] if is_a_buffer else itself)
+    yield release.clear(its_holder=is_a_buffer)
+
+
+def _of_the_bulk(places: Places, parts: Part) -> Iterator[Draft]:
+    """Yields the drafts that are worth their loss only if they free most of the target."""
+    yield largest_field(places, parts)
+    if part := _largest_part(places.scan, places.target, parts):
+        yield LettingGo(Draft(places, "part"), list(part.nodes)).run(takes_apart=True)
+
+
+def _splitting_a_model(scan: HeapAnalysis, target: Target, proven: Proven) -> Obstacle | None:
+    """Weights, and an optimizer's state, are of no use with a part missing."""
+    roles = dict(roles_by_path(scan, ways_in(scan, target), all_by_name=True))
+    retainer_sets = scan.verdicts.held_by  # Those of other variables are other models.
+    holders = set(map(retainer_sets.__getitem__, proven.dying))
+    for role, note in (("weights", Note("whole weights")), ("optimizer", Note("whole optimizer"))):
+        own = {
+            block
+            for block, found in roles.items()
+            if found == role and retainer_sets[block] in holders
+        }
+        if own & proven.dying and own - proven.dying:
+            return Obstacle("part", note._replace(subject=short_path(target.text)))
+    return None
+
+
+def _is_mostly_shared(scan: HeapAnalysis, target: Target) -> bool:
+    shared = sum(n for held_by, n in scan.sizes_of(target.blocks).items() if held_by.variables[1:])
+    return bool(target.roots) and 2 * shared > target.blocks.nbytes
+
+
+def _stale_caches(scan: HeapAnalysis, target: Target, variables: list[int]) -> Proven | None:
+    """Offers to drop the caches that are stale already, or would be once `variables` have gone."""
+    if not any(held_by.external_roots for held_by in scan.sizes_of(target.blocks)):
+        return None
+    freed = scan.would_free(variables or scan.releasable_history(), caches=True)
+    if not (own := set(target.blocks).intersection(freed.cached)):
+        return None
+    if (
+        variables
+        and own <= scan.would_free(variables).cached | scan.would_free([], caches=True).cached
+    ):
+        return None
+    names = scan.names_of(freed.dropped)
+    loss = Note("roots and compiled code" if names else "compiled code", names=names)
+    offer = Offer(f"{free_command(scan.names_of(variables))} --caches", freed.nbytes, [loss])
+    return Proven(len(LOSS_KINDS) if variables else LOSS_KINDS.index("caches"), offer, own)
+
+
+def _largest_part(scan: HeapAnalysis, target: Target, parts: Part) -> Target | None:
+    """One that has most of the bytes, and leaves something worth keeping."""
+    way, part = target.text, parts
+    while part.children and 2 * part.children[0].nbytes > parts.nbytes:
+        siblings, part = len(part.children), part.children[0]
+        if part.name in _BEHIND_AN_ARRAY:
+            break
+        way += part.name
+        if siblings > 1 or not part.children:
+            break
+    with suppress(InputError):
+        return resolve(scan, way) if way != target.text and "<" not in way else None
+    return None

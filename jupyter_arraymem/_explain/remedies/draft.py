@@ -1,0 +1,245 @@
+"""A remedy as it is put together, and its proof on the graph.
+
+A remedy keeps one rule: whatever its `loses` does not name has the same values, positions and
+sharing afterwards, seen from every variable. So a draft changes things only in the ways below, each
+of which either keeps the rule or tells `Losses`.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..._analysis.retainer_sets import RetainerSet
+from ..._analysis.what_if import ALL, Change, WhatIf
+from ..._heap import static
+from ..._libraries.edits import LOSS_KINDS, Call, Code, Cut, LossKind, Rewrite, Slot, Steps
+from ..._model.block import Block
+from ..._model.lazy import lazy
+from ..._model.notes import Note, Offer
+from ..._model.outcomes import IT
+from ..._model.snapshot import bytes_of
+from ..._model.text import free_command
+from .assignments import Assignments, UnspellableError
+from .expressions import AccessExpressions, module_name
+from .losses import Edge, Losses
+from .places import Place, Places
+from .statements import FreshNames, lines_for
+
+_MOST_LINES = 20
+_LEAST_SHARE = 0.01
+"""Of the target's bytes, for a remedy to be worth reading."""
+
+
+class Proven(NamedTuple):
+    """A remedy that the graph bears out."""
+
+    rank: int
+    offer: Offer
+    dying: set[Block]
+    """Of the target's."""
+
+    @property
+    def of_the_target(self) -> int:
+        return bytes_of(self.dying)
+
+
+class Obstacle(NamedTuple):
+    """This says why a kind of remedy is missing."""
+
+    kind: LossKind
+    note: Note
+
+    @property
+    def rank(self) -> int:
+        return LOSS_KINDS.index(self.kind)
+
+
+class _Outcome(NamedTuple):
+    """What dies with a draft, and the outputs and errors that have to be dropped for that."""
+
+    dying: set[Block]
+    history: set[int]
+
+
+class Draft:
+    """The changes of one remedy. Once its lines or its outcome have been read, it takes no more."""
+
+    def __init__(self, places: Places, kind: LossKind) -> None:
+        self.places, self.kind, self._scan = places, kind, places.scan
+        self.nodes = places.heap.nodes_of
+        self.losses, self.obstacles = Losses(places), list[Obstacle]()
+        self.gone = Change()
+        """The variables and the references that no way may pass through afterwards."""
+        self.calls: list[str] = []
+        """Each may need what a later one cuts, so they keep their order."""
+        self.kept: set[Block] = set()
+        """Those that something as large replaces."""
+        self.copied = 0
+        self._in_place = Change()
+        self._edits: list[Code] = []
+        self._removals: list[tuple[int, Place]] = []
+        self._replacements: dict[int, Rewrite] = {}
+        self._names = FreshNames(self._scan.host.namespace)
+
+    def edges_of(self, cuts: Iterable[Cut]) -> set[Edge]:
+        """An attribute's edge leaves either the object or its `__dict__`."""
+        return {
+            (parent, child)
+            for holder, held in cuts
+            for child in self.nodes([held])
+            for parent in self.nodes([holder, static.instance_dict(holder)])
+        }
+
+    def cut(self, edges: Iterable[Edge]) -> None:
+        """Notes the references that a call or an edit in place takes out."""
+        for edge in edges:
+            self._in_place.cuts[edge] = self.gone.cuts[edge] = ALL
+
+    def call(self, call: Call, access: AccessExpressions, node: int) -> bool:
+        """Returns False if it cannot be spelled."""
+        way = (module_name(self._scan, call.module),) if call.module else access.expression(node)
+        if way is not None:
+            self.calls.append("".join(way) + call.suffix)
+            self._change_in_place(call)
+        return way is not None
+
+    def edit(self, way: Steps, change: Rewrite) -> None:
+        """Changes an array in place."""
+        self._edits.append((way, change.in_place))
+        self._change_in_place(change)
+
+    def replace(self, node: int, change: Rewrite) -> None:
+        """Puts a new object in every place that has the old one."""
+        self._replacements[node] = change
+        self.losses.traits[change.loses] += [node] if IT in change.loses else []
+        self.gone.cuts.update(dict.fromkeys(self.edges_of(change.cuts), ALL))
+        self.copied += sum(window.nbytes for window in change.windows)
+
+    def remove(self, node: int, place: Place) -> None:
+        """Takes an object out of one holder, where no other entry moves."""
+        self._removals.append((node, place))
+        for retainer in place.retainers:
+            self.gone.cuts[retainer, node] = ALL
+            self.losses.entries[retainer, node] = [slot.step for slot in place.slots]
+        for text in filter(None, (slot.also_loses for slot in place.slots)):
+            self.losses.traits[text].append(place.holder)
+
+    def remove_from_a_library(self, edge: Edge, holder: Steps, slots: list[Slot]) -> None:
+        """Takes an object out of a holder that a module leads to."""
+        for slot in slots:
+            way = "".join(holder) + slot.step
+            self.calls.append(f"del {way}" if slot.can_delete else f"{way} = None")
+        self._in_place.cuts[edge] += len(slots)
+        self.gone.cuts[edge] += len(slots)
+        self.losses.entries[edge] = [slot.step for slot in slots]
+
+    @property
+    def takes_apart(self) -> bool:
+        """Whether it takes an entry out of something, or deletes a variable."""
+        return bool(self.losses.entries or self.gone.dropped)
+
+    @lazy
+    def lines(self) -> list[str]:
+        """Empty if it cannot be spelled, or if it only deletes variables, as `free` does."""
+        if self._rewrite is None:
+            return []
+        lines = self.calls + lines_for(self._edits, {}, self._names)
+        lines += lines_for(self._rewrite.statements, self._rewrite.lengths, self._names)
+        deleted = [self._scan.names[root] for root in sorted(self.gone.dropped)]
+        if not lines:
+            return []
+        while lines and lines[-1].startswith("del ") and not self._names.borrowed:
+            deleted.insert(0, lines.pop().removeprefix("del "))
+        for names in (deleted, self._names.borrowed):
+            if names:
+                lines.append(f"del {', '.join(names)}")
+        return lines
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.lines) > _MOST_LINES
+
+    @lazy
+    def outcome(self) -> _Outcome:
+        scan, target = self._scan, self.places.target
+        if not self.lines:
+            return _Outcome(set(), set())
+        wanted, what_if = set(target.blocks), self._what_if
+        anyway = what_if.blocks_that_die(Change()) if self._is_cached else set()
+
+        def dying(history: set[int]) -> set[Block]:
+            change = replace(self._change, dropped=self._change.dropped | history)
+            blocks = what_if.blocks_that_die(change) - self.kept - anyway
+            return {b for b in blocks if scan.verdicts.held_by[b].holder != "garbage"}
+
+        blocks = dying(set())
+        if every := {root for held_by in self._retainer_sets for root in held_by.history} - set(
+            target.roots
+        ):
+            more = (dying(every) - blocks) & wanted
+            if 10 * bytes_of(more) > bytes_of(blocks & wanted):
+                names = {scan.names[r] for b in more for r in scan.verdicts.held_by[b].history}
+                history = {root for name in names for root in scan.roots_named[name]}
+                return _Outcome(dying(history), history)
+        return _Outcome(blocks, set())
+
+    def prove(self, least_share: float = _LEAST_SHARE) -> Proven | None:
+        """Returns None unless it gives back a good part of the target."""
+        scan, wanted = self._scan, set(self.places.target.blocks)
+        if self.is_too_long:
+            return None
+        blocks, history = self.outcome
+        gain = bytes_of(blocks & wanted)
+        if gain <= 2 * self.copied or gain < least_share * bytes_of(wanted):
+            return None
+        lines, losses = list(self.lines), self.losses.notes(self.gone.dropped)
+        if history:
+            dropped = scan.names_of(history)
+            lines.append(free_command(dropped))
+            losses.append(Note("history", names=dropped))
+        elif self._what_if.needs_a_collection(self._change, self.places.routes.reaching()):
+            lines.append(f"{module_name(scan, 'gc')}.collect();")
+        elif lines[-1].endswith("_()") and not lines[-1].lstrip().startswith("for "):
+            lines[-1] += ";"  # Or its value would be shown, and kept.
+        costs = [Note("copying", self.copied)] if self.copied else []
+        if any(change.kind == "host copy" for change in self._replacements.values()):
+            costs.append(Note("copying on the device"))
+        offer = Offer("\n".join(lines), bytes_of(blocks), losses, costs)
+        return Proven(LOSS_KINDS.index(self.kind), offer, blocks & wanted)
+
+    def _change_in_place(self, change: Call | Rewrite) -> None:
+        self.cut(self.edges_of(change.cuts))
+        holders = list(dict.fromkeys(self.nodes(holder for holder, _ in change.cuts)))
+        if change.kind == "contents":
+            self.losses.emptied += holders
+        else:
+            self.losses.traits[change.loses] += holders
+
+    @lazy
+    def _rewrite(self) -> Assignments | None:
+        changes = self.gone, self._removals, self._replacements
+        try:
+            return Assignments(self.places, *changes, self._names).run()
+        except UnspellableError:
+            return None
+
+    @lazy
+    def _change(self) -> Change:
+        """All that it does to the graph."""
+        assert self._rewrite is not None
+        assigned = self._rewrite.change
+        dropped, cuts = assigned.dropped | self.gone.dropped, assigned.cuts + self._in_place.cuts
+        return Change(dropped, cuts, kept=assigned.kept)
+
+    @lazy
+    def _retainer_sets(self) -> Collection[RetainerSet]:
+        return self._scan.verdicts.held_by.group(self.places.target.blocks).keys()
+
+    @property
+    def _is_cached(self) -> bool:
+        return any(held_by.external_roots for held_by in self._retainer_sets)
+
+    @property
+    def _what_if(self) -> WhatIf:
+        simulator = self._scan.simulator
+        return simulator.through_caches if self._is_cached else simulator.plain

@@ -1,0 +1,132 @@
+"""The objects on some routes, as code that names them."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
+from typing import Any
+
+from ..._heap import boundary, static
+from ..._heap.paths import Spelling
+from ..._libraries.edits import Steps
+from ..._model.path import is_local, is_name
+from ..._model.text import short_path
+from ..._scan.analysis import HeapAnalysis
+
+_CLOSURE = re.compile(r"\.<closure (\w+)>")
+_PRIVATE = re.compile(r"\._(?!_)(?!\w*cache)", re.IGNORECASE)
+_LONGEST_WAY = 40
+
+
+def module_name(scan: HeapAnalysis, module: str) -> str:
+    """Returns an expression for a module that is imported. It binds no name."""
+    if alias := scan.formatter.aliases.get(id(sys.modules.get(module))):
+        return alias
+    first, *rest = module.split(".")
+    found = sys.modules.get(first)
+    for name in rest:
+        found = boundary.module_dict(found).get(name)
+    if found is sys.modules.get(module) and all(map(is_name, module.split("."))):
+        return ".".join([f"__import__({first!r})", *rest])
+    return f"__import__('sys').modules[{module!r}]"
+
+
+class AccessExpressions:
+    """The objects on some routes, each with the code that evaluates to it."""
+
+    def __init__(
+        self, scan: HeapAnalysis, spelling: Spelling, *, start_at_modules: bool = False
+    ) -> None:
+        self._scan, self._libraries = scan, scan.libraries
+        self._start_at_modules = start_at_modules
+        self.spelling, self.paths, self.values = spelling, spelling.paths, spelling.values
+        self._expressions: dict[int, Steps | None] = {}
+
+    def name(self, node: int) -> str:
+        """Returns its path, for a sentence."""
+        return short_path(str(self.paths.path(node) or ""), 80)
+
+    def trail(self, node: int) -> list[int]:
+        """The spelled nodes on the way, from the start."""
+        nodes = self.paths.trail(spelled)[1:] if (spelled := self.paths.nearest(node)) else []
+        return list(filter(self.values.__contains__, nodes))
+
+    def edges_to(self, node: int) -> Iterator[tuple[int, int]]:
+        while (parent := self.spelling.parents[node]) != node:
+            yield parent, node
+            node = parent
+
+    def expression(self, node: int) -> Steps | None:
+        """None if no code that users should run evaluates to this very object."""
+        if node not in self._expressions:
+            self._expressions[node] = self._spell(node)
+        return self._expressions[node]
+
+    def _spell(self, node: int) -> Steps | None:
+        trail = self.trail(node)
+        if trail[-1:] != [node] or len(trail) > _LONGEST_WAY or node in self.spelling.owners:
+            return None
+        start, rest = self._origin(trail)
+        code = list(map(self._as_code, rest))
+        if start is None or None in code:
+            return None
+        found = (start, *filter(None, code))
+        is_a_librarys = self._start_at_modules and not self._starts_at_the_users(trail[0])
+        return None if is_a_librarys and _PRIVATE.search("".join(found)) else found
+
+    def holder_of(self, node: int) -> int:
+        """The object whose entry or attribute it is."""
+        parent = self.spelling.parents[node]
+        return self.spelling.parents[parent] if parent in self.spelling.owners else parent
+
+    def _origin(self, trail: list[int]) -> tuple[str | None, list[int]]:
+        """Where the expression starts, and the nodes after that."""
+        head = self.paths.steps[self.paths.above[trail[0]]]
+        if not self._start_at_modules:
+            is_nameless = self.paths.steps[trail[0]] or ".<" in head or is_local(head)
+            return None if is_nameless else head, trail[1:]
+        for position, node in reversed(list(enumerate(trail))):
+            value = self.values[node]
+            if known := self._libraries.container_of(type(value)).public_name(value):
+                return module_name(self._scan, known[0]) + known[1], trail[position + 1 :]
+        if head in self._scan.host.namespace or head not in sys.modules:
+            return head if _is_code(head) else None, trail[1:]
+        return module_name(self._scan, head), trail[1:]
+
+    def _starts_at_the_users(self, start: int) -> bool:
+        module = self.spelling.owners.get(start, self.values[start])
+        namespace = boundary.module_dict(module)
+        return static.is_a(module, ModuleType) and _is_users_module(namespace.get("__name__"))
+
+    def _as_code(self, node: int) -> str | None:
+        step, above = self.paths.steps[node], self.paths.above[node]
+        if node in self.spelling.public:
+            container = self._libraries.container_of(type(self.values[above]))
+            return step if container.gives_its_own_objects else None
+        function: Any = self.spelling.owners.get(above)
+        if type(function) is FunctionType and (name := _CLOSURE.fullmatch(step)):
+            variables = function.__code__.co_freevars
+            if name[1] in variables:
+                return f".__closure__[{variables.index(name[1])}].cell_contents"
+        return step if not step or _is_code(f"_{step}") else None
+
+
+def is_the_users(value: object) -> bool:
+    if type(value) is FunctionType:
+        return _is_users_module(value.__module__)
+    return _is_users_module(static.module_name(type(value)))
+
+
+def _is_users_module(name: object) -> bool:
+    return type(name) is str and boundary.is_users(
+        name, boundary.module_dict(sys.modules.get(name))
+    )
+
+
+def _is_code(text: str) -> bool:
+    try:
+        ast.parse(text, mode="eval")
+    except (SyntaxError, ValueError):
+        return False
+    return True

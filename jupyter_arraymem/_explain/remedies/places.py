@@ -1,0 +1,229 @@
+"""Every place in which the notebook's variables hold an object, and whether code can change it."""
+
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Callable
+from itertools import chain, pairwise
+from types import CellType, FunctionType, SimpleNamespace
+from typing import NamedTuple
+
+from ..._analysis.retainer_sets import holder_of
+from ..._analysis.what_if import Change
+from ..._heap import static
+from ..._heap.graph import Ints
+from ..._libraries.edits import Slot
+from ..._model.lazy import lazy
+from ..._model.notes import Note, said
+from ..._scan.analysis import HeapAnalysis
+from ..targets import Target
+from .expressions import AccessExpressions, is_the_users
+
+
+class Place(NamedTuple):
+    """One holder of an object, with each of its slots that has the object."""
+
+    holder: int
+    retainers: frozenset[int]
+    """The nodes that the edges leave: the holder, its `__dict__`, or a library's inner table."""
+    slots: list[Slot]
+    """Empty unless they account for all those edges, and code can name the holder."""
+
+
+class Places:
+    """The objects between the variables and a target's buffers, as code can reach them.
+
+    Autograd graphs are left out, since no code changes what they have saved.
+    """
+
+    def __init__(self, scan: HeapAnalysis, target: Target) -> None:
+        self.scan, self.target, self.routes = scan, target, scan.verdicts.routes
+        self.heap, self.holdings = scan.heap, scan.heap.holdings
+        self.arrays = self.holdings.claimants_of(target.blocks)
+        variables = (root for root in self.holdings.starts if holder_of(root) == "user")
+        self.variables = sorted(variables, key=lambda root: (root != target.origin, root))
+        """The one that the target starts at comes first."""
+        self._slots: dict[int, dict[int, list[Slot]]] = {}
+        self._obstacles: dict[int, Note | None] = {}
+
+    @lazy
+    def in_variables(self) -> Ints:
+        """Above 0 for each node that a variable reaches."""
+        return self._reached([*self.holdings.boundary, *self.heap.autograd_nodes])
+
+    @lazy
+    def outside_the_target(self) -> Ints:
+        """Above 0 for each node that a variable reaches other than through the target."""
+        return self._reached(
+            [*self.holdings.boundary, *self.heap.autograd_nodes, *self.target.nodes]
+        )
+
+    @lazy
+    def inside(self) -> Ints:
+        """Above 0 for what is part of the target's value."""
+        nodes, graph = self.target.nodes, self.holdings.graph
+        parents = graph.unsearched([*self.heap.boundary_around(nodes), *self.heap.autograd_nodes])
+        graph.search(nodes, parents)
+        return parents
+
+    @lazy
+    def access(self) -> AccessExpressions:
+        """The best way to each of the objects."""
+        above = self.routes.above([*self.arrays, *self.target.nodes])
+        return self.after(Change(), [node for node in above if self.in_variables[node] > 0])
+
+    def after(self, change: Change, goals: list[int]) -> AccessExpressions:
+        """Returns the ways to `goals` that a change leaves."""
+        scan = self.scan
+        roots = [root for root in self.variables if root not in change.dropped]
+        phases = [[self.holdings.starts[root] for root in roots]]
+        edges = scan.simulator.plain.edges_after(change)
+        tree = self.routes.to_nodes(phases, goals, scan.formatter.weights, edges)
+        return AccessExpressions(scan, scan.formatter.from_roots(roots, tree))
+
+    def names_of(self, node: int) -> dict[int, str]:
+        """Returns the variables that are the object itself, by root."""
+        return {root: self.scan.names[root] for root in self._roots_at.get(node, ())}
+
+    def is_a_local(self, node: int) -> bool:
+        """Tells whether a function's variable is the object. No cell can change that."""
+        names = self.names_of(node).items()
+        return any(root in self.scan.running or ".<" in name for root, name in names)
+
+    def of(self, node: int) -> list[Place]:
+        """Returns the places that have an object, besides variables."""
+        by_holder = defaultdict(list)
+        for retainer in self.routes.retainers(node):
+            if self.in_variables[retainer] > 0:
+                by_holder[self._holder(retainer, node)].append(retainer)
+        found = []
+        for holder, retainers in by_holder.items():
+            slots = self._slots_for(holder, node)
+            is_all = sum(slot.references for slot in slots) == len(retainers)
+            found.append(Place(holder, frozenset(retainers), slots if is_all else []))
+        return found
+
+    def children(self, holder: int, is_wanted: Callable[[str], object] = bool) -> list[int]:
+        """Returns the objects in those of a holder's slots whose steps are wanted."""
+        slots = chain.from_iterable(self._slots_in(holder).values())
+        found = self.heap.nodes_of(slot.child for slot in slots if is_wanted(slot.step))
+        return list(dict.fromkeys(found))
+
+    def obstacle_to_replacing(self, node: int) -> Note | None:
+        """Says why no code can put another object in all its places. None if some can."""
+        if node not in self._obstacles:
+            self._obstacles[node] = Note("holds itself")
+            self._obstacles[node] = self._find_an_obstacle(node)
+        return self._obstacles[node]
+
+    def obstacle_to_changing(self, place: Place) -> Note | None:
+        """Says why no code can change a place. None if some can."""
+        if not place.slots:
+            value = self.access.values.get(place.holder)
+            reason = self.scan.libraries.container_of(type(value)).why_no_slot
+            return (
+                said(reason)
+                if reason
+                else Note("no assignment", subject=self.describe(place.holder))
+            )
+        if place.slots[0].is_frozen and (obstacle := self.obstacle_to_replacing(place.holder)):
+            return Note("built anew", subject=self.describe(place.holder), cause=obstacle)
+        return None
+
+    def library_objects_around(self, node: int) -> list[int]:
+        """Returns the libraries' objects that it is, or that it is a plain container inside."""
+        found, pending, known = [], [node], {node}
+        for each in pending:
+            value = self.access.values.get(each, ())  # A path passes over inner objects.
+            if is_a_librarys(value):
+                found.append(each)
+            elif is_plain(value):
+                new = {r for r in self.routes.retainers(each) if self.in_variables[r] > 0} - known
+                known |= new
+                pending += sorted(new)
+        return found
+
+    def describe(self, node: int) -> str:
+        """Returns the class and path of an object, or of the one whose private part it is."""
+        access = self.access
+        trail = [each for each in access.trail(node) if each not in access.spelling.owners]
+        for outer, inner in pairwise(trail):
+            if access.paths.steps[inner].startswith("._") and is_a_librarys(access.values[outer]):
+                node = outer
+                break
+        return f"{static.type_name(access.values.get(node))} {access.name(node)}"
+
+    def _reached(self, closed: list[int]) -> Ints:
+        graph, starts = self.holdings.graph, self.holdings.starts
+        parents = graph.unsearched(closed)
+        graph.search((node for root in self.variables for node in starts[root]), parents)
+        return parents
+
+    def _find_an_obstacle(self, node: int) -> Note | None:
+        if self.routes.in_library[node] > 0 or self.holdings.graph.external_refs[node]:
+            return Note("outside too")
+        if self.is_a_local(node):
+            return Note("still running")
+        references = self.heap.nodes_of(weakref.getweakrefs(self.access.values.get(node)))
+        # Some libraries' objects have one to themselves.
+        if references and any(map(self.names_of, self.routes.above(references, [node]))):
+            return Note("weak reference")
+        for place in self.of(node):
+            is_settable = all(slot.can_set for slot in place.slots)
+            if obstacle := self.obstacle_to_changing(
+                place if is_settable else place._replace(slots=[])
+            ):
+                return obstacle
+        return None
+
+    def _holder(self, retainer: int, node: int) -> int:
+        """Returns the object whose entry or attribute an edge is."""
+        access = self.access
+        trail = [each for each in access.trail(retainer) if each not in access.spelling.owners]
+        *_, outer, holder = 0, 0, *trail
+        is_a_table = outer and access.paths.steps[holder].startswith("._")
+        if is_a_table and any(slot.is_the_librarys for slot in self._slots_for(outer, node)):
+            return outer
+        return holder
+
+    def _slots_for(self, holder: int, node: int) -> list[Slot]:
+        return self._slots_in(holder).get(self.routes.addresses[node], [])
+
+    def _slots_in(self, holder: int) -> dict[int, list[Slot]]:
+        """Returns those that lead to the target's buffers, by their value's address."""
+        if holder not in self._slots:
+            by_address = self._slots[holder] = {}
+            if self.access.expression(holder):
+                for slot in self.scan.libraries.slots(self.access.values[holder], self._addresses):
+                    by_address.setdefault(id(slot.child), []).append(slot)
+        return self._slots[holder]
+
+    @lazy
+    def _addresses(self) -> set[int]:
+        return set(map(self.routes.addresses.__getitem__, self.access.spelling.parents))
+
+    @lazy
+    def _roots_at(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for root in self.variables:
+            for node in self.holdings.starts[root]:
+                found[node].append(root)
+        return found
+
+
+def is_plain(value: object) -> bool:
+    """Tells whether it is a container of Python's own, which belongs to whatever holds it."""
+    is_a_wrapper = type(value) is CellType or type(value) is SimpleNamespace
+    return is_a_wrapper or is_collection(value) or static.is_a(value, tuple)
+
+
+def is_collection(value: object) -> bool:
+    """Tells whether its `.clear()` is Python's own."""
+    is_one = any(static.is_a(value, cls) for cls in (list, dict, set, deque))
+    return is_one and type(static.class_attribute(type(value), "clear")) is type(list.clear)
+
+
+def is_a_librarys(value: object) -> bool:
+    """Tells whether only a library knows what this object needs of its contents."""
+    if is_the_users(value) or is_collection(value) or type(value) is SimpleNamespace:
+        return False
+    return type(value) is FunctionType or static.module_name(type(value)) != "builtins"

@@ -1,0 +1,208 @@
+"""Looks up what the user typed: a root, a path or a buffer id."""
+
+import difflib
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from types import ModuleType
+from typing import Any
+
+from .._analysis.retainer_sets import root_number, serial_of
+from .._heap import static, steps
+from .._heap.boundary import module_dict
+from .._heap.capture import are_leaves
+from .._hosts.host import TRACEBACK, Host, Source, variable
+from .._model.blocks import Blocks, joined
+from .._model.errors import InputError
+from .._model.path import NO_KEY, Step, parse_path
+from .._model.text import name_list, printable, quoted, shortened
+from .._scan.analysis import Analysis
+
+BUFFER_ID = re.compile(r"b\d+")
+_STEPS_IN_A_SLOT = 8
+_MOST_TO_COMPARE = 2000
+_MOST_TO_SEARCH = 20
+_Origin = tuple[int | Source | None, Any, list[Step]]
+"""The root or variable that a path starts at, if any; the object there; and the steps left."""
+
+
+class UnknownTargetError(InputError):
+    """Well formed, but it names nothing that is alive."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A target is what the user has asked about, as it was found in one scan."""
+
+    text: str
+    blocks: Blocks
+    roots: Sequence[int] = ()
+    """Set if it names a root. Otherwise it stands for its blocks."""
+    nodes: Sequence[int] = ()
+    """Of the objects that it names. An id names none."""
+    reserved: str | None = None
+    """The name, if it is one of Python's or the host's own in the namespace."""
+    values: Sequence[object] = ()
+    """The object that a path leads to. A module comes with its namespace."""
+    wrapper: str | None = None
+    """Set if code makes a new value for the path's last step: the path without that step."""
+    origin: int | None = None
+    """The root that it starts at."""
+    through: Sequence[int] = ()
+    """The nodes of the objects that a path names on its way."""
+    variable: Source | None = None
+    """Set if it names a variable that is no root, since it holds a number or the like."""
+
+
+def resolve(scan: Analysis, text: str) -> Target:
+    if not isinstance(text, str):
+        raise InputError(
+            f"A target is text, such as 'params' or 'Out[3]', not {static.type_name(text)}."
+        )
+    text = text.strip()
+    if text in scan.roots_named or text == TRACEBACK:
+        return _root(scan, text, scan.roots_named.get(text, []))
+    if BUFFER_ID.fullmatch(text) and (blocks := scan.blocks_of(text)):
+        return Target(text, Blocks(blocks))
+    path = parse_path(text)
+    root, start, rest = _origin(scan, path)
+    if isinstance(root, Source):
+        if not rest:
+            return Target(text, Blocks([]), values=[start], variable=root)
+        root = None
+    if root is not None and not rest:
+        return _root(scan, text, [root])
+    passed, taken = [start], 0
+    if start is not static.MISSING:
+        passed, taken = steps.follow(start, rest, scan.libraries.typed_steps)
+    if start is not static.MISSING and taken == len(rest):
+        found = _object(scan, text, passed[-1], _reserved_name(scan, path))
+        is_made = rest and not scan.libraries.container_of(type(passed[-2])).gives_its_own_objects
+        wrapper = "".join(step.text for step in path[:-1]) if is_made else None
+        through = scan.heap.nodes_of(passed[:-1])
+        return replace(found, origin=root, wrapper=wrapper, through=through)
+    if "<" in text:  # As shown, it may be shortened, or start at no name.
+        for buffer in scan.snapshot().buffers:
+            if text in buffer.paths:
+                return Target(text, Blocks(scan.blocks_of(buffer.id)))
+    if start is static.MISSING or ("<" in text and not scan.complete):
+        raise _unknown(scan, text)
+    raise _dead_end(scan, text, path, len(path) - len(rest) + taken, passed[-1])
+
+
+def the_subject(scan: Analysis) -> Target:
+    """Returns the target for the object that the scan was handed."""
+    return Target("it", scan.blocks_below(scan.heap.subject), (), scan.heap.subject)
+
+
+def _object(scan: Analysis, text: str, value: object, reserved: str | None) -> Target:
+    parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
+    nodes = scan.heap.find(map(id, parts))
+    return Target(text, scan.blocks_below(nodes), (), nodes, reserved, parts)
+
+
+def _root(scan: Analysis, text: str, roots: list[int]) -> Target:
+    held = (
+        blocks
+        for held_by, blocks in scan.verdicts.groups.items()
+        if any(r in held_by for r in roots)
+    )
+    starts = scan.heap.holdings.starts
+    nodes = [node for root in roots for node in starts.get(root, ())]
+    return Target(text, joined(held), roots, nodes, origin=next(iter(roots), None))
+
+
+def _origin(scan: Analysis, path: list[Step]) -> _Origin:
+    host = scan.host
+    slots = {s.path: (n, source, s) for n, source in enumerate(host.sources) for s in source.slots}
+    for length in range(min(len(path), _STEPS_IN_A_SLOT), 0, -1):
+        head, rest = "".join(step.text for step in path[:length]), path[length:]
+        if head in slots:
+            number, source, slot = slots[head]
+            return root_number(source.holder, number), slot.value(), rest
+        if head in host.machinery:
+            return None, host.machinery[head], rest
+    name, rest = path[0].text, path[1:]
+    if name == TRACEBACK and rest and rest[0].text.startswith(".<"):
+        return None, steps.VirtualParent(_stored_locals(host)), rest
+    if name == "globals()" and rest and rest[0].key is not NO_KEY:
+        return _variable(scan, rest[0].key, rest[1:])
+    if name in host.namespace:
+        return _variable(scan, name, rest)
+    for root in sorted(scan.running, reverse=True):  # As the function itself calls it.
+        if (slot := host.sources[serial_of(root)].slots[-1]).key == name:
+            return root, slot.value(), rest
+    return None, sys.modules.get(name, static.MISSING) if rest else static.MISSING, rest
+
+
+def _stored_locals(host: Host) -> steps.NamedEdges:
+    """The variables of the stored errors' calls, outermost first."""
+    errors = (source for source in host.sources if source.holder == "traceback")
+    return steps.locals_of_errors([slot.value() for source in errors for slot in source.slots])
+
+
+def _reserved_name(scan: Analysis, path: list[Step]) -> str | None:
+    *first, last = path
+    name = last.key if first == [Step("globals()")] else None if first else last.text
+    return name if type(name) is str and name in scan.host.reserved else None
+
+
+def _variable(scan: Analysis, key: object, rest: list[Step]) -> _Origin:
+    namespace = scan.host.namespace
+    if key not in namespace or key in scan.host.reserved:
+        return None, namespace.get(key, static.MISSING), rest
+    source = variable(namespace, key)
+    return next(iter(scan.roots_named.get(source.name, ())), source), namespace[key], rest
+
+
+def _dead_end(
+    scan: Analysis, text: str, path: list[Step], failed: int, parent: object
+) -> InputError:
+    way, step = "".join(step.text for step in path[:failed]), path[failed].text
+    edges = islice(steps.steps_out_of(parent, scan.libraries.typed_steps), _MOST_TO_COMPARE)
+    known = list(dict.fromkeys(out for out, child in edges if _is_worth_naming(out, step, child)))
+    close = difflib.get_close_matches(step[:100], known, 3) or known[:5]
+    close = [*islice(_further_down(scan, parent, step), 1), *close]
+    is_computed = static.class_attribute(type(parent), step[1:]) is not static.MISSING
+    cause = "is computed by code, which is never run" if is_computed else "is not stored there"
+    nearest = f" The nearest steps are {name_list(close)}." * bool(close)
+    return UnknownTargetError(
+        f"The path {quoted(text)} leads nowhere: its step {printable(shortened(step, 80))} "
+        f"{cause}.{nearest} "
+        f"For the parts before it: %live_arrays tree {printable(shortened(way, 200))}"
+    )
+
+
+def _further_down(scan: Analysis, parent: object, wanted: str) -> Iterator[str]:
+    """A wrapper's `__getattr__` finds what is a few steps inside it."""
+    ways = [("", parent)]
+    for way, value in islice(ways, _MOST_TO_SEARCH):
+        for step, child, _ in scan.libraries.public_steps(value):
+            ways.append((way + step, child))
+            yield from [way + step] * (step == wanted)
+
+
+def _is_worth_naming(step: str, typed: str, child: object) -> bool:
+    if step.startswith(("._", "[-")) or (step.startswith(".<") and " " not in step):
+        return step[:2] == typed[:2]
+    return bool(step) and (step[0] == "[" or not any(are_leaves([child])))
+
+
+def _unknown(scan: Analysis, text: str) -> InputError:
+    if not scan.complete and (BUFFER_ID.fullmatch(text) or "<" in text):
+        return InputError(
+            f"There was not the time to find {quoted(text)}. Raise %config ArrayMem.time_limit."
+        )
+    names = [root.name for root in scan.outline.roots]
+    close = difflib.get_close_matches(text[:100], names[:1000], 3) or names[:5]
+    choices = ", ".join(printable(shortened(name, 40)) for name in close)
+    if BUFFER_ID.fullmatch(text):
+        cause = f"No live buffer has the id {quoted(text)}."
+    else:
+        cause = f"There is no root named {quoted(text)}."
+    if not choices and not scan.complete:
+        return UnknownTargetError(cause)
+    hint = f"Roots include {choices}" if choices else "No root holds a buffer"
+    return UnknownTargetError(f"{cause} {hint}; %live_arrays lists them all.")

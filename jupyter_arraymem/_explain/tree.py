@@ -1,0 +1,160 @@
+"""`tree`: the bytes of the notebook or of a target, by part, role, dtype or device."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from itertools import filterfalse
+
+from .._analysis.parts import Traits, leaf, parts_of
+from .._analysis.retainer_sets import holder_of
+from .._heap.paths import Effort
+from .._model.block import Block
+from .._model.blocks import joined
+from .._model.parts import DEEPEST, NOTEBOOK, Grouping, Part, Role, Tree, down_to, merged, whole_of
+from .._model.path import GRAPH, UNSPELLED
+from .._model.path_tree import RetainerPaths
+from .._model.records import HISTORY
+from .._scan.analysis import Analysis
+from .._scan.scan import MOST_IN_A_REPORT
+from .roles import roles_by_path
+from .targets import Target, resolve
+
+_BORROWED = ".<weights in its graphs>"
+_SECONDS_PER_PATH = 1e-5
+_EFFORT = Effort(last_step=GRAPH)
+_IN_THE_NOTEBOOK = ("user", *sorted(HISTORY, reverse=True))
+
+
+def tree(scan: Analysis, text: str | None, by: Grouping, depth: int | None) -> Tree:
+    """Returns the bytes of a target, or of the whole notebook, as a tree of parts."""
+    top = parts(scan, None if text is None else resolve(scan, text), by)
+    top = top if depth is None else down_to(top, depth)
+    return Tree(top, by, scan.complete, scan.outline.warnings, depth)
+
+
+def parts(scan: Analysis, target: Target | None, by: Grouping = "part") -> Part:
+    every = target.blocks if target else joined(scan.verdicts.groups.values())
+    if len(every.rows) > MOST_IN_A_REPORT and len(every) * _SECONDS_PER_PATH > scan.deadline.left:
+        raise TimeoutError  # Before it has taken a kilobyte for each.
+    blocks = every.oldest_first()
+    ways = ways_in(scan, target) if target else _ways_in_the_notebook(scan)
+    stated = scan.stated_roles
+    traits = _traits(blocks, stated)
+    borrowed = _in_graphs(ways, stated) if target else set()
+
+    def part(name: str, own: list[Block]) -> Part:
+        if target is None:
+            return whole_of(name, _parts_of(ways, own, traits))
+        return _named(name, target.text, ways, own, borrowed, traits)
+
+    name = target.text if target else NOTEBOOK
+    if by == "part":
+        return part(name, blocks)
+    roles: dict[Block, Role] = {}
+    if by == "role":
+        roles.update(roles_by_path(scan, _ways_in_the_notebook(scan) if target else ways))
+        roles.update((block, role) for block, (role, _) in stated.items())
+    groups = defaultdict(list)
+    for block in blocks:
+        groups[roles.get(block, "other") if by == "role" else getattr(block, by)].append(block)
+    return whole_of(name, [part(*group) for group in groups.items()])
+
+
+def top_of_a_row(scan: Analysis, name: str, blocks: list[Block]) -> Part:
+    """A root's parts, as far as the first fork."""
+    ways = scan.paths_from(scan.roots_named[name]).values()
+    has_graphs = any(GRAPH in each.paths.steps.values() for each in ways)
+    borrowed = _in_graphs(ways, scan.stated_roles) if has_graphs else set()
+    return _named(name, name, ways, blocks, borrowed, {}, forks=1)
+
+
+def _named(
+    name: str,
+    text: str,
+    ways: Iterable[RetainerPaths],
+    blocks: list[Block],
+    borrowed: set[Block],
+    traits: Traits,
+    forks: int = DEEPEST,
+) -> Part:
+    """The parts below the target `text`, with the weights in its graphs set apart."""
+    own = list(filterfalse(borrowed.__contains__, blocks)) if borrowed else blocks
+    found = [_at(text, each) for each in _parts_of(ways, own, traits, forks)]
+    if len(own) < len(blocks):
+        weights = list(filter(borrowed.__contains__, blocks))
+        found.append(whole_of(name, [leaf(_BORROWED, weights, traits)]))
+    return merged([replace(each, name=name) for each in found]) if found else Part(name, 0)
+
+
+def _parts_of(
+    every_way: Iterable[RetainerPaths], blocks: list[Block], traits: Traits, forks: int = DEEPEST
+) -> list[Part]:
+    found: list[Part] = []
+    for ways in every_way:
+        own = list(filter(ways.ends.__contains__, blocks))
+        found += parts_of(ways, own, traits, forks) if own else ()
+        blocks = list(filterfalse(ways.ends.__contains__, blocks)) if own else blocks
+    return found + [leaf(UNSPELLED, blocks, traits) for _ in blocks[:1]]
+
+
+def _in_graphs(
+    every_way: Iterable[RetainerPaths], stated: Mapping[Block, tuple[Role, bool]]
+) -> set[Block]:
+    """Weights and their gradients, which would make one of several like losses seem the largest."""
+    weights = {block for block, (role, _) in stated.items() if role != "activations"}
+    return {
+        block
+        for paths, ends in every_way
+        for block in weights & ends.keys()
+        if paths.steps.get(paths.above.get(ends[block], 0)) == GRAPH
+    }
+
+
+def _at(text: str, part: Part) -> Part:
+    """A library's root is a step or two below its module."""
+    way = part.name
+    while len(part.children) == 1 and text.startswith(way := way + part.children[0].name):
+        [part] = part.children
+    return part
+
+
+def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
+    routes, formatter = scan.verdicts.routes, scan.formatter
+    if target.roots:
+        retainer_sets = scan.verdicts.held_by
+        wanted = {
+            root: [b for b in target.blocks if root in retainer_sets[b]] for root in target.roots
+        }
+        return list(formatter.ways(wanted, _EFFORT).values())
+    if scan.heap.is_empty or not target.values:
+        return []
+    nodes, boundary = list(target.nodes), scan.heap.boundary_around(target.nodes)
+    found = routes.below(nodes, boundary, list(target.blocks), formatter.weights)
+    return [formatter.from_objects(target.text, list(target.values), found, _EFFORT).ways()]
+
+
+def _ways_in_the_notebook(scan: Analysis) -> list[RetainerPaths]:
+    """A shared buffer goes to the root with the plainest way to it, or else to the oldest."""
+    if scan.heap.is_empty:
+        return []
+    inside: list[Block] = []
+    outside: dict[int, list[Block]] = defaultdict(list)
+    for held_by, blocks in scan.verdicts.groups.items():
+        (inside if held_by.holder in _IN_THE_NOTEBOOK else outside[held_by.roots[0]]).extend(blocks)
+    starts = scan.heap.holdings.starts
+    roots = sorted(starts)
+    phases = [[starts[r] for r in roots if holder_of(r) == holder] for holder in _IN_THE_NOTEBOOK]
+    forest = scan.verdicts.routes.forest(phases, inside, scan.formatter.weights)
+    others = scan.formatter.ways(outside, _EFFORT)
+    return [scan.formatter.from_roots(roots, forest, _EFFORT).ways(), *others.values()]
+
+
+def _traits(blocks: Collection[Block], stated: Mapping[Block, tuple[Role, bool]]) -> Traits:
+    weights = {block: frozen for block, (role, frozen) in stated.items() if role == "weights"}
+    shards = {block: block.shape == block.whole.shape for block in blocks if block.whole}
+    return {
+        "frozen": {block for block, is_frozen in weights.items() if is_frozen},
+        "trainable": {block for block, is_frozen in weights.items() if not is_frozen},
+        "sharded": {block for block, is_whole in shards.items() if not is_whole},
+        "replicated": {block for block, is_whole in shards.items() if is_whole},
+    }

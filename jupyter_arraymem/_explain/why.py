@@ -1,0 +1,160 @@
+"""`why`: who holds a target, where it was made, and how to free it."""
+
+import linecache
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from .._analysis.retainer_sets import NATIVE, holder_of
+from .._heap.boundary import is_installed
+from .._libraries.adapter import Adapter, Census, defines
+from .._libraries.edits import LOSS_KINDS
+from .._model.block import Block
+from .._model.blocks import Blocks
+from .._model.notes import Note, Noted, Offer, said
+from .._model.outcomes import Explanation
+from .._model.parts import Part
+from .._model.records import MAX_PATHS, Buffer
+from .._model.runs import Run, Runs, largest_few
+from .._model.snapshot import largest_first
+from .._model.text import as_target, free_command, printable, shortened
+from .._scan.analysis import Analysis, HeapAnalysis
+from .contents import contents_of
+from .free_advice import advise
+from .keep_hint import keep_hint
+from .remedies import remedies
+from .remedies.draft import Obstacle, Proven
+from .sharing import views_that_keep
+from .targets import Target
+from .tree import parts
+
+_FEW_BUFFERS = 4
+_DETAILED_BUFFERS = 20
+_MOST_PATHS = 100
+_MOST_REMEDIES = 5
+
+
+def why(
+    scan: Analysis, target: Target, *, in_detail: bool, tree: Part | None = None
+) -> Noted[Explanation]:
+    """Explains a target. Unless that is `in_detail`, only the largest few buffers get their paths.
+
+    `tree` spares working the target's parts out again, if it has all the bytes.
+    """
+    contents = contents_of(scan, target)
+    target = replace(target, blocks=target.blocks.besides(Blocks(list(contents.constants))))
+    buffers = _with_paths(scan, target.blocks, None if in_detail else _DETAILED_BUFFERS)
+    holders = set(target.roots).union(*(held_by.roots for held_by in scan.sizes_of(target.blocks)))
+    names, detailed = set(map(scan.names.get, holders)), buffers[:_DETAILED_BUFFERS]
+    advice = advise(scan, target, contents)
+    tree, offers, obstacles = _parts_and_remedies(scan, target, tree)
+    about_holders = dict.fromkeys(
+        note
+        for buffer in detailed
+        for note in _notes(scan, buffer, contents.constants, is_largest=buffer is detailed[0])
+    )
+    explanation = Explanation(
+        target.text,
+        buffers,
+        tuple(root for root in scan.outline.roots if root.name in names),
+        made_at=dict(_lines_that_made(scan, detailed)),
+        command=free_command(advice.roots) if advice.roots else None,
+        command_targets=tuple(map(as_target, advice.roots)),
+        notes=scan.outline.warnings,
+        complete=scan.complete,
+        frees=advice.frees,
+        also_drops=advice.also_drops,
+        deletes=advice.deletes,
+        python=contents.python,
+        programs=contents.programs,
+        unmeasured=contents.unmeasured,
+        tree=tree if len(buffers) > _FEW_BUFFERS else None,
+    )
+    notes = [*about_holders, *keep_hint(scan, target.blocks), *obstacles, *advice.notes]
+    return Noted(explanation, notes, offers)
+
+
+def _with_paths(scan: Analysis, blocks: Blocks, spelled: int | None) -> Sequence[Buffer]:
+    """The largest first. Beyond the number that are `spelled`, they are in no order."""
+    buffers = scan.buffers_of(blocks)
+    limit = _MOST_PATHS if len(buffers) <= _DETAILED_BUFFERS else MAX_PATHS
+    if spelled is None:
+        return tuple(scan.with_paths(largest_first(buffers), limit))
+    first = scan.with_paths(largest_few(buffers.runs, spelled), limit)
+    shown = Blocks([block for buffer in first for block in scan.blocks_of(buffer.id)])
+    singly = [Run(buffer.holder, buffer.roots, buffer.nbytes, made=[buffer]) for buffer in first]
+    return Runs(singly + scan.buffers_of(blocks.without(shown)).runs)
+
+
+def _parts_and_remedies(
+    scan: Analysis, target: Target, tree: Part | None
+) -> tuple[Part | None, list[Offer], list[Note]]:
+    """Returns them as far as there is time, with notes on the remedies that are missing."""
+    found, notes = list[Proven | Obstacle | None](), [Note("not all remedies")]
+    with suppress(TimeoutError):
+        tree = tree if tree and tree.nbytes == target.blocks.nbytes else parts(scan, target)
+        if isinstance(scan, HeapAnalysis):
+            for each in remedies(scan, target, tree):
+                found.append(each)
+        notes = []
+    proven = [each for each in found if isinstance(each, Proven)]
+    proven.sort(key=lambda each: (each.rank, -each.of_the_target))
+    by_code: dict[str, Offer] = {}
+    for each in proven:
+        by_code.setdefault(each.offer.code, each.offer)
+    # The obstacle to the least loss is worth a line, if all that is offered loses more.
+    least = min((each.rank for each in proven), default=len(LOSS_KINDS))
+    obstacles = (each for each in found if isinstance(each, Obstacle) and each.rank < least)
+    if obstacle := min(obstacles, key=lambda each: each.rank, default=None):
+        notes.insert(0, obstacle.note)
+    return tree, list(by_code.values())[:_MOST_REMEDIES], notes
+
+
+def _notes(
+    scan: Analysis, buffer: Buffer, constants: set[Block], *, is_largest: bool
+) -> Iterator[Note]:
+    """Yields what holds a buffer from outside the notebook, and what can be done about that."""
+    if constants.issuperset(blocks := scan.blocks_of(buffer.id)):
+        yield Note("constant")
+        return
+    external = {root for block in blocks for root in scan.verdicts.held_by[block].external_roots}
+    if any(holder_of(root) == "library" for root in external):
+        yield Note("library holds")
+    elif NATIVE in external:
+        yield Note("native holds")
+    else:
+        return
+    if (adapter := scan.libraries.adapters.get(buffer.library)) is not None:
+        advice = partial(adapter.advice, buffer.paths, native=NATIVE in external)
+        if text := scan.libraries.attempt(adapter, advice):
+            yield said(text)
+        if defines(adapter, Census.delete) and is_largest and not views_that_keep(scan, blocks):
+            yield Note("force", subject=buffer.id)
+
+
+def _lines_that_made(scan: Analysis, buffers: Collection[Buffer]) -> Iterator[tuple[str, str]]:
+    """Only a library that lists its arrays knows. The oldest array of a buffer speaks for it."""
+    for name, listed in scan.ledger.listed.items():
+        ids = {block: b.id for b in buffers if b.library == name for block in scan.blocks_of(b.id)}
+        oldest: dict[str, Any] = {}
+        for ref, blocks in zip(listed.refs, listed.blocks, strict=True) if ids else ():
+            for block in ids.keys() & blocks if blocks else ():
+                oldest.setdefault(ids[block], ref)
+        for key, ref in oldest.items():
+            if line := _line_that_made(scan, scan.libraries.adapters[name], ref()):
+                yield key, line
+
+
+def _line_that_made(scan: Analysis, adapter: Adapter, array: Any) -> str | None:
+    if array is None:
+        return None
+    for file, line in scan.libraries.collect(adapter, Census.stack, array):
+        cell = scan.host.name_file(file)
+        if cell or not is_installed(file):
+            source = shortened(linecache.getline(file, line).strip(), 100)
+            where = f"{cell or os.path.basename(file)}, line {line}"
+            return printable(f"{where}: {source}" if source else where)
+    return None

@@ -1,0 +1,116 @@
+"""What a library's containers can tell: their steps, their role, and the calls that empty them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Container as Addresses
+from types import FunctionType
+from typing import Any
+
+from .._heap import static
+from .._heap.steps import PublicStep
+from .._model.parts import Role
+from .._model.path import literal
+from . import slots
+from .edits import Call, Code, LossKind, Rewrite, Slot, Steps
+
+HiddenEdges = Callable[[Any], Iterable[tuple[str, object]]]
+
+
+class Container:
+    """For one class and those that derive from it. No method may run code of the user's."""
+
+    cost = 0
+    """Above 0, a path goes through it only if there is no other way."""
+    gives_its_own_objects = True
+    """Whether its public steps evaluate to what it stores, and not to a wrapper or a copy."""
+    is_transparent = False
+    """Whether its objects, although compiled, are known to hide no memory."""
+    why_no_slot = ""
+    """A clause on why a part that has no slot cannot go alone."""
+    is_a_record: str = ""
+    """If a list of these may be cleared, what is lost."""
+
+    def steps(self, parent: Any) -> Iterable[tuple[str, object]]:
+        """Those to what it refers to directly, where only the library can spell them."""
+        return ()
+
+    def public_steps(self, parent: Any) -> Iterable[PublicStep]:
+        return ()
+
+    def aliases(self, parent: Any) -> Iterable[tuple[str, object]]:
+        """More steps that are accepted, but never shown."""
+        return ()
+
+    def is_private(self, name: str) -> bool:
+        return name.startswith("_")
+
+    def role(self, cls: type) -> Role | None:
+        """Of the arrays in it."""
+        return None
+
+    def slots(self, parent: Any, wanted: Addresses[int]) -> Iterable[Slot]:
+        """Yields the slots whose values have wanted addresses."""
+        return slots.slots(parent, wanted)
+
+    def rebuilt(self, parent: Any, old: Steps, changes: Mapping[str, Code]) -> Code:
+        """Returns an expression for its like, with other values in some frozen slots."""
+        return slots.rebuilt(parent, old, changes)
+
+    def spare_kind(self, step: str) -> LossKind | None:
+        """Tells the kind of loss, if the slot is one that people often do without."""
+        return None
+
+    def rewrites(self, value: Any) -> Iterable[Rewrite]:
+        return ()
+
+    def calls(self, value: Any, hidden_edges: HiddenEdges) -> Iterable[Call]:
+        """Those that drop a part of it which the user may do without."""
+        return ()
+
+    def release(self, value: Any) -> Call | None:
+        """What makes a registry or a cache let go."""
+        return None
+
+    def public_name(self, value: Any) -> tuple[str, str] | None:
+        """A module that users know, and what follows its name in an expression for `value`."""
+        return None
+
+
+class Transparent(Container):
+    """This stands for compiled objects that are small, or whose arrays are another library's."""
+
+    is_transparent = True
+
+
+ORDINARY = Container()
+"""It serves for every class that no library speaks for."""
+
+
+def attribute(value: object, name: str) -> Any:
+    return dict.get(static.instance_dict(value) or {}, name)
+
+
+def table(value: object, name: str) -> list[tuple[Any, Any]]:
+    """The items of a dictionary attribute."""
+    found = attribute(value, name)
+    return list(dict.items(found)) if static.is_a(found, dict) else []
+
+
+def keyed(items: Iterable[tuple[Any, Any]]) -> Iterable[PublicStep]:
+    return (PublicStep(f"[{text}]", child) for key, child in items if (text := literal(key)))
+
+
+def from_the_end(children: list[Any]) -> Iterable[tuple[str, object]]:
+    return ((f"[{index - len(children)}]", child) for index, child in enumerate(children))
+
+
+def own_attributes(value: object, known: Addresses[str] = ()) -> dict[str, object]:
+    """Returns what the user has set on a library's object, and a copy would lack, by step."""
+    stored = list(dict.items(static.instance_dict(value) or {}))
+    return {f".__dict__[{n!r}]": held for n, held in stored if type(n) is str and n not in known}
+
+
+def is_stock(value: object, method: str, package: str) -> bool:
+    """Whether the method is the library's own, and so does what we take it to do."""
+    function = static.class_attribute(type(value), method)
+    module = function.__module__ if type(function) is FunctionType else None
+    return type(module) is str and module.partition(".")[0] == package

@@ -1,0 +1,54 @@
+"""This module finds the entries of JAX's caches that nothing can hit again, and drops them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
+from types import FunctionType, ModuleType
+
+from ..._heap import static
+from ..._heap.referents import referents
+from ..internal_parts import Clearing, Liveness
+from . import internals
+
+_MOST_IN_A_KEY = 20_000
+
+
+def stale_traces(liveness: Liveness) -> list[Clearing]:
+    """Returns the clearings for the functions that are gone, or were traced with one that is."""
+    wrappers = defaultdict(list)
+    for wrapper in liveness.compiled_functions:
+        wrappers[id(internals.traced_function(wrapper))].append(wrapper)
+    found, is_lost = [], liveness.is_lost_function
+    for function, entries in traces_by_function():
+        # One entry cannot be dropped alone, so a function that has a live one keeps them all.
+        if is_lost(function) or all(any(map(is_lost, entry)) for entry in entries):
+            clear = partial(internals.forget_traces, function, wrappers[id(function)])
+            found.append(Clearing(clear, [function], list(chain.from_iterable(entries))))
+    return with_memos(found)
+
+
+def traces_by_function() -> Iterable[tuple[object, list[list[object]]]]:
+    """Yields each traced function, with what the key of each of its traces is made of."""
+    keys: dict[int, tuple[object, list[list[object]]]] = {}
+    for function, arguments in internals.traces():
+        keys.setdefault(id(function), (function, []))[1].append(_inside(arguments))
+    return keys.values()
+
+
+def with_memos(clearings: list[Clearing]) -> list[Clearing]:
+    """Adds JAX's memos, which only spare a little arithmetic but hold the static arguments too."""
+    memos = internals.argument_memos() if clearings else ()
+    return clearings + [Clearing(memo.cache_clear, [memo], []) for memo in memos]
+
+
+def _inside(arguments: Iterable[object]) -> list[object]:
+    """What a key is made of, down to its functions."""
+    found = {id(argument): argument for argument in arguments}
+    for each in (pending := list(found.values())):
+        is_end = any(static.is_a(each, cls) for cls in (FunctionType, type, ModuleType))
+        if not is_end and len(found) < _MOST_IN_A_KEY:
+            new = {id(inner): inner for inner in referents(each) if id(inner) not in found}
+            found |= new
+            pending += new.values()
+    return pending

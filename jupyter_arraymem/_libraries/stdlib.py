@@ -1,0 +1,59 @@
+"""Python's own caches and loggers hold arrays too, and these calls make them let go."""
+
+from typing import Any
+
+from .._heap import static
+from .._heap.boundary import in_module
+from .._heap.referents import referents
+from .._model.outcomes import IT
+from .._model.path import is_name, literal
+from .container import Container, attribute, table
+from .edits import Call
+
+
+class LruCache(Container):
+    def release(self, value: Any) -> Call:
+        own = static.instance_dict(value) or {}
+        stays = set(map(id, [own, own.get("__wrapped__"), type(value)]))
+        cuts = [(value, held) for held in referents(value) if id(held) not in stays]
+        return Call("holder", f"the cached results of {IT}", ".cache_clear()", cuts)
+
+    def public_name(self, value: Any) -> tuple[str, str] | None:
+        """In the outermost package that exports it."""
+        module, name = attribute(value, "__module__"), attribute(value, "__qualname__")
+        if not (type(module) is type(name) is str and all(map(is_name, name.split(".")))):
+            return None
+        packages, (first, *rest) = module.split("."), name.split(".")
+        for length in range(1, len(packages) + 1):
+            found = in_module(package := ".".join(packages[:length]), first)
+            for part in rest:
+                found = static.class_attribute(found, part) if static.is_a(found, type) else None
+            if found is value:
+                return package, f".{name}"
+        return None
+
+
+class Logger(Container):
+    def public_name(self, value: Any) -> tuple[str, str] | None:
+        if value is in_module("logging", "root"):
+            return "logging", ".getLogger()"
+        manager = static.class_attribute(type(value), "manager")
+        names = (literal(name) for name, known in table(manager, "loggerDict") if known is value)
+        return next((("logging", f".getLogger({name})") for name in names if name), None)
+
+
+class LogRecord(Container):
+    is_a_record = "the buffered log records"
+
+
+def registries() -> dict[str, object]:
+    """By path. Paths start at these, and not at whichever module happens to be nearest."""
+    manager = static.class_attribute(type(in_module("logging", "root")), "manager")
+    return {} if manager is static.MISSING else {"logging.root.manager": manager}
+
+
+CONTAINERS = {
+    "functools._lru_cache_wrapper": LruCache(),
+    "logging.Logger": Logger(),
+    "logging.LogRecord": LogRecord(),
+}

@@ -1,0 +1,1 @@
+"""This package looks inside a running cell."""

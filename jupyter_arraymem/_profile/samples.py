@@ -1,0 +1,160 @@
+"""What each variable and each of its parts holds, for comparing one look with the next."""
+
+import sys
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import suppress
+from heapq import nlargest
+from itertools import chain, compress, islice, repeat
+from typing import Any
+
+from .._heap import static, steps
+from .._hosts.host import Host
+from .._model.block import is_on_host
+from .._model.blocks import Blocks, joined
+from .._model.growth import Holding, Location, Sample
+from .._model.lazy import lazy
+from .._model.path import GRAPH
+from .._model.path_tree import RetainerPaths
+from .._scan.scan import QUICKLY, Scan
+
+_MOST_CHILDREN = 64
+"""With more, it is a collection: it is what grows, and not its items."""
+_FEW = 2
+_MOST_PARTS, _MOST_BUFFERS = 500, 100_000
+_MOST_ROOTS_OPENED = 32
+_TO_A_BASE = (".base", "._base")
+_KINDS: tuple[Any, ...] = list, deque, dict, set
+_PLAIN = frozenset(map(id, (str, bytes, bytearray, int, float, tuple, list, dict)))
+_SHORTEST = 8
+
+
+def samples(
+    scan: Scan, has_changed: Callable[[Location, int], bool], in_libraries: Container[str]
+) -> dict[Location, Sample]:
+    """Parts are looked at only in the variables whose bytes have changed.
+
+    The roots named `in_libraries` count only what no variable of the user's holds.
+    """
+    in_parts: dict[int, list[Blocks]] = defaultdict(list)
+    for held_by, blocks in scan.deadline.each(scan.verdicts.groups.items(), 64):
+        users = [root for root in held_by.variables if scan.names[root] not in in_libraries]
+        for root in users or held_by.variables:
+            in_parts[root].append(blocks)
+    found, opened = dict[Location, Sample](), dict[int, int]()
+    starts, addresses = scan.heap.holdings.starts, scan.heap.holdings.graph.addresses
+    held = {root: joined(parts) for root, parts in sorted(in_parts.items())}
+    for root, blocks in held.items():
+        place, holding = Location(scan.names[root]), Holding(blocks.nbytes, len(blocks))
+        is_on_a_device = not all(is_on_host(block.device) for block in blocks.objects[-1:])
+        found[place] = Sample(holding, addresses[starts[root][0]], is_on_a_device)
+        if len(blocks) <= _MOST_BUFFERS and has_changed(place, holding.nbytes):
+            opened.setdefault(starts[root][0], root)  # One name for each object will do.
+    largest = nlargest(_MOST_ROOTS_OPENED, opened.values(), lambda root: len(held[root]))
+    views = _Views(scan)
+    wanted = {root: held[root].oldest_first() for root in largest}
+    for root, ways in scan.formatter.ways(wanted, QUICKLY).items():
+        top = Location(scan.names[root])
+        for place, node, holding in islice(_parts(ways, top), _MOST_PARTS):
+            address = addresses[node] if node > 0 else found[top].address
+            is_a_view = holding.buffers > _FEW and views.is_one(_last_below(ways, node))
+            found[place] = Sample(holding, address, found[top].is_on_a_device, is_a_view, True)
+    return found
+
+
+class _Views:
+    """Some libraries' views own a share of the memory, so that no step leads to their base."""
+
+    def __init__(self, scan: Scan) -> None:
+        self._libraries, self._heap = scan.libraries, scan.heap
+
+    def is_one(self, node: int) -> bool:
+        array = self._arrays.get(self._heap.holdings.graph.addresses[node])
+        return array is not None and any(
+            way.kind == "copy" for way in self._libraries.rewrites(array)
+        )
+
+    @lazy
+    def _arrays(self) -> dict[int, object]:
+        arrays = list(chain.from_iterable(self._heap.arrays.values()))
+        return dict(zip(map(id, arrays), arrays, strict=True))
+
+
+def _last_below(ways: RetainerPaths, node: int) -> int:
+    while children := ways.paths.below.get(node):
+        node = children[-1]
+    return max(node, 0)
+
+
+def _parts(ways: RetainerPaths, top: Location) -> Iterator[tuple[Location, int, Holding]]:
+    """The nearest first, each with its node."""
+    spelled, below, columns = ways.paths.steps, ways.paths.below, _sum_up(ways)
+    has_bytes = columns[0].get
+    pending = [(top, head) for head in ways.paths.heads.values() if has_bytes(head)][:1]
+    for place, node in pending:
+        yield place, node, Holding(*(column.get(node, 0) for column in columns))
+        inside, children = [node], list[int]()
+        for inner in inside:
+            for child in filter(has_bytes, below.get(inner, ())):
+                (children if spelled[child] else inside).append(child)
+        if len(children) <= _MOST_CHILDREN:
+            named = (child for child in children if spelled[child] not in (GRAPH, *_TO_A_BASE))
+            pending += ((Location(place.path + spelled[child], place), child) for child in named)
+
+
+def _sum_up(ways: RetainerPaths) -> tuple[dict[int, int], ...]:
+    """For each field of a holding, its figure at each node."""
+    paths, sizes, counts = ways.paths, Counter[int](), Counter[int]()
+    for block, end in ways.ends.items():
+        node = end if end in paths.steps else paths.nearest(end)
+        sizes[node] += block.nbytes
+        counts[node] += 1
+
+    def totals(own: Mapping[int, int], whole: Container[int] = ()) -> dict[int, int]:
+        """A node among `whole` has its own figure for all that is below it."""
+        found = dict(own)
+        for node, children in reversed(paths.below.items()) if own else ():
+            if node not in whole:
+                found[node] = found.get(node, 0) + sum(map(found.get, children, repeat(0)))
+        return found
+
+    def behind(*steps: str) -> dict[int, int]:
+        nodes = compress(paths.steps, map(steps.__contains__, paths.steps.values()))
+        own = {node: nbytes.get(node, 0) for node in nodes}
+        return totals(own, whole=own)
+
+    nbytes = totals(sizes)
+    return nbytes, totals(counts), behind(GRAPH), behind(*_TO_A_BASE)
+
+
+def lengths(host: Host) -> Iterator[tuple[Location, Sample]]:
+    """Of those in variables, or one step below."""
+    for source in host.sources:
+        if source.holder == "user":
+            value = source.slots[0].value()
+            for step, part in (("", value), *steps.few_parts(value, _MOST_CHILDREN)):
+                kind = next((kind for kind in _KINDS if static.is_a(part, kind)), None)
+                if kind is not None and (items := kind.__len__(part)) >= _SHORTEST:
+                    place = Location(source.name + step, is_a_length=True)
+                    item_bytes = _size_of_an_item(part, kind)
+                    yield place, Sample(Holding(items, items), id(part), item_bytes=item_bytes)
+
+
+def _size_of_an_item(collection: Any, kind: Any) -> int:
+    """A rough one, to tell a list of losses from a list of texts."""
+    with suppress(RuntimeError, StopIteration):  # Another thread may be changing it.
+        if kind is set:
+            return _size(next(set.__iter__(collection)), 2)
+        newest = (
+            reversed(dict.values(collection)) if kind is dict else kind.__reversed__(collection)
+        )
+        return _size(next(newest), 2)
+    return 0
+
+
+def _size(value: Any, depth: int) -> int:
+    if id(cls := type(value)) not in _PLAIN:
+        return 0
+    inside = value.values() if cls is dict else value if cls in (tuple, list) else ()
+    some = list(islice(inside, _MOST_CHILDREN if depth else 0))
+    return sys.getsizeof(value) + sum(_size(item, depth - 1) for item in some)

@@ -1,0 +1,167 @@
+"""Tells, from a cell's looks, what kept growing: not what was replaced, or filled up once."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from operator import itemgetter
+from typing import NamedTuple
+
+from .._model.growth import GrowthKind, Holding, Location, Sample
+from .._model.path import is_local
+from .._model.sizes import HUGE
+
+FEWEST_LOOKS = 3
+_RISES_IF_REPLACED = 4
+"""A batch of varying length rises twice in a row often enough."""
+_MOSTLY = 0.8
+_SLICES = 6
+_MOST_PARTS_NAMED = 4
+_SCALAR = 64
+
+
+class Trend(NamedTuple):
+    place: Location
+    latest: Sample
+    gain: int
+    seconds: float
+    kind: GrowthKind
+
+
+@dataclass
+class _Series:
+    last_look: int
+    latest: Sample
+    changes: list[tuple[int, Holding]] = field(default_factory=list)
+    """Each with the number of its look."""
+    looks: int = 0
+    is_one_object: bool = True
+    parts_known_at: int = 0
+    """The last look that saw its parts, or saw that they cannot have changed."""
+
+
+class Trends:
+    def __init__(self) -> None:
+        self.times: list[float] = []
+        self._series: dict[Location, _Series] = {}
+
+    def has_changed(self, place: Location, nbytes: int) -> bool:
+        series = self._series.get(place)
+        return series is None or series.latest.holding.nbytes != nbytes
+
+    def add(self, time: float, sights: Mapping[Location, Sample]) -> None:
+        look = len(self.times)
+        self.times.append(time)
+        for place, sample in sights.items():
+            series = self._series.setdefault(place, _Series(look, sample))
+            has_changed = not series.changes or series.latest.holding[:2] != sample.holding[:2]
+            if sample.has_parts or (not has_changed and series.parts_known_at == series.last_look):
+                series.parts_known_at = look
+            series.is_one_object &= sample.address == series.latest.address
+            if has_changed:
+                series.changes.append((look, sample.holding))
+                series.latest = sample
+            series.last_look, series.looks = look, series.looks + 1
+
+    def largest_gain(self) -> tuple[str, int]:
+        """Of the variables that the last look saw, since the first."""
+        gains = (
+            (place.path, series.latest.holding.nbytes - first.nbytes * (number == 0))
+            for place, series in self._series.items()
+            if series.last_look == len(self.times) - 1 and place == Location(place.path)
+            for number, first in series.changes[:1]
+        )
+        return max(gains, key=itemgetter(1), default=("", 0))
+
+    def growing(self, seconds: float) -> list[Trend]:
+        """The fastest first, of looks that went on so long. Each object is named once."""
+        trends = (self._trend(place, series, seconds) for place, series in self._series.items())
+        below: dict[Location | None, list[Trend]] = defaultdict(list)
+        found = {trend.place: trend for trend in trends if trend is not None}
+        for place, trend in found.items():
+            above = place.parent
+            while above is not None and above not in found:
+                above = above.parent
+            below[above].append(trend)
+        named = _one_name_each(_most_exact(_one_name_each(below[None]), below))
+        return sorted(named, key=lambda trend: -trend.gain / trend.seconds)
+
+    def _trend(self, place: Location, series: _Series, seconds: float) -> Trend | None:
+        (start, first), (end, last) = series.changes[0], max(series.changes, key=_size)
+        gain, span = last.nbytes - first.nbytes, self.times[end] - self.times[start]
+        if gain <= 0:
+            return None
+        top = place
+        while top.parent is not None:
+            top = top.parent
+        whole = self._series[top]
+        last_seen = self.times[whole.last_look if top is place else whole.parts_known_at]
+        life = min(last_seen, seconds) - self.times[start]
+        if whole.looks < _MOSTLY * (whole.last_look - whole.changes[0][0] + 1):
+            return None  # It belongs to one short call after another.
+        # Such as the building of a model. What follows a long compilation is still growing.
+        is_brief = 3 * span < seconds and gain < HUGE and self.times[end] < _MOSTLY * seconds
+        if is_brief or 2 * span < life:
+            return None
+        has_fallen = series.latest.holding.nbytes < last.nbytes and 4 * span < 3 * life
+        looks = range(start, (series.last_look if has_fallen else end) + 1)
+        numbers = [number for number, _ in series.changes]
+        sizes = [_size(series.changes[bisect_right(numbers, look) - 1]) for look in looks]
+        piles_up = series.is_one_object and last.buffers > first.buffers
+        rises = FEWEST_LOOKS - 1 if piles_up else _RISES_IF_REPLACED
+        if not keeps_rising([self.times[look] for look in looks], sizes, rises):
+            return None
+        return Trend(place, series.latest, gain, span, _kind(first, last, series.latest))
+
+
+def keeps_rising(times: Sequence[float], sizes: Sequence[int], rises: int) -> bool:
+    """Whether it rose for good so often, and still did late; or its lowest rose, slice by slice."""
+    ceilings, floors = accumulate(sizes, max), list(accumulate(reversed(sizes), min))[::-1]
+    steps = [t for t, top, low in zip(times[1:], ceilings, floors[1:], strict=False) if low > top]
+    span = times[-1] - times[0]
+    if len(steps) >= rises and 2 * (steps[-1] - times[0]) > span:
+        return True
+    slices: dict[int, list[int]] = defaultdict(list)
+    for time, size in zip(times, sizes, strict=True) if len(times) >= 2 * _SLICES else ():
+        slices[min(int((time - times[0]) / span * _SLICES), _SLICES - 1)].append(size)
+    return len(slices) == _SLICES and all(a < b for a, b in pairwise(map(min, slices.values())))
+
+
+def _one_name_each(trends: Iterable[Trend]) -> list[Trend]:
+    """The plainest: a global's, or else that of the outermost call."""
+
+    def obscurity(trend: Trend) -> tuple[int, bool]:
+        path = trend.place.path
+        return path.count(".<") + path.count("._"), is_local(path)
+
+    named: dict[object, Trend] = {}
+    for trend in sorted(trends, key=obscurity):
+        named.setdefault((trend.latest.address, trend.place.is_a_length), trend)
+    return list(named.values())
+
+
+def _most_exact(
+    trends: list[Trend], below: Mapping[Location | None, list[Trend]]
+) -> Iterator[Trend]:
+    """A few parts stand for their whole, if they explain most of its growth."""
+    for trend in trends:
+        parts = list(_most_exact(below.get(trend.place, []), below))
+        explained = sum(part.gain / part.seconds for part in parts)
+        is_explained = 2 * explained > trend.gain / trend.seconds
+        yield from parts if is_explained and len(parts) <= _MOST_PARTS_NAMED else [trend]
+
+
+def _kind(first: Holding, last: Holding, latest: Sample) -> GrowthKind:
+    gain = Holding(*(after - before for before, after in zip(first, last, strict=True)))
+    if 2 * gain.in_graphs > gain.nbytes:
+        return "graphs"
+    if gain.buffers <= 0:
+        return "one array"
+    if gain.nbytes <= _SCALAR * gain.buffers:
+        return "scalars"
+    return "views" if 2 * gain.behind_views > gain.nbytes or latest.ends_in_a_view else "arrays"
+
+
+def _size(change: tuple[int, Holding]) -> int:
+    return change[1].nbytes

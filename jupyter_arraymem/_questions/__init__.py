@@ -1,1 +1,0 @@
-"""Runs the stages in order, and answers questions from them. Start at inspector.py."""

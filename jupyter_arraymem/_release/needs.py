@@ -1,0 +1,200 @@
+"""Works out which of a scope's names cannot be put back, since something still uses them."""
+
+import gc
+import threading
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from inspect import CO_OPTIMIZED
+from itertools import chain
+from math import inf
+from types import FrameType, FunctionType
+from typing import Any, NamedTuple
+
+from .._heap import frames, stacks, static
+from .._heap.global_names import GlobalNames, global_names, names_in_annotations
+from .._heap.graph import Ints
+from .._libraries.stdlib import registries
+from .._scan.analysis import Analysis
+from .._scan.captured_heap import Modules
+
+
+class ThreadNames(NamedTuple):
+    """The global names that other threads may bind."""
+
+    spelled: frozenset[str]
+    may_bind_any: bool
+
+    def joined(self, other: "ThreadNames") -> "ThreadNames":
+        return ThreadNames(self.spelled | other.spelled, self.may_bind_any or other.may_bind_any)
+
+
+class Need(NamedTuple):
+    """The names that one kept variable, or one function or class that has escaped, depends on."""
+
+    needer: str
+    has_escaped: bool
+    names: list[str]
+
+
+class FunctionSearch:
+    """A search of the captured heap for the notebook's functions. It meets each object once.
+
+    It stops at modules, their classes and the host. If nothing could be captured, it supposes that
+    every object leads to every function.
+    """
+
+    def __init__(self, scan: Analysis, functions: list[FunctionType], opened: Iterable[int] = ()):
+        """It does enter the modules and the host's objects whose addresses are `opened`."""
+        scan.deadline.allow(inf)  # It is compiled and linear, and half an answer would lose names.
+        self._heap, self._namespace = scan.heap, scan.host.namespace
+        self._unmet = {id(function): function for function in functions}
+        self._parents, self._at_node = Ints("i"), dict[int, int]()
+        if not (heap := scan.heap).is_empty:
+            find = heap.find
+            boundary = heap.boundary_around(list(filter(None, find(opened))))
+            # The frames in a traceback have ended, and lead on to those of their callers.
+            ended = heap.nodes_of(heap.instances(lambda cls: cls is FrameType))
+            self._parents = heap.holdings.graph.unsearched(chain(boundary, ended))
+            self._at_node = dict(zip(find(self._unmet), self._unmet, strict=True))
+
+    def functions_from(self, addresses: list[int]) -> list[FunctionType]:
+        """Those that the objects at `addresses` lead to, and that were not met before."""
+        if self._heap.is_empty:
+            met = list(self._unmet) if addresses else []
+        else:
+            starts = filter(None, self._heap.find(addresses))
+            nodes = self._heap.holdings.graph.search(starts, self._parents)
+            met = [*addresses, *filter(None, map(self._at_node.get, nodes))]
+        return [self._unmet.pop(address) for address in met if address in self._unmet]
+
+    def names_from(self, addresses: list[int]) -> Iterator[GlobalNames]:
+        """The names of those functions, and of the ones that the names' values lead to."""
+        while addresses:
+            codes = {id(f.__code__): f.__code__ for f in self.functions_from(addresses)}
+            found = [global_names(code, self._namespace) for code in codes.values()]
+            yield from found
+            addresses = self.addresses_of(name for names in found for name in names.read)
+
+    def addresses_of(self, names: Iterable[str]) -> list[int]:
+        """Of the values of those that are bound."""
+        return [id(self._namespace.get(name)) for name in names if name in self._namespace]
+
+    def has_met(self, address: int) -> bool:
+        if self._heap.is_empty:
+            return True
+        [node] = self._heap.find([address])
+        return self._parents[node] > 0
+
+
+def bound_by_threads(scan: Analysis) -> ThreadNames:
+    """By those that are running now, and by the work that waits for them."""
+    functions = functions_of(scan.host.namespace)
+    starts = in_other_threads(functions)
+    found = list(FunctionSearch(scan, functions).names_from(starts))
+    written = frozenset(name for names in found for name in names.written)
+    was_handed_it = id(scan.host.namespace) in starts
+    return ThreadNames(written, was_handed_it or any(names.may_use_any for names in found))
+
+
+def needs(
+    scan: Analysis,
+    kept: Iterable[str],
+    bound: Collection[str],
+    outer: list[int],
+    older: Container[FunctionType],
+) -> list[Need]:
+    """Which of the names that a scope has `bound` are needed. Each goes to the first that needs it.
+
+    `outer` has the addresses of the values from before the scope, and `older` its functions.
+    """
+    namespace = scan.host.namespace
+    functions, unclaimed = functions_of(namespace), dict.fromkeys(bound)
+    module = namespace.get("__name__")
+    defined = [(n, address) for n in bound for address in _definitions(namespace.get(n), module, n)]
+    registers = _registers(scan)
+    outside = FunctionSearch(scan, functions, opened=registers)
+    held = outside.functions_from([*outer, *registers, *in_other_threads(functions)])
+    escaped = [(name, address) for name, address in defined if outside.has_met(address)]
+    escaped += [(str.__str__(f.__qualname__), id(f)) for f in held if f not in older]
+    walk = FunctionSearch(scan, functions)
+
+    def claim(addresses: list[int], needer: str) -> list[str]:
+        claimed = list[str]()
+        while addresses:
+            wanted = _in_annotations(namespace.get(needer))
+            for names in walk.names_from(addresses):
+                wanted += unclaimed if names.may_use_any else names.read
+            for name in (name for name, at in defined if walk.has_met(at)):
+                wanted += [name, *_in_annotations(namespace.get(name))]
+            new = [name for name in dict.fromkeys(wanted) if name in unclaimed]
+            for name in new:
+                del unclaimed[name]
+            claimed += new
+            addresses = walk.addresses_of(new)
+        return claimed
+
+    found = [Need(name, False, claim(walk.addresses_of([name]), name)) for name in kept]
+    found += [Need(name, True, claim([address], name)) for name, address in escaped if unclaimed]
+    return [need for need in found if need.names]
+
+
+def _in_annotations(value: Any) -> list[str]:
+    return names_in_annotations(static.class_dict(value)) if static.is_a(value, type) else []
+
+
+def _registers(scan: Analysis) -> list[int]:
+    """The addresses of the user's own modules, and of where the host and logging keep callbacks.
+
+    Installed libraries are not among them: what those hold of a notebook is mostly in a cache.
+    """
+    parts = [*scan.host.machinery.values(), *registries().values()]
+    found = {*map(id, parts), *map(id, filter(None, map(static.instance_dict, parts)))}
+    found.update(Modules(scan.host).of_the_user(scan.host))
+    return list(found - set(map(id, scan.host.containers)))
+
+
+def _definitions(value: Any, module: object, name: str) -> Iterator[int]:
+    """The addresses of the class or function that pickle finds by `name`, and of those within."""
+    own: tuple[object, object]
+    members: Mapping[Any, Any] = {}
+    if static.is_a(value, type):
+        own = static.module_name(value), static.qualified_name(value)
+        members = static.class_dict(value)
+    elif type(value) is FunctionType:
+        own = value.__module__, value.__qualname__
+    else:  # It may wrap a function.
+        fields = static.instance_dict(value) or {}
+        own = dict.get(fields, "__module__"), dict.get(fields, "__qualname__")
+    if all(type(text) is str for text in (*own, module)) and own == (module, name):
+        yield id(value)
+        for key, member in list(members.items()):
+            if type(key) is str:
+                yield from _definitions(member, module, f"{name}.{key}")
+
+
+def functions_of(namespace: dict[Any, Any]) -> list[FunctionType]:
+    """All that look their global names up there. A suspended generator refers to its own.
+
+    Python wraps a cell's statements in functions too. Those are left out.
+    """
+    functions = (each for each in gc.get_referrers(namespace) if type(each) is FunctionType)
+    return [
+        function
+        for function in functions
+        if function.__globals__ is namespace and function.__code__.co_flags & CO_OPTIMIZED
+    ]
+
+
+def in_other_threads(functions: list[FunctionType]) -> list[int]:
+    """The addresses of the other threads, of their calls' variables, and of what they run."""
+    found = [id(each) for each in threading.enumerate() if each is not threading.current_thread()]
+    codes = set[int]()
+
+    def note(stack: list[FrameType]) -> list[FrameType]:
+        if not any(frame.f_code is in_other_threads.__code__ for frame in stack):
+            for frame in filter(frames.has_own_locals, stack):
+                codes.add(id(frame.f_code))
+                found.extend(id(read()) for _, read in stacks.readings(frame))
+        return []
+
+    stacks.running(note)
+    return found + [id(function) for function in functions if id(function.__code__) in codes]

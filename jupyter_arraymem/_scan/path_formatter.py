@@ -1,0 +1,174 @@
+"""Spells the analysis's routes, starting from the objects that their roots hold."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from itertools import compress
+from operator import eq
+from types import ModuleType
+from typing import Any
+
+from .._analysis.retainer_sets import GARBAGE, NATIVE, UNKNOWN, holder_of, serial_of
+from .._analysis.routes import Routes, RouteTree
+from .._heap import paths, static
+from .._heap.deadline import Deadline
+from .._heap.paths import Effort, Spelling, Start
+from .._hosts.host import TRACEBACK, Host
+from .._libraries.in_use import Libraries
+from .._model.block import Block
+from .._model.lazy import lazy
+from .._model.path import Path, is_name
+from .._model.path_tree import RetainerPaths
+from .._model.text import printable
+from .captured_heap import CapturedHeap, Modules
+from .edge_weights import EdgeWeights
+
+NATIVE_ROOT = "<native>"
+GARBAGE_ROOT = "<garbage>"
+_SOME_LIBRARY = "<library>"
+_IN_FULL = Effort()
+
+
+class PathFormatter:
+    def __init__(
+        self,
+        host: Host,
+        modules: Modules,
+        libraries: Libraries,
+        routes: Routes,
+        heap: CapturedHeap,
+        deadline: Deadline,
+    ) -> None:
+        self._host, self._modules, self._libraries = host, modules, libraries
+        self._routes, self._heap, self._deadline = routes, heap, deadline
+
+    @lazy
+    def weights(self) -> EdgeWeights:
+        return EdgeWeights(self._heap, self._libraries)
+
+    def spell(self, wanted: Mapping[int, Collection[Block]]) -> dict[tuple[int, Block], str]:
+        """The paths from each root to its blocks, as far as there is time."""
+        return {
+            (root, block): str(path)
+            for root, (tree, ends) in self.ways(wanted).items()
+            for block, node in ends.items()
+            if (path := tree.path(node)) is not None
+        }
+
+    def ways(
+        self, wanted: Mapping[int, Collection[Block]], effort: Effort = _IN_FULL
+    ) -> dict[int, RetainerPaths]:
+        """A root that there was no time for is left out."""
+        found = {}
+        with suppress(TimeoutError):
+            trees = self._routes.trees(wanted, self.weights) if wanted else ()
+            for root, tree in trees:
+                spelled, ends = found[root] = self.from_roots([root], tree, effort).ways()
+                if root in (NATIVE, GARBAGE):  # The array itself may be all that can be named.
+                    head = spelled.head(NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT)
+                    ends.update({block: head for block in wanted[root] if block not in ends})
+        return found
+
+    def from_roots(
+        self, roots: Iterable[int], tree: RouteTree, effort: Effort = _IN_FULL
+    ) -> Spelling:
+        """Of several roots that hold one start, the first names it."""
+        wanted, starts = self._start_nodes(tree), dict[int, Start]()
+        for root in roots:
+            for node, start in self._starts(root, wanted, tree).items():
+                starts.setdefault(node, start)
+        return self._spelling(tree, starts, effort)
+
+    def from_libraries(self, tree: RouteTree) -> Spelling:
+        return self._spelling(tree, self._library_starts(self._start_nodes(tree)), _IN_FULL)
+
+    def from_objects(
+        self, name: str, values: list[Any], tree: RouteTree, effort: Effort
+    ) -> Spelling:
+        """A module comes with its namespace."""
+        nodes, (first, *_) = self._start_nodes(tree), values
+        starts = {
+            nodes[id(value)]: Start(value, name, owner=None if value is first else first)
+            for value in values
+            if id(value) in nodes
+        }
+        return self._spelling(tree, starts, effort)
+
+    def name_libraries(self, roots: Collection[int]) -> dict[int, str]:
+        """A library root is named by its module and the attribute: `json.stash`."""
+        if not roots:
+            return {}
+        spelled = self.from_libraries(self._routes.to_library_roots(roots)).paths
+        names = {}
+        for root in sorted(roots):
+            start, *steps = (spelled.path(serial_of(root)) or Path((_SOME_LIBRARY,))).steps
+            names[root] = start + "".join(step for step in steps if is_name(step[1:]))
+        return names
+
+    def namespaces_of_the_user(self) -> list[dict[str, Any]]:
+        modules = self._modules
+        return [self._host.namespace, *(modules.namespaces[n] for n in modules.users(self._host))]
+
+    def _spelling(self, tree: RouteTree, starts: Mapping[int, Start], effort: Effort) -> Spelling:
+        addresses = self._routes.addresses
+        spelling = Spelling(tree.parents, tree.ends, addresses, self._libraries, effort)
+        return spelling.run(starts, self._deadline)
+
+    def _start_nodes(self, tree: RouteTree) -> dict[int, int]:
+        """By address."""
+        starts = compress(tree.parents, map(eq, tree.parents, tree.parents.values()))
+        return {self._routes.addresses[node]: node for node in starts}
+
+    def _starts(self, root: int, wanted: Mapping[int, int], tree: RouteTree) -> dict[int, Start]:
+        if holder_of(root) == "library":
+            return self._library_starts(wanted)
+        if root == UNKNOWN:
+            return {}
+        if root in (NATIVE, GARBAGE):
+            name = NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT
+            arrays = set(tree.ends.values())
+            holders = self._objects_at({a for a, node in wanted.items() if node not in arrays})
+            return {wanted[id(v)]: Start(v, name, f".<{static.type_name(v)}>") for v in holders}
+        starts = {}
+        for slot in reversed(self._host.sources[serial_of(root)].slots):  # The plainest is first.
+            if id(value := slot.value()) in wanted:
+                step = slot.path.removeprefix(TRACEBACK)
+                is_error = holder_of(root) == "traceback" and step != slot.path
+                head, step = (TRACEBACK, step) if is_error else (slot.path, "")
+                starts[wanted[id(value)]] = Start(value, head, step, is_error=is_error)
+        return starts
+
+    def _objects_at(self, addresses: set[int]) -> list[Any]:
+        """Listing the heap again costs half a collection, so the capture is asked first."""
+        heap, classes = self._heap, self._heap.holdings.graph.classes
+        wanted = {classes[node] for node in heap.find(addresses)}
+        candidates = heap.instances(lambda cls: id(cls) in wanted)
+        found = [each for each in candidates if id(each) in addresses]
+        return found + paths.tracked(addresses.difference(map(id, found)))
+
+    def _library_starts(self, wanted: Mapping[int, int]) -> dict[int, Start]:
+        objects, namespaces = self._modules.objects, self._modules.namespaces
+        starts = {}
+        for address, node in wanted.items():
+            name = self._names_by_address[address]
+            # The user's alias evaluates in the notebook, where the full name may not.
+            head = self.aliases.get(id(objects[name])) or printable(name) or _SOME_LIBRARY
+            if address == id(objects[name]):
+                starts[node] = Start(objects[name], head)
+            else:
+                starts[node] = Start(namespaces[name], head, owner=objects[name])
+        return starts
+
+    @lazy
+    def _names_by_address(self) -> dict[int, str]:
+        """Of several names for one object, the first."""
+        found: dict[int, str] = {}
+        for table in (self._modules.objects, self._modules.namespaces):
+            found.update(zip(map(id, reversed(table.values())), reversed(table), strict=True))
+        return found
+
+    @lazy
+    def aliases(self) -> dict[int, str]:
+        """The notebook's names for modules, by their addresses."""
+        items = list(dict.items(self._host.namespace))
+        modules = ((key, value) for key, value in items if static.is_a(value, ModuleType))
+        return {id(value): key for key, value in modules if is_name(key) and key[0] != "_"}

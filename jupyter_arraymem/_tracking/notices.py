@@ -1,0 +1,65 @@
+"""What a capture of a part of the heap tells of the history. It proves nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._analysis.retainer_sets import RetainerSet, holder_of
+from .._libraries.internal_parts import BlindSpots
+from .._model.block import HOST
+from .._model.peaks import NEAR, Peak
+from .._scan.scan import Scan
+
+
+class InHistory(NamedTuple):
+    """The bytes of arrays that outputs and stored errors hold, and no variable that was seen."""
+
+    at_most: int
+    likely: int
+    """Without those for which something that was not captured is known to count a reference."""
+    roots: list[str]
+    """Of the likely ones, the largest first."""
+
+
+def in_history(scan: Scan, *, has_seen_the_variables: bool = False) -> InHistory:
+    held = {
+        held_by: n for held_by, n in scan.sizes.items() if held_by.history and not held_by.variables
+    }
+    likely = {held_by: nbytes for held_by, nbytes in held.items() if not held_by.external_roots}
+    # Nothing but a look at the variables tells that one of them shares such a library's buffer.
+    uncounted = scan.libraries.each(BlindSpots.misses_opaque_holders)
+    for held_by in likely if uncounted and not has_seen_the_variables else ():
+        likely[held_by] -= (
+            scan.verdicts.groups[held_by].where(lambda b: b.library in uncounted).nbytes
+        )
+    by_name = Counter[str]()
+    for held_by, nbytes in likely.items():
+        by_name.update(dict.fromkeys(_names(scan, held_by), nbytes))
+    roots = [name for name, _ in (+by_name).most_common()]
+    return InHistory(sum(held.values()), sum(likely.values()), roots)
+
+
+def _names(scan: Scan, held_by: RetainerSet) -> list[str]:
+    """As in a report, an error accounts for what it shares with an output."""
+    strongest = holder_of(held_by.history[0])
+    return [scan.names[root] for root in held_by.history if holder_of(root) == strongest]
+
+
+class NearLimit:
+    """A notebook that stays near a limit is told once, and again only if it gets nearer."""
+
+    def __init__(self) -> None:
+        self._told: dict[str, int] = {}
+
+    def news(self, peaks: Sequence[Peak]) -> list[Peak]:
+        news = list(filter(self._is_news, peaks))
+        self._told.update((peak.device, peak.nbytes) for peak in news)
+        return news
+
+    def _is_news(self, peak: Peak) -> bool:
+        most = peak.room.ceiling if peak.room else peak.limit
+        if not most or peak.nbytes < NEAR * most:
+            return False
+        # A full device is usual in training, and gives an error. A full host kills the kernel.
+        is_again = peak.device == HOST and peak.before < NEAR * most
+        return is_again or peak.nbytes > self._told.get(peak.device, 0) + most // 100
