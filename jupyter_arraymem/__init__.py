@@ -1,4 +1,4 @@
-"""Find out who holds each array buffer in a notebook, and get the memory back.
+"""jupyter-arraymem finds out who holds each array buffer in a notebook, and gets the memory back.
 
 In IPython: `%load_ext jupyter_arraymem`, then `%live_arrays`. The names here are the whole public
 API; every module below is private.

@@ -1,4 +1,4 @@
-"""The Python API. It works the same in IPython, in a script and under pytest."""
+"""This is the Python API, which works the same in IPython, in a script and under pytest."""
 
 import sys
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from ._explain.targets import the_subject
 from ._heap import static
 from ._hosts import running
 from ._hosts.host import Host
-from ._hosts.script import script_host
+from ._hosts.running import script_host
 from ._model import outcomes, parts
 from ._model.blocks import Blocks, joined
 from ._model.records import Buffer
@@ -29,16 +29,22 @@ _R = TypeVar("_R")
 
 
 class Explanation(outcomes.Explanation):
+    """This is the result of `why`, which shows itself as text."""
+
     def __repr__(self) -> str:
         return Why().render(self)
 
 
 class Release(outcomes.Release):
+    """This is the result of `free`, which shows itself as text."""
+
     def __repr__(self) -> str:
         return Free().render(self)
 
 
 class Tree(parts.Tree):
+    """This is the result of `tree`, which shows itself as text."""
+
     def __repr__(self) -> str:
         return ShowTree().render(self)
 
@@ -85,7 +91,7 @@ def free(
 
 
 class no_leaks:  # noqa: N801
-    """A `with` block that raises AssertionError, with paths, if it leaves new buffers alive."""
+    """This `with` block raises AssertionError, with paths, if it leaves new buffers alive."""
 
     def __enter__(self) -> None:
         self._before = _scanner(sys._getframe(1), whole_frame=True).analyze(_sizes)

@@ -10,6 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import protocol
+
 ROOT = Path(__file__).parents[1]
 SOURCES = ROOT / "labextension"
 GENERATED = ROOT / "jupyter_arraymem" / "_generated"
@@ -27,6 +29,7 @@ def source_hash() -> str:
 
 
 def build() -> None:
+    protocol.FILE.write_text(protocol.source())
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     subprocess.run(
         ["npm", "run", "build"], cwd=SOURCES, env=os.environ | {"PATH": path}, check=True
@@ -37,5 +40,7 @@ def build() -> None:
 if __name__ == "__main__":
     if "--check" not in sys.argv:
         build()
+    elif protocol.FILE.read_text() != protocol.source():
+        sys.exit("protocol.ts differs from the Python messages. Run: make bundles")
     elif STAMP.read_text() != source_hash():
         sys.exit("The bundles are older than labextension/. Run: make bundles")

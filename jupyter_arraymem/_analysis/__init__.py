@@ -1,1 +1,1 @@
-"""Integers in; verdicts, promises and routes out. It never touches an object of the user's."""
+"""These algorithms turn the graph's integers into verdicts and routes. They touch no object."""

@@ -1,4 +1,4 @@
-"""Weighs plain Python objects by the roots that keep them alive."""
+"""This module weighs plain Python objects by the roots that keep them alive."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ _WORTH_A_SET = 4096
 
 
 class Objects:
-    """Of what the notebook alone holds. What a library or native code holds too has no label."""
+    """These are the plain objects that only the notebook holds, by the roots that keep them."""
 
     def __init__(self, cohorts: Cohorts, roots: list[list[int]]) -> None:
         self._cohorts, self._roots, self._retainer_sets = cohorts, roots, RetainerSets()

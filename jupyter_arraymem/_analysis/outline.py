@@ -1,4 +1,4 @@
-"""Turns verdicts into a snapshot's rows. An *outline* is a snapshot that has no paths yet."""
+"""This module turns verdicts into an *outline*: a snapshot that has no paths yet."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -141,7 +141,7 @@ def _device_order(name: str) -> tuple[bool, str, int, str]:
 
 
 class Listing(NamedTuple):
-    """It is plain data, so it can describe blocks after they have died."""
+    """A listing describes blocks as buffers. It is plain data, so it works after they have died."""
 
     retainer_sets: BlockRetainers
     names: Names

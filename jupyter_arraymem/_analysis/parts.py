@@ -1,4 +1,4 @@
-"""Sums blocks up their paths, into parts."""
+"""This module sums blocks up their paths, into parts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
@@ -7,8 +7,7 @@ from operator import attrgetter
 
 from .._model.block import Block
 from .._model.parts import DEEPEST, OWN, TRAITS, Part, whole_of
-from .._model.path import UNSPELLED
-from .._model.path_tree import RetainerPaths
+from .._model.path import UNSPELLED, RetainerPaths
 
 Traits = Mapping[str, Collection[Block]]
 """The blocks that have each trait."""
@@ -31,6 +30,8 @@ def leaf(name: str, blocks: Collection[Block], traits: Traits) -> Part:
 
 
 class _Branches:
+    """This has the bytes at each node of some paths, from which it makes the parts."""
+
     def __init__(self, ways: RetainerPaths, blocks: Collection[Block], traits: Traits) -> None:
         self._paths, self._ends, self._traits = ways.paths, ways.ends, traits
         self._lost: dict[int, list[Block]] = defaultdict(list)

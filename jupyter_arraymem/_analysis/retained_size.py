@@ -1,4 +1,4 @@
-"""What dropping some roots gives back."""
+"""A root's retained size is what dropping it gives back, which its retainer sets tell."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Roots as numbers, and labels: the sets of roots that keep something alive."""
+"""A root is a number, and a retainer set is all the roots that keep one thing alive."""
 
 from array import array
 from bisect import bisect_left
@@ -31,7 +31,7 @@ FIRST_LIBRARY, FIRST_HISTORY = root_number("library"), root_number("traceback")
 
 
 class RetainerSet:
-    """There is one for each set of roots, so labels are compared and hashed by identity."""
+    """These roots keep something alive. Each set exists once, so sets compare by identity."""
 
     __slots__ = ("external_roots", "history", "holder", "roots", "variables")
 
@@ -58,7 +58,7 @@ class RetainerSet:
 
 
 class RetainerColumn(Sequence[RetainerSet]):
-    """A label for each of many things, stored as a number."""
+    """This has the retainer set of each of many things, stored as a number."""
 
     def __init__(self, retainer_sets: list[RetainerSet], numbers: "array[int]") -> None:
         self.retainer_sets, self.numbers = retainer_sets, numbers
@@ -76,6 +76,8 @@ class RetainerColumn(Sequence[RetainerSet]):
 
 
 class RetainerSets:
+    """This makes retainer sets, and gives the same object for the same roots."""
+
     def __init__(self) -> None:
         self.garbage = RetainerSet((GARBAGE,))
         """Stands for no root at all."""

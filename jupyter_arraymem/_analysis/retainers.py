@@ -1,6 +1,6 @@
-"""Passes labels down from the roots, through the part of the graph that can reach an array.
+"""This module passes retainer sets down from the roots, to all that can reach an array.
 
-A node with one retainer has that retainer's label. So only the *heads* of such chains need work.
+A node with one retainer has that retainer's set. So only the *heads* of such chains need work.
 """
 
 from array import array
@@ -15,6 +15,8 @@ _AT_ONCE = _MANY_HEADS = 2**15
 
 
 class RetainerGraph:
+    """This is the graph with its edges reversed, and cut into chains."""
+
     def __init__(
         self,
         graph: Graph,

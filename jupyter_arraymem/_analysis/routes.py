@@ -1,4 +1,4 @@
-"""Finds the ways from a root to its blocks, as nodes."""
+"""This module finds the routes from a root to its blocks, as nodes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -16,7 +16,7 @@ from .search import CONTAINERS, Phases, Search, Weights, leading_to
 
 @dataclass
 class RouteTree:
-    """The routes from one root."""
+    """These are the routes from one root."""
 
     ends: dict[Block, int] = field(default_factory=dict)
     parents: dict[int, int] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class RouteTree:
 
 
 class _Claimants:
-    """The nodes that claim some blocks. Most blocks have one."""
+    """These nodes claim some blocks. Most blocks have one."""
 
     def __init__(self, holdings: Holdings, blocks: Collection[Block]) -> None:
         positions = holdings.claimed.positions_of(blocks)
@@ -48,6 +48,8 @@ class _Claimants:
 
 
 class Routes:
+    """This answers which nodes lead to which, in the notebook and in libraries."""
+
     def __init__(self, holdings: Holdings, retainers: RetainerGraph, in_library: Ints) -> None:
         self._holdings = holdings
         self._graph = holdings.graph

@@ -1,4 +1,4 @@
-"""Finds the way that a person would take: the one with the least toll, and then a short one."""
+"""This module finds the route that a person would take: the cheapest, and then a short one."""
 
 from collections import deque
 from collections.abc import Container, Iterable, Sequence
@@ -21,6 +21,8 @@ Phases = Sequence[Sequence[Sequence[int]]]
 
 
 class Weights(Protocol):
+    """These tell a search what each route costs."""
+
     def cost(self, node: int) -> int:
         """For passing through it."""
 
@@ -29,6 +31,8 @@ class Weights(Protocol):
 
 
 class Search:
+    """This is one search for the cheapest routes to some nodes."""
+
     def __init__(
         self,
         graph: Graph,

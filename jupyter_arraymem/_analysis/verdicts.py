@@ -1,4 +1,4 @@
-"""Labels every block with the roots that keep it alive. See docs/verdicts.md."""
+"""This module finds, for every block, the roots that keep it alive."""
 
 from array import array
 from bisect import bisect_left
@@ -12,8 +12,7 @@ from operator import add, attrgetter, is_not
 from .._heap.graph import Columns, Ints, zeros
 from .._model.block import Block
 from .._model.blocks import Blocks, compact
-from .hidden import link_lenders
-from .holdings import Holdings
+from .holdings import Holdings, link_lenders
 from .retainer_sets import FIRST_LIBRARY, NATIVE, UNKNOWN, RetainerColumn, RetainerSet, RetainerSets
 from .retainers import RetainerGraph
 from .routes import Routes, search_libraries
@@ -22,7 +21,7 @@ Groups = dict[RetainerSet, Blocks]
 
 
 class BlockRetainers(dict[Block, RetainerSet]):
-    """Gives the label of any block of an analysis. Only blocks that are objects are its keys."""
+    """This gives any block's retainer set. Only the blocks that are objects are its keys."""
 
     def __init__(
         self,
@@ -61,6 +60,8 @@ class BlockRetainers(dict[Block, RetainerSet]):
 
 @dataclass(frozen=True)
 class Verdicts:
+    """These are all the blocks of one scan, each with the roots that keep it alive."""
+
     blocks: Blocks
     """Every block that is memory."""
     held_by: BlockRetainers

@@ -1,4 +1,4 @@
-"""What would die if some references went. It sees through caches with weak keys."""
+"""This module tells what would die if some references went. It sees through weak caches."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ ALL = 2**31
 
 
 class CacheEntry(NamedTuple):
-    """The cache holds `parts` for as long as `key` lives. All are nodes."""
+    """A weak cache holds `parts` for as long as `key` lives. All are nodes."""
 
     key: int
     parts: Sequence[int]
@@ -23,6 +23,8 @@ class CacheEntry(NamedTuple):
 
 @dataclass
 class Change:
+    """A change is the roots and the references that would go."""
+
     dropped: set[int] = field(default_factory=set)
     """Roots."""
     cuts: Counter[tuple[int, int]] = field(default_factory=Counter)
@@ -36,6 +38,8 @@ class Change:
 
 
 class WhatIf:
+    """This tries changes on the graph, and leaves it as it was."""
+
     def __init__(
         self, holdings: Holdings, caches: Mapping[int, list[CacheEntry]], pinned: Collection[int]
     ) -> None:

@@ -18,7 +18,7 @@ _FOR_ALL = (
     Flag("--json", "print one JSON document"),
 )
 _EPILOGUE = """\
-A TARGET is a root (params, Out[3], traceback), a path (state.opt[0]['w']) or a buffer id.
+A TARGET is a variable, an output (Out[3]), traceback, a path (state.opt[0]['w']) or a buffer id.
 `free` also takes `outputs` and `tracebacks`. Freeing a variable deletes it.
 
 examples:
@@ -35,6 +35,8 @@ _LONGEST_LINE = 20_000
 
 
 class _Parser(argparse.ArgumentParser):
+    """This parser raises an InputError, where argparse would exit."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{printable(shortened(message, 200))}. For help: %live_arrays?")
 

@@ -1,4 +1,4 @@
-"""Reports over an ipyparallel cluster. Only JSON text crosses the wire."""
+"""This module runs a command on an ipyparallel cluster. Only JSON text crosses the wire."""
 
 import json
 import re

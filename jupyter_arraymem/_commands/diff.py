@@ -34,7 +34,7 @@ class Mark(Command[Notebook, Snapshot]):
 
 @dataclass(frozen=True)
 class Compare(Command[Notebook, tuple[Diff, bool]]):
-    """What changed since then, or since the last report."""
+    """List what has changed since then, or since the last report."""
 
     name, usage, takes = "diff", "[NAME | FILE]", range(2)
     since: str | None = None

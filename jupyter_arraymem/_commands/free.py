@@ -22,7 +22,7 @@ from .merging import Answers
 
 @dataclass(frozen=True)
 class Free(ClusterCommand[Release]):
-    """Give back what only history holds, or the targets."""
+    """Give back what only old outputs and errors hold, or the targets."""
 
     name, usage, takes = "free", "[TARGET ...]", range(sys.maxsize)
     flags = (

@@ -10,7 +10,7 @@ from .base import Command, Notebook
 
 @dataclass(frozen=True)
 class ShowHistory(Command[Notebook, tuple[History, bool]]):
-    """Each cell's bytes and peak, and the roots that keep growing."""
+    """List each cell's bytes and peak, and what keeps growing."""
 
     name = "history"
 

@@ -1,4 +1,4 @@
-"""Makes a page: the views choose its rows, and only those rows' paths are spelled."""
+"""This module makes a page: the views choose its rows, and only their paths are spelled."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -13,11 +13,10 @@ from .._heap import backend
 from .._libraries import catalog
 from .._libraries.adapter import Adapter, Allocator, defines
 from .._model import __version__, codec, files
-from .._model.account import Process
 from .._model.block import HOST
 from .._model.errors import InputError, NoRoomError
 from .._model.outcomes import History
-from .._model.records import HOLDERS
+from .._model.records import HOLDERS, Process
 from .._model.runs import Runs, largest_few
 from .._model.selection import Filter, names_device
 from .._model.sizes import parse_size
@@ -46,7 +45,7 @@ _FILTERS = (
 @codec.written_with(query=codec.never)
 @dataclass(frozen=True)
 class Report(ClusterCommand[Snapshot]):
-    """Which buffers are alive, and who holds each."""
+    """Show which buffers are alive, and who holds each."""
 
     name = ""
     flags = (

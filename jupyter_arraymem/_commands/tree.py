@@ -19,7 +19,7 @@ from .merging import Answers, Rule
 
 @dataclass(frozen=True)
 class ShowTree(ClusterCommand[Tree]):
-    """Bytes by part, role, dtype or device."""
+    """Split the bytes by part, role, dtype or device."""
 
     name, usage, takes = "tree", "[TARGET]", range(2)
     flags = (

@@ -23,7 +23,7 @@ from .merging import Answers
 
 @dataclass(frozen=True)
 class Why(ClusterCommand[Explanation]):
-    """Who holds it, and how to free it."""
+    """Tell who holds it, and how to free it."""
 
     name, usage, takes, flags = "why", "TARGET", range(1, 2), (ENGINES,)
     in_detail: bool = True

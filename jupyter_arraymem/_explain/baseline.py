@@ -1,12 +1,11 @@
-"""A report as a later `diff` needs it: what is freed can no longer be spelled."""
+"""A baseline keeps a report for a later `diff`, when what is freed can no longer be spelled."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
 from typing import NamedTuple
 
-from .._model.path import UNSPELLED
-from .._model.path_tree import RetainerPaths
+from .._model.path import UNSPELLED, RetainerPaths
 from .._model.records import Buffer
 from .._model.snapshot import Snapshot
 from .._scan.analysis import Analysis
@@ -16,6 +15,8 @@ _MOST_ROOTS = 200
 
 
 class Baseline(NamedTuple):
+    """This is an earlier snapshot, with what it takes to spell its paths."""
+
     snapshot: Snapshot
     ways: Iterable[tuple[str, RetainerPaths]] = ()
     """By root. They stand in for the paths that the snapshot lacks."""

@@ -13,9 +13,8 @@ from .._model.sizes import TINY
 from .._model.text import short_path
 from .._scan.analysis import Analysis, HeapAnalysis
 from .._scan.would_free import WouldFree
-from .attachments import Attachments
-from .contents import TargetContents
-from .targets import Target
+from .sharing import Attachments
+from .targets import Target, TargetContents
 
 _MOST_SEARCHES = 20
 

@@ -1,4 +1,4 @@
-"""Names `keep` where a stored error holds much, which `free` would drop with it."""
+"""This module suggests `keep` where a stored error holds much, which `free` would drop."""
 
 import re
 from collections import Counter

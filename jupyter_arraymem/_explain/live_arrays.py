@@ -1,4 +1,4 @@
-"""Picks one array for each buffer that is still in use."""
+"""This module picks one array for each buffer that is still in use."""
 
 from operator import call
 from typing import Any

@@ -1,4 +1,4 @@
-"""What each buffer is for. See "Roles" in docs/parts.md."""
+"""This module tells from its path what a buffer is for: weights, gradients and so on."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,8 +7,7 @@ from functools import lru_cache
 from .._libraries.adapter import Autograd
 from .._model.block import Block
 from .._model.parts import Role
-from .._model.path import GRAPH
-from .._model.path_tree import RetainerPaths
+from .._model.path import GRAPH, RetainerPaths
 from .._scan.analysis import Analysis
 
 _RANKS: tuple[Role, ...] = ("other", "weights", "activations", "gradients", "optimizer")

@@ -1,4 +1,4 @@
-"""Looks up what the user typed: a root, a path or a buffer id."""
+"""This module looks up what the user typed (a root, a path or an id), and what that contains."""
 
 import difflib
 import re
@@ -7,18 +7,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._analysis.retainer_sets import root_number, serial_of
 from .._heap import static, steps
 from .._heap.boundary import module_dict
 from .._heap.capture import are_leaves
 from .._hosts.host import TRACEBACK, Host, Source, variable
+from .._model.block import Block
 from .._model.blocks import Blocks, joined
 from .._model.errors import InputError
 from .._model.path import NO_KEY, Step, parse_path
+from .._model.records import Program
+from .._model.sizes import NOTABLE
 from .._model.text import name_list, printable, quoted, shortened
-from .._scan.analysis import Analysis
+from .._scan.analysis import Analysis, HeapAnalysis
 
 BUFFER_ID = re.compile(r"b\d+")
 _STEPS_IN_A_SLOT = 8
@@ -29,7 +32,7 @@ _Origin = tuple[int | Source | None, Any, list[Step]]
 
 
 class UnknownTargetError(InputError):
-    """Well formed, but it names nothing that is alive."""
+    """The target is well formed, but names nothing that is alive."""
 
 
 @dataclass(frozen=True)
@@ -206,3 +209,45 @@ def _unknown(scan: Analysis, text: str) -> InputError:
         return UnknownTargetError(cause)
     hint = f"Roots include {choices}" if choices else "No root holds a buffer"
     return UnknownTargetError(f"{cause} {hint}; %live_arrays lists them all.")
+
+
+class TargetContents(NamedTuple):
+    """These are the Python objects, programs and cached constants that a target keeps alive."""
+
+    python: int | None
+    programs: tuple[Program, ...]
+    unmeasured: tuple[str, ...]
+    constants: set[Block]
+    """The buffers that libraries' caches keep until the target dies."""
+    is_held_outside: bool = False
+
+    @property
+    def is_much(self) -> bool:
+        is_large = (self.python or 0) >= NOTABLE
+        return bool(is_large or self.programs or self.unmeasured or self.constants)
+
+    @property
+    def is_worth_freeing(self) -> bool:
+        return self.is_much and not self.is_held_outside
+
+
+def contents_of(scan: Analysis, target: Target) -> TargetContents:
+    if not (isinstance(scan, HeapAnalysis) and scan.python and target.nodes):
+        return TargetContents(None, (), (), set())
+    graph = scan.heap.holdings.graph
+    parents = graph.unsearched(scan.heap.boundary_around(target.nodes))
+    reached = graph.search(target.nodes, parents)
+    # What a library holds too is most often the library's own, such as a logger.
+    is_the_notebooks = any(map(scan.python.objects.has, target.nodes))
+    own = filter(scan.python.objects.has, reached) if is_the_notebooks else reached
+    are_weighed = is_the_notebooks or scan.python.total is not None
+    most = scan.python.compiled_functions(lambda node: parents[node] > 0)
+    # Other functions, a library's too, may have the same name.
+    programs = (p for p in scan.outline.programs or () if most[p.name])
+    return TargetContents(
+        sum(map(graph.sizes.__getitem__, own)) if are_weighed else None,
+        tuple(replace(p, count=min(p.count, most[p.name])) for p in programs),
+        scan.python.kinds_among(lambda node: parents[node] > 0),
+        scan.simulator.released_with(target.roots, target.nodes) if most else set(),
+        is_held_outside=not is_the_notebooks,
+    )

@@ -1,4 +1,4 @@
-"""`tree`: the bytes of the notebook or of a target, by part, role, dtype or device."""
+"""This module splits the bytes of the notebook or of a target by part, role, dtype or device."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -11,8 +11,7 @@ from .._heap.paths import Effort
 from .._model.block import Block
 from .._model.blocks import joined
 from .._model.parts import DEEPEST, NOTEBOOK, Grouping, Part, Role, Tree, down_to, merged, whole_of
-from .._model.path import GRAPH, UNSPELLED
-from .._model.path_tree import RetainerPaths
+from .._model.path import GRAPH, UNSPELLED, RetainerPaths
 from .._model.records import HISTORY
 from .._scan.analysis import Analysis
 from .._scan.scan import MOST_IN_A_REPORT

@@ -1,4 +1,4 @@
-"""`why`: who holds a target, where it was made, and how to free it."""
+"""This module gathers who holds a target, where it was made, and how to free it."""
 
 import linecache
 import os
@@ -22,13 +22,12 @@ from .._model.runs import Run, Runs, largest_few
 from .._model.snapshot import largest_first
 from .._model.text import as_target, free_command, printable, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
-from .contents import contents_of
 from .free_advice import advise
 from .keep_hint import keep_hint
 from .remedies import remedies
 from .remedies.draft import Obstacle, Proven
 from .sharing import views_that_keep
-from .targets import Target
+from .targets import Target, contents_of
 from .tree import parts
 
 _FEW_BUFFERS = 4

@@ -1,1 +1,1 @@
-"""Captures the heap as integers, and spells paths through it. Knows no library and no host."""
+"""This package captures the heap as integers, and spells paths through it. It knows no host."""

@@ -1,4 +1,4 @@
-"""Runs several steps with nothing in between.
+"""This module runs several steps with nothing in between.
 
 Python switches threads and handles an interrupt only between bytecodes. A chain of calls that are
 all written in C has none, so no other thread can see what the chain holds or change what it reads.
@@ -21,7 +21,7 @@ _RESTORE = {True: gc.enable, False: gc.disable}
 
 
 class Action(map):  # type: ignore[type-arg]
-    """A call that is made anew each time the step is advanced."""
+    """An action is a call that is made anew each time that it is advanced."""
 
 
 def later(function: Callable[..., Any], *arguments: Any) -> Action:

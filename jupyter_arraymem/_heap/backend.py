@@ -1,4 +1,4 @@
-"""Chooses between the compiled capture and its twin."""
+"""This module chooses between the compiled capture and its twin in Python."""
 
 import os
 from importlib import import_module

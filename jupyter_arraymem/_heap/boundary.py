@@ -1,4 +1,4 @@
-"""Where the notebook ends: modules and their classes. Without walls, a function reaches all."""
+"""The notebook ends at modules and their classes. Without that boundary, a function reaches all."""
 
 import os
 import sys

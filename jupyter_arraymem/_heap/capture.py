@@ -1,4 +1,4 @@
-"""Records objects as nodes: their addresses, classes, sizes, reference counts and edges."""
+"""A capture records objects as nodes: their addresses, classes, sizes, counts and edges."""
 
 import gc
 import io
@@ -50,7 +50,7 @@ Groups = defaultdict[int, list[Any]]
 
 
 class Items(NamedTuple):
-    """Stands for the leaves in a C array of references, whose owner is held while it is read."""
+    """This stands for the leaves in a C array of references, whose owner is held meanwhile."""
 
     address: int
     length: int
@@ -61,7 +61,7 @@ def are_leaves(values: Iterable[object]) -> Iterable[bool]:
 
 
 class Capture:
-    """The columns of a capture. It keeps no reference to any object that it records."""
+    """A capture is columns of integers. It keeps no reference to any object that it records."""
 
     loops: Loops
     weighs_all = True
@@ -161,6 +161,8 @@ class Capture:
 
 
 class CompiledCapture(Capture):
+    """This is the capture that `_compiled.c` makes."""
+
     def __init__(self, *arguments: Any) -> None:
         from . import _compiled
 

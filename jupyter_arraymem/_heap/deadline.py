@@ -1,4 +1,4 @@
-"""The time limit of one analysis, in this thread's CPU time: a busy machine changes no answer."""
+"""A scan's time limit is in this thread's CPU time, so that a busy machine changes no answer."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -9,13 +9,15 @@ _T = TypeVar("_T")
 
 
 class Limits(NamedTuple):
+    """These bound the time and the memory of one scan."""
+
     seconds: float
     objects: int = 2**28
     """The most that a capture may record, which bounds its memory."""
 
 
 class Deadline:
-    """Past it, or past so many objects, work stops with a TimeoutError."""
+    """Past the deadline, or past so many objects, work stops with a TimeoutError."""
 
     def __init__(self, seconds: float, most_objects: int = Limits(0).objects) -> None:
         self.most_objects = most_objects

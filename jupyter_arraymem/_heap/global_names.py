@@ -1,4 +1,4 @@
-"""Reads from a function's bytecode which global names it uses."""
+"""This module reads from a function's bytecode which global names it uses."""
 
 import dis
 import re
@@ -18,7 +18,7 @@ _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 
 
 class GlobalNames(NamedTuple):
-    """The global names in some code, and in the functions and classes that it defines."""
+    """These are the global names in some code, and in all that it defines."""
 
     read: tuple[str, ...]
     written: tuple[str, ...]

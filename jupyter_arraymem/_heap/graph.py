@@ -1,4 +1,4 @@
-"""The heap as integers. A node is a position in each column; node 0 stands for nothing."""
+"""The graph is the heap as integers. A node is a position in each column, and 0 is no node."""
 
 from array import array
 from collections import deque
@@ -31,7 +31,7 @@ def fill(column: Any, places: Iterable[int], values: Iterable[int]) -> None:
 
 
 class Loops(Protocol):
-    """The loops over every integer, compiled or not. Each fills the last of its arrays."""
+    """These loop over every integer, compiled or not. Each fills the last of its arrays."""
 
     def subtract(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
     def search(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
@@ -125,7 +125,7 @@ class Edges:
 
 
 class Hidden(Mapping[int, Sequence[int]]):
-    """Edges by the node that they leave. The many nodes that have just one share a column."""
+    """These are edges by the node that they leave. The many nodes with just one share a column."""
 
     def __init__(self, rows: Mapping[int, Sequence[int]] | None = None) -> None:
         self.rows = dict(rows or {})
@@ -146,6 +146,8 @@ class Hidden(Mapping[int, Sequence[int]]):
 
 @dataclass
 class Graph(Edges):
+    """This is the whole captured heap: its edges, and what is known of each node."""
+
     external_refs: Ints
     """Each node's references beyond the edges into it. Unless 0, something unseen holds it."""
     collectable: range
@@ -207,6 +209,8 @@ class Graph(Edges):
 
 
 class Columns(NamedTuple):
+    """This works on whole columns of integers, with no Python for each of them."""
+
     loops: Loops
     deadline: Deadline
 

@@ -1,4 +1,4 @@
-"""Keeps an analysis from leaving a mark, also when it fails, is interrupted or is forked."""
+"""This module keeps a scan from leaving a mark, also if it fails, is interrupted or is forked."""
 
 import gc
 import os
@@ -20,6 +20,8 @@ _QUICK_SWITCH = 2e-5
 
 @dataclass
 class _State:
+    """This is what the scans of one process share."""
+
     lock: threading.RLock = field(default_factory=threading.RLock)
     undo: list[Callable[[], object]] = field(default_factory=list)
     """What puts the interpreter back as the running analyses found it, innermost last."""

@@ -1,4 +1,4 @@
-"""Spells routes, which are nodes, by following their addresses from their starts."""
+"""This module spells routes, which are nodes, by following their addresses from their starts."""
 
 import gc
 import re
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from .._model.block import Block
 from .._model.lazy import lazy
-from .._model.path_tree import PathTree, RetainerPaths
+from .._model.path import PathTree, RetainerPaths
 from . import steps
 from .atomic import at_once, later
 from .deadline import Deadline
@@ -22,11 +22,15 @@ _WORTH_A_BATCH = 16
 
 
 class Library(Protocol):
+    """This is what spelling needs to know of the libraries."""
+
     def steps(self, parent: Any) -> Iterable[tuple[str, object]]: ...
     def public_steps(self, parent: Any) -> Iterable[PublicStep]: ...
 
 
 class Start(NamedTuple):
+    """A start is the object at which a path begins, with its name."""
+
     value: object
     head: str
     step: str = ""
@@ -37,6 +41,8 @@ class Start(NamedTuple):
 
 
 class Effort(NamedTuple):
+    """An effort says how much work a path is worth."""
+
     most_objects: float = float("inf")
     """Of those that take long. The nearest are spelled first."""
     last_step: str | None = None
@@ -44,7 +50,7 @@ class Effort(NamedTuple):
 
 
 class Spelling:
-    """Until it is dropped, it holds the objects on the way."""
+    """This spells the routes of one tree. Until it is dropped, it holds the objects on the way."""
 
     def __init__(
         self,

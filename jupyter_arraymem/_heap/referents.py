@@ -1,4 +1,4 @@
-"""Lists the objects that another refers to, without ever taking a reference to a dead one.
+"""This module lists what an object refers to, and never takes a reference to a dead one.
 
 Compiled code may still point at an object whose reference count is zero. Before Python 3.12.6
 `_asyncio` shows the collector its free list, and NumPy 2.4 destroys an array's item before it

@@ -1,4 +1,4 @@
-"""Reads objects and classes without running any Python code."""
+"""This module reads objects and classes without running any Python code."""
 
 import ctypes
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""The steps that lead out of an object: as Python where there is a spelling, else in brackets.
+"""A step leads out of an object. It is spelled as Python where it can be, and else in brackets.
 
 One listing of them serves both to spell a path and to follow a typed one.
 """
@@ -15,8 +15,8 @@ from .._model.errors import logged
 from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
 from . import static
 from .atomic import at_once, later
-from .frames import has_own_locals, read_locals
 from .referents import referents
+from .stacks import has_own_locals, read_locals
 
 NamedEdges = Iterator[tuple[str, object]]
 LibrarySteps = Callable[[Any], Iterable[tuple[str, object]]]
@@ -43,7 +43,7 @@ _GETTERS: tuple[tuple[type, tuple[str, ...]], ...] = (
 
 
 class PublicStep(NamedTuple):
-    """A step as people type it, which passes over a library's inner objects."""
+    """This is a step as people type it, which passes over a library's inner objects."""
 
     step: str
     child: object
@@ -52,6 +52,8 @@ class PublicStep(NamedTuple):
 
 
 class Spelled(NamedTuple):
+    """This is a step that has been found, with where it leads."""
+
     step: str
     child: object
     owner: object
@@ -59,13 +61,15 @@ class Spelled(NamedTuple):
 
 
 class VirtualParent:
-    """Stands for a parent that is no object, and has just these steps."""
+    """This stands for a parent that is no object, and has just these steps."""
 
     def __init__(self, edges: NamedEdges) -> None:
         self.edges = list(edges)
 
 
 class _Everything:
+    """This collection contains every address."""
+
     def __contains__(self, key: object) -> bool:
         return True
 
@@ -285,12 +289,13 @@ def _items(items: list[tuple[object, object]], wanted: Container[int]) -> NamedE
 
 
 def _key_text(key: Any) -> str | None:
-    """NumPy's scalars, which a sweep over `np.logspace` has, equal Python's and hash like them."""
+    """Spells a key. A library's scalar, as in a sweep, is spelled as the Python value it equals."""
 
     def plain(part: Any) -> Any:
         cls = type(part)
-        is_numpys = static.is_builtin(cls) and static.module_name(cls) == "numpy"
-        return part.item() if is_numpys and _SCALAR.fullmatch(static.qualified_name(cls)) else part
+        is_a_scalar = static.is_builtin(cls) and _SCALAR.fullmatch(static.qualified_name(cls))
+        item = static.class_attribute(cls, "item") if is_a_scalar else None
+        return item(part) if type(item) is types.MethodDescriptorType else part
 
     return literal(key) or literal(
         tuple(map(plain, key[:17])) if type(key) is tuple else plain(key)

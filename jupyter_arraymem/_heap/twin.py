@@ -1,4 +1,4 @@
-"""The capture in Python: for where there is no compiler, and to hold the C to.
+"""This is the capture in Python, for where there is no compiler, and to hold the C to.
 
 Like the C it sees one instant, so its pass is written as steps that run with no bytecode between.
 It leaves the libraries' objects unweighed: that would take as long as all the rest of a report.
@@ -29,6 +29,8 @@ _is_metaclass = vars(type)["__subclasscheck__"].__get__(type)
 
 
 class PythonCapture(Capture):
+    """This gives the same graph as the compiled capture, more slowly."""
+
     loops = twin_loops
     living_items = staticmethod(living_items)
     weighs_all = False
@@ -108,7 +110,7 @@ class PythonCapture(Capture):
 
 
 class _Pass:
-    """The steps of one pass, and the columns that they fill."""
+    """These are the steps of one pass, and the columns that they fill."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The loops of loops.h over integers, in Python. graph.py says what they mean."""
+"""These are the loops of loops.h, in Python. graph.py says what they mean."""
 
 from array import array
 from collections import defaultdict

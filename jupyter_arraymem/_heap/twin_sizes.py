@@ -25,6 +25,8 @@ _flags_of = vars(type)["__flags__"].__get__
 
 
 class SizeCounter:
+    """This adds up the size of each object in one pass."""
+
     def __init__(self, leaves: Iterable[type], deadline: Deadline) -> None:
         self._deadline = deadline
         self._leaf_classes = frozenset(map(id, leaves))

@@ -1,1 +1,1 @@
-"""Where roots come from: the places in which a host keeps variables and history."""
+"""This package finds the roots: the places in which a host keeps variables and history."""

@@ -1,4 +1,4 @@
-"""What Colab and the debugger keep of the notebook's values. It is history, as `Out` is."""
+"""Colab and the debugger keep copies of the notebook's values, which are history as `Out` is."""
 
 import ctypes
 import sys
@@ -19,6 +19,8 @@ _context_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
 
 
 class Copy(NamedTuple):
+    """This is one reference that a host keeps to a value of the notebook."""
+
     keeper: str
     """The name of its root, if it is a copy of no variable or output."""
     slot: RootSlot

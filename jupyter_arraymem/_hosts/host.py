@@ -1,4 +1,4 @@
-"""A host's roots, as the entries of dictionaries that hold them."""
+"""A host is what runs the user's code. Its roots are entries of its dictionaries."""
 
 import sys
 from collections import deque
@@ -10,7 +10,7 @@ from operator import call, is_, not_
 from types import FrameType, ModuleType
 from typing import Any
 
-from .._heap import frames, static
+from .._heap import stacks, static
 from .._heap.capture import are_leaves
 from .._model.path import is_name, literal
 from .._model.peaks import Peak
@@ -27,7 +27,7 @@ PYTHONS_NAMES = frozenset(
 
 @dataclass(slots=True)
 class RootSlot:
-    """An entry of a dictionary, be it a namespace or an object's `__dict__`; or of a list."""
+    """This is an entry of a namespace, of an object's `__dict__` or of a list."""
 
     container: Any
     key: Any
@@ -61,7 +61,7 @@ class RootSlot:
     def clearing(self) -> Callable[[], object]:
         """What empties the slot. But for a frame's, it runs no bytecode."""
         if self.frame is not None:
-            return partial(frames.clear_local, self.frame, self.key)
+            return partial(stacks.clear_local, self.frame, self.key)
         if self.blank is DELETE:
             return partial(dict.pop, self.container, self.key, None)
         kind = list if type(self.container) is list else dict
@@ -70,7 +70,7 @@ class RootSlot:
 
 @dataclass(slots=True)
 class Source:
-    """Slots that are emptied together: a variable, an output or a stored error."""
+    """A source is the slots that are emptied together: a variable, an output or an error."""
 
     name: str
     holder: Holder
@@ -86,7 +86,7 @@ class Source:
 
 @dataclass
 class Host:
-    """It refers to containers and keys only: holding a value would shift its reference count."""
+    """This has a host's roots, by container and key: holding a value would shift its count."""
 
     namespace: dict[Any, Any]
     gone: deque[str]

@@ -1,4 +1,4 @@
-"""The one table of the places where IPython keeps outputs and errors.
+"""This is the one table of the places where IPython keeps outputs and errors.
 
 Both the verdicts and `free` read it, so what is promised is what is dropped.
 """

@@ -1,4 +1,4 @@
-"""Where a running cell is, as its editor numbers the lines."""
+"""This module tells where a running cell is, as its editor numbers the lines."""
 
 import os
 import selectors
@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from types import CodeType
 
 from .._heap.stacks import Position, line_of
-from .pause import WAITING
+from .pending_calls import WAITING
 
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MESSAGING = tuple(f"{os.sep}{name}{os.sep}" for name in ("ipykernel", "jupyter_client", "zmq"))
@@ -17,6 +17,8 @@ _MAGIC = "%live_arrays"
 
 
 class Lines:
+    """This maps a thread's stack to the lines of one cell."""
+
     def __init__(self, source: str, runs_code: CodeType) -> None:
         """`runs_code` is the shell's function that calls a cell's statements."""
         self._source, self._runs_code = source, runs_code

@@ -1,16 +1,30 @@
-"""Running functions' variables as roots."""
+"""This module finds the roots of running functions, and those of a script outside IPython."""
 
 import sys
+from collections import deque
 from collections.abc import Iterable
 from functools import partial
 from operator import call
 from types import FrameType
 from typing import Any
 
-from .._heap import boundary, frames, stacks, static
+from .._heap import boundary, stacks, static
+from .._heap.boundary import module_dict
 from .._heap.capture import are_leaves
 from .._model.path import is_name
-from .host import Host, RootSlot, Source, in_globals, is_dunder, keys_of_objects
+from .host import (
+    MOST_GONE,
+    TRACEBACK,
+    Host,
+    RootSlot,
+    Source,
+    in_globals,
+    is_dunder,
+    keys_of_objects,
+    stored_error,
+)
+
+_gone: deque[str] = deque(maxlen=MOST_GONE)
 
 
 def add_running(host: Host) -> None:
@@ -44,7 +58,7 @@ def depths_of_the_shell(stack: list[FrameType]) -> list[int]:
 def _users_frames(host: Host, stack: list[FrameType]) -> list[FrameType]:
     """Outermost first. What has started the shell is no part of the notebook."""
     inside = reversed(stack[: max(depths_of_the_shell(stack), default=len(stack))])
-    return [f for f in inside if frames.has_own_locals(f) and is_users(f.f_globals, host)]
+    return [f for f in inside if stacks.has_own_locals(f) and is_users(f.f_globals, host)]
 
 
 def is_users(namespace: dict[str, Any], host: Host) -> bool:
@@ -62,12 +76,12 @@ def add_globals(host: Host, frame: FrameType) -> None:
 
 def add_locals(host: Host, frame: FrameType) -> None:
     """Count them among the user's variables, ahead of globals of the same name."""
-    if not frames.has_own_locals(frame):
+    if not stacks.has_own_locals(frame):
         return
     for source in host.sources:
         source.slots[:] = [s for s in source.slots if s.read is None or s.frame is not frame]
     host.sources[:] = [source for source in host.sources if source.slots]
-    copy, references = frames.read_locals(frame)
+    copy, references = stacks.read_locals(frame)
     host.containers.append(copy)
     for source in host.sources:
         if source.holder == "user" and source.name in copy:
@@ -79,3 +93,13 @@ def add_locals(host: Host, frame: FrameType) -> None:
         slot = RootSlot(copy, name, name, None, references + 1 - in_cell, frame)
         sources.append(Source(name, "user", [slot]))
     host.sources[:0] = sources
+
+
+def script_host() -> Host:
+    main = module_dict(sys.modules.get("__main__"))
+    host = Host(main, _gone, containers=[vars(sys)])
+    host.add_variables(main, [key for key in keys_of_objects(main) if not is_dunder(key)])
+    if slots := list(stored_error()):
+        host.sources.append(Source(TRACEBACK, "traceback", slots))
+    add_running(host)
+    return host

@@ -1,1 +1,1 @@
-"""The magic, the hooks, the comms and clusters: they parse, call and show."""
+"""This package loads the extension, and connects it to IPython and to the browser."""

@@ -1,4 +1,4 @@
-"""What the views are told unasked: that a cell began or ended, and its readings meanwhile."""
+"""The views are told unasked that a cell has begun or ended, and its readings meanwhile."""
 
 import threading
 from dataclasses import replace
@@ -14,8 +14,7 @@ from .._tracking.cell_log import CellLog
 from .._tracking.cells import Cell
 from .._tracking.clock import Clock, Moment
 from .._tracking.monitor import Monitor, Settings
-from .._tracking.readings import Curves
-from .._tracking.running_cell import RunningCell
+from .._tracking.readings import Curves, RunningCell
 from .._views import chart
 from .messages import News
 
@@ -26,6 +25,8 @@ _BEATS_PER_CHART = 8
 
 
 class Audience(Protocol):
+    """An audience is the widgets, or the sidebars."""
+
     @property
     def is_listening(self) -> bool: ...
 
@@ -33,6 +34,8 @@ class Audience(Protocol):
 
 
 class Broadcaster:
+    """This sends the news of each cell to every audience."""
+
     def __init__(self, clock: Clock, monitor: Monitor, log: CellLog, settings: Settings) -> None:
         self.audiences: list[Audience] = []
         self._clock, self._monitor, self._log, self._settings = clock, monitor, log, settings
@@ -83,7 +86,7 @@ class Broadcaster:
 
 
 class _Heartbeat:
-    """One cell's readings. They thin out, since a server keeps them for a page that is away."""
+    """This paces a cell's readings. They thin out, since a server keeps them for a closed page."""
 
     def __init__(self, moment: Moment, first_wait: float) -> None:
         self.sent = 0

@@ -26,6 +26,8 @@ _VIEW_MIME_TYPE = "application/vnd.jupyter.widget-view+json"
 
 
 class Sidebars:
+    """These are the comms that sidebars have opened."""
+
     def __init__(self, shell: Any, requests: Requests) -> None:
         self._shell = shell
         self._requests = requests

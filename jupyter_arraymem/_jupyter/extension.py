@@ -104,7 +104,7 @@ class Extension:
 
 
 class _WithRoom:
-    """IPython needs memory to show that there is none, and has no hook that comes before that."""
+    """This spends the reserve before IPython shows an error, since no hook comes that early."""
 
     def __init__(self, showtraceback: Callable[..., None]) -> None:
         self.__wrapped__ = showtraceback

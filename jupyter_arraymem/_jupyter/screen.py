@@ -1,4 +1,4 @@
-"""All that the widget or the sidebar shows, from one look: the page, open trees and remedies."""
+"""A screen is all that the widget or the sidebar shows: the page, open trees and remedies."""
 
 from contextlib import suppress
 from dataclasses import replace

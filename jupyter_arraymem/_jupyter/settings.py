@@ -1,4 +1,4 @@
-"""The settings, as traitlets."""
+"""These are the settings, as traitlets."""
 
 import math
 import re
@@ -30,6 +30,8 @@ else:  # It takes no subscript before traitlets 5.10.
 
 
 class _Size(_SizeTrait):
+    """This trait is a number of bytes, or a size as people type it."""
+
     info_text = "a size such as '2GiB', a number of bytes, or None"
 
     def validate(self, obj: Any, value: Any) -> str | float | None:
@@ -48,6 +50,8 @@ class _Size(_SizeTrait):
 
 
 class _Guard(_Size):
+    """This trait is a size, or a share of the limit."""
+
     info_text = "a size such as '12GiB', a share of the limit such as '90%', or None"
 
     def validate(self, obj: Any, value: Any) -> str | float | None:
@@ -73,7 +77,7 @@ def _share(value: object) -> float | None:
 
 
 class ArrayMem(Configurable):
-    """Settings of jupyter-arraymem."""
+    """These are the settings of jupyter-arraymem."""
 
     track = Bool(True, help="Record the arrays after each cell.").tag(config=True)
     notice_threshold = _Size(

@@ -1,1 +1,1 @@
-"""One adapter per array library, behind one interface."""
+"""This package has all that we know of each library: a file for a small one, or else a folder."""

@@ -1,4 +1,4 @@
-"""The adapters that are known, and those whose library is in use."""
+"""The catalog lists the libraries that we know, and tells which of them are in use."""
 
 import sys
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a library's containers can tell: their steps, their role, and the calls that empty them."""
+"""A container is a library's object that holds arrays, such as a model or a table."""
 
 from collections.abc import Callable, Iterable, Mapping
 from collections.abc import Container as Addresses
@@ -16,7 +16,7 @@ HiddenEdges = Callable[[Any], Iterable[tuple[str, object]]]
 
 
 class Container:
-    """For one class and those that derive from it. No method may run code of the user's."""
+    """This speaks for one class and those that derive from it. It may run no code of the user's."""
 
     cost = 0
     """Above 0, a path goes through it only if there is no other way."""

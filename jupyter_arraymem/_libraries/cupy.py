@@ -1,4 +1,4 @@
-"""CuPy: every array and view leads to one memory object, which the collector can follow to."""
+"""In CuPy every array and view leads to one memory object, which the collector can follow to."""
 
 import math
 import struct

@@ -1,4 +1,4 @@
-"""The changes that a library knows how to make, from which remedies are put together."""
+"""These are the changes that a library knows how to make, from which remedies are put together."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
@@ -28,7 +28,7 @@ Code = tuple[str | Steps, ...]
 
 
 class Rewrite(NamedTuple):
-    """A way to have a value without the memory behind it: a new object, or a change in place."""
+    """A rewrite keeps a value without the memory behind it, in a new object or in place."""
 
     kind: LossKind
     loses: str
@@ -51,7 +51,7 @@ class Rewrite(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A statement about an object, which changes it in place."""
+    """A call is a statement that changes an object in place. In `loses`, `<it>` is its name."""
 
     kind: LossKind
     loses: str

@@ -8,6 +8,8 @@ from .container import Container
 
 
 class EquinoxModule(Container):
+    """This tells which modules hold weights."""
+
     def role(self, cls: type) -> Role | None:
         """Other libraries make modules of solutions, solvers and functions too."""
         name = static.module_name(cls)

@@ -22,7 +22,7 @@ _VALUE = ("_raw_value", "raw_value", "value")
 
 
 class Wrapper(Container):
-    """A mapping that keeps its items in one dictionary."""
+    """This is a mapping that keeps its items in one dictionary."""
 
     gives_its_own_objects = False
 
@@ -38,7 +38,7 @@ class Wrapper(Container):
 
 
 class List(Container):
-    """It keeps its items as the attributes `0`, `1` and so on."""
+    """An NNX list keeps its items as the attributes `0`, `1` and so on."""
 
     def public_steps(self, parent: Any) -> Iterable[PublicStep]:
         return keyed(enumerate(_items(parent)))
@@ -48,12 +48,14 @@ class List(Container):
 
 
 class Dict(Container):
+    """An NNX dictionary keeps its items as attributes."""
+
     def public_steps(self, parent: Any) -> Iterable[PublicStep]:
         return keyed(list(dict.items(static.instance_dict(parent) or {})))
 
 
 class Variable(Container):
-    """It stands for its array."""
+    """An NNX variable stands for its array."""
 
     gives_its_own_objects = False
 
@@ -79,7 +81,7 @@ class Variable(Container):
 
 
 class Struct(Container):
-    """A frozen dataclass of Flax's, such as a `TrainState`."""
+    """This is a frozen dataclass of Flax's, such as a `TrainState`."""
 
     def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
         lost = f"any more training of {IT} until its opt_state is tx.init(params) again"

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from .._heap.atomic import Action
 from .._heap.capture import Items
 from .._heap.deadline import Deadline
-from .._model.account import Program
 from .._model.block import FreeMemory, Level, Levels, Usage
-from .._model.owners import Owners
+from .._model.blocks import Owners
+from .._model.records import Program
 from .adapter import Allocator
 
 

@@ -12,6 +12,8 @@ _WIDGETS = "ipywidgets.widgets.widget"
 
 
 class Widget(Container):
+    """A widget lets go of what it holds when it is closed."""
+
     def release(self, value: Any) -> Call | None:
         way, cuts = closing_of(value)
         lost = f"the {static.type_name(value)} widget"

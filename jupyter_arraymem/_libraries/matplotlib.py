@@ -10,6 +10,8 @@ from .ipywidgets import closing_of
 
 
 class Figure(Container):
+    """A figure goes once pyplot has closed it."""
+
     def release(self, value: Any) -> Call | None:
         registry = in_module("matplotlib._pylab_helpers", "Gcf")
         figures = static.class_attribute(registry, "figs") if registry else {}

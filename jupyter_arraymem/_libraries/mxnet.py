@@ -1,4 +1,4 @@
-"""MXNet 1.9: a slice has no link to its parent, so only addresses show that they share."""
+"""In MXNet 1.9 a slice has no link to its parent, so only addresses show that they share."""
 
 import ctypes
 import math

@@ -1,4 +1,4 @@
-"""NumPy: the collector tracks no array, and shows neither a view's base nor an array's objects."""
+"""The collector tracks no NumPy array, and shows neither a view's base nor an array's objects."""
 
 import ctypes
 import math
@@ -15,8 +15,8 @@ from .._heap.atomic import Action, later, repeat_while
 from .._heap.capture import LEAVES, Items, are_leaves
 from .._heap.referents import referents, words_at
 from .._model.block import HOST, Allocation
+from .._model.blocks import ArrayKind, Owners
 from .._model.lazy import lazy
-from .._model.owners import ArrayKind, Owners
 from .._model.sizes import SMALL
 from .adapter import Adapter, Remedies
 from .edits import Rewrite, array_copy, no_copy

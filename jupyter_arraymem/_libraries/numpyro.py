@@ -10,7 +10,7 @@ from .._heap import static
 from .._heap.boundary import in_module
 from .adapter import Adapter
 from .internal_parts import Clearing, Compiler, Liveness
-from .jax import caches, internals
+from .jax import compiler, internals
 
 _SAMPLER_CACHES = (
     ("numpyro.util", "fori_collect"),
@@ -35,11 +35,11 @@ class NumpyroAdapter(Adapter, Compiler):
                 if liveness.is_dead(key[0].__self__ if type(key[0]) is MethodType else key[0]):
                     found.append(Clearing(partial(cache.pop, key, None), [key, value], []))
         loop = in_module("numpyro.util", "_fori_collect_loop")
-        for function, entries in caches.traces_by_function():
+        for function, entries in compiler.traces_by_function():
             if function is loop:  # Each run gives it a new static argument.
                 held = list(chain.from_iterable(entries))
                 found.append(Clearing(partial(_clear_the_loop, loop), [loop], held))
-        return caches.with_memos(found)
+        return compiler.with_memos(found)
 
 
 def _clear_the_loop(loop: Any) -> None:

@@ -1,4 +1,4 @@
-"""What NVIDIA's driver says of a GPU's memory, through the optional package nvidia-ml-py."""
+"""This module asks NVIDIA's driver about a GPU's memory, through the optional nvidia-ml-py."""
 
 import ctypes
 import importlib
@@ -20,6 +20,8 @@ _FIRST_PID_NAMESPACE = 0xEFFFFFFC
 
 
 class GpuMemory(NamedTuple):
+    """This is one GPU's memory, as the driver reports it."""
+
     used: int
     total: int
     """As nvidia-smi shows them for the whole GPU, or for our instance of it under MIG."""
@@ -28,6 +30,8 @@ class GpuMemory(NamedTuple):
 
 
 class _Gpu(NamedTuple):
+    """This identifies a GPU to NVML."""
+
     uuid: UUID
     has_our_context: bool
 

@@ -1,4 +1,4 @@
-"""Tells the compiled classes whose objects may hold memory that nothing shows."""
+"""This module tells the compiled classes whose objects may hold memory that nothing shows."""
 
 import ctypes
 import sys

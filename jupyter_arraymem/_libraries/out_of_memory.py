@@ -1,4 +1,4 @@
-"""Recognises an out-of-memory error in each library's words, and reads what it says."""
+"""This module recognises an out-of-memory error in any library's words, and reads it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -35,6 +35,8 @@ _LONGEST_CHAIN = 100
 
 
 class OutOfMemoryInfo(NamedTuple):
+    """This is what an out-of-memory error says."""
+
     kind: str
     """`cpu`, `cuda` and so on. With ANY_ACCELERATOR, the host if there is none."""
     number: int | None

@@ -25,6 +25,8 @@ _COPIED_FIELDS = {"_mgr", "_attrs", "_flags", "_name"}
 
 
 class Inner(Transparent):
+    """This is any other object of pandas, such as a block or an index."""
+
     def steps(self, parent: Any) -> steps.NamedEdges:
         for base in static.bases(type(parent)):
             if names := _FIELDS.get(static.module_name(base)):
@@ -34,6 +36,8 @@ class Inner(Transparent):
 
 
 class Series(Container):
+    """A Series is shown by its values and its index."""
+
     gives_its_own_objects = False
 
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
@@ -74,6 +78,8 @@ class Series(Container):
 
 
 class DataFrame(Series):
+    """A frame is shown by its columns, of which those with one dtype may share a buffer."""
+
     why_no_slot = "pandas keeps it in one buffer with other columns, or needs it"
 
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:

@@ -1,4 +1,4 @@
-"""The slots of Python's own containers: dictionaries, lists, objects, tuples and dataclasses."""
+"""This module finds the slots of Python's own containers, and builds frozen ones anew."""
 
 import collections
 import dataclasses

@@ -12,6 +12,8 @@ from .edits import Call
 
 
 class LruCache(Container):
+    """A cached function lets go of its results with `cache_clear`."""
+
     def release(self, value: Any) -> Call:
         own = static.instance_dict(value) or {}
         stays = set(map(id, [own, own.get("__wrapped__"), type(value)]))
@@ -34,6 +36,8 @@ class LruCache(Container):
 
 
 class Logger(Container):
+    """A logger is named by the call that gets it."""
+
     def public_name(self, value: Any) -> tuple[str, str] | None:
         if value is in_module("logging", "root"):
             return "logging", ".getLogger()"
@@ -43,6 +47,8 @@ class Logger(Container):
 
 
 class LogRecord(Container):
+    """A log record holds its arguments for as long as a handler buffers it."""
+
     is_a_record = "the buffered log records"
 
 

@@ -1,4 +1,4 @@
-"""The outputs of Hugging Face's models."""
+"""Hugging Face's models return outputs with fields that are often not needed."""
 
 from collections.abc import Container as Addresses
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _KINDS: dict[str, LossKind] = {
 
 
 class ModelOutput(Container):
-    """An ordered dictionary that has each item as an attribute too, and refuses `del`."""
+    """This ordered dictionary has each item as an attribute too, and refuses `del`."""
 
     def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
         """Setting an item sets both, and keeps the positions by which it is unpacked."""

@@ -1,4 +1,4 @@
-"""The bytes that a view shows, and whether two views show any of the same."""
+"""A window is the bytes that a view shows. This module tells whether two show any of the same."""
 
 import math
 import sys
@@ -11,7 +11,7 @@ _MOST_WORK = 10_000
 
 
 class Window(NamedTuple):
-    """The layout of one view in its buffer. Strides are in bytes."""
+    """This is the layout of one view in its buffer. Strides are in bytes."""
 
     owner: object
     """The array that claims the buffer."""

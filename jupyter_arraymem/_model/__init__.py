@@ -1,3 +1,3 @@
-"""Plain data: what an analysis found, and its JSON. Imports nothing else of the package."""
+"""This package is plain data and its JSON. It imports nothing else of ours."""
 
 __version__ = "0.1.0"

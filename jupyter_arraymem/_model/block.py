@@ -1,4 +1,4 @@
-"""Memory as adapters describe it, and as an analysis counts it."""
+"""This module has memory as adapters describe it, and as a scan counts it."""
 
 import os
 from collections.abc import Hashable, Mapping, Sequence
@@ -17,7 +17,7 @@ _offsets: dict[str, int] = {}
 
 
 class CountedReference(NamedTuple):
-    """One reference to a compiled object that counts its references, and keeps memory alive."""
+    """This is one reference to a compiled object that counts them, and keeps memory alive."""
 
     target: int
     references: int
@@ -27,7 +27,7 @@ class CountedReference(NamedTuple):
 
 
 class Allocation(NamedTuple):
-    """A stretch of memory that an array keeps alive. Overlapping ones become one buffer."""
+    """This is a stretch of memory that an array keeps alive. Overlapping ones are one buffer."""
 
     key: Hashable
     """Equal for as long as this is the same allocation. It must not keep the array alive."""
@@ -56,7 +56,7 @@ class Allocation(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """An allocator's own figures for one device."""
+    """These are an allocator's own figures for one device."""
 
     in_use: int
     limit: int | None = None
@@ -73,7 +73,7 @@ def total_usage(figures: Sequence[Usage]) -> Usage:
 
 
 class Level(NamedTuple):
-    """One allocator's counters for one device."""
+    """These are one allocator's figures for one device, with its peak."""
 
     usage: Usage
     peak: int | None = None
@@ -85,14 +85,14 @@ Levels = dict[str, Level]
 
 
 class FreeMemory(NamedTuple):
-    """What no process has taken of a device."""
+    """This is what no process has taken of a device."""
 
     nbytes: int
     total: int
 
 
 class Counters(NamedTuple):
-    """One device's counters at one moment."""
+    """These are one device's counters at one moment."""
 
     in_use: int
     limit: int | None
@@ -102,7 +102,7 @@ class Counters(NamedTuple):
 
 
 class ShardedArray:
-    """A sharded array, under which its blocks are reported as one buffer."""
+    """The blocks of a sharded array are reported as one buffer, under this."""
 
     __slots__ = ("id", "shape")
 
@@ -112,7 +112,7 @@ class ShardedArray:
 
 
 class Block:
-    """One allocation on one device, with the identity that lasts while it lives."""
+    """A block is one allocation on one device, with the identity that lasts while it lives."""
 
     __slots__ = (
         *("serial", "id", "cell", "library", "shape", "dtype", "device", "nbytes"),

@@ -1,4 +1,8 @@
-"""A collection of blocks that can be summed and narrowed without an object for each."""
+"""This module keeps many blocks as columns of integers, and sums them with no object for each.
+
+A notebook may have millions of arrays that do nothing but own one stretch of host memory, and an
+object for each would take more than the arrays do.
+"""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -8,11 +12,10 @@ from functools import partial
 from heapq import nlargest
 from itertools import chain, compress, count, groupby, islice, repeat, tee
 from operator import add, attrgetter, not_, sub
+from typing import NamedTuple
 
-from .block import HOST, Block
-from .owners import BlockTable, KnownOwners, sample_of
+from .block import HOST, Allocation, Block
 
-_NO_TABLE = BlockTable(KnownOwners())
 _AT_ONCE = 2**16
 _WORTH_A_TALLY = 32
 
@@ -20,8 +23,76 @@ _size_of: Callable[[Block], int] = attrgetter("nbytes")
 _serial_of: Callable[[Block], int] = attrgetter("serial")
 
 
+class ArrayKind(NamedTuple):
+    """This is all that many plain arrays can have in common."""
+
+    library: str
+    shape: tuple[int, ...]
+    dtype: str
+    nbytes: int
+
+
+class Owners:
+    """These are plain arrays. Each is a row: the same position in every column."""
+
+    def __init__(self) -> None:
+        self.kinds: list[ArrayKind] = []
+        self.kind_of = array("i")
+        """The position of each one's kind."""
+        self.addresses = array("Q")
+        """Of the Python objects."""
+        self.starts = array("Q")
+        """Of their memory."""
+
+    def __len__(self) -> int:
+        return len(self.addresses)
+
+
+class KnownOwners(Owners):
+    """These have identities, and come oldest first. Rows are added, and never moved."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sizes: list[int] = []
+        """The bytes of each kind."""
+        self.serials = array("I")
+        """It is widened when they no longer fit."""
+        self.cells = array("i")
+        """0 stands for an unknown one."""
+
+
+class BlockTable(dict[int, Block]):
+    """This gives the block of a row, and makes it when it is first asked for."""
+
+    def __init__(self, owners: KnownOwners) -> None:
+        self.owners = owners
+        self.rows: dict[Block, int] = {}
+        """Of the blocks that have been made."""
+
+    def __missing__(self, row: int) -> Block:
+        block = self[row] = block_of(self.owners, row)
+        self.rows[block] = row
+        return block
+
+
+def block_of(owners: KnownOwners, row: int) -> Block:
+    """A new object for the array in `row`."""
+    library, shape, dtype, nbytes = owners.kinds[owners.kind_of[row]]
+    allocation = Allocation(None, HOST, owners.starts[row], nbytes, shape, dtype)
+    return Block(library, allocation, owners.cells[row] or None, owners.serials[row])
+
+
+def sample_of(kind: ArrayKind) -> Block:
+    """A block that stands for any array of that kind. It has no address, cell or id of its own."""
+    allocation = Allocation(None, HOST, None, kind.nbytes, kind.shape, kind.dtype)
+    return Block(kind.library, allocation, None, serial=-1)
+
+
+_NO_TABLE = BlockTable(KnownOwners())
+
+
 class Blocks:
-    """Some blocks that are objects, and after them some that are rows of a shelf, in rising order.
+    """These are some blocks that are objects, and then some that are rows, in rising order.
 
     Going through it makes an object of every row. Its other methods make only what they return.
     """

@@ -1,4 +1,4 @@
-"""Turns the model's types into JSON documents and back. Their annotations are the only schema."""
+"""This module turns records into JSON documents and back. Their annotations are the only schema."""
 
 import dataclasses
 import typing
@@ -145,7 +145,7 @@ _strict(Mapping, dict, "an object")
 
 
 class Document:
-    """Gives a record its `to_dict`."""
+    """This gives a record its `to_dict`."""
 
     __slots__ = ()
 

@@ -1,4 +1,4 @@
-"""What changed between two snapshots."""
+"""This module tells what has changed between two snapshots."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from .snapshot import Snapshot, largest_first
 @codec.written_with(complete=codec.only_if_set, were=codec.only_if_set)
 @dataclass(frozen=True)
 class Diff(codec.Document):
-    """Buffers that appeared, died, or went to another holder (shown with the new one)."""
+    """These buffers appeared, died, or went to another holder (and are shown with that)."""
 
     new: tuple[Buffer, ...]
     freed: tuple[Buffer, ...]

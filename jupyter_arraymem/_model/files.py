@@ -1,4 +1,4 @@
-"""Reads and writes JSON files safely."""
+"""This module reads and writes JSON files safely."""
 
 import json
 import os

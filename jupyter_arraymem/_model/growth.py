@@ -1,4 +1,4 @@
-"""What `%%live_arrays watch` sees in a running cell, and what it answers."""
+"""These records are what `%%live_arrays watch` sees in a running cell, and what it answers."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -11,7 +11,7 @@ GrowthKind = Literal["arrays", "scalars", "graphs", "views", "one array", "libra
 
 
 class Holding(NamedTuple):
-    """What a root, or a part of one, holds at one look."""
+    """This is what a root, or a part of one, holds in one sample."""
 
     nbytes: int
     buffers: int = 0
@@ -20,7 +20,7 @@ class Holding(NamedTuple):
 
 
 class Location(NamedTuple):
-    """A root or a part of one, by its path."""
+    """A location is a root or a part of one, by its path."""
 
     path: str
     parent: "Location | None" = None
@@ -29,6 +29,8 @@ class Location(NamedTuple):
 
 
 class Sample(NamedTuple):
+    """A sample is what was seen at one location, at one moment."""
+
     holding: Holding
     address: int = 0
     """Of the object there, to tell two names for it."""
@@ -42,7 +44,7 @@ class Sample(NamedTuple):
 
 
 class Garbage(NamedTuple):
-    """The arrays that only reference cycles held, at one look."""
+    """These are the arrays that only reference cycles held, at one moment."""
 
     nbytes: int
     path: str
@@ -51,6 +53,8 @@ class Garbage(NamedTuple):
 
 @dataclass(frozen=True)
 class Growing:
+    """This is one thing that kept growing, with what to do about it."""
+
     name: str
     nbytes: int
     """At the last look that saw it."""
@@ -62,6 +66,8 @@ class Growing:
 
 @dataclass(frozen=True)
 class Watched:
+    """This is the result of a watch."""
+
     seconds: float
     looks: int
     growing: tuple[Growing, ...]

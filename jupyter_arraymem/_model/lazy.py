@@ -1,4 +1,4 @@
-"""A cached property with no lock. Python 3.11's has one, which a forked child may find held."""
+"""This is a cached property with no lock, since a forked child may find Python 3.11's held."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -7,6 +7,8 @@ _T = TypeVar("_T")
 
 
 class lazy(Generic[_T]):  # noqa: N801
+    """This computes an attribute when it is first read."""
+
     def __init__(self, compute: Callable[[Any], _T]) -> None:
         self._compute = compute
 

@@ -1,17 +1,16 @@
-"""What `why`, `free` and `history` answer."""
+"""These records are the results of the commands."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from . import codec
-from .account import Program
 from .block import HOST
 from .codec import Document
 from .notes import Note
 from .parts import Part
 from .peaks import Peak, Room, peak_fields
-from .records import Buffer, Device, Holder, Root
+from .records import Buffer, Device, Holder, Program, Root
 from .snapshot import Snapshot
 
 IT = "<it>"
@@ -20,7 +19,7 @@ IT = "<it>"
 
 @dataclass(frozen=True)
 class Remedy(Document):
-    """A cell for the user to run, which gives memory back and keeps more than `free` would."""
+    """A remedy is a cell for the user to run. It gives memory back, and keeps more than `free`."""
 
     code: str
     frees: int
@@ -29,7 +28,7 @@ class Remedy(Document):
 
 @dataclass(frozen=True)
 class Explanation(Document):
-    """Who holds a target's buffers, where they were made, and how to free them."""
+    """This tells who holds a target's buffers, where they were made, and how to free them."""
 
     target: str
     buffers: Sequence[Buffer]
@@ -59,7 +58,7 @@ class Explanation(Document):
 
 @dataclass(frozen=True)
 class Release(Document):
-    """What `free` gave back, as measured afterwards; for a dry run, what it would."""
+    """This is what `free` gave back, as measured afterwards, or in a dry run what it would."""
 
     nbytes: int
     freed: Sequence[Buffer]
@@ -80,7 +79,7 @@ class Release(Document):
 
 @dataclass(frozen=True)
 class Kept(Document):
-    """The variable that `keep` has made, and the bytes that it holds."""
+    """This is the variable that `keep` has made, and the bytes that it holds."""
 
     name: str
     path: str
@@ -89,6 +88,8 @@ class Kept(Document):
 
 
 class CellTotal(NamedTuple):
+    """This is what one cell has left in arrays, and its peaks."""
+
     cell: int
     nbytes: int
     measured: bool = True
@@ -111,6 +112,8 @@ class CellTotal(NamedTuple):
 
 
 class Growth(NamedTuple):
+    """This is a root that keeps growing, with its bytes now."""
+
     name: str
     nbytes: int
 
@@ -118,7 +121,7 @@ class Growth(NamedTuple):
 @codec.written_with(complete=codec.only_if_set, cells=lambda cells: [c.to_dict() for c in cells])
 @dataclass(frozen=True)
 class History(Document):
-    """Bytes after each cell, and the roots that keep growing with their bytes now."""
+    """This has the bytes after each cell, and the roots that keep growing."""
 
     cells: tuple[CellTotal, ...] = ()
     growing: tuple[Growth, ...] = ()

@@ -1,4 +1,4 @@
-"""Bytes by part: what `tree` answers."""
+"""These records are the result of `tree`: bytes by part."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +22,8 @@ OWN = ".<own>"
 @codec.written_with(**dict.fromkeys(("type", *TRAITS), codec.only_if_set))
 @dataclass(slots=True)
 class Part(codec.Document):
+    """A part is one step of a path, with all the bytes below it."""
+
     name: str
     """Its step."""
     nbytes: int
@@ -37,7 +39,7 @@ class Part(codec.Document):
 
 @dataclass(frozen=True)
 class Tree:
-    """Its document is that of its top part, with its other fields added."""
+    """This is the result of `tree`. Its document is its top part's, with its other fields added."""
 
     top: Part
     by: Grouping = "part"

@@ -1,4 +1,4 @@
-"""Paths as data: built step by step, shown as text, and read from text that is never run."""
+"""A path is data: it is built step by step, shown as text, and read from text that is never run."""
 
 import ast
 import keyword
@@ -6,8 +6,11 @@ import math
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
+from .block import Block
 from .errors import InputError
 from .text import quoted
 
@@ -25,13 +28,13 @@ _LONGEST_PATH = 20_000
 # `\w` lacks the combining marks that names may have, so `isidentifier` decides.
 _HEAD = re.compile(r"(?P<name>[^][.()<>]+)(?:\(\))?|<[^<>]+>")
 _ATTRIBUTE = re.compile(rf"\.(?:{_HEAD.pattern})")
-_NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")
+_TYPED_SCALAR = re.compile(r"\w+\.(?:u?int|float|str_|bytes_|bool)\w*\((.*)\)")
 _KEY = r"""(?:[^][\\'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")+"""
 _SUBSCRIPT = re.compile(rf"\[({_KEY}|\[{_KEY}\])\]")
 
 
 class Path(NamedTuple):
-    """A start and its steps. However deep it goes, it keeps only both ends."""
+    """A path is a start and its steps. However deep it goes, it keeps only both ends."""
 
     steps: tuple[str, ...]
     skipped: int = 0
@@ -52,7 +55,7 @@ class Path(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One step as it was typed."""
+    """This is one step as it was typed."""
 
     text: str
     """Spelled as reports spell it."""
@@ -123,7 +126,7 @@ def _named(match: re.Match[str]) -> Step | None:
 
 
 def _subscript(source: str) -> Step | None:
-    if scalar := _NUMPY_SCALAR.fullmatch(source.strip()):  # As such a key is printed.
+    if scalar := _TYPED_SCALAR.fullmatch(source.strip()):  # As `np.int64(3)` is printed.
         source = scalar[1]
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -144,3 +147,64 @@ def _malformed(text: str, position: int) -> InputError:
         f"The target {quoted(text)} is malformed{where}. A target is a root (params, Out[3]), "
         "a path of attributes and constant keys (state.opt[0]['w']) or a buffer id."
     )
+
+
+class PathTree:
+    """This has many paths, as steps between nodes. A root's name is a *head*: a negative node."""
+
+    def __init__(self, parents: Mapping[int, int]) -> None:
+        self.above = dict(parents)
+        """A step may pass over objects, so this need not be the node's retainer."""
+        self.below: dict[int, list[int]] = {}
+        """Parents come before their children."""
+        self.steps: dict[int, str] = {}
+        """Empty for a node that reads as part of the one above, as a `__dict__` does."""
+        self.heads: dict[str, int] = {}
+        self._paths: dict[int, Path] = {}
+
+    def head(self, name: str) -> int:
+        node = self.heads.setdefault(name, -1 - len(self.heads))
+        self.steps[node] = name
+        return node
+
+    def add(self, parent: int, nodes: Sequence[int], steps: Iterable[str]) -> None:
+        self.steps.update(zip(nodes, steps, strict=False))
+        self.above.update(zip(nodes, repeat(parent)))
+        self.below.setdefault(parent, []).extend(nodes)
+
+    def nearest(self, node: int) -> int:
+        """The node itself or the first above it that is spelled. 0 if there is none."""
+        passed = []
+        while node and node not in self.steps:
+            passed.append(node)
+            node = 0 if (above := self.above.get(node, 0)) == node else above
+        self.above.update(zip(passed, repeat(node)))  # A long way is climbed only once.
+        return node
+
+    def trail(self, node: int) -> list[int]:
+        """The way to a spelled node, from its head."""
+        nodes = [node]
+        while nodes[-1] > 0:
+            nodes.append(self.above[nodes[-1]])
+        return nodes[::-1]
+
+    def path(self, node: int) -> Path | None:
+        if not (spelled := self.nearest(node)):
+            return None
+        top, way = spelled, []
+        while top > 0 and top not in self._paths:
+            way.append(top)
+            top = self.above[top]
+        path = self._paths[top] if top > 0 else Path((self.steps[top],))
+        for inner in reversed(way):
+            path = path.then(self.steps[inner])
+            if inner in self.below:
+                self._paths[inner] = path
+        return path if spelled == node else path.then(UNSPELLED)
+
+
+class RetainerPaths(NamedTuple):
+    """These are the paths to some blocks."""
+
+    paths: PathTree
+    ends: dict[Block, int]

@@ -13,7 +13,7 @@ NEAR = 0.9
 
 @dataclass(frozen=True, slots=True)
 class Room(Document):
-    """What could still be had on one device, at one moment."""
+    """This is what could still be had on one device, at one moment."""
 
     nbytes: int
     in_use: int
@@ -34,7 +34,7 @@ class Room(Document):
 @codec.written_with(room=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Peak(Document):
-    """Of one device. The host's is of the process's resident memory."""
+    """This is a cell's peak on one device. The host's is of the process's resident memory."""
 
     device: str
     nbytes: int

@@ -1,4 +1,4 @@
-"""Buffers, roots and devices: the rows of a snapshot."""
+"""These records are the rows of a snapshot: buffers, roots, devices and the process."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from . import codec
 from .codec import Document
-from .peaks import Peak
+from .peaks import Peak, Room
 
 Holder = Literal["user", "library", "native", "traceback", "output", "garbage", "unknown"]
 
@@ -20,7 +20,7 @@ MAX_PATHS = 5
 # A named tuple, because a report builds one per buffer and tuples are built in C.
 @codec.written_with(roots=lambda roots: list(roots[:MAX_PATHS]))
 class Buffer(NamedTuple):
-    """One allocation, however many arrays share it."""
+    """A buffer is one allocation, however many arrays share it."""
 
     id: str
     library: str
@@ -41,7 +41,7 @@ class Buffer(NamedTuple):
 @codec.written_with(python=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Root(Document):
-    """A name to act on: `nbytes` is all it reaches, `frees` what freeing it gives back."""
+    """A root is a name to act on. `nbytes` is all it reaches, and `frees` what it gives back."""
 
     name: str
     holder: Holder
@@ -53,7 +53,7 @@ class Root(Document):
 
 @dataclass(frozen=True, slots=True)
 class Driver(Document):
-    """A whole GPU as its driver sees it."""
+    """This is a whole GPU as its driver sees it."""
 
     used: int
     total: int
@@ -64,7 +64,7 @@ class Driver(Document):
 @codec.written_with(driver=codec.only_if_set, peak=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Device(Document):
-    """Bytes by holder on one device, beside its allocator's own figures where it has any."""
+    """This has one device's bytes by holder, beside its allocator's own figures if it has any."""
 
     name: str
     totals: Mapping[Holder, int]
@@ -83,3 +83,48 @@ class Device(Document):
     def unexplained(self) -> int | None:
         """What the allocator has handed out and no array accounts for."""
         return None if self.bytes_in_use is None else max(self.bytes_in_use - self.nbytes, 0)
+
+
+@codec.written_with(peak=codec.only_if_set, room=codec.only_if_set)
+@dataclass(frozen=True, slots=True)
+class Process(Document):
+    """This is the process's resident memory, in parts."""
+
+    resident: int
+    limit: int | None
+    parts: Mapping[str, int]
+    """They add up to `resident`. One that could not be measured is left out, and is in `other`."""
+    peak: Peak | None = None
+    """The highest of any cell's."""
+    room: Room | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Program(Document):
+    """This stands for the compiled programs of the functions with one name."""
+
+    name: str
+    count: int
+    scratch: int | None
+    """The most that one call needs, besides its arguments and results."""
+    in_notebook: bool = False
+    """Whether a function of that name is the notebook's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class RootGroup(Document):
+    """These roots give these bytes back only if they all go."""
+
+    roots: tuple[str, ...]
+    holder: Holder
+    frees: int
+    python: int
+
+
+@dataclass(frozen=True, slots=True)
+class Unmeasured(Document):
+    """This is a root that keeps objects of a compiled class whose memory nothing shows."""
+
+    root: str
+    holder: Holder
+    kind: str

@@ -1,4 +1,4 @@
-"""Buffers that have the same roots, handled as one. A buffer is made only when it is looked at."""
+"""Buffers with the same roots are handled as one run, and each is made only when it is needed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ _size_of: Callable[[Buffer], int] = attrgetter("nbytes")
 
 
 class Run:
-    """The buffers that are `made` already, and one for each of `blocks`."""
+    """A run is the buffers that are `made` already, and one for each of `blocks`."""
 
     __slots__ = ("blocks", "holder", "made", "nbytes", "roots")
 
@@ -58,7 +58,7 @@ class Run:
 
 
 class Runs(Sequence[Buffer]):
-    """All the buffers of some runs."""
+    """These are all the buffers of some runs."""
 
     def __init__(self, runs: list[Run]) -> None:
         self.runs = runs

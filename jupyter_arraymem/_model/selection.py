@@ -1,4 +1,4 @@
-"""Narrows a snapshot, and arranges its buffers under their roots."""
+"""This module narrows a snapshot, and arranges its buffers under their roots."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from .snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Filter:
-    """An empty field lets everything pass."""
+    """A filter narrows a snapshot. An empty field lets everything pass."""
 
     holders: tuple[Holder, ...] = ()
     libraries: tuple[str, ...] = ()
@@ -94,7 +94,7 @@ def keep_buffers(
 
 @dataclass(frozen=True)
 class Row:
-    """A root with the buffers whose verdict it accounts for."""
+    """A row is a root with the buffers whose verdict it accounts for."""
 
     root: Root
     runs: list[Run]
@@ -126,7 +126,7 @@ class Row:
 
 
 class Rows:
-    """Buffers with the same roots are handled as one run, so 500 names for a tree cost little."""
+    """These are a snapshot's rows. They share runs, so 500 names for one tree cost little."""
 
     def __init__(self, snapshot: Snapshot, *, with_plain: bool = False) -> None:
         self._runs = runs_of(snapshot.buffers)

@@ -1,4 +1,4 @@
-"""Byte counts as people type and read them."""
+"""This module reads and writes byte counts, and has the sizes that count as small or large."""
 
 import re
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""The result of one analysis, and its JSON form."""
+"""A snapshot is the result of one scan as plain data, which can be saved as JSON."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,10 +8,21 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
 from . import codec, files
-from .account import Process, Program, RootGroup, Unmeasured
 from .block import Block
 from .errors import InputError, NoRoomError
-from .records import HOLDERS, MAX_PATHS, RELEASABLE, Buffer, Device, Holder, Root
+from .records import (
+    HOLDERS,
+    MAX_PATHS,
+    RELEASABLE,
+    Buffer,
+    Device,
+    Holder,
+    Process,
+    Program,
+    Root,
+    RootGroup,
+    Unmeasured,
+)
 from .runs import Runs
 from .text import printable, quoted
 
@@ -30,7 +41,7 @@ _T = TypeVar("_T")
 @codec.written_with(**dict.fromkeys(_IF_MEASURED, codec.only_if_set))
 @dataclass(frozen=True, repr=False)
 class Snapshot:
-    """Which buffers were alive and who held them. Plain data: it keeps no array alive."""
+    """This tells which buffers were alive and who held them. It keeps no array alive."""
 
     buffers: Sequence[Buffer]
     """A tuple in every snapshot that leaves an analysis."""
@@ -84,24 +95,28 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True)
 class _Reference:
+    """This points from a buffer's row to its list of roots."""
+
     root_list: int | None = None
 
 
 @dataclass(frozen=True)
 class _RootLists:
-    """The part of a document that gives all roots of the buffers that have more than five."""
+    """This part of a document gives all roots of the buffers that have more than five."""
 
     buffers: tuple[_Reference, ...]
     root_lists: tuple[tuple[str, ...], ...] = ()
 
 
 class _Row(NamedTuple):
+    """This is a buffer's row, decoded while its file is parsed."""
+
     buffer: Buffer
     reference: _Reference
 
 
 class _RowReader:
-    """Decodes rows as they are parsed: as dictionaries they would take five times their text."""
+    """This decodes rows as they are parsed: as dictionaries they would take five times more."""
 
     def __init__(self) -> None:
         self._known: dict[object, Any] = {}

@@ -1,1 +1,1 @@
-"""The process as the system and its allocator see it. Knows no library and no object."""
+"""This package sees the process as the system and its allocator do. It knows no object."""

@@ -22,6 +22,8 @@ _STATUS_SIZE = 2**14
 
 
 class Resident(NamedTuple):
+    """This is the process's resident memory."""
+
     total: int
     mapped: int | None
     """The part that is loaded code, mapped files and shared memory."""

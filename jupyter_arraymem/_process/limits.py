@@ -19,6 +19,8 @@ _GROUPS = Path("/sys/fs/cgroup")
 
 
 class Limit(NamedTuple):
+    """This is one limit on host memory, with what counts against it."""
+
     name: str | None
     """As its setting is called. None for the machine's own memory."""
     size: int
@@ -35,6 +37,8 @@ class Limit(NamedTuple):
 
 
 class _GroupFiles(NamedTuple):
+    """These are the names of a control group's files, which differ by version."""
+
     limits: tuple[str, ...]
     usage: str
     droppable: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""Address space set aside for when the process has run out of it, which is when we are needed.
+"""The reserve is address space set aside for when the process has run out, and we are needed.
 
 It is never written to, so it takes next to no physical memory.
 """
@@ -26,6 +26,8 @@ _T = TypeVar("_T")
 
 
 class Reserve:
+    """This keeps the reserve, and lends it to our own work."""
+
     def __init__(self) -> None:
         self._wanted = self._size = self._loans = self._highest = 0
         self._is_short = False

@@ -12,6 +12,8 @@ _RANGES = "_ZN22TCMallocImplementation6RangesEPvPFvS0_PKN4base11MallocRangeEE"
 
 
 class _Range(ctypes.Structure):
+    """This is tcmalloc's description of one range of its memory."""
+
     _fields_ = (("start", ctypes.c_size_t), ("size", ctypes.c_size_t), ("state", ctypes.c_int))
 
 

@@ -1,11 +1,11 @@
-"""The calls that a report leaves as `native`, and that a watch names: a leak may be in any."""
+"""A watch also names the calls that a report leaves as `native`, since a leak may be in any."""
 
 import weakref
 from functools import partial
 from types import FrameType
 from typing import Any
 
-from .._heap import frames, stacks
+from .._heap import stacks
 from .._heap.paths import tracked
 from .._heap.steps import FRAME_OF
 from .._hosts import running
@@ -24,14 +24,14 @@ def _libraries_frames(host: Host, stack: list[FrameType]) -> list[FrameType]:
     return [
         frame
         for frame in reversed(stack[: min(running.depths_of_the_shell(stack), default=0)])
-        if frames.has_own_locals(frame) and not running.is_users(frame.f_globals, host)
+        if stacks.has_own_locals(frame) and not running.is_users(frame.f_globals, host)
         if type(name := dict.get(frame.f_globals, "__name__")) is str
         if not name.startswith(_MACHINERY)
     ]
 
 
 class Suspended:
-    """The user's generators and coroutines. No variable holds the one that a `for` loop reads."""
+    """These are the user's generators and coroutines, which no variable need hold."""
 
     def __init__(self) -> None:
         self._known = weakref.WeakSet[Any]()
@@ -45,7 +45,7 @@ class Suspended:
 
     def add_to(self, host: Host) -> None:
         found = filter(None, map(_frame, list(self._known)))
-        running.add_frames(host, filter(frames.has_own_locals, found))
+        running.add_frames(host, filter(stacks.has_own_locals, found))
 
 
 def _frame(call: Any) -> FrameType | None:

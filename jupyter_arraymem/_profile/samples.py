@@ -1,4 +1,4 @@
-"""What each variable and each of its parts holds, for comparing one look with the next."""
+"""A sample tells what each variable and each of its parts holds, to compare with the next."""
 
 import sys
 from collections import Counter, defaultdict, deque
@@ -14,8 +14,7 @@ from .._model.block import is_on_host
 from .._model.blocks import Blocks, joined
 from .._model.growth import Holding, Location, Sample
 from .._model.lazy import lazy
-from .._model.path import GRAPH
-from .._model.path_tree import RetainerPaths
+from .._model.path import GRAPH, RetainerPaths
 from .._scan.scan import QUICKLY, Scan
 
 _MOST_CHILDREN = 64
@@ -63,7 +62,7 @@ def samples(
 
 
 class _Views:
-    """Some libraries' views own a share of the memory, so that no step leads to their base."""
+    """This tells small views, also in libraries where no step leads from one to its base."""
 
     def __init__(self, scan: Scan) -> None:
         self._libraries, self._heap = scan.libraries, scan.heap

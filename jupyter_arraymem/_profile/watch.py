@@ -1,4 +1,4 @@
-"""One `%%live_arrays watch`: looks inside its cell as it runs, within a share of its time."""
+"""A watch samples its cell as that runs, within a share of its time."""
 
 import sys
 from collections.abc import Callable
@@ -17,13 +17,11 @@ from .._process import gauges
 from .._scan.path_formatter import GARBAGE_ROOT
 from .._scan.scan import Scan
 from .._scan.scanner import Scanner
-from .._tracking.readings import Curves
-from .._tracking.running_cell import RunningCell
+from .._tracking.readings import Curves, RunningCell
 from .._views import watch as view
 from .calls import Suspended, add_libraries_calls
-from .other_rises import other_rises
 from .samples import lengths, samples
-from .trends import FEWEST_LOOKS, Trend, Trends
+from .trends import FEWEST_LOOKS, Trend, Trends, other_rises
 
 _SHARE = 0.03
 _FREE_SECONDS = 0.05
@@ -37,6 +35,8 @@ _SECONDS_FOR_GENERATORS, _SECONDS_FOR_THE_HEAP, _BYTES_FOR_A_LOOK = 3e-8, 1.5e-7
 
 
 class Watch:
+    """This is one `%%live_arrays watch`, from its first reading to its result."""
+
     def __init__(
         self,
         run: RunningCell,

@@ -1,1 +1,1 @@
-"""Plans a `free`, carries it out, and measures it. The only code that changes anything."""
+"""This package has the commands that change the user's state: `free`, `keep` and `scope`."""

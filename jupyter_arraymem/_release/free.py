@@ -1,4 +1,4 @@
-"""Carries a plan out, and looks again to measure what died."""
+"""This module carries a plan out, and scans again to measure what died."""
 
 import gc
 from collections import Counter

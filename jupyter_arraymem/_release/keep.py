@@ -1,4 +1,4 @@
-"""`keep`: binds what a path leads to, to a new variable."""
+"""`keep` binds what a path leads to, to a new variable."""
 
 import builtins
 from typing import Any

@@ -1,4 +1,4 @@
-"""Works out which of a scope's names cannot be put back, since something still uses them."""
+"""This module works out which of a scope's names something still uses, so that they must stay."""
 
 import gc
 import threading
@@ -9,7 +9,7 @@ from math import inf
 from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from .._heap import frames, stacks, static
+from .._heap import stacks, static
 from .._heap.global_names import GlobalNames, global_names, names_in_annotations
 from .._heap.graph import Ints
 from .._libraries.stdlib import registries
@@ -18,7 +18,7 @@ from .._scan.captured_heap import Modules
 
 
 class ThreadNames(NamedTuple):
-    """The global names that other threads may bind."""
+    """These are the global names that other threads may bind."""
 
     spelled: frozenset[str]
     may_bind_any: bool
@@ -28,7 +28,7 @@ class ThreadNames(NamedTuple):
 
 
 class Need(NamedTuple):
-    """The names that one kept variable, or one function or class that has escaped, depends on."""
+    """These are the names that one kept variable, or one escaped function or class, depends on."""
 
     needer: str
     has_escaped: bool
@@ -36,7 +36,7 @@ class Need(NamedTuple):
 
 
 class FunctionSearch:
-    """A search of the captured heap for the notebook's functions. It meets each object once.
+    """This searches the captured heap for the notebook's functions, and meets each object once.
 
     It stops at modules, their classes and the host. If nothing could be captured, it supposes that
     every object leads to every function.
@@ -191,7 +191,7 @@ def in_other_threads(functions: list[FunctionType]) -> list[int]:
 
     def note(stack: list[FrameType]) -> list[FrameType]:
         if not any(frame.f_code is in_other_threads.__code__ for frame in stack):
-            for frame in filter(frames.has_own_locals, stack):
+            for frame in filter(stacks.has_own_locals, stack):
                 codes.add(id(frame.f_code))
                 found.extend(id(read()) for _, read in stacks.readings(frame))
         return []

@@ -10,7 +10,7 @@ from .._analysis.retainer_sets import holder_of, serial_of
 from .._explain import sharing
 from .._explain.keep_hint import keep_hint
 from .._explain.targets import BUFFER_ID, Target, UnknownTargetError, resolve
-from .._heap import frames
+from .._heap import stacks
 from .._hosts.host import PYTHONS_NAMES, TRACEBACK, Source
 from .._hosts.ipython import SCOPE
 from .._libraries.adapter import Adapter, Allocator, Census, defines
@@ -105,7 +105,7 @@ def plan(
     if any(source.holder == "traceback" for source in result.sources):
         result.doubts.extend(keep_hint(scan))
     for source in result.sources:
-        if source.slots[0].frame is not None and not frames.CAN_CLEAR_LOCALS:
+        if source.slots[0].frame is not None and not stacks.CAN_CLEAR_LOCALS:
             raise InputError(
                 f"{quoted(source.name)} is a running function's variable, which this Python lets "
                 f"only that function release. Use: del {source.name}"

@@ -1,4 +1,4 @@
-"""Runs a survey from a host's roots, and gives the analysis its integers."""
+"""This module captures the heap from a host's roots, and finishes it as a `CapturedHeap`."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -92,7 +92,7 @@ class CapturedHeap:
 
 
 class Modules:
-    """Where the libraries start: the host's own objects and the modules, by name."""
+    """The libraries start at these: the host's own objects and the modules, by name."""
 
     def __init__(self, host: Host) -> None:
         modules = boundary.loaded_modules()

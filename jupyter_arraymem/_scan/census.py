@@ -1,4 +1,4 @@
-"""The arrays of the libraries that list them."""
+"""The census lists the arrays of the libraries that keep a list of them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Which arrays keep which blocks alive, and which of them have borrowed theirs."""
+"""A claim says that an array keeps a block alive. This module also finds which are borrowed."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -16,8 +16,7 @@ from .._libraries.adapter import Adapter
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import BulkReader
 from .._model.block import Allocation, Block, CountedReference
-from .._model.blocks import Blocks, compact
-from .._model.owners import BlockTable, Owners, block_of
+from .._model.blocks import Blocks, BlockTable, Owners, block_of, compact
 from . import census
 from .known_owners import Met, Reach
 from .ledger import Ledger, ListedArrays, UnlistedArrays
@@ -30,7 +29,7 @@ Find = Callable[[Iterable[int]], Ints]
 
 
 class Claims:
-    """Gathered by address while the heap is captured. `settle` turns the addresses into nodes."""
+    """These are gathered by address while the heap is captured, until `settle` makes them nodes."""
 
     def __init__(
         self, libraries: Libraries, ledger: Ledger, deadline: Deadline, reach: Reach

@@ -19,7 +19,7 @@ _WAIT, _MOST_WAITS = 0.004, 40
 
 
 class Allocators(NamedTuple):
-    """What every library's allocator had at one moment."""
+    """This is what every library's allocator had at one moment."""
 
     levels: Mapping[str, Levels] = {}
     """By library. One that is unread has those that it last gave."""

@@ -1,4 +1,4 @@
-"""Tells a search which ways people do not take: through code, private names and autograd graphs."""
+"""People do not take routes through code, private names or autograd graphs, so those cost more."""
 
 import functools
 import types
@@ -21,6 +21,8 @@ _MOST_INSTANCES = 2000
 
 
 class EdgeWeights:
+    """This tells a search what passing through each object costs."""
+
     def __init__(self, heap: CapturedHeap, libraries: Libraries) -> None:
         self._heap, self._graph, self._libraries = heap, heap.holdings.graph, libraries
         self._costs = dict.fromkeys(map(id, _WITH_NO_PLAIN_STEP), _CODE_COST)

@@ -1,4 +1,4 @@
-"""Captures the heap, and has the adapters add what the collector cannot see.
+"""This module captures the heap, and has the adapters add what the collector cannot see.
 
 A hidden edge can lead to objects that the capture has not met, so it goes on in rounds. While a
 round is captured, `_starts` must be our only holder of anything new: a stray one shifts a count.
@@ -11,7 +11,7 @@ from itertools import chain, compress, repeat
 from operator import call, ne, not_
 from typing import Any
 
-from .._analysis.hidden import CANNOT_ADD_UP, add_hidden
+from .._analysis.holdings import CANNOT_ADD_UP, add_hidden
 from .._heap import backend, boundary, static
 from .._heap.atomic import Action, later
 from .._heap.capture import LEAVES, PLAIN, Groups, Items
@@ -22,7 +22,7 @@ from .._libraries.adapter import Adapter, method_of
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import BlindSpots, BulkReader
 from .._model.block import Block
-from .._model.owners import Owners
+from .._model.blocks import Owners
 from .claims import Claims
 from .known_owners import Reach
 from .ledger import Ledger

@@ -1,14 +1,15 @@
-"""Recognises the arrays that are kept as columns, from one capture to the next."""
+"""This module recognises the arrays that are kept as columns, from one capture to the next."""
 
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import compress, count, islice, repeat, tee
 from operator import add, or_
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
+from .._heap.capture import Capture
 from .._heap.graph import Columns, Ints, fill, zeros
 from .._model.block import serials
-from .._model.owners import ArrayKind, KnownOwners, Owners
+from .._model.blocks import ArrayKind, KnownOwners, Owners
 from .spans import Spans
 
 Reach = Literal["history", "notebook", "heap"]
@@ -24,15 +25,8 @@ _MOST_MISSING = 10_000
 _WIDE_SERIALS = 2**32
 
 
-class _Capture(Protocol):
-    @property
-    def columns(self) -> Columns: ...
-    def __len__(self) -> int: ...
-    def find(self, addresses: Iterable[int]) -> Ints: ...
-
-
 class Met(NamedTuple):
-    """The rows that a capture met, in rising order, each with its node."""
+    """These are the rows that a capture met, in rising order, each with its node."""
 
     rows: Ints
     nodes: Ints
@@ -41,7 +35,7 @@ class Met(NamedTuple):
 
 
 class OwnersLedger:
-    """An array is the same while its object, its memory and its kind are.
+    """This knows a plain array again while its object, its memory and its kind are the same.
 
     A weak reference would tell better, but it makes the user's `resize` raise.
     """
@@ -53,7 +47,7 @@ class OwnersLedger:
         self._are_shared = bytearray()
         """Whether another library's array has been seen on a row's memory."""
 
-    def meet(self, seen: Owners, capture: _Capture, reach: Reach) -> Met:
+    def meet(self, seen: Owners, capture: Capture, reach: Reach) -> Met:
         """Find the rows of the arrays that a capture has `seen`, and add those that are new.
 
         `seen` is emptied: it is in the heap that was captured, and would be held with that.
@@ -115,7 +109,7 @@ class OwnersLedger:
         return self._numbers[kind]
 
     def _recognise(
-        self, seen: Owners, nodes: Ints, capture: _Capture, reach: Reach
+        self, seen: Owners, nodes: Ints, capture: Capture, reach: Reach
     ) -> tuple[Ints, Ints]:
         """The rows that were seen again, and their nodes, which are blanked out in `nodes`.
 

@@ -1,4 +1,4 @@
-"""Gives each block the identity that lasts while it lives: its id, its cell, its known extent.
+"""The ledger gives each block what lasts while it lives: its id, its cell and its extent.
 
 Nothing here decides where an analysis looks, or who holds what.
 """
@@ -20,7 +20,7 @@ _Blocks = tuple[Block, ...]
 
 
 class ListedArrays:
-    """The arrays of a library that lists them, oldest first. Each is described only once.
+    """These are the arrays of a library that lists them, oldest first. Each is described once.
 
     An array is known by its weak reference. Python has one plain weak reference per object, and
     we keep it, so its address cannot be used again as the array's own can.
@@ -109,7 +109,7 @@ class ListedArrays:
 
 
 class UnlistedArrays:
-    """The allocations of a library that keeps no list, by the keys that its adapter gives them."""
+    """These are the allocations of a library that keeps no list, by their keys."""
 
     def __init__(self, library: str) -> None:
         self._library = library
@@ -172,6 +172,8 @@ class UnlistedArrays:
 
 
 class Ledger:
+    """This is all that is remembered of blocks from one scan to the next."""
+
     def __init__(self) -> None:
         self.listed: dict[str, ListedArrays] = {}
         self.unlisted: dict[str, UnlistedArrays] = {}

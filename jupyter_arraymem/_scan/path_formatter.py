@@ -1,4 +1,4 @@
-"""Spells the analysis's routes, starting from the objects that their roots hold."""
+"""This module spells routes as paths, starting from the objects that their roots hold."""
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -16,8 +16,7 @@ from .._hosts.host import TRACEBACK, Host
 from .._libraries.in_use import Libraries
 from .._model.block import Block
 from .._model.lazy import lazy
-from .._model.path import Path, is_name
-from .._model.path_tree import RetainerPaths
+from .._model.path import Path, RetainerPaths, is_name
 from .._model.text import printable
 from .captured_heap import CapturedHeap, Modules
 from .edge_weights import EdgeWeights
@@ -29,6 +28,8 @@ _IN_FULL = Effort()
 
 
 class PathFormatter:
+    """This finds and spells the paths of one scan."""
+
     def __init__(
         self,
         host: Host,

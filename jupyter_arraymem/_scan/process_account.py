@@ -1,4 +1,4 @@
-"""Splits the process's resident memory into parts that add up."""
+"""This module splits the process's resident memory into parts that add up."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -11,10 +11,10 @@ from .._heap.deadline import Deadline
 from .._heap.guards import with_quick_switches
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import DeviceAllocator
-from .._model.account import Process
 from .._model.block import is_on_host
 from .._model.blocks import Blocks
 from .._model.peaks import Room
+from .._model.records import Process
 from .._model.sizes import LARGE
 from .._process import gauges, malloc, pages
 from .._process.reserve import reserve
@@ -24,7 +24,7 @@ _SMALL = 4 * pages.PAGE
 
 
 class ProcessReadings(NamedTuple):
-    """Taken before a capture, whose own memory would be in them."""
+    """These are taken before a capture, whose own memory would be in them."""
 
     resident: gauges.Resident
     spare: int | None

@@ -1,4 +1,4 @@
-"""What roots hold besides buffers: plain Python objects, and objects that cannot be measured."""
+"""Roots also hold plain Python objects, and objects that cannot be measured."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -11,10 +11,9 @@ from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._libraries.adapter import defines
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import BlindSpots, Compiler
-from .._model.account import RootGroup, Unmeasured
 from .._model.lazy import lazy
 from .._model.notes import Note, said
-from .._model.records import Buffer, Root
+from .._model.records import Buffer, Root, RootGroup, Unmeasured
 from .._model.sizes import LARGE, NOTABLE
 from .captured_heap import CapturedHeap
 
@@ -22,6 +21,8 @@ _MOST_GROUPS = 20
 
 
 class PythonObjectSizes:
+    """This tells what the roots of one scan hold besides buffers."""
+
     def __init__(
         self, heap: CapturedHeap, objects: Objects, libraries: Libraries, names: Mapping[int, str]
     ) -> None:

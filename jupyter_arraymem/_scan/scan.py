@@ -16,8 +16,7 @@ from .._model.block import Block
 from .._model.blocks import Blocks, joined
 from .._model.lazy import lazy
 from .._model.parts import Role
-from .._model.path import GRAPH
-from .._model.path_tree import RetainerPaths
+from .._model.path import GRAPH, RetainerPaths
 from .._model.records import HISTORY
 from .captured_heap import CapturedHeap
 from .ledger import Ledger

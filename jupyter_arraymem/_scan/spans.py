@@ -1,4 +1,4 @@
-"""Where some blocks lie, kept in order so that a few changes cost little."""
+"""This module keeps where some blocks lie in order, so that a few changes cost little."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterable
@@ -16,7 +16,7 @@ _size_of: Callable[[Block], int] = attrgetter("nbytes")
 
 
 class Spans:
-    """A block must not move or grow while it is here. One with no address yet may get one."""
+    """These are the extents of some blocks, which must not move or grow while they are here."""
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
         self.placed: set[Block] = set()

@@ -10,10 +10,9 @@ from .._analysis.outline import RootFigures
 from .._analysis.retainer_sets import holder_of
 from .._hosts.ipython import SCOPE
 from .._libraries.internal_parts import Compiler
-from .._model.account import Program
 from .._model.block import HOST
 from .._model.notes import Note
-from .._model.records import Root
+from .._model.records import Program, Root
 from .._model.snapshot import Snapshot, bytes_of, sum_totals
 from .._views.notes import sentence
 from .analysis import Analysis, HeapAnalysis, Incomplete

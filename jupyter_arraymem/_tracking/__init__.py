@@ -1,1 +1,1 @@
-"""What lasts between questions: ids, the record of cells, the budget. It holds no array."""
+"""This package follows cells as they run and end: their log, peaks, notices, budget and guard."""

@@ -1,4 +1,4 @@
-"""The one rule for work that nobody asked for: it starts only if it is foreseen to be small."""
+"""Work that nobody has asked for starts only if it is foreseen to be small."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +19,7 @@ _T = TypeVar("_T")
 
 
 class Allowance:
-    """The time and the memory that a scan after a cell may take.
+    """This is the time and the memory that a scan after a cell may take.
 
     A share of all time is saved up for it, and a long cell allows that share of its own. A scan is
     foreseen to cost what it last did. In case that is wrong, it also has limits at which it stops.

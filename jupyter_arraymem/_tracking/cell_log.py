@@ -1,4 +1,4 @@
-"""The bounded record of what each cell left behind."""
+"""The log keeps what each of the latest cells has left behind."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
@@ -17,6 +17,8 @@ RISES_TO_BE_GROWING = 3
 
 
 class Highest(NamedTuple):
+    """A device's highest peak belongs to the cell that made it, not to one that began there."""
+
     peak: Peak
     maker: Peak
     """The last that rose to a new height by itself."""
@@ -34,6 +36,8 @@ class Highest(NamedTuple):
 
 
 class CellLog:
+    """This has each cell's figures, and finds the roots that grow from cell to cell."""
+
     def __init__(self) -> None:
         self._cells: deque[CellTotal] = deque(maxlen=MOST_CELLS)
         self._unmeasured: deque[int] = deque(maxlen=MOST_CELLS)

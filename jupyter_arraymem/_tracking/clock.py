@@ -1,4 +1,4 @@
-"""Where the kernel stands, by which a view can tell whether its figures are still current."""
+"""The clock says where the kernel stands, so that a view can tell if its figures are current."""
 
 import secrets
 import time
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._model import codec
-from .._model.codec import Document
 from .cell_log import MOST_CELLS
 from .cells import Cells
 
@@ -16,7 +15,9 @@ _SOURCE_WIDTH = 200
 
 
 @dataclass(frozen=True)
-class Moment(Document):
+class Moment:
+    """This is where the kernel stands at one time."""
+
     revision: int
     """It goes up with each cell that ends, and each Free."""
     frees: int
@@ -36,6 +37,8 @@ class CellPlace:
 
 
 class Clock:
+    """This counts the cells that end and the Frees, and knows where each cell can be found."""
+
     def __init__(self, shell: Any, cells: Cells) -> None:
         self._shell, self._cells = shell, cells
         # Figures from before a restart must not pass for this process's.

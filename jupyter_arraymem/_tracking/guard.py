@@ -1,4 +1,4 @@
-"""Decides when `memory_guard` stops a cell."""
+"""The guard raises an error in a cell before the system would kill the kernel."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class _Caught(NamedTuple):
 
 
 class Guard:
-    """Decides when a cell is stopped: once for each time that the process passes the level.
+    """This decides when a cell is stopped: once for each time that the process passes the level.
 
     Once it has fired, the threshold rises, so that the user can still run cells to save work.
     Every size is of the memory that the system cannot drop.

@@ -1,4 +1,4 @@
-"""What happens while a cell runs: its peaks, the guard, and readings for whoever follows them."""
+"""The monitor takes readings while a cell runs, for its peaks, the guard and any follower."""
 
 import inspect
 import threading
@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from .._heap import stacks
 from .._hosts.lines import Lines
-from .._hosts.pause import pause
+from .._hosts.pending_calls import pause
 from .._libraries import out_of_memory, threads
 from .._model.block import HOST
 from .._model.errors import logged
@@ -26,7 +26,7 @@ from .._scan.counters import Allocators
 from .._views import peaks as peak_words
 from .cells import Cell, is_main_shell
 from .guard import Guard
-from .running_cell import RunningCell
+from .readings import RunningCell
 from .sampler import Sampler, Slack
 
 _QUICK, _SLOW = 0.01, 0.05
@@ -38,7 +38,7 @@ _LONGEST_PAUSE = 30.0
 
 
 class MemoryGuardStop(BaseException):
-    """Ends a cell that has caught the guard's error and grows on, past any `except Exception`."""
+    """This ends a cell that caught the guard's error and grows on, past `except Exception`."""
 
 
 class Settings(Protocol):
@@ -56,6 +56,8 @@ class Settings(Protocol):
 
 
 class Follower(Protocol):
+    """A follower gets each reading of one cell, and may have the cell paused."""
+
     def on_reading(self, run: RunningCell) -> bool:
         """On the sampler's thread, so it may read no object. True asks for a pause."""
 
@@ -63,6 +65,8 @@ class Follower(Protocol):
 
 
 class Monitor:
+    """This follows one running cell at a time, on the sampler's thread."""
+
     def __init__(self, shell: Any, settings: Settings) -> None:
         self._shell, self._settings = shell, settings
         self._sampler, self._guard = Sampler(Slack()), Guard()

@@ -1,4 +1,4 @@
-"""What a capture of a part of the heap tells of the history. It proves nothing."""
+"""This module finds what is worth saying unasked: much history, or a peak near a limit."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from .._scan.scan import Scan
 
 
 class InHistory(NamedTuple):
-    """The bytes of arrays that outputs and stored errors hold, and no variable that was seen."""
+    """These are the bytes that outputs and errors hold, and no variable that was seen."""
 
     at_most: int
     likely: int
@@ -46,7 +46,7 @@ def _names(scan: Scan, held_by: RetainerSet) -> list[str]:
 
 
 class NearLimit:
-    """A notebook that stays near a limit is told once, and again only if it gets nearer."""
+    """This picks the peaks to speak of. Once near a limit, only getting nearer is news."""
 
     def __init__(self) -> None:
         self._told: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""Keeps what outputs alone hold within `output_budget`. Only a full analysis may drop one."""
+"""This module keeps what outputs alone hold within `output_budget`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -19,6 +19,8 @@ from .notices import InHistory
 
 
 class OutputBudget:
+    """This drops outputs that exceed the budget, once a scan of the whole heap has proven it."""
+
     def __init__(self, scanner: Callable[[], Scanner]) -> None:
         self._scanner = scanner
         self._enforced: int | None = None

@@ -22,6 +22,8 @@ _LEFT = 16
 
 
 class Sampler:
+    """This repeats one job on a thread of its own, as often as the job asks."""
+
     def __init__(self, around_each_reading: AbstractContextManager[None]) -> None:
         self._around = around_each_reading
         self._job: Job | None = None
@@ -62,10 +64,17 @@ class Sampler:
 
 
 class _Counted:
+    """This is an object that the collector counts, and that does nothing else."""
+
     __slots__ = ("field",)
 
 
 class Slack:
+    """This keeps the collector, and so the user's finalisers, from starting on our thread.
+
+    It starts on the thread whose allocation passes its threshold.
+    """
+
     def __init__(self) -> None:
         self._objects = [_Counted() for _ in range(_OBJECTS)]
 

@@ -1,4 +1,4 @@
-"""Fills the record, and lets a figure stand for a cell only if no other code ran in between."""
+"""The timeline fills the log. A figure stands for a cell only if no other code ran in between."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,17 +11,19 @@ from .._scan.analysis import Analysis
 from .._scan.scan import Scan
 from .cell_log import CellLog
 from .monitor import Monitor
-from .running_cell import RunningCell
+from .readings import RunningCell
 
 
 class Left(NamedTuple):
-    """What a cell has left in the notebook, besides the arrays that their library lists."""
+    """This is what a cell has left in the notebook, besides the arrays that a library lists."""
 
     unlisted_bytes: int
     variables: dict[str, int]
 
 
 class Timeline:
+    """This decides which cell each measurement belongs to."""
+
     def __init__(self, monitor: Monitor) -> None:
         self.log = CellLog()
         self._monitor = monitor

@@ -1,4 +1,4 @@
-"""What happens at the end of each cell: the record, the notice, the budget, out-of-memory help."""
+"""At each cell's end, the tracker logs it, keeps the budget, and gives any notice or help."""
 
 import sys
 from collections.abc import Callable
@@ -33,12 +33,12 @@ from .cells import Cell, Cells
 from .monitor import Monitor, Settings
 from .notices import InHistory, NearLimit, in_history
 from .output_budget import OutputBudget
-from .running_cell import RunningCell
+from .readings import RunningCell
 from .timeline import Left, Timeline, left_in
 
 
 class _PartialScan(NamedTuple):
-    """The result of a partial capture."""
+    """This is what the tracker keeps of a partial scan."""
 
     reach: Reach | None
     """None if it was of one result alone."""
@@ -46,12 +46,14 @@ class _PartialScan(NamedTuple):
     history: InHistory
     hints: list[Note]
 
-    def say(self, notice: Note) -> None:
-        notice = notice._replace(nbytes=self.history.likely, names=self.history.roots)
+    def say(self) -> None:
+        notice = Note("notice", self.history.likely, self.history.roots)
         say("\n".join(map(sentence, [notice, *self.hints])))
 
 
 class Tracker:
+    """This does all that follows a cell, within the allowance."""
+
     def __init__(self, shell: Any, settings: Settings, cells: Cells, monitor: Monitor) -> None:
         self._timeline = Timeline(monitor)
         self.log = self._timeline.log
@@ -233,7 +235,7 @@ class Tracker:
         if found.reach is None:
             if self._is_news(found.history.likely):
                 self._announced += found.history.likely
-                found.say(Note("notice of one"))
+                found.say()
             return
         budget = self._settings.size_of("output_budget")
         if budget is not None and self._budget.enforce(budget, found.reach, found.history):
@@ -243,4 +245,4 @@ class Tracker:
         self._announced = min(self._announced, found.history.at_most)
         if self._is_news(found.history.likely - self._announced):
             self._announced = found.history.likely
-            found.say(Note("notice"))
+            found.say()

@@ -1,1 +1,1 @@
-"""One page, worded as text, HTML or messages. Plain data in; it never sees the heap."""
+"""This package puts plain data into words, as text, HTML or panels. It never sees the heap."""

@@ -1,17 +1,17 @@
-"""Words for the memory that is in no buffer: the process, Python objects, compiled programs."""
+"""This module words the memory that is in no buffer: the process, objects and programs."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .._model.account import Process, Program
 from .._model.notes import Note
 from .._model.path import is_local
-from .._model.records import HISTORY, Driver
+from .._model.records import HISTORY, Driver, Process, Program
 from .._model.sizes import HUGE, NOTABLE, SIZEABLE, format_size
 from .._model.snapshot import Snapshot
 from .._model.text import free_command, name_list, printable, short_path
 from .notes import sentence
 from .peaks import with_headroom
+from .words import counted
 
 _MANY_PROGRAMS = 20
 _MOST_IN_A_COMMAND = 12
@@ -32,6 +32,8 @@ _MEANINGS = {
 
 @dataclass(frozen=True)
 class Share:
+    """This is one named part of the process's or a driver's memory."""
+
     name: str
     label: str
     nbytes: int
@@ -40,6 +42,8 @@ class Share:
 
 @dataclass(frozen=True)
 class ProcessBar:
+    """This is the bar of the process's resident memory."""
+
     size: str
     scale: int
     parts: list[Share]
@@ -70,7 +74,7 @@ def python_objects(nbytes: int | None) -> str:
 
 
 def compiled(program: Program) -> str:
-    shapes = f"{program.count:,} shape{'s' * (program.count != 1)}"
+    shapes = counted(program.count, "shape")
     scratch = f"{format_size(program.scratch or 0)} of scratch memory"
     needs = f"; a call needs up to {scratch}" if program.scratch else ""
     return f"{short_path(program.name, 40)} is compiled for {shapes}{needs}."

@@ -1,4 +1,4 @@
-"""The answers of `keep`, `free`, `diff` and `scope`, as text."""
+"""This module gives the results of `keep`, `free`, `diff` and `scope` as text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from .._model.sizes import LARGE, NOTABLE, format_size
 from .._model.snapshot import Snapshot, bytes_of
 from .._model.text import name_list, printable, quoted, short_path
 from . import account
-from .words import amount, caveat, count_of, finish, in_buffers, notes, type_of
+from .words import amount, caveat, counted, finish, in_buffers, notes, type_of
 
 _MOST_ROWS = 10
 
@@ -30,7 +30,7 @@ def free(release: Release) -> str:
         return f"{verb} 0 B: there is nothing to give back."
     if release.complete:
         amount_text = format_size(release.nbytes)
-        amount_text += f" in {count_of(len(release.freed))}" * bool(
+        amount_text += f" in {counted(len(release.freed))}" * bool(
             release.nbytes or not release.freed
         )
         lines = [f"{verb} {and_python(release, amount_text)}."]
@@ -50,7 +50,9 @@ def free(release: Release) -> str:
     if release.stayed:
         lines.append(f"{in_buffers(release.stayed)} {stay}:")
         lines += _buffer_lines(release.stayed)
-        lines.append(f"For the way out: %live_arrays why {release.stayed[0].id}")
+        lines.append(
+            f"To ask about the largest, by its buffer id: %live_arrays why {release.stayed[0].id}"
+        )
     return finish([*lines, *map(printable, release.notes)], complete=release.complete)
 
 
@@ -102,9 +104,8 @@ def _after(changes: Diff) -> str:
     in_history = bytes_of(buffer for buffer in gained if buffer.holder in RELEASABLE)
     held = [buffer for buffer in changes.new if buffer.holder not in RELEASABLE]
     if in_history > bytes_of(held):
-        return (
-            f"History alone holds {format_size(in_history)} of it. Get it back: %live_arrays free"
-        )
+        size = format_size(in_history)
+        return f"Old outputs, errors or garbage hold {size} of it. Get it back: %live_arrays free"
     sizes = Counter[str]()
     for buffer in held:
         sizes[buffer.roots[0] if buffer.holder == "user" else held[0].id] += buffer.nbytes
@@ -154,7 +155,7 @@ def _buffer_lines(buffers: Sequence[Buffer], were: Sequence[Buffer] = ()) -> lis
         if len(own) == 1:
             lines.append(line(own[0]))
             continue
-        lines.append(f"  {format_size(bytes_of(own)):>9}  {count_of(len(own))}  {root}")
+        lines.append(f"  {format_size(bytes_of(own)):>9}  {counted(len(own))}  {root}")
         if len(buffers) <= _MOST_ROWS:
             lines += [f"  {line(buffer)}" for buffer in own]
     if rest := [buffer for _, own in groups[_MOST_ROWS:] for buffer in own]:

@@ -1,4 +1,4 @@
-"""A root's parts for the browser: those that are open, and as many of the largest as are cheap."""
+"""The browser gets the parts of a root that are open, and as many of the largest as are cheap."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from itertools import count, islice
 
 from .._model import codec
 from .._model.parts import Grouping, Part, by_size, down_to, merged
-from .._model.text import name_list, printable, short_path
+from .._model.text import name_list, printable
 from . import tree
 from .layout import Paging, by_name, page_of
 from .words import figure
@@ -24,6 +24,8 @@ _LIKE_WEIGHTS = re.compile("param|weight|model", re.IGNORECASE)
 @codec.written_with(**dict.fromkeys(("children", "paging", "rest"), codec.only_if_set))
 @dataclass
 class Branch:
+    """This is one part, as the browser shows it."""
+
     key: str
     """Unique under its root."""
     path: str
@@ -42,7 +44,9 @@ class Branch:
 
 
 @dataclass(frozen=True)
-class Branches(codec.Document):
+class Branches:
+    """This is a root's tree, as the browser shows it."""
+
     by: Grouping
     top: Branch
     notes: list[str]
@@ -57,7 +61,7 @@ def branches(
         about = tree.described(printable(part.type), part, parent)
         size = figure(part.nbytes, complete)
         return Branch(
-            key, path, short_path(part.name), part.nbytes, size, about, len(part.children)
+            key, path, tree.label(part.name), part.nbytes, size, about, len(part.children)
         )
 
     order, left, way = count(), _MOST_UNASKED, printable(top.name)

@@ -1,10 +1,9 @@
-"""Memory over time, for the widget and the sidebar: each cell's figures, and the running one's."""
+"""The browser's chart shows memory over time: each cell's figures, and the running one's."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._model.block import HOST, Counters
-from .._model.codec import Document
 from .._model.outcomes import CellTotal
 from .._model.peaks import Peak
 from .._model.sizes import format_size
@@ -19,7 +18,7 @@ _STALE_SECONDS = 2
 
 @dataclass(frozen=True)
 class Use:
-    """One device during one cell."""
+    """This is one device during one cell."""
 
     after: int
     peak: int
@@ -27,7 +26,9 @@ class Use:
 
 
 @dataclass(frozen=True)
-class CellBar(Document):
+class CellBar:
+    """This is one cell in the chart."""
+
     cell: int
     nbytes: int | None
     """In arrays. None if it was not measured."""
@@ -36,8 +37,8 @@ class CellBar(Document):
 
 
 @dataclass(frozen=True)
-class Gauge(Document):
-    """What a device's allocator, or the process, has in use."""
+class Gauge:
+    """This is what a device's allocator, or the process, has in use."""
 
     device: str
     label: str

@@ -1,4 +1,4 @@
-"""The answer of `history`, as text."""
+"""This module gives the result of `history` as text."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The report as static HTML, which a saved notebook shows with no kernel and no script."""
+"""This is the report as static HTML, which a saved notebook shows with no kernel and no script."""
 
 from collections.abc import Mapping
 from html import escape

@@ -1,4 +1,4 @@
-"""Chooses the rows of a page, and says which paths they need."""
+"""This module chooses the rows of a page, and says which paths they need."""
 
 import re
 from collections import Counter
@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 
 
 class Expansion(NamedTuple):
-    """What is open under a root."""
+    """This says what is open under a root."""
 
     by: Grouping | None
     """None for no tree."""
@@ -39,6 +39,8 @@ class Expansion(NamedTuple):
 
 @dataclass(frozen=True)
 class Query:
+    """A query says which rows a page is to have, in which order, and which are open."""
+
     filter: Filter = field(default_factory=Filter)
     search: str = ""
     sort: Sort = "holds"
@@ -58,13 +60,15 @@ class Query:
 
 
 class Paging(NamedTuple):
+    """This says which page of a long list is shown."""
+
     page: int
     size: int
     total: int
 
 
 class RowFigures(NamedTuple):
-    """A row's bytes. `frees` is of its own, and `takes` is what else goes with the `history`."""
+    """These are a row's bytes. `frees` is of its own, and `takes` goes with the `history`."""
 
     matching: int
     own: int
@@ -74,7 +78,7 @@ class RowFigures(NamedTuple):
 
 
 class SmallRows(NamedTuple):
-    """The last roots under a holder, which are too small to need a line each."""
+    """These are the last roots under a holder, which are too small to need a line each."""
 
     names: list[str]
     nbytes: int
@@ -82,6 +86,8 @@ class SmallRows(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """A layout is the rows that a query has chosen, before they are put into words."""
+
     found: Snapshot
     """Narrowed to what matches."""
     groups: dict[Holder, tuple[list[Row], Paging]]

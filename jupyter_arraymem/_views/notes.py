@@ -43,7 +43,7 @@ SENTENCES: Mapping[str, str] = {
     "library holds": "A library holds it, so free cannot promise it back.",
     "native holds": "Something that Python's object graph does not show holds it: compiled code, "
     "a library's running function, or a cycle that the collector cannot break.",
-    "force": "%live_arrays free {subject} --force deletes it anyway, breaking its users.",
+    "force": "%live_arrays free {subject} --force deletes this buffer anyway, breaking its users.",
     "attachment": "{size} of it is {subject}.",
     "attached": "{size} of it is attached to arrays of {names}, so deleting it alone leaves that.",
     "borrowed": "{size} of it is no copy, but the very memory of {names}.",
@@ -103,8 +103,8 @@ SENTENCES: Mapping[str, str] = {
     "freed already": "{subject} was freed already.",
     "keyword": "Your variable {names} stays. To free it: {free}",
     "part of a variable": "{subject} is part of a variable, and free takes no variable apart.",
-    "breaks": "Deleting {subject} breaks {all} and any compiled function that uses it: the array "
-    "stays, and raises an error when it is used.",
+    "breaks": "Deleting buffer {subject} breaks {all} and any compiled function that uses it: the "
+    "array stays, and raises an error when it is used.",
     "not counted": "Not counted: {cause}.",
     "before the scope": "The scope holds the earlier {names} until its end. A variable from before "
     "a scope can be freed only outside it.",
@@ -130,10 +130,7 @@ SENTENCES: Mapping[str, str] = {
     "not changed": "{subject} was to be kept, but the cell did not bind it.",
     "did you mean": "{cause} Did you mean {subject}?",
     # What is said unasked.
-    "notice": "Up to {size} of arrays is held by history alone ({few}). "
-    "Get it back: %live_arrays free",
-    "notice of one": "Up to {size} of arrays is held by {few} alone. "
-    "Get it back: %live_arrays free",
+    "notice": "Up to {size} of arrays is held by {few} alone. Get it back: %live_arrays free",
     "over budget": "Dropped {names} ({subject}) to keep within the output budget of {size}.",
     "tracking failed": "jupyter-arraymem has stopped tracking after an error of its own "
     "({subject}). Your cell is not affected. To try again: %reload_ext jupyter_arraymem",

@@ -1,7 +1,4 @@
-"""The report as every view shows it. Its text is safe to print, and its size is bounded.
-
-The widget and the sidebar get it as JSON, typed in labextension/src/protocol.ts.
-"""
+"""A page is the report as every view shows it. It is safe to print, and its size is bounded."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -28,6 +25,8 @@ PATH_WIDTH = 400
 
 @dataclass(frozen=True)
 class HolderShare:
+    """This is one holder's part of a device's bar."""
+
     holder: Holder
     label: str
     nbytes: int
@@ -36,6 +35,8 @@ class HolderShare:
 
 @dataclass(frozen=True)
 class DeviceBar:
+    """This is the bar of one device, with the lines below it."""
+
     name: str
     size: str
     allocator: str
@@ -49,6 +50,8 @@ class DeviceBar:
 
 @dataclass(frozen=True)
 class BufferRow:
+    """This is the row of one buffer, under an open root."""
+
     id: str
     path: str
     type: str
@@ -61,6 +64,8 @@ class BufferRow:
 @codec.written_with(buffers=codec.only_if_set, paging=codec.only_if_set)
 @dataclass(frozen=True)
 class RootRow:
+    """This is the row of one root."""
+
     name: str
     """The target for `free`. `label` is the one to show."""
     label: str
@@ -83,7 +88,7 @@ class RootRow:
 
 @dataclass(frozen=True)
 class Small:
-    """The one line that stands for a group's last rows."""
+    """This one line stands for a group's last rows."""
 
     count: int
     text: str
@@ -91,6 +96,8 @@ class Small:
 
 @dataclass(frozen=True)
 class HolderGroup:
+    """These are the rows under one holder."""
+
     holder: Holder
     title: str
     size: str
@@ -109,11 +116,13 @@ class HolderGroup:
 
 
 @dataclass(frozen=True)
-class Page(codec.Document):
+class Page:
+    """This is a whole report, in words."""
+
     devices: list[DeviceBar]
     process: ProcessBar | None
     groups: list[HolderGroup]
-    holders: list[list[str]]
+    holders: list[tuple[Holder, str]]
     libraries: list[str]
     releasable: str | None
     summary: str
@@ -152,7 +161,7 @@ def build_page(
         devices=[_device_bar(device, complete) for device in layout.found.devices],
         process=account.process_bar(whole.process) if whole.process else None,
         groups=groups,
-        holders=[[holder, TITLES[holder]] for holder in HOLDERS],
+        holders=list(TITLES.items()),
         libraries=sorted({library for library, _ in by_library_and_device(runs_of(whole.buffers))}),
         releasable=words.amount(releasable, complete) if releasable else _spare(whole),
         summary=summary,
@@ -188,7 +197,7 @@ def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str
     spare = _spare(snapshot)
     if releasable := releasable_bytes(snapshot):
         garbage = snapshot.totals["garbage"]
-        what = "history" if not garbage else "history and garbage"
+        what = "old outputs, errors and garbage" if garbage else "old outputs and errors"
         what = "garbage" if garbage == releasable else what
         held = f"{figure(releasable, snapshot.complete)} is held by {what} alone"
         return [*lines, f"{held}, and allocators keep {spare} spare." if spare else f"{held}."]
@@ -204,11 +213,13 @@ def _spare(snapshot: Snapshot) -> str | None:
 
 def _nothing_to_free(snapshot: Snapshot, found: Snapshot) -> str:
     if not snapshot.complete:
-        return "How much history alone holds is not known."
+        return "How much old outputs and errors hold is not known."
     if not any(snapshot.totals.values()):
         is_unsure = snapshot.warnings or snapshot.unmeasured
         return "No arrays were found." if is_unsure else "No arrays are alive."
-    return "Nothing is held by history alone." if found.roots else "No buffer matches."
+    return (
+        "Nothing is held by old outputs or errors alone." if found.roots else "No buffer matches."
+    )
 
 
 def _figure_if_any(nbytes: int, complete: bool) -> str:

@@ -1,4 +1,4 @@
-"""Words for peaks, headroom and the guard."""
+"""This module words peaks, headroom and the guard."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

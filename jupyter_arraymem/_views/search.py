@@ -1,4 +1,4 @@
-"""Narrows a snapshot to what the search box matches."""
+"""This module narrows a snapshot to what the search box matches."""
 
 from collections.abc import Callable
 from itertools import islice

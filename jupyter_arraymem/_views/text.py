@@ -1,4 +1,4 @@
-"""The report as text."""
+"""This module gives the report as text."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Parts as text. Like siblings fold into one line, and the large parts open first."""
+"""This module gives parts as text. Like siblings fold into one line, and large parts open first."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
 
-from .._model.parts import NOTEBOOK, Part, Tree
+from .._model.parts import NOTEBOOK, OWN, Part, Tree
 from .._model.sizes import format_size
 from .._model.text import name_list, printable, short_path
 from .words import amount, caveat, figure
@@ -23,6 +23,8 @@ _ROW_WIDTH = 64
 
 @dataclass
 class _Line:
+    """This is one line of a tree, which may stand for several like parts."""
+
     name: str
     part: Part
     """The first of those that it stands for."""
@@ -72,12 +74,17 @@ def in_one_line(top: Part) -> str:
         return ""
     shown: list[str] = []
     for line in (folded := _fold(part.children, 1)):
-        text = f"{short_path(line.name, 36)} {_size(line, complete=True)}"
+        text = f"{label(line.name, 36)} {_size(line, complete=True)}"
         if shown and len(" · ".join([*shown, text])) > _ROW_WIDTH:
             break
         shown.append(text)
     shown += ["…"] * (len(shown) < len(folded))
     return f"{short_path(way, 36)}: " * bool(way) + " · ".join(shown)
+
+
+def label(step: str, width: int = 70) -> str:
+    """Returns a part's name as it is shown."""
+    return short_path(step.replace(OWN, "(its own values)"), width)
 
 
 def trained(top: Part) -> list[str]:
@@ -172,7 +179,7 @@ def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple
     for child in line.below:
         way, inner = ("", child.part) if child.below else through_only_children(child.part)
         kind = f"{short_path(way, 40)} {printable(inner.type)}".strip() if inner.type else ""
-        name = "  " * depth + short_path(child.name, 48)
+        name = "  " * depth + label(child.name, 48)
         about = described(kind, child.part, line.part)
         yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
         yield from _rows(child, depth + 1, total, complete)

@@ -1,4 +1,4 @@
-"""What `%%live_arrays watch` draws while its cell runs, and says at the end."""
+"""This is what `%%live_arrays watch` draws while its cell runs, and says at the end."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
@@ -9,6 +9,7 @@ from .._model.path import is_local
 from .._model.sizes import SIZEABLE, format_size
 from .._model.text import name_list, printable, short_path
 from . import peaks
+from .words import counted
 
 _Points = Mapping[str, Sequence[int]]
 
@@ -33,11 +34,11 @@ def remedy(kind: GrowthKind, *, is_on_a_device: bool) -> str:
 def too_few_looks(looks: int, *, has_named_some: bool, were_dear: bool) -> str:
     what = "what else grows" if has_named_some else "what grows"
     cause = (
-        "Looks were slow, as with many arrays or a busy machine. Watch a longer run."
+        "Sampling was slow, as with many arrays or a busy machine. Watch a longer run."
         if were_dear
         else "The cell was too short, or spent its time in a few native calls."
     )
-    return f"With {looks} look{'s' * (looks != 1)} in all, {what} is not known. {cause}"
+    return f"The variables were sampled {counted(looks, 'time')}, so {what} is not known. {cause}"
 
 
 def piled_up(items: Mapping[str, int]) -> str:
@@ -73,7 +74,7 @@ def verdict(watched: Watched) -> str:
     lines = [peaks.of_this_cell(peak) for peak in watched.peaks]
     lines += _growing(watched) if watched.growing else ()
     if watched.complete and not watched.growing:
-        lines.append(f"No variable's arrays kept growing, in {watched.looks} looks.")
+        lines.append(f"No variable's arrays kept growing (sampled {watched.looks} times).")
     lines += watched.notes
     for name in [each.name for each in watched.growing if not is_local(each.name)][:1]:
         lines.append(f"For ways to get it back now: %live_arrays why {printable(name)}")
@@ -110,7 +111,7 @@ def chart_as_html(curves: _Points, seconds: float) -> str:
 def _growing(watched: Watched) -> Iterator[str]:
     shown = watched.growing[:_MOST_NAMED]
     width = max(len(short_path(each.name)) for each in shown)
-    yield "Kept growing, as of the last look:"
+    yield "Kept growing, when last sampled:"
     for position, each in enumerate(shown, 1):
         size, rate = format_size(each.nbytes), format_size(each.rate)
         yield f"  {short_path(each.name):<{width}} {size:>10}   +{rate} a second"

@@ -1,4 +1,4 @@
-"""The answer of `why`, as text."""
+"""This module gives the result of `why` as text."""
 
 import re
 from collections import Counter
@@ -53,7 +53,7 @@ def text(explanation: Explanation) -> str:
 def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:
     devices, size = ", ".join(map(printable, buffer.devices)), format_size(buffer.nbytes)
     yield ""
-    yield f"{buffer.id}   {buffer.library} {type_of(buffer)}   {size} on {devices}"
+    yield f"{buffer.library} {type_of(buffer)}   {size} on {devices}   (buffer id {buffer.id})"
     yield f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})"
     if made := made_at(explanation, buffer):
         yield f"  made in {made}"

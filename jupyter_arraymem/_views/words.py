@@ -1,4 +1,4 @@
-"""The words that every view uses. A figure that is not known is never given as zero."""
+"""Every view uses these words. A figure that is not known is never given as zero."""
 
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -85,13 +85,13 @@ def type_of(buffer: Buffer) -> str:
     return f"{printable(shortened(buffer.dtype, 40))}[{', '.join(map(str, buffer.shape))}]"
 
 
-def count_of(buffers: int) -> str:
-    return f"{buffers:,} buffer{'s' * (buffers != 1)}"
+def counted(number: int, noun: str = "buffer") -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def in_buffers(buffers: Sequence[Buffer], complete: bool = True) -> str:
-    counted = f" in {count_of(len(buffers))}" if buffers or complete else ""
-    return amount(bytes_of(buffers), complete) + counted
+    count = f" in {counted(len(buffers))}" if buffers or complete else ""
+    return amount(bytes_of(buffers), complete) + count
 
 
 def finish(lines: list[str], *, complete: bool) -> str:

@@ -1,10 +1,10 @@
 /** What the page around a view can do for it. The sidebar's plugin lends it to widgets too. */
 
-import type { Place } from './protocol';
+import type { CellPlace } from './protocol';
 
 export interface Host {
   /** False if the cell is not in the document. */
-  reveal(cell: number, place: Place): boolean;
+  reveal(cell: number, place: CellPlace): boolean;
   /** Adds a cell and moves the keyboard to it, but does not run it. */
   insert?: (code: string) => void;
   /** Presses the key in the active cell. False if the keyboard cannot go there. */

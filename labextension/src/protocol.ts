@@ -1,28 +1,246 @@
-/** What the kernel sends and accepts. Its other end is _frontends/screen.py and requests.py. */
+// Generated from jupyter_arraymem/_jupyter/messages.py by make bundles. Do not edit.
 
 export type Grouping = 'part' | 'role' | 'dtype' | 'device';
 
-export interface Query {
-  holders: string[];
+export interface Actions {
+  ping: [Record<string, never>, Moment];
+  page: [PageRequest, Screen];
+  free: [FreeRequest, Outcome];
+}
+
+/** This is what the kernel sends unasked. While a cell runs, it has readings. */
+export interface News {
+  moment: Moment;
+  gauges?: Gauge[];
+  seconds?: number;
+  next_in?: number;
+  cells?: CellBar[];
+  places?: Record<string, CellPlace>;
+}
+
+/** This is where the kernel stands at one time. */
+export interface Moment {
+  revision: number;
+  frees: number;
+  running: boolean;
+  cell: number | null;
+  time: number;
+}
+
+/** This asks for the kernel's memory as it is now. */
+export interface PageRequest {
+  query: ViewState;
+}
+
+/** This is all that the widget or the sidebar shows, from one scan. */
+export interface Screen {
+  devices: DeviceBar[];
+  process: ProcessBar | null;
+  groups: HolderGroup[];
+  holders: ['user' | 'library' | 'native' | 'traceback' | 'output' | 'garbage' | 'unknown', string][];
+  libraries: string[];
+  releasable: string | null;
+  summary: string;
+  notes: string[];
+  tips: string[];
+  cells: CellBar[];
+  gauges: Gauge[];
+  growing: string[];
+  moment: Moment;
+  warnings: string[];
+  deviceNames: string[];
+  limits: ActiveFlag[];
+  places: Record<string, CellPlace>;
+  details: Detail[];
+  seconds?: number;
+}
+
+/** This asks what freeing some history would do, and does it if just that was confirmed. */
+export interface FreeRequest {
+  targets: string[];
+  confirmed?: string[];
+  offer?: string;
+}
+
+/** This is what a Free button would do, or has done. */
+export interface Outcome {
+  done: boolean;
+  nbytes: number;
+  size: string;
+  givesBack: boolean;
+  result: string;
+  dropped: string[];
+  droppedText: string;
+  notes: string[];
+  offer?: string;
+}
+
+/** This is what a device's allocator, or the process, has in use. */
+export interface Gauge {
+  device: string;
+  label: string;
+  nbytes: number;
+  size: string;
+  limit: number | null;
+  limit_size: string;
+  points: number[];
+  course: string;
+}
+
+/** This is one cell in the chart. */
+export interface CellBar {
+  cell: number;
+  nbytes: number | null;
+  size: string;
+  uses: Record<string, Use>;
+}
+
+/** This tells how to find a cell. One that ran before we were loaded has only its code. */
+export interface CellPlace {
+  id?: string;
+  source?: string;
+}
+
+/** This is what a view wants to see: a `Query`, as the browser has it. */
+export interface ViewState {
+  holders: ('user' | 'library' | 'native' | 'traceback' | 'output' | 'garbage' | 'unknown')[];
   libraries: string[];
   devices: string[];
   minSize: number;
   search: string;
-  sort: string;
+  sort: 'holds' | 'frees' | 'name' | 'newest';
   top: number;
-  /** The roots whose buffers are listed, each with the page to show. */
   open: [string, number][];
-  details: { root: string; by: Grouping | null; parts: [string, number][]; why: string[] }[];
-  /** The page of roots to show under each holder. */
   pages: [string, number][];
+  details: OpenRoot[];
 }
 
+/** This is the bar of one device, with the lines below it. */
+export interface DeviceBar {
+  name: string;
+  size: string;
+  allocator: string;
+  driver: string;
+  peak: string;
+  scale: number;
+  unexplained: number;
+  parts: HolderShare[];
+}
+
+/** This is the bar of the process's resident memory. */
+export interface ProcessBar {
+  size: string;
+  scale: number;
+  parts: Share[];
+  meanings: string[];
+  peak: string;
+}
+
+/** These are the rows under one holder. */
+export interface HolderGroup {
+  holder: 'user' | 'library' | 'native' | 'traceback' | 'output' | 'garbage' | 'unknown';
+  title: string;
+  size: string;
+  paging: Paging;
+  rows: RootRow[];
+  small: Small | null;
+}
+
+/** This is a flag that hides rows. */
+export interface ActiveFlag {
+  field: 'top' | 'minSize';
+  label: string;
+}
+
+/** This is the answer for what is open under a root. A string says why there is none. */
+export interface Detail {
+  root: string;
+  tree: Branches | string | null;
+  reasons: [string, Reason | string][];
+}
+
+/** This is one device during one cell. */
+export interface Use {
+  after: number;
+  peak: number;
+  text: string;
+}
+
+/** This says what is open under a root: a tree, the pages of its parts, and reasons. */
+export interface OpenRoot {
+  root: string;
+  by: 'part' | 'role' | 'dtype' | 'device' | null;
+  parts: [string, number][];
+  why: string[];
+}
+
+/** This is one holder's part of a device's bar. */
+export interface HolderShare {
+  holder: 'user' | 'library' | 'native' | 'traceback' | 'output' | 'garbage' | 'unknown';
+  label: string;
+  nbytes: number;
+  size: string;
+}
+
+/** This is one named part of the process's or a driver's memory. */
+export interface Share {
+  name: string;
+  label: string;
+  nbytes: number;
+  size: string;
+}
+
+/** This says which page of a long list is shown. */
 export interface Paging {
   page: number;
   size: number;
   total: number;
 }
 
+/** This is the row of one root. */
+export interface RootRow {
+  name: string;
+  label: string;
+  holder: 'user' | 'library' | 'native' | 'traceback' | 'output' | 'garbage' | 'unknown';
+  holds: string;
+  frees: string;
+  takes: string;
+  count: number;
+  largest: string;
+  parts: string;
+  python: string;
+  detail: string;
+  growing: boolean;
+  cell: number | null;
+  freeable: boolean;
+  buffers?: BufferRow[];
+  paging?: Paging;
+}
+
+/** This one line stands for a group's last rows. */
+export interface Small {
+  count: number;
+  text: string;
+}
+
+/** This is a root's tree, as the browser shows it. */
+export interface Branches {
+  by: 'part' | 'role' | 'dtype' | 'device';
+  top: Branch;
+  notes: string[];
+}
+
+/** This is a `why`. It has the paths of a single buffer, and of several only who holds them. */
+export interface Reason {
+  paths: string[];
+  made: string | null;
+  notes: string[];
+  remedies: RemedyPanel[];
+  leadIn: string;
+  command: string | null;
+}
+
+/** This is the row of one buffer, under an open root. */
 export interface BufferRow {
   id: string;
   path: string;
@@ -33,199 +251,22 @@ export interface BufferRow {
   cell: number | null;
 }
 
-export interface RootRow {
-  name: string;
-  label: string;
-  holder: string;
-  holds: string;
-  frees: string;
-  /** What goes with it besides its own bytes, or empty. */
-  takes: string;
-  count: number;
-  /** Empty if it has no buffer, as `python` is if it has few Python objects. */
-  largest: string;
-  /** Its largest parts, if it has several buffers. */
-  parts: string;
-  python: string;
-  growing: boolean;
-  cell: number | null;
-  freeable: boolean;
-  buffers?: BufferRow[];
-  paging?: Paging;
-}
-
-export interface Group {
-  holder: string;
-  title: string;
-  size: string;
-  paging: Paging;
-  rows: RootRow[];
-  /** The last rows, if they are too small to matter. */
-  small?: { count: number; text: string } | null;
-}
-
-export interface Device {
-  name: string;
-  size: string;
-  allocator: string;
-  driver: string;
-  peak: string;
-  unexplained: number;
-  parts: { holder: string; label: string; nbytes: number; size: string }[];
-}
-
-export interface Process {
-  size: string;
-  peak: string;
-  parts: { name: string; label: string; nbytes: number; size: string }[];
-  /** A line for each part whose name does not explain it. An older kernel sends none. */
-  meanings?: string[];
-}
-
-export interface Moment {
-  /** It changes with each cell that ends, and each Free. */
-  revision: number;
-  frees: number;
-  running: boolean;
-  /** The running cell, or else the last. */
-  cell: number | null;
-  /** Seconds since 1970. */
-  time: number;
-}
-
-export interface CellBar {
-  cell: number;
-  /** In arrays. Null if it was not measured. */
-  nbytes: number | null;
-  size: string;
-  uses: Record<string, { after: number; peak: number; text: string }>;
-}
-
-export interface Gauge {
-  device: string;
-  label: string;
-  nbytes: number;
-  size: string;
-  limit: number | null;
-  limit_size: string;
-  /** The running cell so far. */
-  points: number[];
-  course: string;
-}
-
-/** What the kernel sends unasked. While a cell runs it has readings. */
-export interface News {
-  moment: Moment;
-  gauges?: Gauge[];
-  seconds?: number;
-  /** The seconds until the next readings are due. */
-  next_in?: number;
-  cells?: CellBar[];
-  places?: Page['places'];
-}
-
-/** A cell's id, or else the beginning of its code. */
-export interface Place {
-  id?: string;
-  source?: string;
-}
-
+/** This is one part, as the browser shows it. */
 export interface Branch {
-  /** Unique under its root. */
   key: string;
-  /** Empty for a role, a dtype or a device. */
   path: string;
   name: string;
   nbytes: number;
   size: string;
   about: string;
-  /** Of its children, which come only if they were asked for or are large. */
   count: number;
   children?: Branch[];
   paging?: Paging;
-  /** The size of the other pages. */
   rest?: string;
 }
 
-export interface Tree {
-  by: Grouping;
-  top: Branch;
-  notes: string[];
-}
-
-/** What is open under a root. A string says why there is no answer. */
-export interface Detail {
-  root: string;
-  tree: Tree | string | null;
-  reasons: [target: string, Reason | string][];
-}
-
-export interface Page {
-  devices: Device[];
-  process: Process | null;
-  groups: Group[];
-  holders: [string, string][];
-  libraries: string[];
-  /** Also those that a filter hides. */
-  deviceNames: string[];
-  releasable: string | null;
-  summary: string;
-  notes: string[];
-  /** What casts doubt on the figures. Some are among the notes. */
-  warnings: string[];
-  /** Commands that the summary does not give. */
-  tips: string[];
-  cells: CellBar[];
-  gauges: Gauge[];
-  growing: string[];
-  moment: Moment;
-  /** The flags that hide rows. */
-  limits: { field: 'top' | 'minSize'; label: string }[];
-  places: Record<number, Place>;
-  details: Detail[];
-  seconds?: number;
-}
-
-export interface Reason {
-  paths: string[];
-  made: string | null;
-  notes: string[];
-  remedies: { leadIn: string; code: string }[];
+/** This is one remedy, with the words that stand before its code. */
+export interface RemedyPanel {
   leadIn: string;
-  command: string | null;
-}
-
-export interface Outcome {
-  /** False while it only says what would go. */
-  done: boolean;
-  /** Stands for what would go, and comes back with the confirmation. */
-  offer?: string;
-  size: string;
-  /** False if there is nothing to confirm. */
-  givesBack: boolean;
-  result: string;
-  dropped: string[];
-  droppedText: string;
-  notes: string[];
-}
-
-export interface Actions {
-  ping: [Record<string, never>, Moment];
-  page: [{ query: Query }, Page];
-  free: [{ targets: string[]; confirmed?: string[]; offer?: string }, Outcome];
-}
-
-export function emptyQuery(): Query {
-  return {
-    holders: [],
-    libraries: [],
-    devices: [],
-    minSize: 0,
-    search: '',
-    sort: 'holds',
-    top: 0,
-    open: [],
-    details: [],
-    pages: []
-  };
+  code: string;
 }

@@ -2,7 +2,7 @@
 
 import { Channel, Disconnected } from './channel';
 import { Pace } from './pace';
-import type { News, Page, Query } from './protocol';
+import type { News, Screen, ViewState } from './protocol';
 import { initial, isReachable, next, type Event, type State } from './state';
 
 const GRACE_MS = 1500;
@@ -13,14 +13,14 @@ export interface SessionOptions {
   follows(): boolean;
   /** How long the kernel has to be idle first. */
   settleMs: number;
-  page?: Page;
+  page?: Screen;
 }
 
 export class Session {
   readonly channel: Channel;
   readonly pace: Pace;
   state: State;
-  query: () => Query = () => {
+  query: () => ViewState = () => {
     throw new Error('The session has no view.');
   };
   onChange: () => void = () => undefined;

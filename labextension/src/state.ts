@@ -1,6 +1,6 @@
 /** The one state of a view. Whether figures pass for current, and what can be done, follows from it. */
 
-import type { CellBar, Gauge, Moment, News, Page } from './protocol';
+import type { CellBar, Gauge, Moment, News, Screen } from './protocol';
 
 export type Absence =
   | 'no document'
@@ -30,10 +30,10 @@ export interface Message {
 
 export interface State {
   status: Status;
-  page: Page | null;
+  page: Screen | null;
   /** The page's, or newer ones that came with readings. So are the next two. */
   cells: CellBar[];
-  places: Page['places'];
+  places: Screen['places'];
   gauges: Gauge[];
   message: Message | null;
 }
@@ -42,7 +42,7 @@ export type Event =
   | { kind: 'connecting' | 'occupied' | 'restarted' | 'lost' | 'silence' }
   | { kind: 'absent'; cause: Absence }
   | { kind: 'news'; news: News }
-  | { kind: 'page'; page: Page }
+  | { kind: 'page'; page: Screen }
   | { kind: 'message'; message: Message | null };
 
 // We are not on PyPI, where the bare name could fetch a stranger's package. This is a path to pip.
@@ -61,7 +61,7 @@ const ABSENCES: Record<Absence, string> = {
 };
 const KEEP_THE_PAGE: Absence[] = ['none', 'ending', 'dead', 'gone', 'unloaded'];
 
-export function initial(page: Page | null = null): State {
+export function initial(page: Screen | null = null): State {
   const { cells = [], places = {}, gauges = [] } = page ?? {};
   return { status: { kind: 'old', now: null }, page, cells, places, gauges, message: null };
 }

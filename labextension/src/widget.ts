@@ -4,14 +4,14 @@ import type { Kernel } from '@jupyterlab/services';
 
 import { hostOf } from './host';
 import { watchKernel } from './lifeline';
-import type { Page, Query } from './protocol';
+import type { Screen, ViewState } from './protocol';
 import { Session } from './session';
 import { isReachable } from './state';
 import { h } from './view/dom';
 import { View } from './view/view';
 
 interface Model {
-  get(name: 'start'): { token: string; query: Query; page: Page };
+  get(name: 'start'): { token: string; query: ViewState; page: Screen };
   send(message: object): void;
   on(event: string, listener: (message: unknown) => void): void;
   /** Only JupyterLab's and Notebook 7's has such a kernel. */

@@ -15,7 +15,7 @@ AS_OF = re.compile(r"As of cell 4, .*\d:\d\d")
 
 
 def reports(page):
-    return page.page.get_by_text("is held by history alone").filter(visible=True)
+    return page.page.get_by_text("is held by old outputs and errors alone").filter(visible=True)
 
 
 def test_a_report_shows_once_and_is_dated_when_reopened_or_exported(page):

@@ -8,8 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from jupyter_arraymem._analysis import retained_size, retainers
-from jupyter_arraymem._analysis.hidden import add_hidden
-from jupyter_arraymem._analysis.holdings import Holdings, Loan
+from jupyter_arraymem._analysis.holdings import Holdings, Loan, add_hidden
 from jupyter_arraymem._analysis.objects import weigh_objects
 from jupyter_arraymem._analysis.retainer_sets import GARBAGE, NATIVE, holder_of, root_number
 from jupyter_arraymem._analysis.verdicts import judge
@@ -20,7 +19,7 @@ from jupyter_arraymem._heap.graph import Graph, Hidden, zeros
 from jupyter_arraymem._model.block import Allocation, Block
 from jupyter_arraymem._model.blocks import Blocks
 
-NO_SIGNS = SimpleNamespace(toll=lambda node: 0, private=lambda node: ())
+NO_WEIGHTS = SimpleNamespace(cost=lambda node: 0, private=lambda node: ())
 X, Y = root_number("user", 0), root_number("user", 1)
 ERROR, OUT = root_number("traceback", 2), root_number("output", 3)
 SIZE = 12
@@ -161,7 +160,7 @@ def test_labels_promises_and_routes_are_those_of_a_plain_search(seed):
         dead = reached(starts) - reached(starts.keys() - dropped)
         assert freed[str(root)] == sum(2**node for node in dead)
         blocks = [block for block in given.claimed if root in verdicts.held_by[block]]
-        [(_, tree)] = verdicts.routes.trees({root: blocks}, NO_SIGNS)
+        [(_, tree)] = verdicts.routes.trees({root: blocks}, NO_WEIGHTS)
         assert set(tree.ends.values()) == reached([root])
         for node, parent in tree.parents.items():
             assert node in (starts[root] if node == parent else edges[parent])

@@ -147,7 +147,7 @@ def test_in_a_terminal(tmp_path):
         ("import weakref, jax.numpy as jnp; x = jnp.ones(256); ref = weakref.ref(x)", ""),
         ("x", "Out"),
         ("del x", ""),
-        ("%live_arrays", "1.0 KiB is held by history alone"),
+        ("%live_arrays", "1.0 KiB is held by old outputs and errors alone"),
         ("%live_arrays free", "Freed 1.0 KiB"),
         ("print('dead:', ref() is None)", "dead: True"),
     ]:
@@ -155,3 +155,16 @@ def test_in_a_terminal(tmp_path):
         terminal.sendline(line)
         terminal.expect_exact(answer, timeout=120)
     terminal.close(force=True)
+
+
+def test_a_failure_that_is_swallowed_is_logged_and_keeps_nothing_alive(shell, caplog, monkeypatch):
+    def fail(self, figure):
+        raise RuntimeError("half built")
+
+    monkeypatch.setattr(am.Container, "public_steps", fail)
+    shell.run("import types; box = types.SimpleNamespace(a=watch('a', np.ones(3)))")
+    with caplog.at_level("DEBUG", logger="jupyter_arraymem"):
+        assert shell.json("why box.a")["buffers"][0]["paths"] == ["box.a"]
+    assert "RuntimeError: half built" in caplog.text
+    shell.run("del box")
+    assert not shell.alive()

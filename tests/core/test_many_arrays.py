@@ -7,8 +7,14 @@ import pytest
 
 from jupyter_arraymem._model import blocks as blocks_module
 from jupyter_arraymem._model.block import Allocation, Block
-from jupyter_arraymem._model.blocks import Blocks, joined
-from jupyter_arraymem._model.owners import ArrayKind, BlockTable, KnownOwners, block_of
+from jupyter_arraymem._model.blocks import (
+    ArrayKind,
+    Blocks,
+    BlockTable,
+    KnownOwners,
+    block_of,
+    joined,
+)
 from jupyter_arraymem._scan import known_owners, scanner
 from jupyter_arraymem._scan.ledger import Ledger
 

@@ -129,7 +129,7 @@ def test_the_sampler_leaves_a_collection_that_is_due_to_the_cell(kernel):
 def test_an_errand_is_unseen_and_its_error_reaches_no_user():
     run_script("""
         import sys, threading, time
-        from jupyter_arraymem._hosts.errand import Errand
+        from jupyter_arraymem._hosts.pending_calls import Errand
         frames, errors, sent = [], [], []
         sys.unraisablehook = errors.append
         def send(): sent.extend([Errand([threading.get_ident]), Errand([{}.popitem])])

@@ -65,7 +65,9 @@ def test_spare_is_what_free_hands_back(kernel):
     assert re.search(r"Allocators keep 2\d\d MiB spare. Get it back: %live_arrays free", report)
     assert "nothing" not in kernel.run("%live_arrays free --dry-run")
     report = kernel.cells("np.ones(2**7)", "%live_arrays --text")
-    assert re.search(r"1.0 KiB is held by history alone, and allocators keep 2\d\d MiB sp", report)
+    assert re.search(
+        r"1.0 KiB is held by old outputs and errors alone, and allocators keep 2\d\d MiB sp", report
+    )
     before, done = kernel.value(RESIDENT), kernel.json("free")
     assert before - kernel.value(RESIDENT) == pytest.approx(spare, rel=0.15)
     assert done["resident_before"] - done["resident_after"] == pytest.approx(spare, rel=0.15)

@@ -109,3 +109,33 @@ def test_a_program_made_ahead_of_time_is_not_nothing(shell, stage):
     shell.run(f"c = jax.jit(lambda x: x + np.arange(50_000, dtype='f4')).lower(1.0){stage}")
     for line in ("why c", "free c"):
         assert "cannot be measured (jax." in shell.run(f"%live_arrays {line}")
+
+
+@pytest.mark.skipif(not SHOWS_WHOSE_CONSTANTS, reason="this JAX hides whose constants they are")
+@pytest.mark.parametrize(
+    "make",
+    [
+        "f = (lambda t: jax.jit(lambda i: t + i))(watch('w', jnp.ones(50_000)))",
+        "f = jax.jit(lambda i: watch('w', np.arange(50_000, dtype='f4')) + jnp.float32(i))",
+    ],
+    ids=["closed over", "made while tracing"],
+)
+def test_the_report_why_and_free_agree_through_the_caches(shell, make):
+    shell.run(f"{make}\nidle = [jax.jit(lambda i: i + n) for n in range(3)]; g = idle[0]")
+    shell.run("[each(1).block_until_ready() for each in (f, *idle)];")
+    promised = shell.root("f")["frees"]
+    assert re.search(r"\n  f .* 195 KiB", shell.run("%live_arrays"))
+    assert shell.json("why f")["frees"] == shell.json("free f --dry-run")["nbytes"] == promised
+    assert shell.alive()
+    assert shell.json("free f")["nbytes"] == promised == pytest.approx(200_000, abs=100)
+    assert not shell.alive()
+
+
+def test_they_agree_on_the_output_that_goes_for_the_objects_that_it_shares(shell):
+    shell.cells(
+        "rows = [[str(n) for n in range(50_000)], np.ones(4)]",
+        "rows[0], watch('shown', np.ones(1000))",
+    )
+    assert shell.root("rows")["frees"] == shell.json("why rows")["frees"] == 8032
+    assert shell.json("free rows")["nbytes"] == 8032
+    assert not shell.alive()

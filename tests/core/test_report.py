@@ -9,7 +9,7 @@ from harness import Kernel, Shell
 
 import jupyter_arraymem as am
 from jupyter_arraymem._commands import pages
-from jupyter_arraymem._model.account import Process
+from jupyter_arraymem._model.records import Process
 from jupyter_arraymem._views import html, text
 from jupyter_arraymem._views.layout import Query
 
@@ -25,10 +25,13 @@ def test_the_text_gives_the_answer_first_and_the_next_step_last(shell):
     assert lines[0].split()[:5] == ["cpu:0", "1.0", "MiB", "in", "arrays"]
     [row] = [line for line in lines if line.startswith("  params")]
     assert row.endswith("2   ['w'] 1.0 MiB · ['b'] 64 B, made in cell 2")
-    assert lines[-1] == "3.9 KiB is held by history alone. Get it back: %live_arrays free"
+    assert (
+        lines[-1]
+        == "3.9 KiB is held by old outputs and errors alone. Get it back: %live_arrays free"
+    )
     assert shell.value("list(Out)") == [3]
     lines = shell.cells("%live_arrays free", "%live_arrays").splitlines()
-    assert lines[-1] == "Nothing is held by history alone."
+    assert lines[-1] == "Nothing is held by old outputs or errors alone."
 
 
 def test_rows_too_small_to_matter_share_a_line(shell):

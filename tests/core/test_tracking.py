@@ -36,8 +36,7 @@ def test_the_notice_comes_once_at_the_del(kernel):
     kernel.run("%config ArrayMem.notice_threshold = '1MB'")
     assert kernel.cells("x = watch('a', jnp.ones(2**20))", "x") == ""
     assert kernel.run("del x") == (
-        "Up to 4.0 MiB of arrays is held by history alone (Out[4]). "
-        "Get it back: %live_arrays free\n"
+        "Up to 4.0 MiB of arrays is held by Out[4] alone. Get it back: %live_arrays free\n"
     )
     assert kernel.cells("1", "jnp.ones(10)") == ""
     assert kernel.alive() == {"a"}

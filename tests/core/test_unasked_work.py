@@ -15,7 +15,7 @@ from jupyter_arraymem._heap.twin import PythonCapture
 from jupyter_arraymem._scan.scanner import Scanner
 from jupyter_arraymem._tracking import allowance
 
-NOTICE = "Up to 4.0 MiB of arrays is held by history alone ({})"
+NOTICE = "Up to 4.0 MiB of arrays is held by {} alone"
 HIGHEST = "__import__('resource').getrusage(0).ru_maxrss * 1024"
 
 

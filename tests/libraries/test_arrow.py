@@ -242,4 +242,4 @@ def test_the_head_of_a_variables_table_is_no_cause_for_a_notice(shell, unhurried
     shell.run("%config ArrayMem.notice_threshold = '1MB'")
     assert "Up to" not in shell.run("table.slice(0, 5)")
     monkeypatch.setattr(Allowance, "allows", lambda *_: True)
-    assert "held by history alone (Out[" in shell.run("del table")
+    assert "of arrays is held by Out[" in shell.run("del table")

@@ -42,6 +42,10 @@ def test_one_report_why_and_free(client):
     ):
         children = client.json(f"{line} --engines")["children"]
         assert {part["name"]: part["nbytes"] for part in children} == parts
+    client.run("rc[0].execute(\"globals()['a b'] = jnp.ones(5)\", block=True);")
+    command = client.json("why globals()['a b'] --engines")["command"]
+    assert command == "%live_arrays free e0:globals()['a b'] --engines rc"
+    assert client.json(command.removeprefix("%live_arrays"))["nbytes"] == 20
     client.cells("%live_arrays free x nope --engines  # raises")
     assert "No engine has 'nope'" in client.stream("stderr")
     assert client.json("free --engines e0:x")["nbytes"] == 400

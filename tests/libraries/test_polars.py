@@ -219,4 +219,4 @@ def test_the_head_of_a_variables_frame_is_no_cause_for_a_notice(shell, unhurried
     )
     shell.run("%config ArrayMem.notice_threshold = '1MB'")
     assert "Up to" not in shell.run("frame.head()")
-    assert "held by history alone (Out[" in shell.run("del frame")
+    assert "of arrays is held by Out[" in shell.run("del frame")

@@ -30,7 +30,9 @@ def test_quickstart():
     assert 0 < max(len(report.splitlines()) for report in reports) <= 24
     assert [report.count("\nOnly ") for report in reports] == [2, 0]
     # How much the training leaves spare differs from run to run.
-    assert re.search(r"^(Nothing is held by history alone|Allocators keep).*\s*\Z", printed, re.M)
+    assert re.search(
+        r"^(Nothing is held by old outputs or errors alone|Allocators keep).*\s*\Z", printed, re.M
+    )
 
 
 def test_finding_a_leak():
@@ -42,7 +44,7 @@ def test_finding_a_leak():
     rows = (re.findall(rf" In\[{n}\]  .* ([\d.]+) ([MG])iB", printed) for n in (11, 12))
     before, after = (float(size) * (1024 if unit == "G" else 1) for [(size, unit)] in rows)
     assert after - before > 400, printed
-    assert re.findall(r"last look:\n  (<.*>) ", printed) == ["<train: history>"], printed
+    assert re.findall(r"last sampled:\n  (<.*>) ", printed) == ["<train: history>"], printed
     assert "Kept growing" not in printed.rpartition("In [")[2]
 
 

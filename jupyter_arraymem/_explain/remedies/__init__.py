@@ -1,4 +1,4 @@
-"""Remedies: code for the user to run, each proven on the graph. We never run one."""
+"""A remedy is code for the user to run, which the graph has proven. We never run one."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,8 +16,7 @@ from ..roles import roles_by_path
 from ..targets import Target, resolve
 from ..tree import ways_in
 from .draft import Draft, Obstacle, Proven
-from .fields import largest_field, spare_fields
-from .let_go import LettingGo, breaking_cycles
+from .let_go import LettingGo, breaking_cycles, largest_field, spare_fields
 from .lighten import Lightening
 from .places import Places
 

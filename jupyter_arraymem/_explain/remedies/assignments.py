@@ -1,4 +1,4 @@
-"""Writes the assignments that take objects out of their places, or put new ones in all of them.
+"""This module writes the assignments that take objects out of their places, or replace them.
 
 An object that several places share gets one new object, so they go on sharing. A tuple or a frozen
 dataclass is built anew around its changed slots, and is then itself replaced wherever it is held.
@@ -16,11 +16,11 @@ from .statements import FreshNames
 
 
 class UnspellableError(Exception):
-    """No code names one of the holders."""
+    """This is raised where no code names one of the holders."""
 
 
 class Assignments:
-    """The statements for some removals and replacements, and what they do to the graph."""
+    """These are the statements for some changes, and what they do to the graph."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""A remedy as it is put together, and its proof on the graph.
+"""A draft is a remedy as it is put together, until it is proven on the graph.
 
 A remedy keeps one rule: whatever its `loses` does not name has the same values, positions and
 sharing afterwards, seen from every variable. So a draft changes things only in the ways below, each
@@ -31,7 +31,7 @@ _LEAST_SHARE = 0.01
 
 
 class Proven(NamedTuple):
-    """A remedy that the graph bears out."""
+    """This is a remedy that the graph bears out."""
 
     rank: int
     offer: Offer
@@ -55,14 +55,14 @@ class Obstacle(NamedTuple):
 
 
 class _Outcome(NamedTuple):
-    """What dies with a draft, and the outputs and errors that have to be dropped for that."""
+    """This is what dies with a draft, and the history that has to be dropped for that."""
 
     dying: set[Block]
     history: set[int]
 
 
 class Draft:
-    """The changes of one remedy. Once its lines or its outcome have been read, it takes no more."""
+    """A draft collects one remedy's changes, until its lines or its outcome are read."""
 
     def __init__(self, places: Places, kind: LossKind) -> None:
         self.places, self.kind, self._scan = places, kind, places.scan

@@ -1,14 +1,17 @@
-"""The objects on some routes, as code that names them."""
+"""This module turns the objects on some routes into code that names them."""
 
 import ast
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator
-from types import FunctionType, ModuleType
+from itertools import pairwise
+from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ..._heap import boundary, static
 from ..._heap.paths import Spelling
+from ..._libraries.container import ORDINARY
 from ..._libraries.edits import Steps
 from ..._model.path import is_local, is_name
 from ..._model.text import short_path
@@ -33,7 +36,7 @@ def module_name(scan: HeapAnalysis, module: str) -> str:
 
 
 class AccessExpressions:
-    """The objects on some routes, each with the code that evaluates to it."""
+    """These are the objects on some routes, each with the code that evaluates to it."""
 
     def __init__(
         self, scan: HeapAnalysis, spelling: Spelling, *, start_at_modules: bool = False
@@ -74,6 +77,19 @@ class AccessExpressions:
         found = (start, *filter(None, code))
         is_a_librarys = self._start_at_modules and not self._starts_at_the_users(trail[0])
         return None if is_a_librarys and _PRIVATE.search("".join(found)) else found
+
+    def public_owner(self, node: int) -> int:
+        """Returns the node, or else that of the library's object whose private part it is."""
+        trail = [each for each in self.trail(node) if each not in self.spelling.owners]
+        for outer, inner in pairwise(trail):
+            if self.paths.steps[inner].startswith("._") and self.is_a_whole(outer):
+                return outer
+        return node
+
+    def is_a_whole(self, node: int) -> bool:
+        """Tells whether it is a library's object, which people think of as one thing."""
+        value = self.values[node]
+        return is_a_librarys(value) or self._libraries.container_of(type(value)) is not ORDINARY
 
     def holder_of(self, node: int) -> int:
         """The object whose entry or attribute it is."""
@@ -130,3 +146,22 @@ def _is_code(text: str) -> bool:
     except (SyntaxError, ValueError):
         return False
     return True
+
+
+def is_plain(value: object) -> bool:
+    """Tells whether it is a container of Python's own, which belongs to whatever holds it."""
+    is_a_wrapper = type(value) is CellType or type(value) is SimpleNamespace
+    return is_a_wrapper or is_collection(value) or static.is_a(value, tuple)
+
+
+def is_collection(value: object) -> bool:
+    """Tells whether its `.clear()` is Python's own."""
+    is_one = any(static.is_a(value, cls) for cls in (list, dict, set, deque))
+    return is_one and type(static.class_attribute(type(value), "clear")) is type(list.clear)
+
+
+def is_a_librarys(value: object) -> bool:
+    """Tells whether only a library knows what this object needs of its contents."""
+    if is_the_users(value) or is_collection(value) or type(value) is SimpleNamespace:
+        return False
+    return type(value) is FunctionType or static.module_name(type(value)) != "builtins"

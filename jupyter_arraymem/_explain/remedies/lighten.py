@@ -1,4 +1,4 @@
-"""Remedies that keep the values: copy views, detach graphs, drop gradients and host copies."""
+"""These remedies keep the values: they copy views, detach graphs, or drop what is attached."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +26,7 @@ _CANNOT = {
 
 
 class _Chance(NamedTuple):
-    """A change that one object's library offers."""
+    """A chance is a change that one object's library offers."""
 
     node: int
     change: Rewrite | Call
@@ -35,7 +35,7 @@ class _Chance(NamedTuple):
 
 
 class Lightening:
-    """Drafts the remedies that the libraries offer for the objects above a target's buffers."""
+    """This drafts the remedies that libraries offer for the objects above a target's buffers."""
 
     def __init__(self, places: Places) -> None:
         self._places, self._scan, self._target = places, places.scan, places.target

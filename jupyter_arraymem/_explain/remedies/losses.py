@@ -1,16 +1,15 @@
-"""Words what a remedy loses, under every name from which the graph shows it."""
+"""This module lists what a remedy loses, under every name from which the graph shows it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, product
 
 from ..._analysis.routes import RouteTree
-from ..._libraries.container import ORDINARY
 from ..._model.notes import Note, said
 from ..._model.outcomes import IT
 from ..._model.text import short_path
 from .expressions import AccessExpressions
-from .places import Places, is_a_librarys
+from .places import Places
 
 Edge = tuple[int, int]
 Entries = dict[Edge, list[str]]
@@ -24,7 +23,7 @@ _MOST_SLOTS = 24
 
 
 class Losses:
-    """What one remedy loses. No variable that sees a loss is ever left out of the words."""
+    """These are one remedy's losses. No variable that sees one is ever left out."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -59,7 +58,7 @@ class Losses:
 
 
 class _Sightings:
-    """The ways from each variable to some objects, or along some edges."""
+    """These are the routes from each variable to some objects, or along some edges."""
 
     def __init__(self, places: Places, nodes: Iterable[int], edges: Entries) -> None:
         self._places, self._scan, self._edges = places, places.scan, edges
@@ -164,14 +163,10 @@ class _Sightings:
                 break
             route.append(onward[0])
         access = self._access(root, tuple(route))
-        for node in () if route[-1] in self._ends else access.trail(route[-1]):
-            value = access.values[node]
-            if (
-                is_a_librarys(value)
-                or self._scan.libraries.container_of(type(value)) is not ORDINARY
-            ):
-                return access.name(node)
-        return access.name(route[-1]) or self._scan.names[root]
+        end = access.public_owner(route[-1])
+        if route[-1] not in self._ends:
+            end = next(filter(access.is_a_whole, access.trail(end)), end)
+        return access.name(end) or self._scan.names[root]
 
     def _access(self, root: int, route: Route) -> AccessExpressions:
         tree = RouteTree(parents=dict(zip(route, chain(route[:1], route), strict=False)))

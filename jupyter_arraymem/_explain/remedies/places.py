@@ -1,10 +1,9 @@
-"""Every place in which the notebook's variables hold an object, and whether code can change it."""
+"""This module finds every place that holds an object, and whether code can change it."""
 
 import weakref
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable
-from itertools import chain, pairwise
-from types import CellType, FunctionType, SimpleNamespace
+from itertools import chain
 from typing import NamedTuple
 
 from ..._analysis.retainer_sets import holder_of
@@ -16,11 +15,11 @@ from ..._model.lazy import lazy
 from ..._model.notes import Note, said
 from ..._scan.analysis import HeapAnalysis
 from ..targets import Target
-from .expressions import AccessExpressions, is_the_users
+from .expressions import AccessExpressions, is_a_librarys, is_plain
 
 
 class Place(NamedTuple):
-    """One holder of an object, with each of its slots that has the object."""
+    """A place is one holder of an object, with each of its slots that has the object."""
 
     holder: int
     retainers: frozenset[int]
@@ -30,7 +29,7 @@ class Place(NamedTuple):
 
 
 class Places:
-    """The objects between the variables and a target's buffers, as code can reach them.
+    """These are the objects between the variables and a target's buffers, as code reaches them.
 
     Autograd graphs are left out, since no code changes what they have saved.
     """
@@ -144,13 +143,8 @@ class Places:
 
     def describe(self, node: int) -> str:
         """Returns the class and path of an object, or of the one whose private part it is."""
-        access = self.access
-        trail = [each for each in access.trail(node) if each not in access.spelling.owners]
-        for outer, inner in pairwise(trail):
-            if access.paths.steps[inner].startswith("._") and is_a_librarys(access.values[outer]):
-                node = outer
-                break
-        return f"{static.type_name(access.values.get(node))} {access.name(node)}"
+        owner = self.access.public_owner(node)
+        return f"{static.type_name(self.access.values.get(owner))} {self.access.name(owner)}"
 
     def _reached(self, closed: list[int]) -> Ints:
         graph, starts = self.holdings.graph, self.holdings.starts
@@ -208,22 +202,3 @@ class Places:
             for node in self.holdings.starts[root]:
                 found[node].append(root)
         return found
-
-
-def is_plain(value: object) -> bool:
-    """Tells whether it is a container of Python's own, which belongs to whatever holds it."""
-    is_a_wrapper = type(value) is CellType or type(value) is SimpleNamespace
-    return is_a_wrapper or is_collection(value) or static.is_a(value, tuple)
-
-
-def is_collection(value: object) -> bool:
-    """Tells whether its `.clear()` is Python's own."""
-    is_one = any(static.is_a(value, cls) for cls in (list, dict, set, deque))
-    return is_one and type(static.class_attribute(type(value), "clear")) is type(list.clear)
-
-
-def is_a_librarys(value: object) -> bool:
-    """Tells whether only a library knows what this object needs of its contents."""
-    if is_the_users(value) or is_collection(value) or type(value) is SimpleNamespace:
-        return False
-    return type(value) is FunctionType or static.module_name(type(value)) != "builtins"

@@ -1,4 +1,4 @@
-"""Writes one change to many places in few lines, and leaves no new name behind."""
+"""This module writes one change to many places in few lines, and leaves no new name behind."""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -13,7 +13,7 @@ _MOST_LOOPS = 3
 
 
 class FreshNames:
-    """The names that a remedy borrows. None is the user's, and its last line deletes them."""
+    """A remedy borrows these names. None is the user's, and its last line deletes them."""
 
     def __init__(self, taken: Container[str]) -> None:
         self._taken = taken
@@ -35,7 +35,7 @@ class FreshNames:
 
 
 class _Nest(NamedTuple):
-    """A statement within its loops. Each is a variable and its keys, the outermost first."""
+    """This is a statement in its loops. Each is a variable and its keys, the outermost first."""
 
     loops: tuple[tuple[str, tuple[str, ...]], ...]
     body: Code

@@ -1,4 +1,4 @@
-"""JAX: arrays come from each started backend's own list."""
+"""JAX's arrays come from the list that each started backend keeps."""
 
 import math
 import re
@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from ..._heap import static
 from ..._heap.deadline import Deadline
-from ..._model.account import Program
 from ..._model.block import Allocation, Level, Levels, Usage
 from ..._model.errors import log_failure
+from ..._model.records import Program
 from .. import threads
 from ..adapter import Adapter, Autograd, Remedies
 from ..adapter import Census as Census
@@ -29,8 +29,8 @@ from ..internal_parts import (
     ErrorWords,
     Liveness,
 )
-from . import caches, internals
-from .programs import Programs, program_name
+from . import compiler, internals
+from .compiler import Programs, program_name
 
 _PACKED = re.compile(r"(?:u?int|float)([1-7])(?:_\w+)?")
 _PADDING = {"tpu"}
@@ -43,7 +43,7 @@ _CACHES = (
 
 
 class _Layout(NamedTuple):
-    """All that arrays of one shape, dtype and sharding have in common."""
+    """This is all that arrays of one shape, dtype and sharding have in common."""
 
     devices: dict[Any, str]
     nbytes: int
@@ -230,7 +230,7 @@ class JaxAdapter(Adapter, DeviceAllocator, Compiler, Autograd, Remedies, BulkRea
         return internals.argument_memos()
 
     def clearings(self, liveness: Liveness) -> list[Clearing]:
-        return caches.stale_traces(liveness)
+        return compiler.stale_traces(liveness)
 
     def names_tell_roles(self) -> bool:
         return True

@@ -1,4 +1,4 @@
-"""Every private name of JAX that we use, each once and with a fallback."""
+"""This module has every private name of JAX that we use, each once and with a fallback."""
 
 import sys
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""TensorFlow: eager tensors. A variable's memory counts for the tensor that is its handle.
+"""TensorFlow's arrays are eager tensors. A variable's memory counts for its handle.
 
 C++ counts the holders of each buffer, so those that we cannot see take part in the proof that
 `free` frees it.

@@ -1,4 +1,4 @@
-"""TensorFlow's devices, from an eager context that has been started already."""
+"""This module names TensorFlow's devices, from an eager context that has started already."""
 
 import sys
 from typing import Any

@@ -1,4 +1,4 @@
-"""Reads the C++ objects behind an eager tensor.
+"""This module reads the C++ objects behind an eager tensor.
 
 No call does as well. Asking for a shape waits for a pending result, asking for an address waits for
 the GPU, reading a variable may copy it, and nothing tells who else holds a buffer.
@@ -47,6 +47,8 @@ _IS_ON_THE_HEAP = bytes(byte & 3 == 1 for byte in range(256))
 
 
 class Unread(Enum):
+    """These are the reasons for which a tensor's memory may not be known."""
+
     NO_BUFFER = auto()
     """It is empty, or a resource or variant that says nothing of its size."""
     PENDING = auto()
@@ -56,7 +58,7 @@ class Unread(Enum):
 
 
 class Counted(NamedTuple):
-    """A reference-counted C++ object, with the addresses of those that it holds."""
+    """This is a reference-counted C++ object, with the addresses of those that it holds."""
 
     address: int
     uses: int
@@ -64,6 +66,8 @@ class Counted(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """This is what has been read of one tensor."""
+
     chain: tuple[Counted, ...]
     """From what the Python object holds, to the buffer that owns the memory."""
     shape: tuple[int, ...]
@@ -80,6 +84,8 @@ class Contents(NamedTuple):
 
 
 class Structs:
+    """This reads the C++ objects of one batch of tensors."""
+
     def __init__(self, memory: ObjectReader, item_size: Callable[[int], int]) -> None:
         self._memory, self._item_size = memory, item_size
 
@@ -195,7 +201,7 @@ def _byte(word: int) -> int:
 
 
 class ReferenceCounts:
-    """It knows Python objects only by their addresses."""
+    """This sets C++'s reference counts against the holders that a scan has met."""
 
     def __init__(self) -> None:
         self._arrays: set[int] = set()

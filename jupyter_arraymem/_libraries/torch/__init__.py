@@ -1,4 +1,4 @@
-"""PyTorch: tensors, their storages, and the autograd graphs that keep activations alive.
+"""PyTorch's memory is in tensors, their storages, and the graphs that keep activations alive.
 
 C++ holds references that Python cannot see. Tensors and storages say how many they have, so they
 take part in the proof that `free` frees them. Graph nodes show only their Python references.

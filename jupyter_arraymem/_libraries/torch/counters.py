@@ -31,13 +31,15 @@ _BLOCK, _SEGMENT = 512, 2**20
 
 
 class Counts(NamedTuple):
+    """These are the caching allocator's figures for one device."""
+
     in_use: int
     reserved: int
     peak: int
 
 
 class InPlace:
-    """For a `native` allocator that has been started. It then lasts as long as the process."""
+    """This reads a `native` allocator that has been started, and so lasts as the process does."""
 
     def __init__(self, devices: int) -> None:
         self._addresses = _find(devices)

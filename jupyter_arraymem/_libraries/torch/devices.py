@@ -28,6 +28,8 @@ def may_have_pinned(torch: Any) -> bool:
 
 
 class Devices:
+    """This reads the allocators of the devices that PyTorch has started."""
+
     def __init__(self, torch: Any) -> None:
         self._torch = torch
         self._limits: dict[str, int] = {}

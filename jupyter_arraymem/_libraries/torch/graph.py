@@ -1,4 +1,4 @@
-"""The nodes of PyTorch's autograd graph, and what they have saved."""
+"""This module follows the nodes of PyTorch's autograd graph to what they have saved."""
 
 import types
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""PyTorch's modules and optimizers."""
+"""PyTorch keeps weights in modules, and their running averages in optimizers."""
 
 from collections.abc import Container as Addresses
 from collections.abc import Iterable, Iterator
@@ -17,6 +17,8 @@ _TABLES = ("_parameters", "_buffers", "_modules")
 
 
 class Module(Container):
+    """A module is shown by its parameters, buffers and submodules."""
+
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
         own, cls = static.instance_dict(parent) or {}, type(parent)
         for name, child in _members(parent):
@@ -52,6 +54,8 @@ class Module(Container):
 
 
 class ModuleList(Module):
+    """This is a module whose members go by their positions."""
+
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
         yield from super().public_steps(parent)
         yield from (PublicStep(f"[{n}]", child) for n, child in enumerate(self._items(parent)))
@@ -72,12 +76,16 @@ class ModuleList(Module):
 
 
 class ParameterList(Module):
+    """This is a module whose parameters go by their positions."""
+
     def public_steps(self, parent: Any) -> Iterable[PublicStep]:  # type: ignore[override]
         members = _members(parent) if is_stock(parent, "__getitem__", "torch") else ()
         return keyed((int(n), p) for n, p in members if type(n) is str and n.isdecimal())
 
 
 class ModuleDict(Module):
+    """This is a module whose members go by their keys."""
+
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
         yield from keyed(_members(parent) if is_stock(parent, "__getitem__", "torch") else ())
         yield from super().public_steps(parent)
@@ -88,6 +96,8 @@ class ModuleDict(Module):
 
 
 class Optimizer(Container):
+    """An optimizer holds its model's parameters, and a state for each."""
+
     cost = 1  # Its parameters are the model's.
 
     def is_private(self, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reads tensors and storages through PyTorch's C classes, past whatever a subclass overrides.
+"""This module reads tensors and storages through their C classes, past any subclass.
 
 A model has thousands of tensors, so each field is read for a whole list of them at once.
 """
@@ -41,7 +41,7 @@ TensorEdge = tuple[Any, str, object]
 
 
 class Tensors:
-    """Its methods are called within `without_hooks`."""
+    """This reads many tensors at once. Its methods are called within `without_hooks`."""
 
     def __init__(self, torch: Any) -> None:
         self._torch = torch

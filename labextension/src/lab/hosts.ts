@@ -4,12 +4,12 @@ import type { ConsolePanel } from '@jupyterlab/console';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 
 import type { Host } from '../host';
-import type { Place } from '../protocol';
+import type { CellPlace } from '../protocol';
 
 type Cell = NotebookPanel['content']['widgets'][number];
 
 /** A cell's number is not its own: it goes with the next run, and comes again after a restart. */
-function indexOf(cells: readonly Cell[], number: number, { id, source }: Place): number {
+function indexOf(cells: readonly Cell[], number: number, { id, source }: CellPlace): number {
   const models = cells.map(cell => cell.model.sharedModel);
   if (!source) {
     return models.findIndex(model => model.getId() === id);

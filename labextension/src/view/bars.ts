@@ -1,6 +1,6 @@
 /** A bar for each device and one for the process, all on one scale. */
 
-import type { Device, Page, Process } from '../protocol';
+import type { DeviceBar, Screen, ProcessBar } from '../protocol';
 import { swatch } from './context';
 import { h, percent } from './dom';
 import { scaleFor } from './scale';
@@ -20,7 +20,7 @@ interface Bar {
   remarks: string[];
 }
 
-export function bars({ devices, process, gauges }: Page): HTMLElement[] {
+export function bars({ devices, process, gauges }: Screen): HTMLElement[] {
   const limitOf = (label: string): number | null =>
     gauges.find(gauge => gauge.label === label)?.limit ?? null;
   const all = [
@@ -34,7 +34,7 @@ export function bars({ devices, process, gauges }: Page): HTMLElement[] {
   return all.map(bar => draw(bar, scale));
 }
 
-function ofDevice(device: Device, limit: number | null): Bar {
+function ofDevice(device: DeviceBar, limit: number | null): Bar {
   const unexplained = { fill: 'unknown', label: 'In use, but in no array', size: '' };
   return {
     name: device.name,
@@ -48,7 +48,7 @@ function ofDevice(device: Device, limit: number | null): Bar {
   };
 }
 
-function ofProcess({ size, parts, peak, meanings = [] }: Process, limit: number | null): Bar {
+function ofProcess({ size, parts, peak, meanings = [] }: ProcessBar, limit: number | null): Bar {
   const segments = parts.map(part => ({ ...part, fill: `part-${part.name}` }));
   return {
     name: 'process',

@@ -1,9 +1,19 @@
 /** What the user has opened and chosen, and the query that fills it. */
 
-import { emptyQuery, type Branch, type Grouping, type Query } from '../protocol';
+import type { Branch, Grouping, ViewState } from '../protocol';
 
 export type Mode = Grouping | 'list';
-export type Narrowing = Omit<Query, 'open' | 'details' | 'pages'>;
+export type Narrowing = Omit<ViewState, 'open' | 'details' | 'pages'>;
+
+const EVERYTHING: Narrowing = {
+  holders: [],
+  libraries: [],
+  devices: [],
+  minSize: 0,
+  search: '',
+  sort: 'holds',
+  top: 0
+};
 
 /** With more buffers, looking for remedies would hold up every refresh. */
 const MOST_EXPLAINED_UNASKED = 2000;
@@ -51,8 +61,8 @@ export class Expansion {
   device: string | null = null;
   narrowing: Narrowing;
 
-  constructor(query?: Query) {
-    this.narrowing = { ...emptyQuery(), ...query };
+  constructor(query?: ViewState) {
+    this.narrowing = { ...EVERYTHING, ...query };
   }
 
   narrow(part: Partial<Narrowing>): void {
@@ -60,7 +70,7 @@ export class Expansion {
     this.pages.clear();
   }
 
-  query(): Query {
+  query(): ViewState {
     const roots = [...this.roots];
     return {
       ...this.narrowing,

@@ -1,6 +1,6 @@
 /** Roots grouped by holder. What can be freed comes first. */
 
-import type { Group, RootRow } from '../protocol';
+import type { HolderGroup, RootRow } from '../protocol';
 import { canFree } from '../state';
 import { cellLink, disclosure, growingBadge, pager, swatch, type Context } from './context';
 import { button, h, singleAction } from './dom';
@@ -11,13 +11,13 @@ const RELEASABLE = ['traceback', 'output', 'garbage'];
 /** Of each of those, so that they do not push the variables off the screen in their turn. */
 const FIRST_ROWS = 8;
 
-export function groups(all: Group[], context: Context): Node[] {
-  const rank = ({ holder }: Group): number => (RELEASABLE.includes(holder) ? 0 : 1);
+export function groups(all: HolderGroup[], context: Context): Node[] {
+  const rank = ({ holder }: HolderGroup): number => (RELEASABLE.includes(holder) ? 0 : 1);
   return [...all].sort((a, b) => rank(a) - rank(b)).map(each => group(each, context));
 }
 
 /** How many rows show until the rest are asked for, and the words that ask. Null for all. */
-function cutOf({ holder, rows, paging, small }: Group): [number, string] | null {
+function cutOf({ holder, rows, paging, small }: HolderGroup): [number, string] | null {
   const large = paging.total - (small?.count ?? 0);
   if (paging.page > 0) {
     return null;
@@ -28,7 +28,7 @@ function cutOf({ holder, rows, paging, small }: Group): [number, string] | null 
   return small && large <= rows.length ? [large, `Show ${small.text}`] : null;
 }
 
-function group(own: Group, context: Context): Node {
+function group(own: HolderGroup, context: Context): Node {
   const { holder, title, size, rows, paging } = own;
   const { closedGroups, groupsInFull, pages } = context.expansion;
   const flip = (set: Set<string>) => (): void => {

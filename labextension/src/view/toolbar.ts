@@ -1,6 +1,6 @@
 /** Search, filters and sorting. */
 
-import type { Page } from '../protocol';
+import type { Screen } from '../protocol';
 import { button, h, update } from './dom';
 import type { Narrowing } from './expansion';
 
@@ -36,7 +36,7 @@ export class Toolbar {
       window.clearTimeout(timer);
       timer = window.setTimeout(() => change({ search: this.search.value }), TYPING_PAUSE_MS);
     };
-    this.sort.onchange = () => change({ sort: this.sort.value });
+    this.sort.onchange = () => change({ sort: this.sort.value as Narrowing['sort'] });
     for (const [name, select] of Object.entries(this.filters)) {
       select.onchange = () => change({ [name]: select.value ? select.value.split(',') : [] });
     }
@@ -45,7 +45,7 @@ export class Toolbar {
   }
 
   /** `waiting` stands in for rows that do not match the controls yet. */
-  show(page: Page, narrowing: Narrowing, waiting: HTMLElement | null): void {
+  show(page: Screen, narrowing: Narrowing, waiting: HTMLElement | null): void {
     const named = (names: string[]): Choice[] => names.map(name => [name, name]);
     const fill = (name: Filter, all: string, choices: Choice[]): void => {
       setChoices(this.filters[name], [['', all], ...choices], narrowing[name].join(','));

@@ -1,13 +1,18 @@
 /** A root's parts with their subtotals. */
 
-import type { Branch, Detail, Tree } from '../protocol';
+import type { Branch, Detail, Branches } from '../protocol';
 import { disclosure, missing, pager, type Context } from './context';
 import { action, h, percent } from './dom';
 import { toggle, type OpenRoot } from './expansion';
 import { icicle, throughOnlyChildren } from './icicle';
 import { reason } from './reason';
 
-export function tree({ top, notes }: Tree, detail: Detail, own: OpenRoot, context: Context): Node {
+export function tree(
+  { top, notes }: Branches,
+  detail: Detail,
+  own: OpenRoot,
+  context: Context
+): Node {
   const open = (way: Branch[]): void => {
     const inner = way.filter(branch => branch.count > 0);
     inner.forEach(({ key }) => own.parts.set(key, own.parts.get(key) ?? 0));

@@ -1,7 +1,7 @@
 /** The one view, which both the inline widget and the sidebar mount. */
 
 import type { Host } from '../host';
-import type { Page, Query } from '../protocol';
+import type { Screen, ViewState } from '../protocol';
 import type { Session } from '../session';
 import { isReachable } from '../state';
 import { bars } from './bars';
@@ -35,7 +35,7 @@ export class View {
   constructor(
     readonly session: Session,
     private readonly host: () => Host | undefined,
-    query?: Query
+    query?: ViewState
   ) {
     this.expansion = new Expansion(query);
     this.freeing = new Freeing(session, focus => this.render(focus));
@@ -117,7 +117,7 @@ export class View {
     update(this.body, page && this.lists(page, context));
   }
 
-  private lists(page: Page, context: Context): Child[] {
+  private lists(page: Screen, context: Context): Child[] {
     const nothingMatches = page.groups.length === 0 && hasRoots(page);
     const notes = page.notes.filter(note => !page.warnings.includes(note));
     const isLive = context.state.status.kind === 'live';
@@ -160,6 +160,6 @@ function remarks(kind: string, lines: (string | false | null)[], context: Contex
   return shown.some(Boolean) && h('div', { class: kind, 'data-key': kind }, shown);
 }
 
-function hasRoots(page: Page): boolean {
+function hasRoots(page: Screen): boolean {
   return page.groups.length > 0 || page.libraries.length > 0;
 }

@@ -1,12 +1,20 @@
-"""Holds the main thread between two bytecodes, while a job looks at what it is doing.
+"""Through a pending call, another thread can pause the main one, or send it on an errand.
 
-The job has a thread of its own, away from any tracer, compiler or mode that the user's code has on.
+A pause holds it between two bytecodes while a job looks at it. The job has a thread of its own,
+away from any tracer or mode that the user's code has on. An errand is a few calls that the main
+thread makes itself. It adds no frame, so no debugger meets it, and it runs as the callback of a
+weak reference, so no error of its can reach the user's code.
 """
 
 import _thread
 import ctypes
 import os
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress, repeat
+from operator import call
+from typing import Any
 
 from .._model.errors import log_failure
 
@@ -18,10 +26,11 @@ add_pending_call = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_voi
 )
 # A pending call is a C function of one pointer, which returns 0 or, with an error, -1.
 _IS_TRUE = ctypes.cast(ctypes.pythonapi.PyObject_IsTrue, ctypes.c_void_p)
+_CLEAR_A_SET = ctypes.cast(ctypes.pythonapi.PySet_Clear, ctypes.c_void_p)
 
 
 class _Pause:
-    """Unlike a signal, it needs no handler, wakes no sleep, and never runs inside compiled code."""
+    """This holds the main thread. Unlike a signal, it wakes no sleep and stays out of C code."""
 
     def __init__(self) -> None:
         self._asked: tuple[Job, float, int] | None = None
@@ -76,3 +85,34 @@ def _run(job: Job, answers: list[BaseException | None], done: _thread.LockType) 
 pause = _Pause()
 WAITING = _Pause.__bool__.__code__
 """In the paused thread, the calls outside this one are what it was doing."""
+
+
+class _Token:
+    """The death of a token sets an errand off."""
+
+
+_tokens: set[_Token] = set()
+# A pending call may outlive this module.
+ctypes.pythonapi.Py_IncRef(ctypes.py_object(_tokens))
+
+
+class Errand:
+    """This is a few calls for the main thread. One that is dropped early is never run."""
+
+    def __init__(self, calls: Sequence[Callable[[], Any]]) -> None:
+        self._count, self._answers = len(calls), list[Any]()
+        # A forked child inherits the pending call, and perhaps a library's lock as it was held.
+        is_this_process = map(os.getpid().__eq__, map(call, repeat(os.getpid)))
+        work = map(self._answers.extend, [map(call, compress(calls, is_this_process))])
+        token = _Token()
+        self._trigger = weakref.ref(token, partial(next, work))
+        # Handed over whole: if this thread had the last reference, it would run the errand itself.
+        held = [token]
+        del token
+        _tokens.update(map(call, [held.pop]))
+        add_pending_call(_CLEAR_A_SET, id(_tokens))
+
+    @property
+    def answers(self) -> list[Any] | None:
+        """None until every call has returned."""
+        return self._answers if len(self._answers) == self._count else None
