@@ -1,0 +1,52 @@
+"""This script runs the manual's examples, and writes their real output into its pages.
+
+python scripts/manual.py [PAGE ...]
+
+A page's `python` blocks are one notebook's cells. A `text` block right after one is its output.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+sys.path.append(str(ROOT / "tests"))
+
+from harness.kernel import UNHURRIED, Kernel  # noqa: E402
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CELL = re.compile(r"(```python\n(.*?)```\n)(?:\n```text\n(.*?)```\n)?", re.DOTALL)
+SIZE = r"[\d.,]+ (?:[KMGTP]i)?B"
+# What an answer says or leaves out depending on the machine and the moment.
+PASSING = (
+    rf"( · )?{SIZE} spare| · spare: [^·\n]*allocator|, and allocators keep|It would also hand.*",
+    r"The process (got|is no smaller).*|at least |at most | at line \d+| in cell \d+(?=;| at)",
+    rf" under [^,.\n]*|, with {SIZE} held by other processes|   peak {SIZE}|.* is “other”.*",
+    r"[▁-█░▒▓▞]",
+)
+
+
+def with_outputs(page: str) -> str:
+    """Runs a page's cells in a new kernel, and returns the page with what they printed."""
+    if not CELL.search(page):
+        return page
+    with Kernel(load=False) as kernel:
+        kernel.run(UNHURRIED, silent=True)  # Or a busy machine would leave cells unmeasured.
+
+        def run(block: re.Match[str]) -> str:
+            printed = kernel.cells(block[2])
+            return block[1] if block[3] is None else f"{block[1]}\n```text\n{printed}```\n"
+
+        return CELL.sub(run, page)
+
+
+def wording(page: str) -> list[str]:
+    """Returns the lines of a page's outputs, without what differs from one run to the next."""
+    text = "\n".join(block[3] or "" for block in CELL.finditer(page))
+    text = re.sub(rf"{SIZE}|\d[\d.,]*\d|\d", "#", re.sub("|".join(PASSING), "", text))
+    return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+
+
+if __name__ == "__main__":
+    for file in map(Path, sys.argv[1:]) if sys.argv[1:] else PAGES:
+        file.write_text(with_outputs(file.read_text("utf-8")), "utf-8")
