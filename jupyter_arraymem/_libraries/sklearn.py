@@ -15,8 +15,7 @@ from typing import Any
 from .._heap import static
 from .._heap.paths import tracked
 from .._model.block import HOST, Allocation
-from .._process.cpp_objects import ObjectReader
-from .._process.memory import WORD
+from .._process.memory import WORD, Guarded
 from .adapter import Adapter
 from .internal_parts import BulkReader
 
@@ -72,7 +71,7 @@ class SklearnAdapter(Adapter, BulkReader):
         if not owners:
             return []
         classes = _memoryview_classes()
-        with ObjectReader() as memory:
+        with Guarded() as memory:
             rows = [list(_slices(owner, classes, memory)) for owner in owners]
         # Only an object that the collector lists is known to be alive.
         unmet = tracked(set(chain.from_iterable(rows)) - self._views.keys())
@@ -146,7 +145,7 @@ def _memoryview_classes() -> set[int]:
     return {id(cls) for base in filter(_is_memoryview, sized) for cls in static.subclasses(base)}
 
 
-def _slices(owner: Any, classes: set[int], memory: ObjectReader) -> Iterator[int]:
+def _slices(owner: Any, classes: set[int], memory: Guarded) -> Iterator[int]:
     """For each slice among the fields of `owner`, the address of its memoryview.
 
     The dimensions that a slice does not use hold leftovers of the stack, which may look like

@@ -1,7 +1,6 @@
-"""What lies at each address of this process."""
+"""This module tells what lies at each address of this process."""
 
 from bisect import bisect_right
-from itertools import pairwise
 from typing import NamedTuple
 
 from .memory import read_at
@@ -12,6 +11,8 @@ _NOT_ON_DISK = ("/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage")
 
 
 class Mapping(NamedTuple):
+    """A mapping is one stretch of addresses, with the file that it shows, if any."""
+
     start: int
     end: int
     path: str
@@ -22,7 +23,7 @@ class Mapping(NamedTuple):
 
 
 class Mappings:
-    """The process's address space, as Linux lists it. Empty elsewhere."""
+    """This is the process's address space, as Linux lists it. It is empty elsewhere."""
 
     def __init__(self) -> None:
         try:
@@ -48,11 +49,6 @@ class Mappings:
         """The variables of the library whose file's name starts with one of `names`."""
         lines = (line for line in self._lines if " rw" in line)
         return [_extent(line) for line in lines if line.rpartition("/")[2].startswith(names)]
-
-    def of_library(self, name: str) -> list[range]:
-        """Each with the mapping after it, which is where variables that start as zero go."""
-        pairs = (pair for pair in pairwise(self._lines) if f"/{name}" in pair[0])
-        return [range(_start(line), _parsed(following).end) for line, following in pairs]
 
 
 def _start(line: str) -> int:

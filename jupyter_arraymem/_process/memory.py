@@ -1,7 +1,8 @@
-"""Reads this process's memory as 64-bit words."""
+"""This module reads the process's own memory as 64-bit words."""
 
 import ctypes
 import os
+import struct
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -14,6 +15,8 @@ Words = Callable[[int, int], list[int]]
 
 WORD = 8
 OBJECT_HEADER = object.__basicsize__
+IS_SUPPORTED = os.name == "posix" and ctypes.sizeof(ctypes.c_void_p) == WORD
+"""Whether compiled objects are laid out as `Guarded.words` and `Guarded.classes` expect."""
 _AT_ONCE = 512
 """Words that any pipe takes without blocking."""
 _MOST_WORDS = 2**24
@@ -22,6 +25,11 @@ MOST_REFERENCES = 2**30
 """A freed object's count is 0, or has become a pointer."""
 _VALUE = attrgetter("value")
 _ALL: Callable[[Any], list[int]] = itemgetter(slice(None))
+_LONGEST_NAME = 128
+_ONE_BASE = "N10__cxxabiv120__si_class_type_infoE"
+
+_classes: dict[int, tuple[str, ...]] = {}
+"""By virtual table. Python never unloads a compiled module."""
 
 
 class UnreadableError(Exception):
@@ -53,7 +61,10 @@ def trusted_while_set(pointer: int) -> Words:
 
 
 class Guarded:
-    """Has the system do the reading, so that a bad address is an error and not a crash."""
+    """This reader has the system do the reading, so that a bad address is no crash.
+
+    Calling it raises for what cannot be read. `read`, `words` and `word` give zeros instead.
+    """
 
     def __init__(self) -> None:
         self._pipe: tuple[int, int] | None = None
@@ -71,7 +82,6 @@ class Guarded:
         self._pipe = None
 
     def read(self, address: int, size: int) -> bytes:
-        """Zeros stand for what cannot be read."""
         if size > (most := WORD * _AT_ONCE):
             parts = ((at, min(size - at, most)) for at in range(0, size, most))
             return b"".join(self.read(address + at, length) for at, length in parts)
@@ -86,6 +96,31 @@ class Guarded:
         if count and not self._copy(address, WORD * count):
             raise UnreadableError
         return self._landing[:count]
+
+    def words(self, address: int, count: int) -> tuple[int, ...]:
+        return struct.unpack(f"{count}Q", self.read(address if IS_SUPPORTED else 0, WORD * count))
+
+    def word(self, address: int, index: int = 0) -> int:
+        return self.words(address + WORD * index, 1)[0] if address else 0
+
+    def classes(self, table: int) -> tuple[str, ...]:
+        """The mangled names of a C++ class and its single bases, from an object's first word."""
+        if table in _classes:
+            return _classes[table]
+        names: list[str] = []
+        info = self.word(table, -1)
+        while (name := self._name(info)) and name not in names:
+            names.append(name)
+            has_base = self._name(self.word(self.word(info), -1)) == _ONE_BASE
+            info = self.word(info, 2) if has_base else 0
+        if len(names) > 1:  # Stray bytes do not make a chain.
+            _classes[table] = tuple(names)
+        return tuple(names)
+
+    def _name(self, type_info: int) -> str:
+        address = self.word(type_info, 1) & ~(1 << 63)  # Apple keeps a flag in the top bit.
+        text = self.read(address, _LONGEST_NAME)
+        return text.partition(b"\0")[0].decode("latin-1").removeprefix("*")
 
     def living_object(self, address: int, cls: int) -> object:
         """The instance of the class at `cls` that lives at `address`. None also if it is immortal.

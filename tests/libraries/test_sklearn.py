@@ -4,7 +4,7 @@ import gc
 
 import pytest
 
-from jupyter_arraymem._process.cpp_objects import ObjectReader
+from jupyter_arraymem._process.memory import Guarded
 
 NODE = 64
 IN_USE = """
@@ -177,6 +177,6 @@ def test_other_models_are_their_variables_alone(shell, model, part):
 def test_a_bad_address_reads_as_zeros():
     text = bytes(range(1, 256)) * 40
     start = id(text) + bytes.__basicsize__ - 1
-    with ObjectReader() as memory:
+    with Guarded() as memory:
         assert [memory.words(address, 2) for address in (0, 8, -8, 2**63)] == [(0, 0)] * 4
         assert memory.read(start, len(text)) == text

@@ -15,7 +15,7 @@ from ..._heap import static
 from ..._model.block import HOST, Allocation, Level, Levels, Usage
 from ..._model.lazy import lazy
 from ..._model.sizes import SMALL
-from ..._process.cpp_objects import ObjectReader
+from ..._process.memory import Guarded
 from ..adapter import Adapter
 from ..adapter import NativeReferences as NativeReferences
 from ..container import Transparent
@@ -71,7 +71,7 @@ class TensorflowAdapter(Adapter, DeviceAllocator, BulkReader, BlindSpots):
 
     def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
         gpus = context.gpus()
-        with ObjectReader() as memory:
+        with Guarded() as memory:
             structs = Structs(memory, lambda number: _dtype(number)[1])
             return [self._allocations(array, structs, gpus) for array in arrays]
 

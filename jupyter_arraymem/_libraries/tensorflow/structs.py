@@ -18,8 +18,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from ..._model.lazy import lazy
-from ..._process.cpp_objects import IS_SUPPORTED, ObjectReader
-from ..._process.memory import WORD
+from ..._process.memory import IS_SUPPORTED, WORD, Guarded
 
 STRING, RESOURCE, VARIANT = 7, 20, 21
 """Values of `DataType`."""
@@ -80,7 +79,7 @@ class Contents(NamedTuple):
 
 
 class Structs:
-    def __init__(self, memory: ObjectReader, item_size: Callable[[int], int]) -> None:
+    def __init__(self, memory: Guarded, item_size: Callable[[int], int]) -> None:
         self._memory, self._item_size = memory, item_size
 
     def of_tensor(self, tensor: object) -> Contents | Unread:
