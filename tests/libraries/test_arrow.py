@@ -137,7 +137,7 @@ def test_reading_a_table_of_very_many_chunks_stops_at_the_time_limit():
     assert len(list(adapter.allocations(column))) == 2000
     adapter.begin_capture(lambda: False, False)
     assert len(list(adapter.allocations(column))) < 500
-    assert "not measured" in adapter._unmeasured([column])
+    assert "not measured" in adapter.unmeasured([column])
 
 
 def test_a_mapped_file_is_not_counted(arrow, tmp_path):
@@ -187,15 +187,30 @@ def test_what_may_hold_buffers_out_of_sight():
     assert not any(hides(type(value)) for value in (table, table.schema, pa.int8(), {}))
 
 
-def test_a_version_that_cannot_be_read_is_named():
+def test_a_version_that_cannot_be_read_is_estimated_and_nothing_is_promised():
     run_script("""
         import pyarrow as pa, jupyter_arraymem as am
-        from jupyter_arraymem._libraries.columnar import arrow_reader
-        arrow_reader._COLUMNS += 8
+        from jupyter_arraymem._libraries import arrow
+        arrow._COLUMNS += 8
         assert not am.snapshot().warnings
-        t = pa.table({'a': [1]})
-        [warning] = am.snapshot().warnings
-        assert f'pyarrow {pa.__version__} cannot be read' in warning
+        t = pa.table({'a': pa.repeat(1, 10**5)})
+        empty = [cls.__new__(cls) for cls in (pa.Array, pa.Table, pa.Buffer, pa.Tensor)]
+        spent = pa.table({'a': [1]}); spent.to_pandas(self_destruct=True)
+        snapshot = am.snapshot()
+        [warning] = snapshot.warnings
+        assert f'pyarrow {pa.__version__} cannot be read' in warning and 'estimate' in warning
+        assert [(b.nbytes, b.dtype) for b in snapshot.buffers] == [(800_000, 'estimate')]
+        assert [(r.nbytes, r.frees) for r in snapshot.roots if r.name == 't'] == [(800_000, 0)]
+
+        calls = []
+        class Kind(pa.ExtensionType):
+            def __init__(self): super().__init__(pa.int64(), 'kind')
+            def __arrow_ext_serialize__(self): return b''
+            @classmethod
+            def __arrow_ext_deserialize__(cls, *_): calls.append(cls); return cls()
+        t = pa.Table.from_arrays([Kind().wrap_array(t['a'])], ['a']); calls.clear()
+        assert am.snapshot().warnings == snapshot.warnings
+        assert not calls
     """)
 
 

@@ -6,9 +6,8 @@ import sys
 import pytest
 from harness import run_script
 
-from jupyter_arraymem._libraries.columnar import polars_reader
-from jupyter_arraymem._libraries.columnar.reader import BYTES, ReadingContext
-from jupyter_arraymem._process.mappings import Mappings
+from jupyter_arraymem._libraries import polars
+from jupyter_arraymem._libraries.columnar import BYTES
 from jupyter_arraymem._process.memory import Guarded, UnreadableError
 
 AT_EACH_STEP = """
@@ -74,8 +73,7 @@ def test_only_a_living_object_is_taken_from_its_address(count):
 )
 def test_the_leftovers_of_a_polars_storage_are_no_buffer(count, start, nbytes):
     def sizes(*storage):
-        context = ReadingContext(lambda *_: [0, 0, 0, *storage], Mappings, lambda _: [])
-        reader = polars_reader.PolarsReader(polars_reader.Layout(0, {}, {}), context)
+        reader = polars._Reader(polars._Layout({}, {}), lambda *_: [0, 0, 0, *storage])
         return [found.nbytes for found in reader._buffer(0, [1, 0, 0], BYTES, ())]
 
     assert sizes(1, 2**40, 80) == [80]

@@ -169,17 +169,36 @@ def test_what_may_hold_buffers_out_of_sight():
     assert not any(hides(type(value)) for value in (lazy, lazy.collect()._df, {}))
 
 
-def test_what_cannot_be_read_is_named_and_hides_no_other_column():
+def test_what_cannot_be_read_is_estimated_and_hides_no_other_column():
     run_script("""
         import polars as pl, jupyter_arraymem as am
-        from jupyter_arraymem._libraries.columnar import polars_reader
-        del polars_reader._CHUNKS_AT[14]
+        from jupyter_arraymem._libraries import polars
+        del polars._CHUNKS_AT[14]
         df = pl.select(a=pl.int_range(10**5), b=pl.int_range(10**5).cast(pl.Date))
         snapshot = am.snapshot()
-        assert snapshot.totals['user'] == 800_000
+        sizes = {b.dtype: b.nbytes for b in snapshot.buffers}
+        assert sizes == {'int64': 800_000, 'estimate': 400_000}
+        assert [r.frees for r in snapshot.roots if r.name == 'df'] == [800_000]
         assert f'Polars {pl.__version__} cannot be read' in snapshot.warnings[0]
         del df
         assert not am.snapshot().warnings
+    """)
+
+
+@pytest.mark.parametrize("version", ["2.99.0", "1.12.0"])
+def test_an_unknown_layout_is_estimated_and_nothing_is_promised(version):
+    run_script(f"""
+        import polars as pl, jupyter_arraymem as am
+        from jupyter_arraymem._libraries import polars
+        polars._VALUE, pl.__version__ = polars._VALUE - 8, {version!r}
+        df = pl.select(a=pl.int_range(10**5)).with_columns(b=1.5)
+        half = df['a'][50_000:]
+        snapshot = am.snapshot()
+        assert [b.dtype for b in snapshot.buffers] == ['estimate'] * 2
+        roots = {{r.name: (r.nbytes, r.frees) for r in snapshot.roots}}
+        assert (roots['df'], roots['half']) == ((800_008, 0), (400_000, 0)), roots
+        assert 'estimate' in snapshot.warnings[0]
+        assert df.estimated_size() == 800_008
     """)
 
 
