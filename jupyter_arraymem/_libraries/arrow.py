@@ -33,6 +33,7 @@ from .columnar import (
     BITS,
     BYTES,
     CODES,
+    EXPORT_READERS,
     LARGE_OFFSETS,
     OFFSETS,
     TEXT,

@@ -22,6 +22,7 @@ from .columnar import (
     BITS,
     BYTES,
     CODES,
+    EXPORT_READERS,
     LARGE_OFFSETS,
     TEXT,
     VALIDITY,
