@@ -47,16 +47,23 @@ def library():
 
 
 @pytest.fixture
-def shell(library):
-    with Shell() as shell:
+def patient(request):
+    """Whether the test's `shell` or `kernel` has all the time that it needs for a question."""
+    return not request.node.get_closest_marker("default_time_limit")
+
+
+@pytest.fixture
+def shell(library, patient):
+    with Shell(patient=patient) as shell:
         shell.run(f"{IMPORTS}, somelib")
         yield shell
         vars(library).clear()  # Before the shell's last collection.
 
 
 @pytest.fixture
-def kernel():
-    with Kernel() as kernel:
+def kernel(request, patient):
+    imports = [] if request.node.get_closest_marker("cold_start") else ["jax"]
+    with Kernel(imports=imports, patient=patient) as kernel:
         kernel.run(IMPORTS)
         yield kernel
 

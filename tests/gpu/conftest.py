@@ -90,7 +90,10 @@ def start(pretend):
     with ExitStack() as stack:
 
         def start(kind, *libraries, env=None):
-            shell = stack.enter_context(Process(variables(kind, libraries, pretend) | (env or {})))
+            env = variables(kind, libraries, pretend) | (env or {})
+            # A real driver is kept away from forks, and CuPy's import must follow the bindings.
+            forks = "cupy" not in libraries and (pretend or kind == "cpu")
+            shell = stack.enter_context(Process(env, libraries if forks else ()))
             shell.computes = not pretend
             if pretend and "cupy" in libraries:
                 shell.run("import pretend_bindings")

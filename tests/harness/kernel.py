@@ -2,14 +2,15 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
-import sys
 import tempfile
 import textwrap
 from pathlib import Path
 
-# Ground truth that owes nothing to the product: `watch(name, array)` keeps a weak reference.
+from . import warm
+
 PATIENT = "c.ArrayMem.time_limit = 600\n"
 """A slow machine must not change a verdict."""
 UNHURRIED = """
@@ -18,6 +19,7 @@ allowance._FREE_SECONDS = allowance._UNFELT_SECONDS = 600
 del allowance
 """
 """A slow machine must not make the tracker leave a cell out."""
+# Ground truth that owes nothing to the product: `watch(name, array)` keeps a weak reference.
 WATCH = """
 import builtins, weakref
 builtins.watched = {}
@@ -25,6 +27,7 @@ builtins.watch = lambda name, a, ref=weakref.ref: (watched.__setitem__(name, ref
 del builtins, weakref
 """
 FOUR_DEVICES = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4"}
+_KERNEL = ("-m", "ipykernel_launcher", "-f", "{connection_file}")
 
 
 class Cells:
@@ -61,17 +64,19 @@ class Cells:
 
 
 class Kernel(Cells):
-    def __init__(self, env=None, *, load=True, config=""):
+    def __init__(self, env=None, *, load=True, config="", imports=(), patient=True):
+        """With `imports`, it is forked from a process that has them: see `warm`."""
         from jupyter_client import KernelManager  # The GPU tests do without it.
 
         self._home = tempfile.TemporaryDirectory()
         self.directory = Path(self._home.name)
         profile = self.directory / "profile_default"
         profile.mkdir()
-        (profile / "ipython_config.py").write_text(PATIENT + config)
+        (profile / "ipython_config.py").write_text(PATIENT * patient + config)
         # Over TCP, two kernels that start together may pick the same free port.
         self.manager = KernelManager(transport="ipc", ip=str(profile / "socket"))
-        self.manager.kernel_spec.argv[0] = sys.executable
+        python = warm.python("ipykernel.ipkernel", *imports) if imports else warm.python()
+        self.manager.kernel_spec.argv[:] = *python, *_KERNEL
         self.manager.start_kernel(
             cwd=self.directory,
             env={**os.environ, "IPYTHONDIR": str(self.directory), **(env or {})},
@@ -112,10 +117,17 @@ class Kernel(Cells):
         self._home.cleanup()
 
 
-def run_script(code, env=None, python=sys.executable, cwd=None):
-    """Run `code` in a process of its own, which must succeed. Returns what it printed."""
+def run_script(code, env=None, python=None, cwd=None):
+    """Run `code` in a process of its own, which must succeed. Returns what it printed.
+
+    If its first line imports JAX or PyTorch, it is forked from a process that has done so.
+    """
+    code = textwrap.dedent(code)
+    first = re.match(r"\s*(import .*)?", code)[0]
+    slow = [name for name in ("jax", "torch") if re.search(rf" {name}\b", first)]
+    command = [python] if python else warm.python(*slow)
     process = subprocess.Popen(
-        [python, "-X", "faulthandler", "-c", textwrap.dedent(code)],
+        [*command, "-X", "faulthandler", "-c", code],
         env={**os.environ, **(env or {})},
         cwd=cwd,
         stdout=subprocess.PIPE,

@@ -7,17 +7,20 @@ import sys
 import traceback
 from pathlib import Path
 
+from . import warm
 from .kernel import Cells
 from .shell import Shell
 
 
 class Process(Cells):
-    def __init__(self, env=None):
+    def __init__(self, env=None, imports=()):
+        """With `imports`, it is forked from a process that has them: see `warm`."""
+        python = warm.python("IPython", *imports) if imports else warm.python()
         tests = Path(__file__).parents[1]
         env = {**os.environ, **(env or {})}
         path = os.pathsep.join([str(tests), str(tests.parent), env.get("PYTHONPATH", "")])
         self._process = subprocess.Popen(
-            [sys.executable, "-c", "from harness.process import serve; serve()"],
+            [*python, "-c", "from harness.process import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**env, "PYTHONPATH": path},

@@ -17,11 +17,12 @@ _LAST_ERROR = ("last_type", "last_value", "last_traceback", "last_exc")
 
 
 class Shell(Cells):
-    def __init__(self, *, load=True, **settings):
+    def __init__(self, *, load=True, patient=True, **settings):
         self._saved = sys.modules["__main__"], sys.excepthook, gc.isenabled()
         _forget_the_last_error()
         config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": settings})
-        config.ArrayMem.time_limit = 600  # A slow machine must not change a verdict.
+        if patient:
+            config.ArrayMem.time_limit = 600  # A slow machine must not change a verdict.
         self.ipython = InteractiveShell.instance(config=config)
         self.ipython.run_cell(WATCH + "%load_ext jupyter_arraymem" * load, silent=True)
 
