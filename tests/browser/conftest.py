@@ -24,7 +24,7 @@ def app(request):
 
 @pytest.fixture
 def page(chromium, server_of, app):
-    page = lab.Page(chromium, server_of(app), permissions=["clipboard-read"])
+    page = lab.Page(chromium, server_of(app))
     yield page
     page.close()
     assert not [error for error in page.errors if "arraymem" in error or "blob:" in error]

@@ -21,6 +21,11 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=30_000)
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# For the export menu, the server would read every installed package many times for each page.
+LIST_PLUGINS_ONCE = """
+import functools, importlib.metadata
+importlib.metadata.entry_points = functools.cache(importlib.metadata.entry_points)
+"""
 RUN_IN_KERNEL = """async code => {
     const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
     const request = {code: '', silent: true, user_expressions: {value: code}};
@@ -121,6 +126,8 @@ def running(app, disabled=None):
         (settings / "notification.jupyterlab-settings").write_text(json.dumps(quiet))
         (labconfig := server.directory / ".config" / "labconfig").mkdir()
         page_config = {"disabledExtensions": {disabled: True} if disabled else {}}
+        page_config["buildCheck"] = False
+        (labconfig.parent / "jupyter_server_config.py").write_text(LIST_PLUGINS_ONCE)
         (labconfig / "page_config.json").write_text(json.dumps(page_config))
         module, name = {
             "lab": ("jupyterlab", "LabApp"),
@@ -130,6 +137,7 @@ def running(app, disabled=None):
             *(sys.executable, "-m", module, "--no-browser", "--allow-root", "--ip=127.0.0.1"),
             *(f"--port={port}", f"--IdentityProvider.token={server.token}", "--log-level=ERROR"),
             *(f"--{name}.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"),
+            "--LanguageServerManager.autodetect=False",
         ]
         env = os.environ | {key: str(server.directory / path) for key, path in folders.items()}
         server.process = subprocess.Popen(command, cwd=home, env=env)
@@ -152,19 +160,25 @@ def _wait_for(server):
 
 @contextmanager
 def browser():
-    """Chromium from PATH, or else Playwright's own, which `make test` installs."""
+    """Chromium from PATH, or else Playwright's own, which `make test` installs.
+
+    Its pages share one profile, as a user's do, so Jupyter's scripts are fetched and compiled once.
+    """
     names = ("chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None)
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
+    with tempfile.TemporaryDirectory() as profile, sync_playwright() as playwright:
+        chromium = playwright.chromium.launch_persistent_context(
+            profile, executable_path=path, args=QUIET, permissions=["clipboard-read"]
+        )
         yield chromium
         chromium.close()
 
 
 class Page:
-    def __init__(self, chromium, server, **options):
+    def __init__(self, chromium, server, viewport=None):
         self.server = server
-        self.page = chromium.new_page(**{"viewport": {"width": 1280, "height": 900}, **options})
+        self.page = chromium.new_page()
+        self.page.set_viewport_size(viewport or {"width": 1280, "height": 900})
         self.page.set_default_timeout(60_000)
         self.sidebar = self.page.locator("#arraymem-sidebar")
         self.widget = self.page.locator(".arraymem-live")
