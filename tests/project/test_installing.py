@@ -21,7 +21,8 @@ for cell in ('%load_ext jupyter_arraymem', 'import jax.numpy as jnp; jnp.ones(25
 
 
 def run(*command, **options):
-    subprocess.run(command, check=True, capture_output=True, **options)
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_nothing_says_to_install_by_our_bare_name():
@@ -35,8 +36,10 @@ def test_nothing_says_to_install_by_our_bare_name():
 
 
 def wheel(folder):
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
-    [built] = folder.glob("*-cp311-abi3-*.whl")
+    """What `make dist` builds and checks."""
+    run(sys.executable, ROOT / "scripts" / "dist.py", folder)
+    platform = "manylinux" * (sys.platform == "linux")
+    [built], [_] = folder.glob(f"*-cp311-abi3-{platform}*.whl"), folder.glob("*.tar.gz")
     return built
 
 
@@ -49,6 +52,7 @@ def git_url(folder):
     return f"git+file://{folder}"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("source", "compiler", "capture"),
     [(wheel, {}, "compiled"), (git_url, {"CC": "no-such-compiler"}, "python")],
