@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # Installing compiles no bytecode, since few of the files are ever imported. Importing must keep it.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo lab test matrix offline lint bench bundles screenshot browser
+.PHONY: help demo lab test versions matrix dist offline lint bench bundles screenshot browser
 
 help: ## List the targets
 	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
@@ -18,13 +18,19 @@ demo: .venv/has-demo ## Run the quickstart notebook and print its reports
 lab: .venv/has-lab ## Open JupyterLab on the quickstart; LAB_FLAGS go to Jupyter
 	$(BIN)/jupyter-lab notebooks/quickstart.ipynb $(LAB_FLAGS)
 
-test: lint browser ## Run every check and test
+test: lint browser ## Run every check, and every test once in the main environment
 	cd labextension && npm test --silent
-	$(BIN)/pytest -q -n 2 --dist load --maxschedchunk 1 tests/browser
-	$(BIN)/python scripts/run_tests.py
+	$(BIN)/python scripts/run_tests.py main
 
-matrix: .venv/has-test ## Run the tests on other versions in full, where `test` repeats only a part
-	$(BIN)/python scripts/environments.py
+versions: .venv/has-test ## Run the marked tests on other versions, pretend GPUs and sanitizers
+	$(BIN)/python scripts/run_tests.py others
+
+matrix: .venv/has-test ## The same, with all of tests/core on each Python and IPython
+	$(BIN)/python scripts/run_tests.py --in-full others
+
+dist: .venv/has-dist ## Build the source package and the manylinux wheel into dist/
+	rm -rf dist
+	$(BIN)/python scripts/dist.py dist
 
 offline: .venv/has-test ## Pack what scripts/check_gpu.py needs on a GPU machine with no network
 	$(BIN)/python scripts/pack_offline.py

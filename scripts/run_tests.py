@@ -1,135 +1,128 @@
-"""Runs every test but the browser's, as jobs of one process each, two at a time.
+"""This runs the tests of some environments, each file in a process of its own.
 
-python scripts/run_tests.py [JOB ...]
+python scripts/run_tests.py [--in-full] NAME ... [tests/FOLDER ...]
 
-A test with a `shell` looks at the whole heap of its process, so it is slower where
-PyTorch is imported. pytest-xdist would import every test file in every worker.
+A name is `main`, `others` for all the rest, or one of those, such as `oldest`. The markers in
+pyproject.toml say what each runs. With `--in-full`, each Python and IPython runs all of `core`.
+
+A test with a `shell` looks at the whole heap of its process, so it is slower for whatever other
+files have imported or left there. pytest-xdist would import every test file in every worker.
 """
 
+import os
+import re
 import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
-from environments import ENVIRONMENTS, OTHER_PYTHONS, PYTEST, ROOT, install
+from environments import ENVIRONMENTS, OTHER_PYTHONS, ROOT, install
 
 sys.path.append(str(ROOT / "tests"))
-from harness.pretend_gpu import VERSIONS as PRETEND_VERSIONS
+from harness import pretend_gpu, warm
 
-CAPTURE = "tests/capture"
-RUN_ELSEWHERE = {"browser", "mxnet", "with_tensorflow"}
-# These start first, so that only short jobs are left when a core falls idle.
-LONGEST = [
-    *("tests/core", "tests/project", "oldest", "newest", "tests/libraries/test_parts.py"),
-    *(f"gpu-torch{version}" for version in reversed(PRETEND_VERSIONS)),
-    *("tensorflow", "ipython8", "tests/libraries/test_torch.py", "tests/gpu", "colab", "torch29"),
-]
-
-# What other environments leave to scripts/environments.py, as the starts of names in tests/core.
-# The main environment runs it all.
-SWEEPS = [
-    "test_remedies.py::test_each_remedy_of_random_notebooks",
-    "test_out_of_memory.py::test_tracking_and_the_budget_outlive_a_memory_error",
-    "test_looking_changes_nothing.py::test_no_user_code_runs[PythonCapture]",
-    # Two seeds stay, one for each oracle.
-    *(
-        f"test_random_notebooks.py::test_every_holder_and_promise_is_what_really_dies[{seed}]"
-        for seed in range(2, 10)
-    ),
-]
-OUR_OWN_LOGIC = [
-    "test_advice.py",
-    "test_browser_pages.py",
-    "test_budget.py",
-    "test_figures.py",
-    "test_remedies_lose_nothing.py",
-    "test_time_limit.py",
-]
-# These depend on the version of Python, which the main environment and `newest` cover.
-OF_THE_INTERPRETER = ["test_guard.py", "test_plain_objects.py"]
-NOT_REPEATED = {
-    "newest": [*SWEEPS, *OUR_OWN_LOGIC, "test_nothing_is_lost.py", "test_timeline.py"],
-    # `colab` runs `watch` on the same IPython.
-    "oldest": [*SWEEPS, *OUR_OWN_LOGIC, *OF_THE_INTERPRETER, "test_watch.py"],
-    # What works on IPython 7 and 9 is left out, but for what reads the shell's slots and cells.
-    "ipython8": [
-        *(*SWEEPS, *OUR_OWN_LOGIC, *OF_THE_INTERPRETER, "test_api.py", "test_comm.py"),
-        *("test_hard_to_break.py", "test_keep_and_caches.py", "test_looking_changes_nothing.py"),
-        *("test_nothing_is_lost.py", "test_out_of_memory.py", "test_paths.py", "test_process.py"),
-        *("test_programs.py", "test_remedies.py", "test_tree.py", "test_watch.py"),
-        *("test_peaks.py", "test_random_notebooks.py", "test_report.py", "test_scope.py"),
-    ],
+# Name: the markers of what it runs.
+OTHERS = {
+    **{name: [name] for name in ("pretend_gpu", *ENVIRONMENTS)},
+    **{name: [name, "every_python"] for name in ("oldest", "newest")},
+    **{name: ["every_python"] for name in OTHER_PYTHONS},
 }
-# The Pythons between the oldest and the newest repeat only these, and the capture's tests: a
-# kernel's main path, and what reads the interpreter's frames and objects.
-ON_EVERY_PYTHON = [
-    f"tests/core/test_{name}.py" for name in ("interpreter", "running_functions", "whole_heap")
-]
 
 
-def parts_of_the_suite() -> list[str]:
-    """Each folder, but each file of `libraries`, since each imports something else."""
-    parts = set()
-    for file in (ROOT / "tests").rglob("test_*.py"):
-        path = file.relative_to(ROOT).parts
-        if path[1] not in RUN_ELSEWHERE:
-            parts.add("/".join(path if path[1] == "libraries" else path[:2]))
-    return sorted(parts)
+class Job(NamedTuple):
+    environment: str
+    arguments: list[str]
+    imports: tuple[str, ...] = ()
+    """What the process that it is forked from has imported."""
 
 
-def all_jobs() -> dict[str, tuple[str | None, list[str]]]:
-    """Name: its environment unless that is this one, and the arguments for Python."""
-    jobs = {part: (None, [*PYTEST, part]) for part in parts_of_the_suite()}
-    for name, (_, _, tests) in ENVIRONMENTS.items():
-        left_out = [f"--deselect=tests/core/{start}" for start in NOT_REPEATED.get(name, [])]
-        repeated = ON_EVERY_PYTHON if name in OTHER_PYTHONS else tests
-        jobs[name] = name, [*PYTEST, *(each for each in repeated if each != CAPTURE), *left_out]
-        if CAPTURE in tests:  # It is several times quicker with no JAX in its heap.
-            jobs[f"{name}-capture"] = name, [*PYTEST, CAPTURE]
-    for version in PRETEND_VERSIONS:
-        jobs[f"gpu-torch{version}"] = None, [*PYTEST, "tests/gpu", "--pretend-gpu", version]
-    jobs["sanitizers"] = None, ["scripts/sanitize.py"]
+def jobs_of(name: str, in_full: bool) -> Iterator[Job]:
+    """The long ones come first, so that only short ones are left when a core falls idle."""
+    markers = OTHERS.get(name, [])
+    in_full = in_full and bool({"every_python", "ipython8"} & {*markers})
+    chosen = [] if in_full or not markers else ["-m", f"({' or '.join(markers)}) and not long"]
+    for part, text in parts_of_the_suite():
+        marked = set(re.findall(r"\bmark\.(\w+)", text))
+        if name == "pretend_gpu" and "cuda" in marked:
+            for version in reversed(pretend_gpu.VERSIONS):
+                yield Job(name, ["-m", "pytest", part, "-m", "cuda", "--pretend-gpu", version])
+        is_in_main = name == "main" and "not_in_main" not in marked
+        if is_in_main or marked & {*markers} or (in_full and part.startswith("tests/core/")):
+            takes_a_shell = part.endswith(".py") and re.search(r"\bshell[,)]", text)
+            imports = ("pytest", "IPython", "jax") if takes_a_shell else ()
+            yield Job(name, ["-m", "pytest", part, *chosen], imports)
     # Nothing else compiles the capture with the newest headers.
-    jobs["sanitizers-newest"] = "newest", ["scripts/sanitize.py"]
-    return jobs
+    if name in ("sanitizers", "newest"):
+        yield Job(name, ["scripts/sanitize.py"])
 
 
-def run(name: str, installed: Future[Path] | None, arguments: list[str]) -> bool:
-    """Prints all the output at the end, so that two jobs do not mix theirs."""
+def parts_of_the_suite() -> list[tuple[str, str]]:
+    """Each file with its text, but a whole folder where its files share a `conftest.py`."""
+    texts: dict[str, str] = {}
+    for file in sorted((ROOT / "tests").glob("*/**/test_*.py")):
+        part = file.parent if file.with_name("conftest.py").exists() else file
+        name = part.relative_to(ROOT).as_posix()
+        texts[name] = texts.get(name, "") + file.read_text("utf-8")
+
+    def likely_length(part: tuple[str, str]) -> tuple[bool, bool, int]:
+        name, text = part
+        return not name.endswith(".py"), "mark.long" in text, len(text)
+
+    return sorted(texts.items(), key=likely_length, reverse=True)
+
+
+def run(job: Job, installed: Future[Path] | None) -> bool:
+    """Prints at the end, so that two jobs do not mix their output."""
     try:
-        command = [str(installed.result() if installed else sys.executable), *arguments]
+        python = str(installed.result() if installed else sys.executable)
     except subprocess.CalledProcessError as error:
-        print(f"--- {name}\n{error}", flush=True)
+        print(f"{job.environment}: {error}", flush=True)
         return False
     start = time.monotonic()
-    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    report = f"--- {name}, {time.monotonic() - start:.0f} s\n{done.stdout.decode(errors='replace')}"
+    command = [*warm.command(python, job.imports), *job.arguments]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    done = subprocess.run(command, cwd=ROOT, text=True, errors="replace", **streams)
+    said = done.stdout.strip().rpartition("\n")[2]
     if done.returncode:
-        report += f"Exit {done.returncode} from: {shlex.join(command)}\n"
-    print(report, end="", flush=True)
+        said = f"\n{done.stdout}Exit {done.returncode} from: {shlex.join([python, *job.arguments])}"
+    print(f"{time.monotonic() - start:4.0f} s  {title(job)}: {said}\n", end="", flush=True)
     return done.returncode == 0
 
 
-def main(chosen: list[str]) -> str | None:
-    jobs = all_jobs()
-    if unknown := set(chosen) - jobs.keys():
-        return f"No such job: {', '.join(sorted(unknown))}. There are: {', '.join(jobs)}"
-    order = list(dict.fromkeys(chosen or [*LONGEST, *jobs]))
-    # The other environments are made while the first tests run.
-    installer, cores = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
+def title(job: Job) -> str:
+    words = [each for each in job.arguments if "/" in each or each in pretend_gpu.VERSIONS]
+    return " ".join([job.environment, *words])
+
+
+def main(arguments: list[str]) -> str | None:
+    paths = tuple(each for each in arguments if each.startswith("tests/"))
+    names = [each for each in arguments if each not in (*paths, "--in-full")] or ["main"]
+    if "others" in names:
+        names = [*(name for name in names if name != "others"), *OTHERS, "sanitizers"]
+    if unknown := {*names} - {*(known := ["main", *OTHERS, "sanitizers"])}:
+        return f"No such environment: {', '.join(sorted(unknown))}. There are: {', '.join(known)}"
+    jobs = [job for name in names for job in jobs_of(name, "--in-full" in arguments)]
+    jobs = [job for job in jobs if not paths or any(a.startswith(paths) for a in job.arguments)]
+    # Plug-ins of installed libraries would be imported into every heap.
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    os.environ["PYTEST_ADDOPTS"] = f"-q -p no:cacheprovider {os.environ.get('PYTEST_ADDOPTS', '')}"
+    warm.share()
+    # The environments are made while the first tests run. Tests also wait, hence one job more.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    installer, workers = ThreadPoolExecutor(1), ThreadPoolExecutor(min(cores + 1, 8))
     try:
-        needed = dict.fromkeys(jobs[name][0] for name in order)
-        pythons = {each: installer.submit(install, each) for each in needed if each}
-        runs = {
-            name: cores.submit(run, name, pythons.get(jobs[name][0]), jobs[name][1])
-            for name in order
-        }
-        failed = [name for name, passed in runs.items() if not passed.result()]
+        pythons = {name: installer.submit(install, name) for name in names if name in ENVIRONMENTS}
+        runs = [workers.submit(run, job, pythons.get(job.environment)) for job in jobs]
+        failed = [title(job) for job, passed in zip(jobs, runs, strict=True) if not passed.result()]
     finally:
-        for pool in (cores, installer):  # After Ctrl-C, start nothing more.
+        for pool in (workers, installer):  # After Ctrl-C, start nothing more.
             pool.shutdown(wait=False, cancel_futures=True)
+    if not jobs:
+        return "No test was chosen."
     return f"Failed: {', '.join(failed)}" if failed else None
 
 

@@ -25,6 +25,7 @@ def main() -> int:
         made = shutil.ignore_patterns("*.so", "__pycache__")  # Other tests are writing there.
         shutil.copytree(ROOT / package.name, package, ignore=made)
         shutil.copytree(ROOT / "tests" / "capture", Path(folder, "tests"), ignore=made)
+        shutil.copy(ROOT / "pyproject.toml", folder)  # It declares the markers.
         source = package / "_heap" / "_compiled.c"
         headers = ["-isystem", sysconfig.get_path("include")]
         built = source.with_suffix(".abi3.so")

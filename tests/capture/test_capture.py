@@ -19,6 +19,8 @@ from jupyter_arraymem._heap.deadline import Deadline
 from jupyter_arraymem._heap.graph import Edges, Graph, zeros
 from jupyter_arraymem._heap.twin import PythonCapture
 
+pytestmark = pytest.mark.every_python
+
 both = pytest.mark.parametrize("kind", [CompiledCapture, PythonCapture])
 
 

@@ -16,6 +16,8 @@ from jupyter_arraymem._heap.deadline import Deadline
 from jupyter_arraymem._heap.referents import referents
 from jupyter_arraymem._heap.twin import PythonCapture
 
+pytestmark = pytest.mark.every_python
+
 both = pytest.mark.parametrize("kind", [CompiledCapture, PythonCapture])
 unchecked = gc.get_referents  # noqa: TID251
 untrack = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyObject_GC_UnTrack", ctypes.pythonapi))

@@ -20,6 +20,8 @@ from jupyter_arraymem._heap.graph import Graph, Hidden, zeros
 from jupyter_arraymem._model.block import Allocation, Block
 from jupyter_arraymem._model.blocks import Blocks
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 NO_SIGNS = SimpleNamespace(toll=lambda node: 0, private=lambda node: ())
 X, Y = root_number("user", 0), root_number("user", 1)
 ERROR, OUT = root_number("traceback", 2), root_number("output", 3)

@@ -11,6 +11,8 @@ from harness import run_script
 
 import jupyter_arraymem as am
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 LEAKED = []
 
 

@@ -6,6 +6,8 @@ import queue
 import pytest
 from harness import Kernel
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.colab]
+
 
 def is_a_reply(data):
     return "id" in data.get("content", data)

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8, pytest.mark.colab]
+
 FAIL = "def step(h): raise ValueError('no')"
 
 
@@ -17,6 +19,7 @@ def shell(shell):
     return shell
 
 
+@pytest.mark.default_time_limit
 def test_only_the_history_that_holds_releasable_buffers_goes(shell):
     printed = shell.run("%live_arrays free")
     assert "Freed 3.9 KiB in 2 buffers" in printed
@@ -49,6 +52,7 @@ def test_targets_narrow_it_and_a_dry_run_foretells_it(shell, target, dies):
     assert shell.json(f"free {target}")["nbytes"] == 0
 
 
+@pytest.mark.default_time_limit
 def test_a_dry_run_names_all_that_would_go(shell):
     shell.cells(*["np.ones(3)"] * 9)
     printed = shell.run("%live_arrays free outputs --dry-run")

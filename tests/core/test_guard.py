@@ -10,6 +10,8 @@ from harness.inside import HELPERS, MiB
 from jupyter_arraymem._frontends.settings import guard_in_bytes
 from jupyter_arraymem._watch.guard import Guard
 
+pytestmark = pytest.mark.newest
+
 LEAK = """
 def own(): return resident() - __import__('psutil').Process().memory_info().shared
 def leak(kept=None):

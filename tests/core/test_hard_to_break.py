@@ -7,6 +7,8 @@ from harness import run_script
 
 import jupyter_arraymem as am
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 
 def test_nesting_200_000_deep(shell):
     shell.run("""

@@ -10,6 +10,8 @@ import ipykernel
 import pytest
 from harness import Kernel
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8, pytest.mark.colab]
+
 TABLES = "google.colab._interactive_table_hint_button"
 INSPECTOR = "google.colab._variable_inspector"
 

@@ -5,6 +5,8 @@ from harness import Kernel
 
 from jupyter_arraymem._heap import engine
 
+pytestmark = pytest.mark.every_python
+
 # A walk through a corrupted free list takes memory without end.
 CEILING = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30, 4 * 2**30))"
 FREE_LIST = """

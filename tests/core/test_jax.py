@@ -1,6 +1,8 @@
 import pytest
 from harness import run_script
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 MESH = """
 from jax.sharding import Mesh, NamedSharding, PartitionSpec as P
 mesh = Mesh(np.array(jax.devices()), ('d',))

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 TRAIN = """
 def step(batch): raise KeyboardInterrupt
 def train(params, steps=7):

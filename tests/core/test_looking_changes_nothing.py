@@ -5,6 +5,8 @@ from jupyter_arraymem._heap import engine
 from jupyter_arraymem._heap.capture import CompiledCapture
 from jupyter_arraymem._heap.twin import PythonCapture
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 EVERY_LOOK = (
     "%live_arrays\n%live_arrays --json\n%live_arrays why x\n%live_arrays free --dry-run\n"
     "%live_arrays tree --by role\n%live_arrays tree x\n%live_arrays free --caches --dry-run\n"
@@ -56,7 +58,9 @@ def test_no_library_is_imported_and_no_backend_started():
     """)  # noqa: E501
 
 
-@pytest.mark.parametrize("capture", [CompiledCapture, PythonCapture])
+@pytest.mark.parametrize(
+    "capture", [CompiledCapture, pytest.param(PythonCapture, marks=pytest.mark.long)]
+)
 @pytest.mark.usefixtures("unhurried")  # The tracker's partial capture too.
 def test_no_user_code_runs(shell, monkeypatch, capture):
     monkeypatch.setattr(engine, "in_use", capture)

@@ -13,6 +13,8 @@ from jupyter_arraymem._questions import inspector
 from jupyter_arraymem._watch import known_owners
 from jupyter_arraymem._watch.ids import Ledger
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8]
+
 MANY = 100_000
 
 

@@ -6,6 +6,8 @@ import pytest
 
 import jupyter_arraymem as am
 
+pytestmark = pytest.mark.oldest
+
 
 @pytest.mark.parametrize("text", ['{"cells": []}', "x,y\n1,2", '{"schema": 2}', "\xff\0"])
 def test_save_spares_what_is_no_snapshot(shell, tmp_path, text):

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 
 @pytest.mark.parametrize(
     "view",

@@ -11,6 +11,8 @@ from jupyter_arraymem._libraries.jax import JaxAdapter
 from jupyter_arraymem._model.block import Free
 from jupyter_arraymem._questions import inspector
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 MiB = 2**20
 
 
@@ -233,6 +235,7 @@ def fail_call(number, calls):
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.long
 def test_tracking_and_the_budget_outlive_a_memory_error_anywhere(shell):
     shell.run("%config ArrayMem.output_budget = 1000\nx = [jnp.ones(5), np.ones(6)]")
     # The first call is the hook itself, which has nothing to catch an error with yet.

@@ -15,6 +15,8 @@ from jupyter_arraymem._model.path import literal, parse_path
 from jupyter_arraymem._model.sizes import parse_size
 from jupyter_arraymem._views import html, layout, text
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 
 @pytest.mark.parametrize(
     "detour",

@@ -12,6 +12,8 @@ from jupyter_arraymem._model.peaks import Peak
 from jupyter_arraymem._watch.climb import Climb
 from jupyter_arraymem._watch.record import Record
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 SPIKE = "s = np.ones({} * 2**17); sampled(); del s"
 # JAX has these counters only on an accelerator.
 JAX_COUNTERS = """

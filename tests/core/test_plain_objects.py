@@ -8,6 +8,8 @@ from jupyter_arraymem._heap import engine, twin
 from jupyter_arraymem._heap.twin import PythonCapture
 from jupyter_arraymem._questions import look
 
+pytestmark = pytest.mark.newest
+
 MIB = 2**20
 BOX = """
 class Box:

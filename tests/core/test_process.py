@@ -13,6 +13,8 @@ from harness import run_script
 from jupyter_arraymem._process import gauges, glibc, limits, pages
 from jupyter_arraymem._views import account
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.cold_start]
+
 MIB = 2**20
 RESIDENT = "__import__('psutil').Process().memory_info().rss"
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells every part")

@@ -7,6 +7,8 @@ import pytest
 
 from jupyter_arraymem._model.sizes import parse_size
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 # Other versions keep constants in compiled code that the collector cannot see into.
 SHOWS_WHOSE_CONSTANTS = jax.__version_info__[:2] == (0, 10)
 

@@ -1,7 +1,13 @@
 import pytest
 from harness import notebooks
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
 
-@pytest.mark.parametrize("seed", range(10))
+
+# Other environments repeat two seeds, one for each oracle.
+SEEDS = [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 10))]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_every_holder_and_promise_is_what_really_dies(seed):
     notebooks.check(seed, ["jax", "numpy"])

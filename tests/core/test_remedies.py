@@ -3,6 +3,8 @@
 import pytest
 from harness import hoards
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 N = 2**17
 MiB = 2**20
 
@@ -18,6 +20,7 @@ def codes(shell, target):
     return [remedy["code"] for remedy in shell.json(f"why {target}")["remedies"]]
 
 
+@pytest.mark.long
 def test_each_remedy_of_random_notebooks_does_what_it_says():
     kinds = hoards.kinds_in(each for seed in range(10) for each in hoards.check(seed))
     assert {"copy", "del", "clear", "None", "writeable"} <= kinds.keys()

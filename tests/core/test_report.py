@@ -13,6 +13,8 @@ from jupyter_arraymem._model.account import Process
 from jupyter_arraymem._views import html, text
 from jupyter_arraymem._views.layout import Query
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 
 @pytest.fixture
 def shell(shell):
@@ -20,6 +22,7 @@ def shell(shell):
     return shell
 
 
+@pytest.mark.default_time_limit
 def test_the_text_gives_the_answer_first_and_the_next_step_last(shell):
     lines = shell.run("%live_arrays").splitlines()
     assert lines[0].split()[:5] == ["cpu:0", "1.0", "MiB", "in", "arrays"]
@@ -74,6 +77,7 @@ def test_the_process_explains_the_parts_whose_names_do_not(shell):
         assert re.search("code: loaded.* spare: freed.* other: mostly", view.report(page, None))
 
 
+@pytest.mark.default_time_limit
 def test_the_json_has_the_fields_of_schema_1(shell):
     report = shell.json()
     assert (report["schema"], report["complete"]) == (1, True)
@@ -107,6 +111,7 @@ def test_filters(shell, flags, sizes):
     assert [buffer["nbytes"] for buffer in report["buffers"]] == sizes
 
 
+@pytest.mark.default_time_limit
 def test_why_names_the_line_and_the_command(shell):
     printed = shell.run("%live_arrays why Out[3]")
     assert "made in In[3], line 1: jnp.ones(1000)" in printed
@@ -147,6 +152,22 @@ def test_a_notebook_gets_html_with_a_text_fallback_after_a_late_load():
         assert kernel.buffer(3)["cell"] is None
         kernel.run("%live_arrays free")
         assert not kernel.alive()
+
+
+@pytest.mark.default_time_limit
+def test_a_kernel_answers_each_question_within_the_default_time_limit(kernel):
+    assert kernel.value("get_ipython().run_line_magic('config', 'ArrayMem.time_limit')") == 5
+    kernel.cells("state = {'w': jnp.ones(256), 'b': np.ones(4)}", "watch('shown', jnp.ones(512))")
+    report = kernel.json()
+    assert report["complete"]
+    assert {root["name"]: root["frees"] for root in report["roots"]} == {
+        "state": 1056,
+        "Out[4]": 2048,
+    }
+    assert "state['w']" in kernel.run("%live_arrays why state")
+    assert [part["nbytes"] for part in kernel.json("tree state")["children"]] == [1024, 32]
+    assert "Freed 2.0 KiB" in kernel.run("%live_arrays free")
+    assert not kernel.alive()
 
 
 class TestWithoutTheOutputCache:

@@ -7,6 +7,8 @@ import pytest
 
 import jupyter_arraymem as am
 
+pytestmark = pytest.mark.every_python
+
 ROOTS = "{r.name: [r.holder, r.nbytes, r.frees] for r in seen.roots}"
 WORKER = """
 import threading

@@ -8,6 +8,8 @@ from harness import ROOT
 
 import jupyter_arraymem as am
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 FIXTURE = ROOT / "tests" / "fixtures" / "schema-1.json"
 TEXT = FIXTURE.read_text()
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 SCOPE = "%%live_arrays scope"
 OUTER = """
 import functools, pickle, threading

@@ -5,7 +5,10 @@
 
 from itertools import islice
 
+import pytest
 from harness import threads
+
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8]
 
 
 def test_no_thread_fails_and_tracking_goes_on(kernel):

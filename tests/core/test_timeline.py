@@ -4,6 +4,8 @@ import pytest
 from harness import Kernel
 from harness.inside import MiB, last_cell
 
+pytestmark = [pytest.mark.oldest, pytest.mark.ipython8]
+
 ALLOWANCE = "from jupyter_arraymem._watch import allowance\n"
 NO_GLANCES = ALLOWANCE + "allowance.Allowance.allows = lambda _, scan: scan != 'notebook'"
 EVERY_GLANCE = (

@@ -3,7 +3,13 @@
 import pytest
 from harness import Kernel
 
-pytestmark = pytest.mark.usefixtures("unhurried")
+pytestmark = [
+    pytest.mark.oldest,
+    pytest.mark.newest,
+    pytest.mark.ipython8,
+    pytest.mark.colab,
+    pytest.mark.usefixtures("unhurried"),
+]
 
 
 def test_cells_ids_and_growth(kernel):

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+
 MiB = 2**20
 
 
@@ -16,6 +18,7 @@ def rows(printed):
     return [re.split(r"\s{2,}", line.strip())[:2] for line in printed.splitlines()]
 
 
+@pytest.mark.default_time_limit
 def test_children_are_steps_and_a_shared_buffer_counts_once(shell):
     shell.cells(
         "a = np.ones(100); run = {'w': [a, a[:5], np.ones(10)], 'b': np.ones(2)}",
@@ -35,6 +38,7 @@ def test_children_are_steps_and_a_shared_buffer_counts_once(shell):
     }
 
 
+@pytest.mark.default_time_limit
 def test_any_target_has_a_tree(shell):
     shell.cells(
         "somelib.cache = {'a': [np.ones(10**4)], 'b': np.ones(10**4 + 1)}",

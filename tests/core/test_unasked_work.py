@@ -15,6 +15,8 @@ from jupyter_arraymem._heap.twin import PythonCapture
 from jupyter_arraymem._questions.inspector import Inspector
 from jupyter_arraymem._watch import allowance
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8]
+
 NOTICE = "Up to 4.0 MiB of arrays is held by history alone ({})"
 HIGHEST = "__import__('resource').getrusage(0).ru_maxrss * 1024"
 

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8]
+
 A = "watch('a', jnp.ones((7, 3)))"
 CYCLE = "class Box:\n    def __init__(self, w): self.w, self.me = w, self"
 FAIL = "def step(h): raise ValueError('no')"

@@ -10,6 +10,8 @@ from jupyter_arraymem._model.growth import Holding, Place, Sight
 from jupyter_arraymem._watch.curves import Curves
 from jupyter_arraymem._watch.trends import Trends
 
+pytestmark = [pytest.mark.newest, pytest.mark.colab]
+
 WATCH = "%%live_arrays watch"
 
 

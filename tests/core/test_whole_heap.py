@@ -10,6 +10,8 @@ from jupyter_arraymem._heap import engine, steps
 from jupyter_arraymem._heap.capture import CompiledCapture
 from jupyter_arraymem._heap.twin import PythonCapture
 
+pytestmark = pytest.mark.every_python
+
 
 @pytest.mark.parametrize(
     "array",

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.cuda
+
 MiB = 2**20
 IN_USE = {
     "jax": "jax.devices()[0].memory_stats()['bytes_in_use']",

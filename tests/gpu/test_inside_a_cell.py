@@ -5,6 +5,8 @@ import json
 import pytest
 from harness.inside import HELPERS, MiB, last_cell
 
+pytestmark = pytest.mark.cuda
+
 OWN_PEAK = {
     "jax": "jax.devices()[0].memory_stats()['peak_bytes_in_use']",
     "torch": "torch.cuda.max_memory_allocated()",

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.cuda
+
 N = 2**20
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.cuda
+
 N = 2**18
 """Of float32, a whole number of any pool's blocks."""
 

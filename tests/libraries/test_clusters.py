@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import Kernel, run_script
 
+pytestmark = pytest.mark.oldest
+
 SET_UP = """
 import ipyparallel as ipp, logging
 cluster = ipp.Cluster(n=2, log_level=logging.ERROR)

@@ -5,6 +5,8 @@ from importlib.util import find_spec
 import pytest
 from harness.process import Process
 
+pytestmark = pytest.mark.tensorflow
+
 WEIGHTS = 2 * 1024 * 1024 * 4
 TRAIN = """
 import gc, keras, numpy as np

@@ -34,6 +34,7 @@ def user_bytes(shell):
     return shell.json()["totals"]["user"]
 
 
+@pytest.mark.long
 def test_each_remedy_of_random_notebooks_does_what_it_says():
     kinds = hoards.kinds_in(each for seed in range(6) for each in hoards.check(seed, ["torch"]))
     assert {"clone", "detach", "zero_grad"} <= kinds.keys()

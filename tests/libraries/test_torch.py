@@ -5,6 +5,8 @@ from harness import notebooks, run_script
 from jupyter_arraymem._libraries import torch_graph
 from jupyter_arraymem._libraries.torch import TorchAdapter
 
+pytestmark = pytest.mark.torch29
+
 IS_OLD = torch.__version__ < "2.10"
 since_2_10 = pytest.mark.skipif(IS_OLD, reason="it hides saved tensors, and who holds a storage")
 

@@ -81,7 +81,9 @@ def test_one_field_of_hugging_face_outputs(kernel):
 
 
 def test_jax_training_on_several_devices():
-    with Kernel({"XLA_FLAGS": "--xla_force_host_platform_device_count=2"}) as kernel:
+    with Kernel(
+        {"XLA_FLAGS": "--xla_force_host_platform_device_count=2"}, imports=["jax"]
+    ) as kernel:
         kernel.run("""
             import jax, numpy as np, optax; from flax import nnx
             from flax.training.train_state import TrainState

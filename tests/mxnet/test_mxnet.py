@@ -1,7 +1,10 @@
 """Run in an environment of its own: see scripts/environments.py."""
 
+import pytest
 from harness import Shell
 from harness.contract import check_contract
+
+pytestmark = [pytest.mark.mxnet, pytest.mark.not_in_main]
 
 
 def test_the_contract():

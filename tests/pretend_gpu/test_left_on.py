@@ -10,6 +10,8 @@ from harness.pretend_gpu import CONTEXT, TOTAL, VERSIONS, environment
 from harness.pretend_gpu.machine import compile_library
 from harness.process import Process
 
+pytestmark = [pytest.mark.pretend_gpu, pytest.mark.not_in_main]
+
 GiB = 2**30
 # A deadlock keeps the GIL, which this watchdog does without.
 START = """
@@ -34,7 +36,7 @@ def in_the_background():
 
 @contextmanager
 def gpu(version, *others, **env):
-    with Process(environment(version, *others) | env) as shell:
+    with Process(environment(version, *others) | env, ["torch"]) as shell:
         shell.cells(HELPERS, START)
         yield shell
 

@@ -46,6 +46,7 @@ def test_finding_a_leak():
     assert "Kept growing" not in printed.rpartition("In [")[2]
 
 
+@pytest.mark.long
 def test_pytorch():
     printed = printed_by("pytorch.ipynb")
     counts = re.findall(r"^(\w+): reported (\S+), counted (\S+)$", printed, re.M)

@@ -33,6 +33,7 @@ def test_the_wheels_fit_and_need_nothing_else(tmp_path):
         assert status == 0, printed
 
 
+@pytest.mark.long
 def test_with_no_gpu_the_check_fails_and_says_why(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     check = [ROOT / "scripts/check_gpu.py", "--folder", tmp_path, "-k", "test_the_budget and jax"]

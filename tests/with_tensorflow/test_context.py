@@ -11,6 +11,8 @@ import jupyter_arraymem as am
 from jupyter_arraymem._libraries import tensorflow_context
 from jupyter_arraymem._libraries.tensorflow import TensorflowAdapter
 
+pytestmark = [pytest.mark.tensorflow, pytest.mark.not_in_main]
+
 
 def test_looking_does_not_start_the_context():
     with Process() as shell:

@@ -6,6 +6,8 @@ from harness.contract import check_contract
 from jupyter_arraymem._libraries import tensorflow_structs
 from jupyter_arraymem._libraries.tensorflow import TensorflowAdapter
 
+pytestmark = [pytest.mark.tensorflow, pytest.mark.not_in_main]
+
 SIZE = 4 * 2**20
 
 

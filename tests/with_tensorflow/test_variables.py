@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = [pytest.mark.tensorflow, pytest.mark.not_in_main]
+
 SIZE = 4 * 2**20
 ADDRESS = "np.asarray(v.read_value()).ctypes.data"
 
