@@ -80,7 +80,7 @@ def _connect(executable, imports):
     connection = socket.socket(socket.AF_UNIX)
     with _locked(path):
         if not os.path.exists(path):
-            _start_a_template(path, [executable, "-P", __file__, "--template", imports], variables)
+            _start_a_template(path, [executable, __file__, "--template", imports], variables)
         connection.connect(path)
     return connection
 
@@ -98,6 +98,7 @@ def _start_a_template(path, arguments, variables):
 
 def _serve(imports):
     """Only a fork returns, with its arguments."""
+    del sys.path[0]  # This file's folder. With `-P`, IPython would not add the notebook's.
     for name in imports.split(","):
         with suppress(Exception):  # The fork will fail in the same way, where a test sees it.
             __import__(name)
