@@ -36,7 +36,7 @@ def in_the_background():
 
 @contextmanager
 def gpu(version, *others, **env):
-    with Process(environment(version, *others) | env, ["torch"]) as shell:
+    with Process(environment(version, *others) | env) as shell:
         shell.cells(HELPERS, START)
         yield shell
 
