@@ -38,7 +38,7 @@ def main() -> int:
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         }
         # With the copy as the working directory, its package comes before the installed one.
-        tests = [sys.executable, "-m", "pytest", "-qs", "-k", "not PythonCapture", "tests"]
+        tests = [sys.executable, "-m", "pytest", "-s", "-k", "not PythonCapture", "tests"]
         return subprocess.run(tests, cwd=folder, env=os.environ | environment).returncode
 
 
