@@ -25,6 +25,7 @@ def main() -> int:
         made = shutil.ignore_patterns("*.so", "__pycache__")  # Other tests are writing there.
         shutil.copytree(ROOT / package.name, package, ignore=made)
         shutil.copytree(ROOT / "tests" / "capture", Path(folder, "tests"), ignore=made)
+        shutil.copy(ROOT / "pyproject.toml", folder)  # It declares the markers.
         source = package / "_heap" / "_compiled.c"
         headers = ["-isystem", sysconfig.get_path("include")]
         built = source.with_suffix(".abi3.so")
@@ -37,7 +38,7 @@ def main() -> int:
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         }
         # With the copy as the working directory, its package comes before the installed one.
-        tests = [sys.executable, "-m", "pytest", "-qs", "-k", "not PythonCapture", "tests"]
+        tests = [sys.executable, "-m", "pytest", "-s", "-k", "not PythonCapture", "tests"]
         return subprocess.run(tests, cwd=folder, env=os.environ | environment).returncode
 
 

@@ -18,6 +18,8 @@ from jupyter_arraymem._heap.deadline import Deadline
 from jupyter_arraymem._heap.graph import Columns, Edges, Graph, zeros
 from jupyter_arraymem._heap.twin import PythonCapture
 
+pytestmark = pytest.mark.every_python
+
 both = pytest.mark.parametrize("kind", [CompiledCapture, PythonCapture])
 
 

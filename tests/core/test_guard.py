@@ -9,6 +9,8 @@ from harness.inside import HELPERS, MiB
 
 from jupyter_arraymem._tracking.guard import Guard
 
+pytestmark = pytest.mark.newest
+
 LEAK = """
 def own(): return resident() - __import__('psutil').Process().memory_info().shared
 def leak(kept=None):

@@ -18,6 +18,8 @@ from jupyter_arraymem._model.blocks import (
 from jupyter_arraymem._scan import known_owners, scanner
 from jupyter_arraymem._scan.ledger import Ledger
 
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8]
+
 MANY = 100_000
 
 

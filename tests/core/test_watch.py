@@ -10,6 +10,8 @@ from jupyter_arraymem._model.growth import Holding, Location, Sample
 from jupyter_arraymem._profile.trends import Trends
 from jupyter_arraymem._tracking.readings import Curves
 
+pytestmark = [pytest.mark.newest, pytest.mark.colab]
+
 WATCH = "%%live_arrays watch"
 
 

@@ -10,6 +10,8 @@ from harness.pretend_gpu import CONTEXT, TOTAL, VERSIONS, environment
 from harness.pretend_gpu.machine import compile_library
 from harness.process import Process
 
+pytestmark = [pytest.mark.pretend_gpu, pytest.mark.not_in_main]
+
 GiB = 2**30
 # A deadlock keeps the GIL, which this watchdog does without.
 START = """
