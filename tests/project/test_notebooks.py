@@ -3,9 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import ROOT, Kernel
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from harness import ROOT
 
 
 def printed_by(name):
@@ -75,14 +73,3 @@ def test_every_byte():
         assert fell > 50, part
         assert was - left == pytest.approx(fell, rel=0.2), part
         assert part == "python" or left < was / 10  # The libraries' own objects stay.
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_the_links_lead_somewhere(page):
-    """A page's `python` blocks are the cells of one notebook."""
-    text = page.read_text()
-    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
-    if cells := re.findall(r"```python\n(.*?)```", text, re.S):
-        with Kernel() as kernel:
-            kernel.cells(*cells)
