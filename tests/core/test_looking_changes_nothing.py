@@ -36,7 +36,6 @@ def test_jax_lists_no_new_array(shell):
         from jax.sharding import Mesh, NamedSharding, PartitionSpec as P
         sharding = NamedSharding(Mesh(np.array(jax.devices()), ('d',)), P('d'))
         x = jax.block_until_ready([jnp.ones(3), jax.jit(lambda: jnp.ones(8), out_shardings=sharding)()])
-        if not hasattr(x[1], '_rewrap_with_aval_and_sharding'): x.pop()  # Older JAX lists the alias.
         before = len(jax.live_arrays())
     """)  # noqa: E501
     shell.run(EVERY_LOOK)

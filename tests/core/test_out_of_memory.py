@@ -115,6 +115,7 @@ class Blobs(am.Adapter):
 
 class PooledBlobs(Blobs):
     name, cls, pool_note = "jax", PooledBlob, JaxAdapter.pool_note
+    error_words = JaxAdapter.error_words
 
     def usage(self):
         return {"cuda:0": am.Usage(8 * MiB, 96 * MiB, 96 * MiB)}

@@ -25,7 +25,7 @@ HIGHEST = "__import__('resource').getrusage(0).ru_maxrss * 1024"
 def noticing(shell, unhurried, monkeypatch):
     """A shell that gives notices, and fails if it takes a full analysis."""
     shell.run("%config ArrayMem.notice_threshold = '1MB'")
-    monkeypatch.setattr(Scanner, "ask", None)
+    monkeypatch.setattr(Scanner, "analyze", None)
     return shell
 
 
