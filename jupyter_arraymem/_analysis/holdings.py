@@ -80,15 +80,17 @@ def add_hidden(
 
 
 def link_lenders(holdings: Holdings) -> set[int]:
-    """Where a block's loans explain its arrays' surplus, add their edges. Returns the lenders."""
+    """Where a block's loans explain its external references, add edges. Returns the lenders."""
     loans: dict[Block, list[Loan]] = defaultdict(list)
-    graph, lenders = holdings.graph, set()
+    graph, lenders = holdings.graph, set[int]()
     for loan in graph.deadline.each(holdings.loans):
         if loan.lender:
             _link_known_lender(graph, loan)
         else:
             loans[loan.block].append(loan)
-    for block, held in graph.deadline.each(_held_unseen(holdings, loans).items() if loans else ()):
+    if not loans:
+        return lenders
+    for block, held in graph.deadline.each(_held_unseen(holdings, loans).items()):
         # No array lends to itself.
         usable = [own for _, own, reverses, _ in loans[block] if reverses or not held.issubset(own)]
         if sum(graph.external_refs[node] for node in held) <= len(usable):
@@ -111,7 +113,7 @@ def _link_known_lender(graph: Graph, loan: Loan) -> None:
 
 
 def _held_unseen(holdings: Holdings, lent: Collection[Block]) -> dict[Block, set[int]]:
-    """For each lent block, its arrays and their views that have a surplus."""
+    """For each lent block, its arrays and their views that have external references."""
     graph = holdings.graph
     blocks_at: dict[int, list[Block]] = defaultdict(list)
     for node, block in zip(holdings.claimants, holdings.claimed.objects, strict=False):

@@ -1,7 +1,7 @@
 """This module weighs plain Python objects by the roots that keep them alive."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 
 from .._heap.graph import Cohorts, Ints
@@ -22,7 +22,7 @@ class Objects:
         """Whether a node is among them."""
         self.sizes = Counter[RetainerSet]()
         self._little: dict[int, int] = {}
-        """By root, what it has alone if that is not worth a label."""
+        """By root, what it has alone if that is not worth a retainer set."""
         rows = zip(cohorts.sizes, cohorts.earlier, cohorts.last_roots, strict=True)
         for cohort, (size, earlier, last) in enumerate(rows):
             if size >= _WORTH_A_SET:
@@ -31,18 +31,15 @@ class Objects:
                 self._little[own[0]] = size
 
     def retainers_of(self, nodes: Iterable[int]) -> list[RetainerSet]:
-        return list(
-            map(self._retainers, sorted(set(map(self._cohorts.of_nodes.__getitem__, nodes))))
-        )
+        cohorts = set(map(self._cohorts.of_nodes.__getitem__, nodes))
+        return list(map(self._retainers, sorted(cohorts)))
 
     def large(self) -> dict[RetainerSet, int]:
         return {held_by: size for held_by, size in self.sizes.items() if size >= NOTABLE}
 
     def by_name(self, names: Mapping[int, str]) -> Counter[str]:
         """What only one root keeps. As with buffers, history takes nothing from a variable."""
-        kept = Counter(
-            dict(zip(map(names.__getitem__, self._little), self._little.values(), strict=True))
-        )
+        kept = Counter({names[root]: size for root, size in self._little.items()})
         for held_by, size in self.sizes.items():
             first, *others = map(names.__getitem__, held_by.deciding)
             if not others or {first}.issuperset(others):
@@ -50,18 +47,17 @@ class Objects:
         return kept
 
     def _retainers(self, cohort: int) -> RetainerSet:
-        return self._retainer_sets.of(self._roots_of(cohort))
-
-    def _roots_of(self, cohort: int) -> Iterator[int]:
+        roots: list[int] = []
         while cohort:
-            yield from self._roots[self._cohorts.last_roots[cohort] - 1]
+            roots += self._roots[self._cohorts.last_roots[cohort] - 1]
             cohort = self._cohorts.earlier[cohort]
+        return self._retainer_sets.of(roots)
 
 
 def weigh_objects(
     holdings: Holdings, in_library: Ints, weigh: Callable[[Ints], None] | None = None
 ) -> Objects | None:
-    """None if the roots share objects in more ways than can be told apart.
+    """Weighs them by root. None if the roots share objects in more ways than can be told apart.
 
     `weigh` gives nodes their sizes, where the graph came without.
     """

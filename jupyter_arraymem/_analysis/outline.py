@@ -44,9 +44,7 @@ def buffers(
     sharded = {}
     for whole, parts in deadline.each(shards.items()):
         # A shard with a stronger holder than its array is a buffer of its own.
-        holder = min(
-            (held_by for _, held_by in parts), key=lambda held_by: len(held_by.roots)
-        ).holder
+        holder = min(parts, key=lambda part: len(part[1].roots))[1].holder
         for block, held_by in (part for part in parts if part[1].holder != holder):
             made += buffers_of([block], held_by.holder, names_in(held_by.roots, names))
         own = sorted((p for p in parts if p[1].holder == holder), key=lambda p: p[0].serial)
@@ -58,7 +56,7 @@ def buffers(
 def root_figures(
     sizes: Mapping[RetainerSet, int], names: Names, deadline: Deadline
 ) -> list[RootFigures]:
-    """Of every root that reaches a buffer."""
+    """Returns the figures of every root that reaches a buffer."""
     merged = sizes
     if len(set(names.values())) < len(names):
         first_named = {name: root for root, name in sorted(names.items(), reverse=True)}
@@ -70,7 +68,7 @@ def root_figures(
 
 
 def roots(figures: list[RootFigures], python: Mapping[str, int] | None = None) -> tuple[Root, ...]:
-    """Largest first. `python` is by name, if it was measured."""
+    """Returns the roots, largest first. `python` is by name, if it was measured."""
     found = [Root(*row, None if python is None else python[row[0]]) for row in figures]
     return tuple(sorted(found, key=_largest_first))
 
@@ -81,7 +79,7 @@ def devices(
     usage: Mapping[str, Usage],
     peaks: Mapping[str, Peak],
 ) -> tuple[Device, ...]:
-    """Those that have an array, something else in use, or one of the cells' `peaks`."""
+    """Returns those that have an array, something else in use, or one of the cells' `peaks`."""
     objects: dict[Holder, list[Block]] = defaultdict(list)
     in_all = Counter[Holder]()
     for held_by, blocks in groups.items():
@@ -94,22 +92,20 @@ def devices(
             in_all[holder] -= nbytes
     for holder, in_rows in (+in_all).items():
         totals[HOST][holder] += in_rows
-    on_devices = {name: peak for name, peak in peaks.items() if name != HOST}
     names = totals.keys() | {name for name, own in usage.items() if own.in_use or name in peaks}
-    found = (
-        Device(name, dict(totals[name]), *usage.get(name, ()))
-        for name in sorted(names, key=_device_order)
-    )
-    return tuple(replace(device, peak=on_devices.get(device.name)) for device in found)
+    found = []
+    for name in sorted(names, key=_device_order):
+        plain = Device(name, dict(totals[name]), *usage.get(name, ()))
+        found.append(plain if name == HOST else replace(plain, peak=peaks.get(name)))
+    return tuple(found)
 
 
 def _merged(held_by: RetainerSet, names: Names, first_named: Mapping[str, int]) -> RetainerSet:
     """With one root for each name, so that a buffer counts once under it."""
     if len(held_by.roots) == len(held_by.variables):
         return held_by
-    others = {
-        first_named[names[r]] for r in held_by.roots[len(held_by.variables) :] if r != UNKNOWN
-    }
+    rest = held_by.roots[len(held_by.variables) :]
+    others = {first_named[names[root]] for root in rest if root != UNKNOWN}
     return RetainerSet((*held_by.variables, *others) or held_by.roots)
 
 
@@ -132,7 +128,7 @@ def _joined(whole: ShardedArray, parts: list[tuple[Block, RetainerSet]], names: 
 
 def _largest_first(root: Root) -> tuple[int, int, str]:
     """Ties stay in the notebook's order. Libraries have none."""
-    return -root.nbytes, HOLDERS.index(root.holder), root.name * (root.holder == "library")
+    return -root.nbytes, HOLDERS.index(root.holder), root.name if root.holder == "library" else ""
 
 
 def _device_order(name: str) -> tuple[bool, str, int, str]:

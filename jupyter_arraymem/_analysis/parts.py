@@ -16,11 +16,11 @@ _size_of = attrgetter("nbytes")
 
 
 def parts_of(
-    ways: RetainerPaths, blocks: Collection[Block], traits: Traits, forks: int
+    spelled: RetainerPaths, blocks: Collection[Block], traits: Traits, forks: int
 ) -> list[Part]:
-    """One for each head, opened as far as so many `forks`. Each of `blocks` has a way."""
-    branches = _Branches(ways, blocks, traits)
-    heads = filter(branches.totals.get, ways.paths.heads.values())
+    """Returns a part for each head, opened as far as so many `forks`. Each block has a path."""
+    branches = _Branches(spelled, blocks, traits)
+    heads = filter(branches.totals.get, spelled.paths.heads.values())
     return [branches.part(head, forks, DEEPEST) for head in heads]
 
 
@@ -32,11 +32,11 @@ def leaf(name: str, blocks: Collection[Block], traits: Traits) -> Part:
 class _Branches:
     """This has the bytes at each node of some paths, from which it makes the parts."""
 
-    def __init__(self, ways: RetainerPaths, blocks: Collection[Block], traits: Traits) -> None:
-        self._paths, self._ends, self._traits = ways.paths, ways.ends, traits
+    def __init__(self, spelled: RetainerPaths, blocks: Collection[Block], traits: Traits) -> None:
+        self._paths, self._ends, self._traits = spelled.paths, spelled.ends, traits
         self._lost: dict[int, list[Block]] = defaultdict(list)
         """By the nearest node that is spelled, the blocks whose own is not."""
-        nodes = list(map(ways.ends.__getitem__, blocks))
+        nodes = list(map(spelled.ends.__getitem__, blocks))
         self._sole = dict(zip(nodes, blocks, strict=True))
         self._several: dict[int, list[Block]] = defaultdict(list)
         self.totals = dict(zip(nodes, map(_size_of, blocks), strict=True))
@@ -82,8 +82,10 @@ class _Branches:
         return self._several.get(node) or ([self._sole[node]] if node in self._sole else [])
 
     def _column(self, blocks: Collection[Block], having: Collection[Block]) -> dict[int, int]:
+        if not having:
+            return {}
         sizes = Counter[int]()
-        for block in filter(having.__contains__, blocks) if having else ():
+        for block in filter(having.__contains__, blocks):
             sizes[self._paths.nearest(self._ends[block])] += block.nbytes
         return self._sum_up(dict(sizes)) if sizes else {}
 
@@ -94,7 +96,7 @@ class _Branches:
 
 
 def _type_of(blocks: Collection[Block]) -> str:
-    """Empty unless they are one buffer."""
+    """Returns their dtype and shape. Empty unless they are one buffer."""
     first, *others = blocks
     if others and (first.whole is None or any(b.whole is not first.whole for b in others)):
         return ""

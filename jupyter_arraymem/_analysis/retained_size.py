@@ -37,8 +37,9 @@ def _history_worth_dropping(
 def _held_by_history_alone(sizes: Mapping[RetainerSet, int]) -> dict[int, int]:
     held: dict[int, int] = defaultdict(int)
     for held_by, size in sizes.items():
-        for root in held_by.history if held_by.holder in HISTORY else ():
-            held[root] += size
+        if held_by.holder in HISTORY:
+            for root in held_by.history:
+                held[root] += size
     return held
 
 

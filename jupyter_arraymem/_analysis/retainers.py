@@ -24,7 +24,7 @@ class RetainerGraph:
         arrays: Iterable[int],
         starts: Mapping[int, Sequence[int]],
     ) -> None:
-        """Only the edges out of `sources` count."""
+        """Reverses the edges out of `sources`. No others count."""
         self._graph = graph
         self.edges = graph.reverse(sources)
         reaching = self.edges.search(arrays, self.edges.unsearched())
@@ -40,9 +40,9 @@ class RetainerGraph:
         """The nodes that nothing seen explains, and those on cycles that are never collected."""
 
     def alike(self, heads: Ints) -> Ints:
-        """For each head, the first that is sure to have its label.
+        """For each head, the first that is sure to have its retainer set.
 
-        Two lists may share a million items. Forks below the same heads have the same label.
+        Two lists may share a million items. Forks below the same heads have the same set.
         """
         edges, found, firsts = self.edges, array("i"), dict[bytes, int]()
         # With few heads there is little to gain, and the retainers themselves take no memory.
@@ -67,7 +67,7 @@ class RetainerGraph:
         unseen_holder: Callable[[int], int | None],
         lenders: Collection[int] | None,
     ) -> dict[int, RetainerSet]:
-        """`unseen_holder` gives the root that stands for what holds a node unseen, if one must.
+        """Finds each head's set. `unseen_holder` gives any root for what holds a node unseen.
 
         Without `lenders`, cycles are not examined.
         """
@@ -93,7 +93,8 @@ class RetainerGraph:
             for node in pinned:
                 if (root := unseen_holder(node)) is not None:
                     own.append(root)
-                    self.pinned.update([node] * (root == NATIVE))
+                    if root == NATIVE:
+                        self.pinned.add(node)
             held_by = retainer_sets.join(set(map(found.__getitem__, inherited)), own)
             found.update(dict.fromkeys(members, held_by))
         return found

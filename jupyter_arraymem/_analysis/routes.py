@@ -20,7 +20,7 @@ class RouteTree:
 
     ends: dict[Block, int] = field(default_factory=dict)
     parents: dict[int, int] = field(default_factory=dict)
-    """Of each node on the way. A start is its own."""
+    """Of each node on a route. A start is its own."""
 
     def add(self, node: int, parents: Mapping[int, int] | Ints) -> None:
         while node not in self.parents:
@@ -60,7 +60,7 @@ class Routes:
         self._library_roots: dict[int, int] = {}
 
     def claims_in_libraries(self) -> Iterator[int]:
-        """Their positions among the holdings' claims."""
+        """Yields the positions, among the holdings' claims, of those that a library reaches."""
         columns = Columns(self._graph.loops, self._graph.deadline)
         parents = columns.take(self.in_library, self._holdings.claimants)
         return (position for position in columns.nonzero(parents) if parents[position] > 0)
@@ -133,13 +133,13 @@ class Routes:
                 yield root, self._from_library(root, own, arrays)
             else:
                 phases = [[starts] for starts in self._starts(root, search.ancestors)]
-                yield root, _best_ways(search, phases, own, arrays)
+                yield root, _best_routes(search, phases, own, arrays)
 
     def forest(self, phases: Phases, blocks: Collection[Block], weights: Weights) -> RouteTree:
         """One route to each block, from whichever start has the best."""
         arrays = _Claimants(self._holdings, set(blocks))
         search = Search(self._graph, self._retainers, arrays.nodes, weights)
-        return _best_ways(search, phases, blocks, arrays)
+        return _best_routes(search, phases, blocks, arrays)
 
     def below(
         self, starts: list[int], boundary: Ints, blocks: list[Block], weights: Weights
@@ -162,7 +162,7 @@ class Routes:
         return RouteTree(parents=leading_to(filter(parents.__contains__, goals), parents))
 
     def _starts(self, root: int, ancestors: Ints) -> list[list[int]]:
-        """In rounds: a later one is for the blocks that the earlier ones do not reach."""
+        """Returns its starts in rounds. A later one is for the blocks that earlier ones miss."""
         if root == NATIVE:
             return [[node for node in ancestors if node in self.pinned]]
         if root != GARBAGE:
@@ -182,7 +182,7 @@ class Routes:
 
 
 def search_libraries(holdings: Holdings, graph: Edges) -> Ints:
-    """The user's own modules come first, as far as the walls: they explain a hold best."""
+    """Searches from the modules. The user's own explain a hold best, so they come first."""
     if holdings.modules is None:
         return graph.unsearched()
     boundary = set(holdings.boundary).difference(holdings.own_modules, [0])
@@ -191,23 +191,24 @@ def search_libraries(holdings: Holdings, graph: Edges) -> Ints:
     for node in boundary:
         parents[node] = 0
     graph.search(holdings.modules, parents)
-    # No search comes back to a wall that only they lead to, such as one of their classes.
-    missed = {wall for wall in boundary if not parents[wall]}
-    for node in graph.deadline.each(own if missed else (), 4096):
-        for wall in missed.intersection(graph.row(node)):
-            if graph.search([wall], parents):
-                parents[wall] = node
+    # No search comes back to a boundary node that only they lead to, such as one of their classes.
+    missed = {node for node in boundary if not parents[node]}
+    if missed:
+        for node in graph.deadline.each(own, 4096):
+            for child in missed.intersection(graph.row(node)):
+                if graph.search([child], parents):
+                    parents[child] = node
     return parents
 
 
 def _add_nearest(tree: RouteTree, block: Block, held: list[int], parents: Ints) -> None:
-    """Of a tensor and its storage, the tensor."""
+    """Adds the route to the nearest of `held`: of a tensor and its storage, the tensor."""
     if nearest := [node for node in held if parents[node] == node or parents[node] not in held]:
         tree.ends[block] = nearest[0]
         tree.add(nearest[0], parents)
 
 
-def _best_ways(
+def _best_routes(
     search: Search, phases: Phases, blocks: Collection[Block], arrays: _Claimants
 ) -> RouteTree:
     ends = dict(zip(blocks, map(arrays.one.get, blocks, repeat(0)), strict=True))

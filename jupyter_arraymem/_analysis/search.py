@@ -17,7 +17,7 @@ _DICT = id(dict)
 _SEQUENCES = (id(list), id(tuple))
 
 Phases = Sequence[Sequence[Sequence[int]]]
-"""Groups of starts. An earlier group wins at equal toll, and an earlier phase at any."""
+"""Groups of starts. An earlier group wins at equal cost, and an earlier phase at any."""
 
 
 class Weights(Protocol):
@@ -65,7 +65,7 @@ class Search:
                 while queue and missing:
                     if not next(order) % 1024:
                         self._graph.deadline.check()
-                    for more, parent, nodes in self._ways_out(queue.popleft(), parents, missing):
+                    for more, parent, nodes in self._exits(queue.popleft(), parents, missing):
                         if more:
                             heappush(waiting, (cost + more, next(order), parent, nodes))
                         else:
@@ -82,10 +82,10 @@ class Search:
         missing.difference_update(new)
         return filter(self._inner.__contains__, new)
 
-    def _ways_out(
+    def _exits(
         self, node: int, parents: dict[int, int], missing: set[int]
     ) -> Iterable[tuple[int, int, Sequence[int]]]:
-        """Each toll, with the parent and the children behind it."""
+        """Each cost, with the parent and the children behind it."""
         row, cls = self._edges.row(node), self._graph.classes[node]
         if cls in _SEQUENCES:  # The collector shows them last item first.
             row.reverse()
@@ -94,7 +94,7 @@ class Search:
         cost, private = self._weights.cost(node), self._weights.private(node)
         addresses = self._graph.addresses
         # Spelling an attribute can give an object the `__dict__` that it did without. So that
-        # the next search still takes the same way, passing through one costs no step.
+        # the next search still takes the same route, passing through one costs no step.
         while (inner := self._sole_dict(row)) and addresses[inner] not in private:
             if not any(self._enter([inner], node, parents, missing)):
                 break
@@ -112,7 +112,7 @@ class Search:
 
 
 def leading_to(ends: Iterable[int], parents: dict[int, int]) -> dict[int, int]:
-    """The part of a search that is on the way to `ends`."""
+    """The part of a search that is on the routes to `ends`."""
     kept = level = set(ends)
     while level := set(map(parents.__getitem__, level)) - kept:
         kept |= level

@@ -37,7 +37,7 @@ class BlockRetainers(dict[Block, RetainerSet]):
         return held_by
 
     def group(self, blocks: Blocks) -> Groups:
-        """The blocks of each label, oldest first."""
+        """The blocks of each retainer set, oldest first."""
         objects: dict[RetainerSet, list[Block]] = defaultdict(list)
         in_order = sorted(blocks.objects, key=attrgetter("serial"))
         for held_by, run in groupby(in_order, self.__getitem__):
@@ -69,14 +69,14 @@ class Verdicts:
     """The blocks that are worth reporting."""
     routes: Routes
     of_claims: Sequence[RetainerSet]
-    """The label of each of the holdings' claimants."""
+    """The retainer set of each of the holdings' claimants."""
 
     def sizes(self) -> dict[RetainerSet, int]:
         return {held_by: blocks.nbytes for held_by, blocks in self.groups.items()}
 
 
 def judge(holdings: Holdings, *, proven: bool = True) -> Verdicts:
-    """Unless the graph is `proven` to tell all, only a variable's hold is certain."""
+    """Finds each block's roots. Unless the graph is `proven`, only a variable's hold is certain."""
     graph, retainer_sets = holdings.graph, RetainerSets()
     lenders = link_lenders(holdings)
     in_library = search_libraries(holdings, graph)
@@ -106,9 +106,7 @@ def judge(holdings: Holdings, *, proven: bool = True) -> Verdicts:
     routes = Routes(holdings, retainers, in_library)
     _add_libraries(holdings, routes, retainer_sets, of_each_claim)
     if not proven:
-        table[:] = [
-            retainer_sets.join({held_by}, [UNKNOWN]) for held_by in graph.deadline.each(table)
-        ]
+        table[:] = [retainer_sets.join({each}, [UNKNOWN]) for each in graph.deadline.each(table)]
 
     claimed = holdings.claimed
     by_block = _join_by_block(holdings, retainer_sets, list(of_each_claim[: len(claimed.objects)]))
@@ -124,16 +122,9 @@ def _add_libraries(
     """A library explains a hold better than `<native>` does, so it takes that root's place."""
     joined: dict[tuple[int, int], int] = {}
     for position in holdings.graph.deadline.each(routes.claims_in_libraries(), 4096):
-        key = number, root = (
-            found.numbers[position],
-            routes.library_root(holdings.claimants[position]),
-        )
-        if key not in joined:
-            others = (
-                ()
-                if (held_by := found.retainer_sets[number]) is retainer_sets.garbage
-                else held_by.roots
-            )
+        root = routes.library_root(holdings.claimants[position])
+        if (key := (found.numbers[position], root)) not in joined:
+            others = () if found[position] is retainer_sets.garbage else found[position].roots
             found.retainer_sets.append(retainer_sets.of({*others, root} - {NATIVE}))
             joined[key] = len(found.retainer_sets) - 1
         found.numbers[position] = joined[key]
@@ -160,7 +151,7 @@ def _without_noise(groups: Groups, floors: Mapping[str, int]) -> Groups:
     totals = Counter[tuple[int, str]]()
     for held_by, blocks in outside.items():
         for (library, _), nbytes in blocks.by_library_and_device().items():
-            for root in held_by.between(FIRST_LIBRARY, UNKNOWN) if library in floors else ():
+            for root in held_by.between(FIRST_LIBRARY, UNKNOWN):
                 totals[root, library] += nbytes
     for held_by, blocks in outside.items():
         if noisy := {

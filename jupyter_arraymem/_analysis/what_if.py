@@ -66,7 +66,7 @@ class WhatIf:
         return self._dying(self._survivors(change, self.edges_after(change)))
 
     def those_that_die(self, blocks: set[Block], change: Change) -> set[Block]:
-        """It spares making an object of each other block that dies."""
+        """Tells which of `blocks` die, and makes no object of any other block that does."""
         alive, holdings = self._survivors(change, self.edges_after(change)), self._holdings
         positions = holdings.claimed.positions_of(blocks)
         nodes = map(holdings.claimants.__getitem__, positions)
@@ -111,7 +111,7 @@ class WhatIf:
         while True:
             alive = surely[:]
             edges.search(chain.from_iterable(entry.parts for entry in entries), alive)
-            staying = [entry for entry in entries if self._stays(entry.key, alive)]
+            staying = [e for e in entries if alive[e.key] > 0 or not e.key or e.key in self._caches]
             if len(staying) == len(entries):
                 return alive
             entries = staying
@@ -122,9 +122,6 @@ class WhatIf:
         staying = (block for node, block in claims if alive[node] > 0 or not node)
         are_dead = map((0).__ge__, map(alive.__getitem__, claimants))
         return set(claimed.select(are_dead)).difference(staying)
-
-    def _stays(self, node: int, alive: Ints) -> bool:
-        return alive[node] > 0 or not node or node in self._caches
 
 
 def _on_or_behind_cycles(edges: Edges, nodes: Ints) -> set[int]:

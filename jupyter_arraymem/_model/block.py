@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
 HOST = "cpu:0"
+Ownership = Literal["owned", "unsure", "borrowed", "file"]
 
 _OWNERSHIP = {"borrowed": 0, "unsure": 1, "owned": 2, "file": 3}
 # Ids start high, so that none reads like a variable (`b1`), and at random, so that a snapshot
 # from another kernel shares none with this one.
 serials = count(10_000 + int.from_bytes(os.urandom(2)))
 _spaces: dict[str, int] = {"cpu": 0}
-_offsets: dict[str, int] = {}
 
 
 class CountedReference(NamedTuple):
@@ -36,7 +36,7 @@ class Allocation(NamedTuple):
     nbytes: int
     shape: tuple[int, ...]
     dtype: str
-    ownership: Literal["owned", "unsure", "borrowed", "file"] = "owned"
+    ownership: Ownership = "owned"
     """Who made the memory; a buffer is described by its likeliest owner. A file is not counted."""
     fit: float = 1.0
     """The share of the allocation that this array shows."""
@@ -179,7 +179,7 @@ class Block:
 
 @lru_cache(maxsize=256)
 def _shared(value: tuple[Any, ...]) -> Any:
-    """One tuple for many blocks: each object of ours is one more in every capture."""
+    """Returns one tuple for many blocks: each object of ours is one more in every capture."""
     return value
 
 
@@ -191,10 +191,8 @@ def is_on_host(device: str) -> bool:
     return device.startswith("cpu:") or device.endswith("host")
 
 
+@cache
 def _offset(device: str) -> int:
     """Keeps the addresses of different devices apart. All host memory is one space."""
-    if device not in _offsets:
-        name = "cpu" if is_on_host(device) else device.partition("/")[0]
-        space = _spaces.setdefault(name, len(_spaces))
-        _offsets[device] = space << 64
-    return _offsets[device]
+    name = "cpu" if is_on_host(device) else device.partition("/")[0]
+    return _spaces.setdefault(name, len(_spaces)) << 64

@@ -82,7 +82,7 @@ def block_of(owners: KnownOwners, row: int) -> Block:
     return Block(library, allocation, owners.cells[row] or None, owners.serials[row])
 
 
-def sample_of(kind: ArrayKind) -> Block:
+def _stand_in(kind: ArrayKind) -> Block:
     """A block that stands for any array of that kind. It has no address, cell or id of its own."""
     allocation = Allocation(None, HOST, None, kind.nbytes, kind.shape, kind.dtype)
     return Block(kind.library, allocation, None, serial=-1)
@@ -112,7 +112,7 @@ class Blocks:
         return chain(self.objects, map(self.table.__getitem__, self.rows))
 
     def at(self, positions: list[int]) -> list[Block]:
-        """The positions are in rising order."""
+        """Returns the blocks at some positions, which are in rising order."""
         before = bisect_left(positions, length := len(self.objects))
         rows = map(self.rows.__getitem__, map(sub, positions[before:], repeat(length)))
         objects = map(self.objects.__getitem__, positions[:before])
@@ -130,7 +130,7 @@ class Blocks:
         sizes = Counter[tuple[str, str]]()
         for key, run in groupby(self.objects, attrgetter("library", "device")):
             sizes[key] += sum(map(_size_of, run))
-        for number, times in self._by_kind().items() if self.rows else ():
+        for number, times in self._by_kind().items():
             kind = self.table.owners.kinds[number]
             sizes[kind.library, HOST] += times * kind.nbytes
         return sizes
@@ -148,8 +148,9 @@ class Blocks:
     def largest(self, most: int) -> list[Block]:
         """The largest first, and of equals the oldest."""
         sizes = Counter[int]()
-        for kind, times in self._by_kind().items() if len(self.rows) > most else ():
-            sizes[self.table.owners.sizes[kind]] += times
+        if len(self.rows) > most:
+            for kind, times in self._by_kind().items():
+                sizes[self.table.owners.sizes[kind]] += times
         rows = self._first_rows(most, self._row_sizes(), sizes)
         return nlargest(most, self._oldest_first(rows), _size_of)
 
@@ -179,8 +180,7 @@ class Blocks:
 
     def where(self, test: Callable[[Block], object]) -> "Blocks":
         """Those that pass a test of their library, device, shape, dtype or size."""
-        kinds = self._by_kind() if self.rows else ()
-        passes = {kind: test(sample_of(self.table.owners.kinds[kind])) for kind in kinds}
+        passes = {kind: test(_stand_in(self.table.owners.kinds[kind])) for kind in self._by_kind()}
         objects = list(filter(test, self.objects))
         if all(passes.values()) or not any(passes.values()):
             return self.with_objects(objects) if any(passes.values()) else Blocks(objects)
@@ -188,23 +188,24 @@ class Blocks:
         return Blocks(objects, array("i", rows), self.table)
 
     def positions_of(self, wanted: Collection[Block]) -> list[int]:
-        """Wherever one of `wanted` stands, in rising order. It is asked what it contains."""
+        """Returns where those in `wanted` stand, in rising order. It is asked what it contains."""
         found = list(compress(count(), map(wanted.__contains__, self.objects)))
-        made = self.table.rows
-        for row in sorted(map(made.__getitem__, filter(made.__contains__, wanted)) if made else ()):
+        if not (made := self.table.rows):
+            return found
+        for row in sorted(map(made.__getitem__, filter(made.__contains__, wanted))):
             if (place := bisect_left(self.rows, row)) < len(self.rows) and self.rows[place] == row:
                 found.append(len(self.objects) + place)
         return found
 
     def row_with_id(self, text: str) -> Block | None:
-        """Among those that are rows."""
+        """Finds the block with that id, among those that are rows."""
         serial = int(text[1:]) if text[1:].isdecimal() and len(text) < 20 else 0
         place = _place(self.rows, self.table.owners.serials, serial)
         block = None if place is None else self.table[self.rows[place]]
         return block if block and block.id == text else None
 
     def without(self, others: "Blocks") -> "Blocks":
-        """Those that are not among `others`, which may be of another analysis."""
+        """Those that are not among `others`, which may be of another scan."""
         of_objects, theirs = set(map(_serial_of, others.objects)), others.table.owners.serials
         objects = [
             block
@@ -231,14 +232,14 @@ class Blocks:
         return self.without(self.without(others))
 
     def besides(self, others: "Blocks") -> "Blocks":
-        """These, and those of `others` that are not among them. Both are of one analysis."""
+        """These, and those of `others` that are not among them. Both are of one scan."""
         return joined([self, others.without(self)])
 
     def _by_kind(self) -> Mapping[int, int]:
         """How many rows each kind has."""
-        if self._tally is None:
+        if self._tally is None and self.rows:
             self._tally = Counter(self._kinds())
-        return self._tally
+        return self._tally or {}
 
     def _kinds(self) -> Iterator[int]:
         kinds, rows = self.table.owners.kind_of, self.rows
@@ -280,12 +281,13 @@ def compact(rows: Sequence[int]) -> Sequence[int]:
 
 
 def joined(parts: Iterable[Blocks]) -> Blocks:
-    """All the blocks of `parts`, which are of one analysis and have none in common."""
+    """All the blocks of `parts`, which are of one scan and have none in common."""
     objects: list[Block] = []
     with_rows: list[Blocks] = []
     for part in parts:
         objects += part.objects
-        with_rows += [part] * bool(part.rows)
+        if part.rows:
+            with_rows.append(part)
     if not with_rows:
         return Blocks(objects)
     *others, longest = sorted(with_rows, key=lambda part: len(part.rows))

@@ -26,7 +26,7 @@ def encode(value: object) -> dict[str, Any]:
 
 
 def decode(document: object, cls: type[_T]) -> _T:
-    """Fields that we do not know are ignored. The error names the first field that is wrong."""
+    """Reads a record, and ignores unknown fields. An error names the first field that is wrong."""
     try:
         return _converter.structure(document, cls)
     except (cattrs.BaseValidationError, InputError) as error:
@@ -68,7 +68,8 @@ def _reader(cls: Any) -> Callable[[Any, Any], Any]:
         read: Any = cols.namedtuple_dict_structure_factory(cls, _converter)
     else:
         read = gen.make_dict_structure_fn(cls, _converter, **overrides.get(cls, {}))
-    optional = [k for k, hint in typing.get_type_hints(cls).items() if _allows_none(hint)]
+    hints = typing.get_type_hints(cls)
+    optional = [name for name, hint in hints.items() if type(None) in typing.get_args(hint)]
 
     def read_record(value: Any, _: Any) -> Any:
         if type(value) is cls:  # Decoded while its file was parsed.
@@ -77,10 +78,6 @@ def _reader(cls: Any) -> Callable[[Any, Any], Any]:
         return read(dict.fromkeys(optional) | given, cls)
 
     return read_record
-
-
-def _allows_none(hint: Any) -> bool:
-    return type(None) in typing.get_args(hint)
 
 
 def _checked(value: Any, cls: type[_T], words: str) -> _T:
@@ -104,7 +101,7 @@ def _choice(value: Any, cls: Any) -> Any:
 
 
 def _strict(origin: type, json_type: type, words: str) -> None:
-    """By itself cattrs would take any iterable for a list, a string too."""
+    """Accepts only `json_type`. By itself cattrs takes any iterable for a list, a string too."""
     lenient = cols.mapping_structure_factory if json_type is dict else _tuple_reader
 
     def factory(cls: Any) -> Callable[[Any, Any], Any]:
@@ -133,7 +130,7 @@ def _fault(error: BaseException, _: object) -> str:
     return "is missing" if isinstance(error, KeyError) else str(error)
 
 
-_converter.register_unstructure_hook_factory(_is_record, lambda cls: _writer(cls))
+_converter.register_unstructure_hook_factory(_is_record, _writer)
 _converter.register_structure_hook_factory(_is_record, _reader)
 _converter.register_structure_hook_func(lambda cls: _origin(cls) is Literal, _choice)
 _converter.register_structure_hook(int, _count)

@@ -52,13 +52,12 @@ def write_json(path: str, document: object) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot write {quoted(path)}: {_reason(error)}. Choose another path."
-        ) from None
+        reason = _reason(error)
+        raise InputError(f"Cannot write {quoted(path)}: {reason}. Choose another path.") from None
 
 
 def read_json(path: str, read_object: Callable[[dict[str, Any]], object]) -> object:
-    """`read_object` gives what stands for each JSON object, as soon as that is parsed."""
+    """Parses a file. `read_object` gives what stands for each object, as soon as that is parsed."""
     name, source = quoted(path), Path(os.path.expanduser(path))
     try:
         _check_readable(source)

@@ -57,7 +57,7 @@ class Growing:
 
     name: str
     nbytes: int
-    """At the last look that saw it."""
+    """At the last sample that saw it."""
     rate: int
     """Bytes a second."""
     kind: GrowthKind
@@ -72,7 +72,7 @@ class Watched:
     looks: int
     growing: tuple[Growing, ...]
     complete: bool
-    """False if there were too few looks to say that nothing else grows."""
+    """False if there were too few samples to say that nothing else grows."""
     notes: tuple[str, ...]
     peaks: tuple[Peak, ...]
 

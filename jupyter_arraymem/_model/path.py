@@ -69,10 +69,10 @@ def parse_path(text: str) -> list[Step]:
     found, position = [step], head.end()
     while position < len(text):
         match = _ATTRIBUTE.match(text, position) or _SUBSCRIPT.match(text, position)
-        if match and (step := _named(match) if match.re is _ATTRIBUTE else _subscript(match[1])):
-            found.append(step)
-        else:
+        step = match and (_named(match) if match.re is _ATTRIBUTE else _subscript(match[1]))
+        if not (match and step):
             raise _malformed(text, position)
+        found.append(step)
         position = match.end()
     return found
 
@@ -87,8 +87,8 @@ def is_local(path: str) -> bool:
     return _LOCAL_ROOT.match(path) is not None
 
 
-def literal(key: object) -> str | None:
-    """`key` as Python source, if it is short and has no code of its own."""
+def literal(key: object, depth: int = 4) -> str | None:
+    """`key` as Python source, if it is short, has no code of its own and nests only so deep."""
     cls = type(key)
     if cls is str or cls is bytes:
         return repr(key) if len(key) <= LONGEST_KEY else None  # type: ignore[arg-type]
@@ -98,7 +98,11 @@ def literal(key: object) -> str | None:
         return repr(key) if math.isfinite(key) else None  # type: ignore[arg-type]
     if cls is bool or key is None:
         return repr(key)
-    return _tuple_literal(key, depth=4) if type(key) is tuple else None
+    if type(key) is not tuple or len(key) > 16 or not depth:
+        return None
+    parts = [literal(part, depth - 1) for part in key]
+    text = f"({', '.join(map(str, parts))}{',' if len(parts) == 1 else ''})"
+    return text if None not in parts and len(text) <= LONGEST_KEY else None
 
 
 def is_name(name: object) -> bool:
@@ -107,16 +111,6 @@ def is_name(name: object) -> bool:
         return False
     is_identifier = name.isidentifier() and not keyword.iskeyword(name)
     return is_identifier and unicodedata.is_normalized("NFKC", name)
-
-
-def _tuple_literal(key: tuple[object, ...], depth: int) -> str | None:
-    if len(key) > 16 or not depth:
-        return None
-    parts = [_tuple_literal(p, depth - 1) if type(p) is tuple else literal(p) for p in key]
-    if None in parts:
-        return None
-    text = f"({', '.join(map(str, parts))}{',' * (len(parts) == 1)})"
-    return text if len(text) <= LONGEST_KEY else None
 
 
 def _named(match: re.Match[str]) -> Step | None:
@@ -178,11 +172,11 @@ class PathTree:
         while node and node not in self.steps:
             passed.append(node)
             node = 0 if (above := self.above.get(node, 0)) == node else above
-        self.above.update(zip(passed, repeat(node)))  # A long way is climbed only once.
+        self.above.update(zip(passed, repeat(node)))  # A long route is climbed only once.
         return node
 
     def trail(self, node: int) -> list[int]:
-        """The way to a spelled node, from its head."""
+        """The route to a spelled node, from its head."""
         nodes = [node]
         while nodes[-1] > 0:
             nodes.append(self.above[nodes[-1]])
@@ -191,12 +185,12 @@ class PathTree:
     def path(self, node: int) -> Path | None:
         if not (spelled := self.nearest(node)):
             return None
-        top, way = spelled, []
+        top, route = spelled, []
         while top > 0 and top not in self._paths:
-            way.append(top)
+            route.append(top)
             top = self.above[top]
         path = self._paths[top] if top > 0 else Path((self.steps[top],))
-        for inner in reversed(way):
+        for inner in reversed(route):
             path = path.then(self.steps[inner])
             if inner in self.below:
                 self._paths[inner] = path

@@ -30,9 +30,8 @@ class Filter:
         plain = () if is_for_arrays else with_python(snapshot.roots, self.min_size)
         passing: Iterable[Buffer] = filter(self._passes, snapshot.buffers)
         if isinstance(snapshot.buffers, Runs):
-            passing = Runs(
-                list(filter(None, (r.where(self._passes) for r in snapshot.buffers.runs)))
-            )
+            narrowed = (run.where(self._passes) for run in snapshot.buffers.runs)
+            passing = Runs(list(filter(None, narrowed)))
         kept = keep_buffers(snapshot, passing, plain)
         return replace(
             kept,
@@ -111,9 +110,6 @@ class Row:
     def nbytes(self) -> int:
         return sum(run.nbytes for run in self.runs)
 
-    def buffers(self) -> list[Buffer]:
-        return list(chain.from_iterable(self.runs))
-
     def largest_few(self, most: int) -> list[Buffer]:
         return largest_few(self.runs, most)
 
@@ -135,9 +131,8 @@ class Rows:
             named[run.holder].update(run.roots)
         plain = set[str]()
         if with_plain:
-            plain = with_python(snapshot.roots) | {
-                r.name for r in snapshot.roots if not r.nbytes and r.frees
-            }
+            plain = with_python(snapshot.roots)
+            plain |= {r.name for r in snapshot.roots if not r.nbytes and r.frees}
         self.roots = [r for r in snapshot.roots if r.name in named[r.holder] or r.name in plain]
         """In the snapshot's order. An output whose buffers a variable holds too has no row."""
 

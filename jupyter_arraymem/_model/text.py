@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
+MOST_NAMES = 8
 KEYWORDS: dict[str, Literal["output", "traceback"]] = {
     "outputs": "output",
     "tracebacks": "traceback",
@@ -30,7 +31,7 @@ def quoted(word: str) -> str:
     return f"'{printable(shortened(word, 80))}'"
 
 
-def name_list(items: Iterable[str], most: int = 8) -> str:
+def name_list(items: Iterable[str], most: int = MOST_NAMES) -> str:
     listed = list(items)
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(short_path(name, 40) for name in listed[:most]) + rest
