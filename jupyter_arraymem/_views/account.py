@@ -51,6 +51,10 @@ class ProcessBar:
     """A line for each part whose name does not explain it."""
     peak: str
 
+    @property
+    def below(self) -> list[str]:
+        return list(filter(None, [" · ".join(self.meanings), self.peak]))
+
 
 def process_bar(process: Process) -> ProcessBar:
     size = _out_of(process.resident, process.limit)
@@ -69,7 +73,7 @@ def listed(parts: Iterable[Share]) -> str:
 
 
 def python_objects(nbytes: int | None) -> str:
-    """Empty where there are too few to speak of."""
+    """Words the bytes of Python objects. Empty where there are too few to speak of."""
     return f"{format_size(nbytes)} of Python objects" if nbytes and nbytes >= NOTABLE else ""
 
 
@@ -85,7 +89,7 @@ def cannot_be_measured(kinds: Sequence[str]) -> str:
 
 
 def notes(snapshot: Snapshot) -> Iterator[str]:
-    """Each has something to act on, or is left out."""
+    """Yields remarks on memory that is in no buffer, where there is something to act on."""
     own = (program for program in snapshot.programs or () if program.in_notebook)
     large = [p for p in own if (p.scratch or 0) >= SIZEABLE or p.count >= _MANY_SHAPES]
     yield from map(compiled, sorted(large, key=lambda p: -(p.scratch or 0))[:2])
@@ -102,18 +106,15 @@ def notes(snapshot: Snapshot) -> Iterator[str]:
 
 
 def groups(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:
-    """Each row says that it frees little, and all of them would free much."""
-    large = [g for g in snapshot.groups or () if g.frees >= _worth_a_line(snapshot)]
+    """Yields a tip for roots whose rows each free little, and which together would free much."""
+    worth_a_line = max(NOTABLE, snapshot.totals["user"] // 20)
+    large = [group for group in snapshot.groups or () if group.frees >= worth_a_line]
     for group in sorted(large, key=lambda group: -group.frees)[:2]:
         size = format_size(group.frees)
         fact = f"{name_list(group.roots, 6)} share {size}, and free it only together"
         can_be_typed = is_live and len(group.roots) <= _MOST_IN_A_COMMAND
         can_be_typed &= not any(map(is_local, group.roots))
         yield f"{fact}: {printable(free_command(group.roots))}" if can_be_typed else f"{fact}."
-
-
-def _worth_a_line(snapshot: Snapshot) -> int:
-    return max(NOTABLE, snapshot.totals["user"] // 20)
 
 
 def _causes(snapshot: Snapshot, process: Process) -> Iterator[str]:

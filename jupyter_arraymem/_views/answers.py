@@ -8,15 +8,15 @@ from .._model.outcomes import Kept, Release, ScopeOutcome
 from .._model.records import RELEASABLE, Buffer
 from .._model.sizes import LARGE, NOTABLE, format_size
 from .._model.snapshot import Snapshot, bytes_of
-from .._model.text import name_list, printable, quoted, short_path
+from .._model.text import MOST_NAMES, name_list, printable, quoted, short_path
 from . import account
-from .words import amount, caveat, counted, finish, in_buffers, notes, type_of
+from .words import amount, caveat, counted, finish, in_buffers, notes, signed, type_of
 
 _MOST_ROWS = 10
 
 
 def kept(result: Kept) -> str:
-    held = f", which holds {amount(result.nbytes, result.complete)}" * bool(result.nbytes)
+    held = f", which holds {amount(result.nbytes, result.complete)}" if result.nbytes else ""
     return f"{result.name} is now {short_path(result.path)}{held}."
 
 
@@ -30,9 +30,8 @@ def free(release: Release) -> str:
         return f"{verb} 0 B: there is nothing to give back."
     if release.complete:
         amount_text = format_size(release.nbytes)
-        amount_text += f" in {counted(len(release.freed))}" * bool(
-            release.nbytes or not release.freed
-        )
+        if release.nbytes or not release.freed:
+            amount_text += f" in {counted(len(release.freed))}"
         lines = [f"{verb} {and_python(release, amount_text)}."]
     elif release.nbytes or release.dropped:
         lines = [f"{verb} {amount(release.nbytes, False)}."]
@@ -40,19 +39,14 @@ def free(release: Release) -> str:
         lines = ["What can be given back is not known, so nothing is dropped."]
     if release.dropped:
         # A dry run is read to decide, so it leaves no name out.
-        listed = (
-            name_list(release.dropped, len(release.dropped))
-            if release.dry_run
-            else name_list(release.dropped)
-        )
+        listed = name_list(release.dropped, len(release.dropped) if release.dry_run else MOST_NAMES)
         lines[0] += f" {drop} {listed}."
-    lines += [process] * bool(process)
+    if process:
+        lines.append(process)
     if release.stayed:
-        lines.append(f"{in_buffers(release.stayed)} {stay}:")
-        lines += _buffer_lines(release.stayed)
-        lines.append(
-            f"To ask about the largest, by its buffer id: %live_arrays why {release.stayed[0].id}"
-        )
+        largest = release.stayed[0].id
+        lines += [f"{in_buffers(release.stayed)} {stay}:", *_buffer_lines(release.stayed)]
+        lines.append(f"To ask about the largest, by its buffer id: %live_arrays why {largest}")
     return finish([*lines, *map(printable, release.notes)], complete=release.complete)
 
 
@@ -62,7 +56,7 @@ def and_python(release: Release, amount_text: str) -> str:
 
 
 def process_change(release: Release) -> str:
-    """Empty where nothing went, and the change is no more than our own work could explain."""
+    """Words the process's change. Empty where nothing went, and our own work could explain it."""
     before, after = release.resident_before, release.resident_after
     if release.dry_run and release.spare:
         return f"It would also hand back {format_size(release.spare)} that allocators keep spare."
@@ -83,18 +77,14 @@ def diff(changes: Diff, name: str | None, *, is_a_mark: bool) -> str:
     lines, since = [], "the last report" if name is None else quoted(name)
     if is_a_mark:
         since = f"the mark {since}"
-    for title, buffers in (
-        ("New", changes.new),
-        ("Freed", changes.freed),
-        ("Moved", changes.moved),
-    ):
+    kinds = {"New": changes.new, "Freed": changes.freed, "Moved": changes.moved}
+    for title, buffers in kinds.items():
         if buffers:
             lines.append(f"{title}: {in_buffers(buffers, changes.complete)}")
             lines += _buffer_lines(buffers, changes.were if title == "Moved" else ())
     if not changes.complete:
         return finish([f"The change since {since} is not known.", *lines], complete=False)
-    net = bytes_of(changes.new) - bytes_of(changes.freed)
-    head = f"Since {since}: {'+' * (net >= 0)}{format_size(net)}"
+    head = f"Since {since}: {signed(bytes_of(changes.new) - bytes_of(changes.freed))}"
     return "\n".join([head, *lines, _after(changes)]) if lines else f"No change since {since}."
 
 

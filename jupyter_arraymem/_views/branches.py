@@ -55,30 +55,27 @@ class Branches:
 def branches(
     top: Part, by: Grouping, opened: Mapping[str, int], *, sort: str, complete: bool
 ) -> Branches:
-    """`opened` has the page to show of each open part, by its key."""
+    """Lays out a root's tree. `opened` has the page to show of each open part, by its key."""
 
     def branch(part: Part, key: str, path: str, parent: Part | None) -> Branch:
         about = tree.described(printable(part.type), part, parent)
-        size = figure(part.nbytes, complete)
-        return Branch(
-            key, path, tree.label(part.name), part.nbytes, size, about, len(part.children)
-        )
+        name, size = tree.label(part.name), figure(part.nbytes, complete)
+        return Branch(key, path, name, part.nbytes, size, about, len(part.children))
 
-    order, left, way = count(), _MOST_UNASKED, printable(top.name)
-    first = branch(top, "", way, None)
+    order, left, root = count(), _MOST_UNASKED, printable(top.name)
+    first = branch(top, "", root, None)
     waiting = [(0, next(order), True, first, top)]
     while waiting:
         *_, is_due, own, part = heappop(waiting)
         is_large = left > 0 and part.nbytes >= _SLIGHT * top.nbytes
         if not part.children or not (is_due or is_large or own.key in opened):
             continue
-        shown, paging = page_of(
-            _sorted(part.children, sort), opened.get(own.key, 0), PARTS_PER_PAGE
-        )
+        page = opened.get(own.key, 0)
+        shown, paging = page_of(_sorted(part.children, sort), page, PARTS_PER_PAGE)
         own.children, left = [], left - len(shown)
         for child in shown:
             step, is_group = printable(child.name), own is first and by != "part"
-            path = "" if is_group else (own.path or way) + step
+            path = "" if is_group else (own.path or root) + step
             own.children.append(branch(child, own.key + step, path, part))
             # The browser opens an only child along with its parent.
             heappush(waiting, (-child.nbytes, next(order), own.count == 1, own.children[-1], child))
@@ -98,20 +95,20 @@ def _sorted(parts: Sequence[Part], sort: str) -> Sequence[Part]:
 
 
 def _across_copies(top: Part) -> Iterator[str]:
-    """An optimizer's state repeats the weights' structure, so a layer is in several parts."""
+    """Sums up each layer across parts, since an optimizer's state repeats the weights' layers."""
     alike: dict[frozenset[str], list[tuple[str, Part]]] = defaultdict(list)
     forks = [("", top)]
-    for way, part in islice(forks, _MOST_FORKS):
+    for path, part in islice(forks, _MOST_FORKS):
         below, fork = tree.through_only_children(part)
         if 1 < len(fork.children) <= _MOST_FORKS:
-            alike[frozenset(child.name for child in fork.children)].append((way, fork))
-            forks += [(way + below + child.name, child) for child in fork.children]
+            alike[frozenset(child.name for child in fork.children)].append((path, fork))
+            forks += [(path + below + child.name, child) for child in fork.children]
     for copies in alike.values():
-        ways = [way for way, _ in copies]
+        paths = [path for path, _ in copies]
         is_most = 2 * sum(part.nbytes for _, part in copies) > top.nbytes
-        is_nested = any(a != b and b.startswith(a) for a in ways for b in ways)
-        is_a_model = any(map(_LIKE_WEIGHTS.search, ways))
+        is_nested = any(a != b and b.startswith(a) for a in paths for b in paths)
+        is_a_model = any(map(_LIKE_WEIGHTS.search, paths))
         if 1 < len(copies) <= _MOST_COPIES and is_most and is_a_model and not is_nested:
             whole = merged([down_to(part, 1) for _, part in copies])
-            yield f"{name_list(ways)} together: {tree.in_one_line(whole)}"
+            yield f"{name_list(paths)} together: {tree.in_one_line(whole)}"
             return

@@ -8,9 +8,8 @@ from .._model.outcomes import CellTotal
 from .._model.peaks import Peak
 from .._model.sizes import format_size
 from .._model.snapshot import Snapshot
-from .._model.text import printable
 from . import peaks
-from .words import NOT_MEASURED
+from .words import NOT_MEASURED, signed
 
 MOST_CELLS = 40
 _STALE_SECONDS = 2
@@ -76,17 +75,16 @@ def gauges(snapshot: Snapshot) -> list[Gauge]:
 def moving(
     peak: Peak, now: Counters, limit: int | None, points: Iterable[int], age: float
 ) -> Gauge:
-    """`now` was read `age` seconds ago."""
+    """Makes the gauge of a running cell. `now` was read `age` seconds ago."""
     gauge, change = _gauge(peak.device, now.in_use, limit), now.in_use - peak.before
-    course = f"{'+' * (change >= 0)}{format_size(change)} in this cell, {_peak(peak)}"
-    when = f", {age:,.0f} s ago" * (age >= _STALE_SECONDS)
+    course = f"{signed(change)} in this cell, {_peak(peak)}"
+    when = f", {age:,.0f} s ago" if age >= _STALE_SECONDS else ""
     return replace(gauge, size=gauge.size + when, points=list(points), course=course + when)
 
 
 def _gauge(device: str, nbytes: int, limit: int | None) -> Gauge:
-    label = "process" if device == HOST else printable(device)
     size, limit_size = format_size(nbytes), format_size(limit) if limit else ""
-    return Gauge(device, label, nbytes, size, limit, limit_size)
+    return Gauge(device, peaks.title(device), nbytes, size, limit, limit_size)
 
 
 def _use(peak: Peak, *, is_ours: bool) -> Use:

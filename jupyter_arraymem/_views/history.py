@@ -7,30 +7,31 @@ from .._model.outcomes import CellTotal, History
 from .._model.sizes import HUGE, format_size
 from .._model.text import printable, short_path
 from . import peaks
-from .words import NOT_MEASURED, caveat
+from .words import NOT_MEASURED, caveat, signed
 
 _MOST_CELLS = 20
 _CHART_WIDTH = 24
 
 
-def history(record: History, *, is_tracking: bool) -> str:
-    off = ["Recording is off. To turn it on: %config ArrayMem.track = True"] * (not is_tracking)
-    if not record.cells:
+def history(log: History, *, is_tracking: bool) -> str:
+    off = [] if is_tracking else ["Recording is off. To turn it on: %config ArrayMem.track = True"]
+    if not log.cells:
         return "".join(off) or "No cell has been recorded yet. Each one will be, from now on."
-    lines = [*_chart(record.cells), "", *off, *_growing(record), *_next_step(record)]
-    return "\n".join([*lines, *caveat(record.complete)])
+    lines = [*_chart(log.cells), "", *off, *_growing(log), *_next_step(log)]
+    return "\n".join([*lines, *caveat(log.complete)])
 
 
 def _chart(cells: Sequence[CellTotal]) -> Iterator[str]:
     shown = cells[-_MOST_CELLS:]
     earlier = len(cells) - len(shown)
-    yield "Bytes in arrays after each cell" + f" ({earlier:,} earlier in --json)" * bool(earlier)
+    left_out = f" ({earlier:,} earlier in --json)" if earlier else ""
+    yield f"Bytes in arrays after each cell{left_out}"
     yield f"{'':>10} {'arrays':>12}  {'':<{_CHART_WIDTH}} {'process':>9}"
     most = max([1, *(cell.nbytes for cell in shown if cell.measured)])
     before = next((cell for cell in reversed(cells[:earlier]) if cell.measured), None)
     for cell in shown:
         size = format_size(cell.nbytes) if cell.measured else NOT_MEASURED
-        bar = "█" * round(cell.nbytes / most * _CHART_WIDTH) * cell.measured
+        bar = "█" * round(cell.nbytes / most * _CHART_WIDTH) if cell.measured else ""
         process = "" if cell.resident is None else format_size(cell.resident)
         row = f"{f'In[{cell.cell}]':>10} {size:>12}  {bar:<{_CHART_WIDTH}} {process:>9}"
         yield f"{row}   {'; '.join(_remarks(cell, before))}".rstrip()
@@ -39,34 +40,34 @@ def _chart(cells: Sequence[CellTotal]) -> Iterator[str]:
 
 def _remarks(cell: CellTotal, last_measured: CellTotal | None) -> Iterator[str]:
     for peak in filter(peaks.passed, cell.own_peaks):
-        where = f" on {printable(peak.device)}" * (peak.device != HOST)
+        where = f" on {printable(peak.device)}" if peak.device != HOST else ""
         yield f"peak {peaks.size(peak)}{where}{peaks.at_line(peak)}"
     if cell.measured and last_measured:
         first, change = last_measured.cell + 1, cell.nbytes - last_measured.nbytes
         if change and first < cell.cell:
-            yield f"{'+' * (change > 0)}{format_size(change)} over cells {first} to {cell.cell}"
+            yield f"{signed(change)} over cells {first} to {cell.cell}"
 
 
-def _growing(record: History) -> Iterator[str]:
-    if record.growing:
+def _growing(log: History) -> Iterator[str]:
+    if log.growing:
         yield "Growing from cell to cell:"
-        yield from (f"  {short_path(name, 40)}   {format_size(n)}" for name, n in record.growing)
-    elif record.complete:
+        yield from (f"  {short_path(name, 40)}   {format_size(n)}" for name, n in log.growing)
+    elif log.complete:
         yield "No root keeps growing."
     else:
         yield "Which roots grow is not known."
 
 
-def _next_step(record: History) -> Iterator[str]:
-    shown = (peak for cell in record.cells[-_MOST_CELLS:] for peak in cell.own_peaks)
+def _next_step(log: History) -> Iterator[str]:
+    shown = (peak for cell in log.cells[-_MOST_CELLS:] for peak in cell.own_peaks)
     highest = max(shown, key=peaks.passed, default=None)
-    kept = max((cell.nbytes for cell in record.cells[-1:]), default=0)
+    kept = max((cell.nbytes for cell in log.cells[-1:]), default=0)
     if highest and peaks.passed(highest) > max(kept, HUGE):
         yield (
             f"In[{highest.cell}] took {format_size(peaks.passed(highest))} more than it kept. "
             f"To see what grows inside it, run it under {peaks.WATCH}"
         )
-    if record.growing:
-        yield f"For ways to get it back: %live_arrays why {printable(record.growing[0].name)}"
-    elif record.complete:
+    if log.growing:
+        yield f"For ways to get it back: %live_arrays why {printable(log.growing[0].name)}"
+    elif log.complete:
         yield "To see where the memory is: %live_arrays tree"

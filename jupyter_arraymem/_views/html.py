@@ -1,42 +1,30 @@
 """This is the report as static HTML, which a saved notebook shows with no kernel and no script."""
 
-from collections.abc import Mapping
 from html import escape
 
 from .._model.records import Holder
 from .._model.text import printable, short_path
 from .account import listed
-from .page import DeviceBar, HolderGroup, Page
+from .page import COLUMNS, DeviceBar, HolderGroup, Page
+from .words import STYLES
 
 # Styles are inline, since a notebook that is not trusted loses its style elements.
-_COLOURS: Mapping[Holder, str] = {
-    "user": "#3b82c4",
-    "library": "#8b6fc0",
-    "native": "#6b7f8c",
-    "traceback": "#d6584f",
-    "output": "#e39b2d",
-    "garbage": "#5aa469",
-    "unknown": "#a0a0a0",
-}
 _CELL = "padding:2px 0 2px 18px;text-align:right;white-space:nowrap;border:0"
 _LEFT = "padding:2px 0 2px 18px;text-align:left;border:0"
 _CODE = "font-family:monospace"
 
 
 def report(page: Page, free: str | None, token: str | None = None, as_of: str = "") -> str:
-    """With a `token`, the next output is the live widget that may stand in for this one."""
-    parts = [f"<div><em>{_text(as_of)}</em></div>"] * bool(as_of)
+    """Draws a page. With a `token`, the next output is the live widget that may stand in for it."""
+    parts = [f"<div><em>{_text(as_of)}</em></div>"] if as_of else []
     scale = max((device.scale for device in page.devices), default=0)
     parts += [_device(device, scale) for device in page.devices]
     if page.process:
         account = f"{page.process.size}: {listed(page.process.parts)}"
         parts.append(f"<div><strong>process</strong> {_text(account)}</div>")
-        below = [" · ".join(page.process.meanings), page.process.peak]
-        parts += [f"<div>{_text(line)}</div>" for line in below if line]
+        parts += [f"<div>{_text(line)}</div>" for line in page.process.below]
     if page.groups:
-        heads = "".join(
-            f'<th style="{_CELL}">{word}</th>' for word in ("holds", "frees", "buffers")
-        )
+        heads = "".join(f'<th style="{_CELL}">{word}</th>' for word in COLUMNS)
         parts.append(
             '<table style="border-collapse:collapse;margin:8px 0;table-layout:auto">'
             f"<thead><tr><th></th>{heads}<th></th></tr></thead>"
@@ -51,7 +39,7 @@ def report(page: Page, free: str | None, token: str | None = None, as_of: str = 
 
 
 def _hide_a_dead_widget(token: str | None) -> str:
-    """Without its kernel, a widget's place says "Loading widget" or shows an error."""
+    """Returns a style that hides a widget with no kernel, which would say "Loading widget"."""
     if token is None:
         return ""
     output = ".jp-OutputArea-child"
@@ -69,7 +57,7 @@ def _device(device: DeviceBar, scale: int) -> str:
     bar = "".join(
         '<span style="display:inline-block;height:12px;vertical-align:top;'
         f"width:{max(100 * part.nbytes / scale - 0.01, 0):.2f}%;"
-        f'background-color:{_COLOURS[part.holder]}"></span>'
+        f'background-color:{STYLES[part.holder].colour}"></span>'
         for part in device.parts
     )
     legend = " · ".join(f"{_swatch(p.holder)} {p.label} {p.size}" for p in device.parts)
@@ -83,7 +71,7 @@ def _device(device: DeviceBar, scale: int) -> str:
 
 
 def _swatch(holder: Holder) -> str:
-    return f'<span style="color:{_COLOURS[holder]}">■</span>'
+    return f'<span style="color:{STYLES[holder].colour}">■</span>'
 
 
 def _group(group: HolderGroup) -> str:
@@ -91,10 +79,9 @@ def _group(group: HolderGroup) -> str:
     rows = [f'{title}<th style="{_CELL}">{group.size}</th><td colspan="3"></td>']
     shown, rest = group.printed()
     for line in shown:
-        figures = (line.holds, line.frees, f"{line.count:,}" if line.count else "")
         rows.append(
             f'<td style="{_LEFT};{_CODE}">{_text(short_path(line.label, 40))}</td>'
-            + "".join(f'<td style="{_CELL}">{figure}</td>' for figure in figures)
+            + "".join(f'<td style="{_CELL}">{figure}</td>' for figure in line.figures)
             + f'<td style="{_LEFT}">{_text(line.detail)}</td>'
         )
     if rest:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from .._model.parts import Grouping
 from .._model.records import HISTORY, HOLDERS, Buffer, Holder, Root
-from .._model.runs import runs_of
+from .._model.runs import Runs, runs_of
 from .._model.selection import Filter, Row, Rows
 from .._model.sizes import NOTABLE
 from .._model.snapshot import Snapshot
@@ -102,7 +102,7 @@ class Layout:
         return [row for rows, _ in self.groups.values() for row in rows]
 
     def paths_wanted(self, summed_up: Container[str]) -> Wanted:
-        """A row that is `summed_up` by its parts needs no path to its largest buffer."""
+        """Lists the paths to show. A row that is `summed_up` by its parts needs none of its own."""
         shown = (row for row in self.rows() if row.root.name not in summed_up)
         largest = [(row.largest, row.root.name) for row in shown if row.largest]
         return largest + [(b, name) for name, (buffers, _) in self.opened.items() for b in buffers]
@@ -114,15 +114,14 @@ def paths_to_sort(found: Snapshot, query: Query) -> Wanted:
 
 
 def lay_out(whole: Snapshot, found: Snapshot, query: Query, paths: Paths) -> Layout:
-    """`found` has passed the query's filter and search. `paths` are those to sort by."""
+    """Chooses rows from `found`, which has passed the filter and search. It sorts by `paths`."""
     rows = Rows(found, with_plain=True)
     is_whole = found is whole
     sizes = rows.sizes(variables=not is_whole)
-    sizes.update(
-        {root.name: root.nbytes for root in rows.roots if is_whole and root.holder == "user"}
-    )
     matching = Counter[Holder](whole.totals if is_whole else {})
-    if not is_whole:
+    if is_whole:
+        sizes.update({root.name: root.nbytes for root in rows.roots if root.holder == "user"})
+    else:
         for run in runs_of(found.buffers):
             matching[run.holder] += run.nbytes
     every = sorted(rows.roots, key=_order("holds", query, rows, sizes))[: query.top or None]
@@ -155,7 +154,7 @@ def _small_rows(
     """Finds the last of one holder's `roots` that together make no difference to the `total`.
 
     Someone who searches, sorts otherwise or asks for a number of rows wants to see them. And an
-    incomplete analysis does not know that a root is small.
+    incomplete scan does not know that a root is small.
     """
     if query.search or query.top or query.sort != "holds" or not found.complete:
         return None
@@ -212,7 +211,7 @@ def by_name(name: str) -> list[int | str]:
 def _page_of_buffers(row: Row, sort: str, number: int, paths: Paths) -> tuple[list[Buffer], Paging]:
     so_far = (number + 1) * BUFFERS_PER_PAGE
     if sort == "name":
-        first = sorted(row.buffers(), key=lambda b: by_name(paths[b.id, row.root.name]))
+        first = sorted(Runs(row.runs), key=lambda b: by_name(paths[b.id, row.root.name]))
     else:
         first = row.latest_few(so_far) if sort == "newest" else row.largest_few(so_far)
     buffers, paging = page_of(first, number, BUFFERS_PER_PAGE)

@@ -152,12 +152,11 @@ SENTENCES: Mapping[str, str] = {
 def sentence(note: Note) -> str:
     """Puts one note into words."""
     every = ", ".join(dict.fromkeys(short_path(name, 80) for name in note.names))
+    subject = note.subject.replace(IT, every or "it") if note.kind == "trait of" else note.subject
     is_one = len(note.names) == 1
     return SENTENCES[note.kind].format(
         size=format_size(note.nbytes),
-        subject=note.subject.replace(IT, every or "it")
-        if note.kind == "trait of"
-        else note.subject,
+        subject=subject,
         cause=note.cause and sentence(note.cause),
         names=name_list(note.names),
         few=name_list(note.names, 4),

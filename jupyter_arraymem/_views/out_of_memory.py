@@ -13,7 +13,7 @@ from .._model.text import printable, short_path
 from . import words
 from .notes import sentence
 from .peaks import of_this_cell, why_it_failed
-from .words import SHORT_NAMES, figure
+from .words import STYLES, figure
 
 _LESS_AT_ONCE = "ask for less at once (a smaller batch, shape or dtype)"
 
@@ -26,9 +26,8 @@ def text(report: OutOfMemoryReport, peaks: Sequence[Peak], *, by_guard: bool) ->
     lines += [*_next_step(report), *_table(report)]
     for peak in peaks:
         if peak.device == there:
-            lines.append(
-                of_this_cell(replace(peak, room=None, limit=None if by_guard else peak.limit))
-            )
+            limit = None if by_guard else peak.limit
+            lines.append(of_this_cell(replace(peak, room=None, limit=limit)))
     if report.candidates > 1:
         fullest = f"{printable(there)} is the fullest of {report.candidates}"
         lines.append(f"The error names no device, and {fullest}.")
@@ -73,7 +72,7 @@ def _table(report: OutOfMemoryReport) -> Iterator[str]:
     width = max((len(short_path(root.name, 40)) for root in report.roots), default=0)
     for name, holder, nbytes, frees, takes, history in report.roots:
         size = figure(nbytes, complete)
-        line = f"  {short_path(name, 40):<{width}} {size:>10}   {SHORT_NAMES[holder]}"
+        line = f"  {short_path(name, 40):<{width}} {size:>10}   {STYLES[holder].short_name}"
         if complete and (frees != nbytes or takes):
             line += f", frees {format_size(frees)} {words.takes(takes, history)}"
         yield line.rstrip()

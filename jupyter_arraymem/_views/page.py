@@ -18,9 +18,10 @@ from .account import ProcessBar
 from .layout import Layout, Paging, Paths, SmallRows
 from .notes import sentence
 from .peaks import with_headroom
-from .words import SHORT_NAMES, TITLES, figure, type_of
+from .words import STYLES, figure, type_of
 
 PATH_WIDTH = 400
+COLUMNS = "holds", "frees", "buffers"
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,11 @@ class RootRow:
     buffers: list[BufferRow] | None = None
     paging: Paging | None = None
 
+    @property
+    def figures(self) -> tuple[str, str, str]:
+        """One for each of `COLUMNS`."""
+        return self.holds, self.frees, f"{self.count:,}" if self.count else ""
+
 
 @dataclass(frozen=True)
 class Small:
@@ -145,32 +151,25 @@ def build_page(
     *,
     is_live: bool,
 ) -> Page:
-    """`parts` sums up some rows, by their roots' names."""
+    """Puts a layout into words. `parts` sums up some rows, by their roots' names."""
     complete, growing = whole.complete, [name for name, _ in history.growing]
-    groups = [
-        HolderGroup(
-            holder, TITLES[holder], _share(layout.matching[holder], whole.totals[holder], complete),
-            paging, [_root_row(row, layout, paths, parts, growing) for row in rows],
-            _small(layout.small.get(holder)),
-        )
-        for holder, (rows, paging) in layout.groups.items()
-    ]  # fmt: skip
+    groups = []
+    for holder, (rows, paging) in layout.groups.items():
+        size = _share(layout.matching[holder], whole.totals[holder], complete)
+        worded = [_root_row(row, layout, paths, parts, growing) for row in rows]
+        small = _small(layout.small[holder]) if holder in layout.small else None
+        groups.append(HolderGroup(holder, STYLES[holder].title, size, paging, worded, small))
     releasable = releasable_bytes(whole)
     *remarks, summary = _conclusions(whole, layout.found, is_live)
     return Page(
         devices=[_device_bar(device, complete) for device in layout.found.devices],
         process=account.process_bar(whole.process) if whole.process else None,
         groups=groups,
-        holders=list(TITLES.items()),
+        holders=[(holder, style.title) for holder, style in STYLES.items()],
         libraries=sorted({library for library, _ in by_library_and_device(runs_of(whole.buffers))}),
         releasable=words.amount(releasable, complete) if releasable else _spare(whole),
         summary=summary,
-        notes=[
-            *account.notes(whole),
-            *words.notes(whole),
-            *notes,
-            *remarks,
-        ],
+        notes=[*account.notes(whole), *words.notes(whole), *notes, *remarks],
         tips=[*account.groups(whole, is_live=is_live), *tips],
         cells=chart.cell_bars(history.cells),
         gauges=chart.gauges(whole),
@@ -178,15 +177,13 @@ def build_page(
     )
 
 
-def _small(rows: SmallRows | None) -> Small | None:
-    if rows is None:
-        return None
+def _small(rows: SmallRows) -> Small:
     count, size = len(rows.names), format_size(rows.nbytes)
     return Small(count, f"{count:,} small ones, {size} in all: {name_list(rows.names, 3)}")
 
 
 def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str]:
-    """The last is the summary. It is of what plain `free` gives back, if there is any."""
+    """Returns the closing lines. The last is the summary, of what plain `free` gives back."""
     has_history = any(snapshot.totals[holder] for holder in HISTORY)
     going = {r.name for r in Rows(snapshot).roots if r.holder in HISTORY} if has_history else ()
     left, cached = list(left_in_history(snapshot, going)), list(in_stale_caches(snapshot))
@@ -217,9 +214,9 @@ def _nothing_to_free(snapshot: Snapshot, found: Snapshot) -> str:
     if not any(snapshot.totals.values()):
         is_unsure = snapshot.warnings or snapshot.unmeasured
         return "No arrays were found." if is_unsure else "No arrays are alive."
-    return (
-        "Nothing is held by old outputs or errors alone." if found.roots else "No buffer matches."
-    )
+    if not found.roots:
+        return "No buffer matches."
+    return "Nothing is held by old outputs or errors alone."
 
 
 def _figure_if_any(nbytes: int, complete: bool) -> str:
@@ -229,13 +226,13 @@ def _figure_if_any(nbytes: int, complete: bool) -> str:
 
 def _share(matching: int, nbytes: int, complete: bool) -> str:
     whole = _figure_if_any(nbytes, complete)
-    part = _figure_if_any(matching, complete) or "0 B" * bool(nbytes)
+    part = _figure_if_any(matching, complete) or ("0 B" if nbytes else "")
     return whole if part == whole else f"{part} of {whole}"
 
 
 def _device_bar(device: Device, complete: bool) -> DeviceBar:
     held = [(holder, size) for holder in HOLDERS if (size := device.totals.get(holder))]
-    unexplained = (device.unexplained or 0) * complete
+    unexplained = (device.unexplained or 0) if complete else 0
     return DeviceBar(
         name=device.name,
         size=figure(device.nbytes, complete),
@@ -244,7 +241,7 @@ def _device_bar(device: Device, complete: bool) -> DeviceBar:
         peak=with_headroom(device.peak, device.peak.room if device.peak else None),
         scale=max(device.nbytes, device.bytes_in_use or 0, device.bytes_limit or 0),
         unexplained=unexplained,
-        parts=[HolderShare(h, SHORT_NAMES[h], size, figure(size, complete)) for h, size in held],
+        parts=[HolderShare(h, STYLES[h].short_name, n, figure(n, complete)) for h, n in held],
     )
 
 
@@ -283,9 +280,8 @@ def _cell_of(row: Row) -> str:
 
 def _detail(row: Row, paths: Paths) -> str:
     if (largest := row.largest) is None:
-        return (
-            "arrays that a library caches for it" if row.root.frees and not row.root.python else ""
-        )
+        is_cached = row.root.frees and not row.root.python
+        return "arrays that a library caches for it" if is_cached else ""
     path = paths[largest.id, row.root.name]
     detail = type_of(largest) if path == row.root.name else f"{short_path(path)} {type_of(largest)}"
     if row.count > 1:

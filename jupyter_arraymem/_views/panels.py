@@ -58,10 +58,8 @@ def reason(explanation: Explanation) -> Reason:
     notes = list(map(account.compiled, explanation.programs[:3]))
     if explanation.unmeasured:
         notes.append(f"It holds {account.cannot_be_measured(explanation.unmeasured)}.")
-    notes += [
-        *map(printable, explanation.notes),
-        *words.caveat(explanation.complete, explanation.notes),
-    ]
+    notes += map(printable, explanation.notes)
+    notes += words.caveat(explanation.complete, explanation.notes)
     paths, made = [], None
     if len(explanation.buffers) == 1:
         [only] = explanation.buffers

@@ -17,8 +17,12 @@ def place(device: str) -> str:
     return "the process" if device == HOST else printable(device)
 
 
+def title(device: str) -> str:
+    return "process" if device == HOST else printable(device)
+
+
 def size(peak: Peak) -> str:
-    return "at least " * peak.sampled + format_size(peak.nbytes)
+    return ("at least " if peak.sampled else "") + format_size(peak.nbytes)
 
 
 def at_line(peak: Peak) -> str:
@@ -32,7 +36,7 @@ def passed(peak: Peak) -> int:
 
 
 def with_headroom(peak: Peak | None, room: Room | None) -> str:
-    """For a report's device or process, which has `room` now."""
+    """Words the peak of a report's device or process, which has `room` now."""
     if peak is None:
         return ""
     cell = "" if peak.cell is None else f" in cell {peak.cell}"
@@ -68,7 +72,7 @@ def past_the_guard(used: int, level: int, mark: int, later: int) -> str:
 
 
 def guard_fired(lines: Sequence[int | None], *, has_ended_the_cell: bool) -> str:
-    """`lines` has the line of each error that the guard raised in one cell."""
+    """Tells of the errors that the guard raised in one cell, given the line of each."""
     known = [str(line) for line in dict.fromkeys(lines) if line is not None]
     text = "memory_guard fired" if len(lines) == 1 else f"memory_guard fired {len(lines):,} times"
     if known:
@@ -89,7 +93,7 @@ def _headroom(peak: Peak, room: Room | None) -> str:
     if room is None:
         return ""
     left = format_size(max(room.ceiling - max(peak.nbytes, room.in_use), 0))
-    text = f"; headroom {'at most ' * (peak.sampled or room.others is None)}{left}"
+    text = f"; headroom {'at most ' if peak.sampled or room.others is None else ''}{left}"
     text += f" for {printable(room.library)}" if room.library else ""
     text += f" under {printable(room.under)}" if room.under else ""
     if _others_matter(room):
@@ -102,11 +106,11 @@ def _others_matter(room: Room) -> bool:
 
 
 def _others(room: Room) -> str:
-    return "other processes" + " or outside this one's allocators" * (not room.others_are_sure)
+    return "other processes" + ("" if room.others_are_sure else " or outside this one's allocators")
 
 
 def _guard_for(peak: Peak) -> str:
-    """A share of the limit would never be reached where others have taken the rest."""
+    """Suggests a guard. A share of the limit is never reached where others have taken the rest."""
     room, level = peak.room, "95%"
     if room and (room.under or "").startswith(_GIVE_AN_ERROR):
         return ""

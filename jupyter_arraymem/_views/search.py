@@ -15,7 +15,7 @@ _MOST_PATHS = 300_000
 def search(
     snapshot: Snapshot, text: str, spell: Callable[[Wanted], Paths]
 ) -> tuple[Snapshot, bool]:
-    """Each buffer keeps the roots under which it matches. True if some were not looked at."""
+    """Keeps each buffer under the roots where it matches. True if some paths were left out."""
     if not (terms := _plain(text).split()):
         return snapshot, False
     holders = {root.name: root.holder for root in snapshot.roots}
@@ -47,11 +47,10 @@ def search(
 
 
 def _facts(buffer: Buffer) -> str:
-    """With the shape also as it is typed without spaces."""
+    """Returns what a search can match, with the shape also as it is typed without spaces."""
     kind = type_of(buffer)
-    return _plain(
-        " ".join([kind, kind.replace(" ", ""), buffer.id, buffer.library, *buffer.devices])
-    )
+    facts = [kind, kind.replace(" ", ""), buffer.id, buffer.library, *buffer.devices]
+    return _plain(" ".join(facts))
 
 
 def _plain(text: str) -> str:

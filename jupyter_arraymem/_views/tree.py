@@ -42,21 +42,19 @@ def tree(answer: Tree) -> str:
     if complete and not top.nbytes:
         return "\n".join([f"{name} holds no buffer.", *notes])
     about = described(printable(top.type), top, None)
-    head = f"{name}: {amount(top.nbytes, complete)}" + f", by {answer.by}" * (answer.by != "part")
+    head = f"{name}: {amount(top.nbytes, complete)}"
+    head += "" if answer.by == "part" else f", by {answer.by}"
     room = None if answer.depth else _SCREEN
     body = lines(top, room, complete=complete, merges_at_the_top=answer.by == "part")
-    last = []
-    if way := _way_to_the_largest(answer):
-        last = [
-            f"For ways to get it back: %live_arrays why {printable(way)} {answer.flags}".rstrip()
-        ]
-    return "\n".join([head + f"   {about}" * bool(about), *body, *trained(top), *notes, *last])
+    if path := printable(_path_to_the_largest(answer)):
+        notes.append(f"For ways to get it back: %live_arrays why {path} {answer.flags}".rstrip())
+    return "\n".join([f"{head}   {about}" if about else head, *body, *trained(top), *notes])
 
 
 def lines(
     top: Part, room: int | None, *, complete: bool, merges_at_the_top: bool = True
 ) -> list[str]:
-    """With no limit on `room`, all is opened."""
+    """Draws the parts of `top` in so many lines. With no limit on `room`, all is opened."""
     root = _Line("", top, nbytes=top.nbytes)
     _open(root, room, merges_at_the_top=merges_at_the_top)
     rows = list(_rows(root, 1, top.nbytes, complete))
@@ -69,7 +67,7 @@ def lines(
 
 def in_one_line(top: Part) -> str:
     """The first fork of a root, with its largest parts."""
-    way, part = through_only_children(top)
+    path, part = through_only_children(top)
     if not part.children:
         return ""
     shown: list[str] = []
@@ -78,8 +76,9 @@ def in_one_line(top: Part) -> str:
         if shown and len(" · ".join([*shown, text])) > _ROW_WIDTH:
             break
         shown.append(text)
-    shown += ["…"] * (len(shown) < len(folded))
-    return f"{short_path(way, 36)}: " * bool(way) + " · ".join(shown)
+    if len(shown) < len(folded):
+        shown.append("…")
+    return (f"{short_path(path, 36)}: " if path else "") + " · ".join(shown)
 
 
 def label(step: str, width: int = 70) -> str:
@@ -88,7 +87,7 @@ def label(step: str, width: int = 70) -> str:
 
 
 def trained(top: Part) -> list[str]:
-    """Where some weights are frozen, the few that are not would never be opened."""
+    """Names the weights that train. Beside frozen ones, those few would never be opened."""
     if not (top.frozen and top.trainable):
         return []
     places, pending = Counter[str](), [top]
@@ -99,11 +98,11 @@ def trained(top: Part) -> list[str]:
             places[part.name] += part.trainable
     where = name_list((name for name, _ in places.most_common()), 4)
     frozen, trainable = format_size(top.frozen), format_size(top.trainable)
-    return [f"{frozen} of weights are frozen, and {trainable} train: {where}."] * bool(places)
+    return [f"{frozen} of weights are frozen, and {trainable} train: {where}."] if places else []
 
 
 def _open(root: _Line, room: int | None, *, merges_at_the_top: bool) -> None:
-    """Of two parts as large, the one nearer the top opens first."""
+    """Opens the largest parts. Of two as large, the one nearer the top opens first."""
     order, left = count(), room or 0
     waiting = [(0.0, next(order), 0, root)]
     while waiting:
@@ -112,7 +111,7 @@ def _open(root: _Line, room: int | None, *, merges_at_the_top: bool) -> None:
         most = _MOST_CHILDREN_IF_ASKED
         if room is not None:
             most = min(_MOST_CHILDREN * (1 if depth else 2), left)
-            if depth and (most < min(len(children), 3) or _is_slight(line, root)):
+            if depth and (most < min(len(children), 3) or line.nbytes < _SLIGHT * root.nbytes):
                 continue
         shown = len(children) if len(children) <= most else most - 1
         line.below, line.left_out = children[:shown], children[shown:]
@@ -129,22 +128,18 @@ def _children(line: _Line) -> list[_Line]:
 
 
 def _merge_only_children(line: _Line) -> None:
-    """As far as a run: `.blocks[0…11]`."""
+    """Joins a line with its only children, as far as a run: `.blocks[0…11]`."""
     while line.times == 1 and len(children := _children(line)) == 1:
         [only] = children
         line.name, line.part, line.times = line.name + only.name, only.part, only.times
 
 
-def _is_slight(line: _Line, root: _Line) -> bool:
-    return line.nbytes < _SLIGHT * root.nbytes
-
-
 def through_only_children(part: Part) -> tuple[str, Part]:
-    way = ""
+    path = ""
     while len(part.children) == 1:
         [part] = part.children
-        way += part.name
-    return way, part
+        path += part.name
+    return path, part
 
 
 def _fold(parts: Sequence[Part], times: int) -> list[_Line]:
@@ -177,8 +172,8 @@ def _name_of(run: list[Part]) -> str:
 
 def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple[str, ...]]:
     for child in line.below:
-        way, inner = ("", child.part) if child.below else through_only_children(child.part)
-        kind = f"{short_path(way, 40)} {printable(inner.type)}".strip() if inner.type else ""
+        path, inner = ("", child.part) if child.below else through_only_children(child.part)
+        kind = f"{short_path(path, 40)} {printable(inner.type)}".strip() if inner.type else ""
         name = "  " * depth + label(child.name, 48)
         about = described(kind, child.part, line.part)
         yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
@@ -190,7 +185,7 @@ def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple
 
 
 def _size(line: _Line, *, complete: bool) -> str:
-    return f"{line.times:,} × " * (line.times > 1) + figure(line.part.nbytes, complete)
+    return (f"{line.times:,} × " if line.times > 1 else "") + figure(line.part.nbytes, complete)
 
 
 def _bar(nbytes: int, total: int) -> str:
@@ -213,7 +208,7 @@ def _traits(part: Part) -> str:
     )
 
 
-def _way_to_the_largest(answer: Tree) -> str:
+def _path_to_the_largest(answer: Tree) -> str:
     if answer.top.name != NOTEBOOK:
         return answer.top.name
     roots = answer.top.children

@@ -28,7 +28,7 @@ _TO_THE_HOST = " To keep them all, move each to the host: jax.device_get(x), or 
 
 
 def remedy(kind: GrowthKind, *, is_on_a_device: bool) -> str:
-    return _REMEDIES[kind] + _TO_THE_HOST * (is_on_a_device and kind == "arrays")
+    return _REMEDIES[kind] + (_TO_THE_HOST if is_on_a_device and kind == "arrays" else "")
 
 
 def too_few_looks(looks: int, *, has_named_some: bool, were_dear: bool) -> str:
@@ -50,7 +50,7 @@ def piled_up(items: Mapping[str, int]) -> str:
 
 
 def unexplained(device: str, nbytes: int, taker: tuple[str, int] | None) -> str:
-    """`taker` is a variable that has gained much by the end, and how much."""
+    """Words a rise that no root explains. `taker` is a variable that has gained much by the end."""
     fact = f"Memory kept rising in {peaks.place(device)}, by {format_size(nbytes)}"
     fact += " beyond what was seen to grow."
     if taker is not None:
@@ -87,7 +87,7 @@ def chart_as_text(curves: _Points, seconds: float) -> str:
         each = -(-len(points) // _TEXT_WIDTH)
         fewer = [max(points[start : start + each]) for start in range(0, len(points), each)]
         line = "".join(_LEVELS[round(share * (len(_LEVELS) - 1))] for share in _shares(fewer))
-        lines.append(f"{_title(device)} {line} {_range(points, seconds)}")
+        lines.append(f"{peaks.title(device)} {line} {_range(points, seconds)}")
     return "\n".join(lines)
 
 
@@ -101,7 +101,7 @@ def chart_as_html(curves: _Points, seconds: float) -> str:
             for share in _shares(points)
         )
         parts.append(
-            f"<div><strong>{escape(_title(device))}</strong> {_range(points, seconds)}</div>"
+            f"<div><strong>{escape(peaks.title(device))}</strong> {_range(points, seconds)}</div>"
             f'<div style="max-width:520px;line-height:{_HEIGHT}px;font-size:0;white-space:nowrap;'
             f'margin:4px 0 8px;background-color:rgba(128,128,128,0.12)">{bars}</div>'
         )
@@ -121,13 +121,9 @@ def _growing(watched: Watched) -> Iterator[str]:
         yield f"  … and {more:,} more (--json lists them all)"
 
 
-def _title(device: str) -> str:
-    return peaks.place(device).removeprefix("the ")
-
-
 def _range(points: Sequence[int], seconds: float) -> str:
     low, high, last = map(format_size, (min(points), max(points), points[-1]))
-    return f"{last} after {seconds:.1f} s" + f", between {low} and {high}" * (low != high)
+    return f"{last} after {seconds:.1f} s" + (f", between {low} and {high}" if low != high else "")
 
 
 def _shares(points: Sequence[int]) -> Iterator[float]:

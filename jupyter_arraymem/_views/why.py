@@ -11,7 +11,7 @@ from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
 from .._model.text import name_list, printable, short_path
 from . import account, tree
-from .words import TITLES, finish, in_buffers, type_of
+from .words import STYLES, finish, in_buffers, type_of
 
 _GRAPH_NODES = re.compile(r"(?:\.next_functions\[\d+\]\[0\]){3,}")
 _MOST_BUFFERS = 10
@@ -28,7 +28,7 @@ def text(explanation: Explanation) -> str:
         account.python_objects(explanation.python),
         account.cannot_be_measured(kinds) if kinds else "",
     ]
-    lines = [f"{target}: {', and '.join(filter(None, parts))}"] * any(parts)
+    lines = [f"{target}: {', and '.join(filter(None, parts))}"] if any(parts) else []
     lines += map(account.compiled, explanation.programs[:_MOST_BUFFERS])
     if not lines:
         return "\n".join([f"{target} holds no buffer.", *map(printable, explanation.notes)])
@@ -43,7 +43,8 @@ def text(explanation: Explanation) -> str:
     for remedy in explanation.remedies:
         lines.append(f"{trade(remedy)}:")
         lines += (f"    {printable(line)}" for line in remedy.code.split("\n"))
-    lines += [""] * bool(explanation.remedies and explanation.notes)
+    if explanation.remedies and explanation.notes:
+        lines.append("")
     lines += map(printable, explanation.notes)
     if explanation.command:
         lines.append(f"{lead_in(explanation)}: {printable(explanation.command)}")
@@ -54,7 +55,7 @@ def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:
     devices, size = ", ".join(map(printable, buffer.devices)), format_size(buffer.nbytes)
     yield ""
     yield f"{buffer.library} {type_of(buffer)}   {size} on {devices}   (buffer id {buffer.id})"
-    yield f"  holder: {buffer.holder} ({TITLES[buffer.holder].lower()})"
+    yield f"  holder: {buffer.holder} ({STYLES[buffer.holder].title.lower()})"
     if made := made_at(explanation, buffer):
         yield f"  made in {made}"
     yield from (f"  held by {short_path(path, 400)}" for path in map(without_graphs, buffer.paths))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from .._model.records import Buffer, Device, Holder
 from .._model.sizes import format_size
@@ -14,47 +15,52 @@ INCOMPLETE = (
     "To give the analysis more time: %config ArrayMem.time_limit = 60"
 )
 NOT_MEASURED = "not measured"
-TITLES: Mapping[Holder, str] = {
-    "user": "Your variables",
-    "library": "Libraries",
-    "native": "Native code",
-    "traceback": "Only the last error",
-    "output": "Only cell outputs",
-    "garbage": "Garbage",
-    "unknown": "Undecided",
-}
-SHORT_NAMES: Mapping[Holder, str] = {
-    "user": "variables",
-    "library": "libraries",
-    "native": "native",
-    "traceback": "last error",
-    "output": "outputs",
-    "garbage": "garbage",
-    "unknown": "undecided",
+
+
+class HolderStyle(NamedTuple):
+    """This is how one holder is named, and how its part of a bar is drawn."""
+
+    title: str
+    short_name: str
+    fill: str
+    colour: str
+
+
+STYLES: Mapping[Holder, HolderStyle] = {
+    "user": HolderStyle("Your variables", "variables", "█", "#3b82c4"),
+    "library": HolderStyle("Libraries", "libraries", "▓", "#8b6fc0"),
+    "native": HolderStyle("Native code", "native", "▞", "#6b7f8c"),
+    "traceback": HolderStyle("Only the last error", "last error", "░", "#d6584f"),
+    "output": HolderStyle("Only cell outputs", "outputs", "▒", "#e39b2d"),
+    "garbage": HolderStyle("Garbage", "garbage", "·", "#5aa469"),
+    "unknown": HolderStyle("Undecided", "undecided", "?", "#a0a0a0"),
 }
 
 
 def figure(nbytes: int, complete: bool) -> str:
-    """For a table. What an incomplete analysis found is only a lower bound."""
+    """Words a size for a table. What an incomplete scan found is only a lower bound."""
     if complete:
         return format_size(nbytes)
     return f"≥ {format_size(nbytes)}" if nbytes else "unknown"
 
 
 def amount(nbytes: int, complete: bool) -> str:
-    """The same for a sentence."""
+    """Words a size for a sentence, in the same way."""
     if complete:
         return format_size(nbytes)
     return f"at least {format_size(nbytes)}" if nbytes else "an unknown amount"
 
 
+def signed(change: int) -> str:
+    return f"+{format_size(change)}" if change >= 0 else format_size(change)
+
+
 def notes(snapshot: Snapshot) -> list[str]:
-    found = [printable(warning) for warning in snapshot.warnings]
-    return [*found, *caveat(snapshot.complete, snapshot.warnings)]
+    return [*map(printable, snapshot.warnings), *caveat(snapshot.complete, snapshot.warnings)]
 
 
 def caveat(complete: bool, notes: Collection[str] = ()) -> list[str]:
-    """More time is no help where memory ran short, and that has a note of its own."""
+    """Says that an answer is incomplete, unless memory ran short: that has a note of its own."""
     return [] if complete or NO_ROOM in notes else [INCOMPLETE]
 
 

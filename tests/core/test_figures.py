@@ -20,7 +20,11 @@ def test_own_bytes_stand_apart_from_what_goes_with_them(shell):
     holds, frees, _, detail = row(printed, "inputs")
     assert (holds, frees) == ("8.0 MiB", "8.0 MiB")
     assert detail.startswith("+ 32.0 MiB with traceback;")
-    assert row(printed, "traceback")[0] == row(printed, words.TITLES["traceback"])[0] == "32.0 MiB"
+    assert (
+        row(printed, "traceback")[0]
+        == row(printed, words.STYLES["traceback"].title)[0]
+        == "32.0 MiB"
+    )
     assert (shell.root("inputs")["frees"], shell.root("traceback")["nbytes"]) == (40 * MiB,) * 2
 
 
