@@ -4,7 +4,6 @@ import os
 from importlib import import_module
 from importlib.util import find_spec
 from math import inf
-from typing import Any
 
 from .capture import Capture, CompiledCapture
 from .deadline import Deadline
@@ -25,5 +24,5 @@ def is_compiled() -> bool:
 
 def empty_graph() -> Graph:
     """Returns a graph that has only node 0, and so needs neither memory nor a time limit."""
-    loops: Any = import_module(f"{__package__}.{'_compiled' if is_compiled() else 'twin_loops'}")
+    loops = import_module(f"{__package__}.{'_compiled' if is_compiled() else 'twin_loops'}")
     return Graph(loops, Deadline(inf), zeros(1), zeros(1), zeros(0), zeros(1), range(0), [0], [0])

@@ -20,17 +20,8 @@ A leaf with one holder is part of that holder's size. A shared one gets a node o
 where it or its holder is large.
 """
 PLAIN: tuple[type, ...] = (
-    *(
-        dict,
-        list,
-        tuple,
-        set,
-        frozenset,
-        property,
-        weakref.ReferenceType,
-        staticmethod,
-        classmethod,
-    ),
+    *(dict, list, tuple, set, frozenset, weakref.ReferenceType),
+    *(property, staticmethod, classmethod),
     *(types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.CellType),
     *(types.GetSetDescriptorType, types.MemberDescriptorType),
     *(types.MethodDescriptorType, types.WrapperDescriptorType),
@@ -47,6 +38,7 @@ _LEAF_ADDRESSES = frozenset(map(id, LEAVES))
 
 Groups = defaultdict[int, list[Any]]
 """Objects by the address of their class."""
+Steps = Sequence[Action]
 
 
 class Items(NamedTuple):
@@ -79,7 +71,7 @@ class Capture:
         self._deadline = deadline
         self._leaves = tuple(leaves)
         self._plain = frozenset(map(id, (*plain, *leaves, Items)))
-        # Node 0 stands for every leaf. Walls are nodes from the start, so nothing expands them.
+        # Node 0 stands for every leaf. The boundary's nodes come first, so nothing expands them.
         self._addresses = bytearray(array("Q", [0, *(boundary or ())]))
         nodes = self.first_node = len(self._addresses) // 8
         self._classes, self._counts = bytearray(8 * nodes), bytearray(4 * nodes)
@@ -97,22 +89,14 @@ class Capture:
     def columns(self) -> Columns:
         return Columns(self.loops, self._deadline)
 
-    def add(
-        self,
-        starts: list[Any],
-        groups: Groups,
-        before: Sequence[Action] = (),
-        after: Sequence[Action] = (),
-    ) -> None:
+    def add(self, starts: list[Any], groups: Groups, before: Steps = (), after: Steps = ()) -> None:
         """Record all that `starts` lead to; in a whole capture's first call, the heap too.
 
         The list's own references are not counted, so it must be our only holder of what is new.
         New objects that are not plain are put in `groups`. `before` and `after` run at the same
         instant.
         """
-        self._deadline.check()
-        list_heap = gc.get_objects if self.is_whole and not self._listed else list
-        self._add(list_heap, starts, groups, before, after)
+        raise NotImplementedError
 
     def find(self, addresses: Iterable[int]) -> Ints:
         """The node at each address, or 0."""
@@ -149,15 +133,10 @@ class Capture:
         self.loops.subtract(self._deadline.in_time, edges, graph.external_refs)
         return graph, counts
 
-    def _add(
-        self,
-        list_heap: Callable[[], list[Any]],
-        starts: list[Any],
-        groups: Groups,
-        before: Sequence[Action],
-        after: Sequence[Action],
-    ) -> None:
-        raise NotImplementedError
+    def _begin_a_round(self) -> Callable[[], list[Any]]:
+        """Checks the time, and returns what lists as much of the heap as this round takes."""
+        self._deadline.check()
+        return gc.get_objects if self.is_whole and not self._listed else list
 
 
 class CompiledCapture(Capture):
@@ -182,14 +161,8 @@ class CompiledCapture(Capture):
 
         return _compiled.living_items(pointers, left_out)
 
-    def _add(
-        self,
-        list_heap: Callable[[], list[Any]],
-        starts: list[Any],
-        groups: Groups,
-        before: Sequence[Action],
-        after: Sequence[Action],
-    ) -> None:
+    def add(self, starts: list[Any], groups: Groups, before: Steps = (), after: Steps = ()) -> None:
+        list_heap = self._begin_a_round()
         nodes = self._addresses, self._classes, self._sizes, self._counts, self._offsets
         add = later(
             self._compiled.add, (*nodes, self._edges, self._table), list_heap, starts,

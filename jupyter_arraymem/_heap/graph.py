@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, repeat
 from operator import setitem
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._model.lazy import lazy
 from .deadline import Deadline
@@ -20,6 +20,9 @@ CLOSED = -1
 """The parent of a node that a search may not enter. An unseen node's is 0, a start's itself."""
 _MOST_COHORTS = 2**15
 
+Loops = Any
+"""`_compiled` or `twin_loops`. Each loop goes over every integer, and fills its last array."""
+
 
 def zeros(length: int) -> Ints:
     return array("i", [0]) * length
@@ -28,22 +31,6 @@ def zeros(length: int) -> Ints:
 def fill(column: Any, places: Iterable[int], values: Iterable[int]) -> None:
     """Put each value at its place."""
     deque(map(setitem, repeat(column), places, values), maxlen=0)
-
-
-class Loops(Protocol):
-    """These loop over every integer, compiled or not. Each fills the last of its arrays."""
-
-    def subtract(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def search(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def unseen(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def nonzero(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def reverse(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def chains(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def total(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def partition(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def take(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def put(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
-    def recognise(self, in_time: Callable[[], bool], /, *arrays: Any) -> int: ...
 
 
 class Cohorts(NamedTuple):
@@ -160,12 +147,12 @@ class Graph(Edges):
     """Each node's bytes. Node 0 has those of the shared leaves that have no node."""
 
     def held_unseen(self) -> Ints:
-        """The nodes that have a surplus."""
+        """The nodes that have external references."""
         nodes = self._scratch
         return nodes[: self.loops.nonzero(self.deadline.in_time, self.external_refs, nodes)]
 
     def total_size(self) -> int:
-        return self.loops.total(self.deadline.in_time, self.sizes)
+        return int(self.loops.total(self.deadline.in_time, self.sizes))
 
     def partition(self, starts: Sequence[Sequence[int]], closed: Ints) -> Cohorts | None:
         """Search from each root's `starts` in turn. None if there are too many cohorts."""
@@ -190,11 +177,8 @@ class Graph(Edges):
 
     def link_hidden(self, nodes: Ints, targets: Ints) -> None:
         """Give each of `nodes`, which have no edge, a hidden one to its target."""
-        first, self.hidden.sole, self.hidden.with_a_sole = (
-            len(self.targets),
-            zeros(len(self)),
-            nodes,
-        )
+        first = len(self.targets)
+        self.hidden.sole, self.hidden.with_a_sole = zeros(len(self)), nodes
         self.targets += targets
         places = array("i", range(first, first + len(nodes) + 1))
         for column, values in ((self.begins, places[:-1]), (self.ends, places[1:])):

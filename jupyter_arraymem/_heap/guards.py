@@ -6,7 +6,6 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
@@ -17,23 +16,15 @@ _T = TypeVar("_T")
 
 _QUICK_SWITCH = 2e-5
 
-
-@dataclass
-class _State:
-    """This is what the scans of one process share."""
-
-    lock: threading.RLock = field(default_factory=threading.RLock)
-    undo: list[Callable[[], object]] = field(default_factory=list)
-    """What puts the interpreter back as the running analyses found it, innermost last."""
-
-
-_state = _State()
+_lock = threading.RLock()
+_undo: list[Callable[[], object]] = []
+"""What puts the interpreter back as the running scans found it, innermost last."""
 
 
 def undisturbed(job: Callable[[], _T]) -> _T:
     """Run alone, with the collector off and the reserve at hand."""
     with_room = partial(reserve.lent_to, job)
-    with _state.lock:
+    with _lock:
         restore = gc.enable if gc.isenabled() else gc.disable
         return _while_changed(gc.disable, restore, lambda: without_our_frames(with_room))
 
@@ -64,7 +55,7 @@ def without_our_frames(job: Callable[[], _T]) -> _T:
 def _while_changed(
     change: Callable[[], object], restore: Callable[[], object], job: Callable[[], _T]
 ) -> _T:
-    undo, depth = _state.undo, len(_state.undo)
+    undo, depth = _undo, len(_undo)
     try:
         undo.append(restore)
         change()
@@ -77,11 +68,11 @@ def _while_changed(
 
 
 def _after_fork() -> None:
-    """The thread that was analysing does not exist in the child, and will never clean up."""
-    global _state
-    for restore in reversed(_state.undo):
+    """Cleans up for the thread that was scanning, which does not exist in the child."""
+    global _lock, _undo
+    for restore in reversed(_undo):
         restore()
-    _state = _State()
+    _lock, _undo = threading.RLock(), []
 
 
 if hasattr(os, "register_at_fork"):

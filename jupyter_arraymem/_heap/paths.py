@@ -37,7 +37,7 @@ class Start(NamedTuple):
     owner: object = None
     """Set where the value is a part of an object, such as its `__dict__`."""
     is_error: bool = False
-    """Which frame holds a local then says more than the way to that frame."""
+    """Which frame holds a local then says more than the path to that frame."""
 
 
 class Effort(NamedTuple):
@@ -50,7 +50,7 @@ class Effort(NamedTuple):
 
 
 class Spelling:
-    """This spells the routes of one tree. Until it is dropped, it holds the objects on the way."""
+    """This spells the routes of one tree. Until it is dropped, it holds the objects on them."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Spelling:
         self._passed_over: dict[int, int] = {}
         """How many of each inner object's children still need it."""
         self._before_frames: dict[int, int] = {}
-        """The nodes on the way from an error to its frames, each with its head."""
+        """The nodes on the route from an error to its frames, each with its head."""
 
     def run(self, starts: Mapping[int, Start], deadline: Deadline) -> "Spelling":
         """Spell what there is time for. A child that another thread has moved is left out."""
@@ -100,7 +100,7 @@ class Spelling:
         return self
 
     def ways(self) -> RetainerPaths:
-        """Without the objects, and the blocks whose start could not be found."""
+        """Returns the paths without their objects, and without the blocks whose start is lost."""
         ends, paths = self._ends, self.paths
         if not all(map(paths.steps.__contains__, ends.values())):
             ends = {block: node for block, node in ends.items() if paths.nearest(node)}
@@ -126,8 +126,8 @@ class Spelling:
             return level
         holders, keys, values = steps.plain_items(containers, plain, self._nodes)
         nodes = list(map(self._nodes.__getitem__, map(id, values)))
-        if not all(are_on_the_way := list(map(eq, map(self.parents.get, nodes), holders))):
-            keys, values, nodes = (list(compress(c, are_on_the_way)) for c in (keys, values, nodes))
+        if not all(are_on_a_route := list(map(eq, map(self.parents.get, nodes), holders))):
+            keys, values, nodes = (list(compress(c, are_on_a_route)) for c in (keys, values, nodes))
         children = list(map(self._children.__getitem__, plain))
         found = dict(zip(nodes, values, strict=True))
         is_exact = len(found) == len(nodes) == sum(map(len, children))

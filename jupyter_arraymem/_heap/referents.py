@@ -23,6 +23,7 @@ from itertools import chain, compress, filterfalse, repeat
 from operator import call, delitem, getitem, itemgetter, not_, rshift
 from typing import Any
 
+from .._process.memory import c_api
 from . import static
 from .atomic import Action, later, with_no_collection
 
@@ -39,9 +40,7 @@ _TRAVERSE_SLOT = 71
 _traverse_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)(
     ("PyType_GetSlot", ctypes.pythonapi), ((1, "cls"), (1, "slot", _TRAVERSE_SLOT))
 )
-_can_be_traversed = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(
-    ("PyObject_IS_GC", ctypes.pythonapi)
-)
+_can_be_traversed = c_api("PyObject_IS_GC", ctypes.c_int, ctypes.c_void_p)
 _TRUSTED_CLASSES = (
     *(object, type, type("DefinedInPython", (), {}), dict, list, tuple, set, weakref.ref),
     *(types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.CellType),

@@ -11,20 +11,18 @@ from operator import add, attrgetter
 from types import CellType, CodeType, FrameType
 from typing import Any
 
+from .._process.memory import c_api
 from .atomic import Action, at_once, later, with_no_collection
 from .referents import objects_at, referents
 
 Position = tuple[CodeType, int]
 """A call's code, and the offset of the instruction that it is at."""
 
-_HAS_PROXIES = sys.version_info >= (3, 13)
-# Before that, a frame object points to eight words and two small numbers, and then the variables.
+_KEEPS_A_COPY = sys.version_info < (3, 13)
+# Until then, a frame object points to eight words and two small numbers, and then the variables.
 _WORD = ctypes.sizeof(ctypes.c_size_t)
 _TO_THE_CALL, _TO_THE_VARIABLES = object.__basicsize__ + _WORD, 8 * _WORD + 8
-_line_at = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_int)(
-    ("PyCode_Addr2Line", ctypes.pythonapi)
-)
-_KEEPS_A_COPY = sys.version_info < (3, 13)
+_line_at = c_api("PyCode_Addr2Line", ctypes.c_int, ctypes.py_object, ctypes.c_int)
 CAN_CLEAR_LOCALS = sys.version_info < (3, 14)
 """From 3.14 on, a frame keeps the old value of any variable that is set from outside."""
 
@@ -48,7 +46,7 @@ def running(choose: Callable[[list[FrameType]], list[FrameType]]) -> list[FrameT
 
 
 def positions(thread: int) -> list[Position]:
-    """Innermost first. No frame is held while the thread can run."""
+    """Returns a thread's calls, innermost first. No frame is held while the thread can run."""
     stack: list[FrameType] = []
     found: list[Position] = []
     top = later(map, later(getattr, later(sys._current_frames), "get"), [thread])
@@ -79,7 +77,7 @@ def readings(frame: FrameType) -> Iterator[tuple[str, Callable[[], Any]]]:
     """
     code = frame.f_code
     for place, name in enumerate(dict.fromkeys(code.co_varnames + code.co_cellvars)):
-        if _HAS_PROXIES:
+        if not _KEEPS_A_COPY:
             yield name, partial(frame.f_locals.get, name)
         elif _layout_is_known():
             value = _variable(frame, place)

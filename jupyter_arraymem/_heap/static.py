@@ -6,15 +6,14 @@ from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from .._model.text import printable, shortened
+from .._process.memory import c_api
 
 MISSING: Any = object()
 
 # Going through `type`'s own descriptors sidesteps a metaclass's `__getattribute__`.
 _TYPE = vars(type)
 _HEAP_TYPE = 1 << 9
-_generic_dict = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(
-    ("PyObject_GenericGetDict", ctypes.pythonapi)
-)
+_generic_dict = c_api("PyObject_GenericGetDict", ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)
 
 
 def derives(cls: type, base: type) -> bool:
@@ -44,7 +43,7 @@ def subclasses(base: type) -> list[type]:
 
 
 def classes_of(values: list[Any]) -> list[type]:
-    """Each once. A set would run a metaclass's `__hash__`."""
+    """Returns their classes, each once. A set would run a metaclass's `__hash__`."""
     return list(dict(zip(map(id, map(type, values)), map(type, values), strict=True)).values())
 
 
@@ -57,6 +56,11 @@ def class_attribute(cls: type, name: str) -> Any:
         if name in (attributes := class_dict(base)):
             return attributes[name]
     return MISSING
+
+
+def lacks(value: object, name: str) -> bool:
+    """Tells whether its class has no attribute of that name."""
+    return class_attribute(type(value), name) is MISSING
 
 
 def is_builtin(cls: type) -> bool:

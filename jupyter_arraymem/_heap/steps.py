@@ -183,9 +183,15 @@ def follow(value: Any, path: list[Step], library_steps: LibrarySteps) -> tuple[l
 
 
 def steps_out_of(parent: Any, library_steps: LibrarySteps) -> NamedEdges:
-    """Each that `follow` would take."""
+    """Yields each step that `follow` would take."""
     with logged("Spelling a step"):
-        yield from _every_edge(parent, library_steps)
+        if type(parent) is VirtualParent:
+            yield from parent.edges
+            return
+        if type(parent) is types.FunctionType and parent.__closure__:
+            for step, cell in _parts(parent, parent.__closure__):
+                yield from ((step, child) for child in referents(cell))
+        yield from _edges(parent, EVERYTHING, library_steps)
 
 
 def _take(parent: Any, ahead: list[Step], library_steps: LibrarySteps) -> tuple[Any, int]:
@@ -198,16 +204,6 @@ def _take(parent: Any, ahead: list[Step], library_steps: LibrarySteps) -> tuple[
         if text in spellings:
             return child, spellings[text]
     return _delegated(parent, step), 1
-
-
-def _every_edge(parent: Any, library_steps: LibrarySteps) -> NamedEdges:
-    if type(parent) is VirtualParent:
-        yield from parent.edges
-        return
-    if type(parent) is types.FunctionType and parent.__closure__:
-        for step, cell in _parts(parent, parent.__closure__):
-            yield from ((step, child) for child in referents(cell))
-    yield from _edges(parent, EVERYTHING, library_steps)
 
 
 def _item(parent: Any, key: Any) -> Any:
@@ -233,8 +229,7 @@ def _delegated(parent: Any, step: Step) -> Any:
         return static.MISSING
     shared = static.class_attribute(parent if static.is_a(parent, type) else type(parent), str(key))
     # What a property or a method gives is not what the class stores.
-    is_stored = static.class_attribute(type(shared), "__get__") is static.MISSING
-    return shared if is_stored else static.MISSING
+    return shared if static.lacks(shared, "__get__") else static.MISSING
 
 
 def _parts(owner: Any, container: Any) -> NamedEdges:
@@ -248,7 +243,7 @@ def _parts(owner: Any, container: Any) -> NamedEdges:
 
 
 def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> NamedEdges:
-    """Best spelling first. `wanted` only spares work: other children may be yielded too."""
+    """Yields the steps out, best spelling first. `wanted` only spares work: others may come too."""
     cls = type(parent)
     if static.derives(cls, dict):
         yield from _items(list(dict.items(parent)), wanted)
@@ -297,9 +292,9 @@ def _key_text(key: Any) -> str | None:
         item = static.class_attribute(cls, "item") if is_a_scalar else None
         return item(part) if type(item) is types.MethodDescriptorType else part
 
-    return literal(key) or literal(
-        tuple(map(plain, key[:17])) if type(key) is tuple else plain(key)
-    )
+    if text := literal(key):
+        return text
+    return literal(tuple(map(plain, key[:17])) if type(key) is tuple else plain(key))
 
 
 def _hint(key: Any) -> str:
@@ -308,22 +303,17 @@ def _hint(key: Any) -> str:
 
 def _attributes(owner: object, attributes: Any) -> NamedEdges:
     items = list(dict.items(attributes) if static.is_a(attributes, dict) else attributes.items())
-    reads_back = _reads_back(owner)
     for name, value in items:
-        if is_name(name) and reads_back(name, value):
+        if is_name(name) and _reads_back(owner, name, value):
             yield f".{name}", value
     yield from ((_OWN_DICT + step, child) for step, child in _items(items, EVERYTHING))
 
 
-def _reads_back(owner: Any) -> Callable[[str, object], bool]:
+def _reads_back(owner: Any, name: str, value: object) -> bool:
     """Whether `owner.name` gives the stored value, and not what a descriptor makes of it."""
-
-    def lacks(value: object, method: str) -> bool:
-        return static.class_attribute(type(value), method) is static.MISSING
-
     if static.is_a(owner, type):
-        return lambda _, value: type(value) is types.FunctionType or lacks(value, "__get__")
-    return lambda name, _: lacks(static.class_attribute(type(owner), name), "__set__")
+        return type(value) is types.FunctionType or static.lacks(value, "__get__")
+    return static.lacks(static.class_attribute(type(owner), name), "__set__")
 
 
 def named_fields(parent: Any) -> NamedEdges:
@@ -362,7 +352,7 @@ def getters(parent: Any, base: type, names: Iterable[str]) -> NamedEdges:
 
 
 def locals_of_errors(stored: list[Any]) -> NamedEdges:
-    """`stored` has errors and tracebacks. Those that they were raised from count too."""
+    """Yields the locals in errors and tracebacks, and in those that they were raised from."""
     seen = set[int]()
     for each in stored:
         if id(each) not in seen:

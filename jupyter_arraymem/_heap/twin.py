@@ -8,14 +8,14 @@ import gc
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain, compress, count, repeat
 from operator import getitem, itemgetter, lt, setitem, sub
 from typing import Any
 
 from . import twin_loops
 from .atomic import LISTED, Action, at_once, exhaust, later, repeat_while
-from .capture import Capture, Groups
+from .capture import Capture, Groups, Steps
 from .deadline import Deadline
 from .graph import Ints, fill
 from .referents import add_referents, class_addresses, living_items
@@ -46,7 +46,7 @@ class PythonCapture(Capture):
         return array("i", list(map(self._nodes.get, addresses, repeat(0))))
 
     def weigh(self, nodes: Ints, values: Action) -> None:
-        """A second pass, for which every other node is a wall."""
+        """Makes a second pass, for which every other node is a boundary node."""
         if _TIME_TO_WEIGH * self._seconds * len(nodes) / len(self) > self._deadline.left:
             raise TimeoutError
         boundary = self._nodes.copy()
@@ -62,14 +62,8 @@ class PythonCapture(Capture):
         finally:
             scales.let_go()
 
-    def _add(
-        self,
-        list_heap: Callable[[], list[Any]],
-        starts: list[Any],
-        groups: Groups,
-        before: Sequence[Action],
-        after: Sequence[Action],
-    ) -> None:
+    def add(self, starts: list[Any], groups: Groups, before: Steps = (), after: Steps = ()) -> None:
+        list_heap = self._begin_a_round()
         self._forget_the_replaced(starts)
         first, first_edge = len(self._addresses) // 8, len(self._edges) // 4
         deadline, began = self._deadline, self._deadline.spent
@@ -134,7 +128,7 @@ class _Pass:
         joined = later(self._objects.append, child)
         nodes.default_factory = map(itemgetter(0), zip(numbers, joined, strict=False)).__next__
 
-    def take(self, stages: Iterable[Sequence[Action]]) -> None:
+    def take(self, stages: Iterable[Steps]) -> None:
         """Take the steps at once, and empty the lists, also after an error: they hold the heap."""
         try:
             at_once([*chain.from_iterable(stages), later(self._objects.clear)])
@@ -155,9 +149,10 @@ class _Pass:
         ]
         # Our own lists are in the heap, and hold it while it is read. An empty tuple stands in.
         ours = [starts, self._nodes, self._objects, self._batch, self._rows]
-        for holder in ours if list_heap is gc.get_objects else ():
-            position = later(sub, later(self._nodes.get, id(holder)), self._first)
-            steps.append(later(setitem, self._objects, position, ()))
+        if list_heap is gc.get_objects:
+            for holder in ours:
+                position = later(sub, later(self._nodes.get, id(holder)), self._first)
+                steps.append(later(setitem, self._objects, position, ()))
         return steps
 
     def enter(self, starts: Iterable[Any], *, is_whole: bool) -> list[Action]:
@@ -176,8 +171,9 @@ class _Pass:
         edges_before = later(list, later(accumulate, later(chain, so_far, self._are_nodes)))
         row_ends = later(accumulate, later(map, len, self._rows))
         ends = later(map, later(getattr, edges_before, "__getitem__"), row_ends)
+        next_batch = later(slice, done, later(_BATCH.__add__, done))
         body = [
-            later(self._batch.extend, self._batch_from(done)),
+            later(self._batch.extend, later(getitem, self._objects, next_batch)),
             *read,
             later(self.classes.fromlist, classes),
             *(scales.note_objects(self._batch, classes) if scales else ()),
@@ -206,18 +202,12 @@ class _Pass:
             later(self._objects.clear),
         ]
 
-    def _batch_from(self, position: Action) -> Action:
-        return later(
-            getitem, self._objects, later(slice, position, later(_BATCH.__add__, position))
-        )
-
     def _number_the_children(self, column: Ints, *meanwhile: Action) -> list[Action]:
         """Append the node of each child that is no leaf to `column`."""
         children, nodes = self._children, self._numbered
         are_nodes = later(map, self._is_node, class_addresses(children), repeat(True))
-        not_yet_noted = later(
-            getitem, self._objects, later(slice, later(len, self.addresses), None)
-        )
+        since_the_last = later(slice, later(len, self.addresses), None)
+        not_yet_noted = later(getitem, self._objects, since_the_last)
         return [
             later(self._are_nodes.extend, are_nodes),
             *meanwhile,

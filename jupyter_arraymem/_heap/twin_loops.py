@@ -9,9 +9,11 @@ from typing import Any
 
 _BETWEEN_CHECKS = 8192
 
+InTime = Callable[[], bool]
 
-def _timed(in_time: Callable[[], bool], items: Sequence[int]) -> Iterator[int]:
-    """`items` may grow while they are read."""
+
+def _timed(in_time: InTime, items: Sequence[int]) -> Iterator[int]:
+    """Goes through `items` with an eye on the time. They may grow while they are read."""
 
     def batches() -> Iterator[Sequence[int]]:
         done = 0
@@ -24,8 +26,7 @@ def _timed(in_time: Callable[[], bool], items: Sequence[int]) -> Iterator[int]:
     return chain.from_iterable(batches())
 
 
-def subtract(in_time: Callable[[], bool], /, *arrays: Any) -> int:
-    targets, counts = arrays
+def subtract(in_time: InTime, targets: Any, counts: Any) -> int:
     left = counts.tolist()
     for node in _timed(in_time, targets):
         left[node] -= 1
@@ -33,7 +34,7 @@ def subtract(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     return len(targets)
 
 
-def search(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+def search(in_time: InTime, /, *arrays: Any) -> int:
     begins, ends, targets, starts, parents, order = arrays
     found = []
     with memoryview(parents) as noted:  # It takes a number far more quickly than an array does.
@@ -50,22 +51,20 @@ def search(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     return len(found)
 
 
-def unseen(in_time: Callable[[], bool], /, *arrays: Any) -> int:
-    first, second, nodes = arrays
+def unseen(in_time: InTime, first: Any, second: Any, nodes: Any) -> int:
     candidates = compress(count(), map(not_, second))
     found = array("i", list(filterfalse(first.__getitem__, candidates)))
     nodes[: len(found)] = found
     return len(found)
 
 
-def nonzero(in_time: Callable[[], bool], /, *arrays: Any) -> int:
-    values, nodes = arrays
+def nonzero(in_time: InTime, values: Any, nodes: Any) -> int:
     found = array("i", list(compress(count(), values)))
     nodes[: len(found)] = found[: len(nodes)]
     return len(found)
 
 
-def reverse(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+def reverse(in_time: InTime, /, *arrays: Any) -> int:
     begins, ends, targets, sources, offsets, turned = arrays
     retainers: dict[int, list[int]] = defaultdict(list)
     for node in _timed(in_time, sources):
@@ -80,7 +79,7 @@ def reverse(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     return int(offsets[-1])
 
 
-def chains(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+def chains(in_time: InTime, /, *arrays: Any) -> int:
     begins, ends, targets, nodes, stops, heads = arrays
     for top in _timed(in_time, nodes):
         below = []
@@ -95,11 +94,11 @@ def chains(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     return len(nodes)
 
 
-def total(in_time: Callable[[], bool], /, *arrays: Any) -> int:
-    return int(sum(arrays[0]))
+def total(in_time: InTime, sizes: Sequence[int]) -> int:
+    return sum(sizes)
 
 
-def partition(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+def partition(in_time: InTime, /, *arrays: Any) -> int:
     begins, ends, targets, sizes, closed, starts, offsets, _, cohort_of, table = arrays
     cohorts = [[0, 0, 0, 0]]  # Each has its bytes, the earlier cohort, its root and the next.
     for root in _timed(in_time, range(1, len(offsets))):
@@ -124,20 +123,18 @@ def partition(in_time: Callable[[], bool], /, *arrays: Any) -> int:
     return len(cohorts)
 
 
-def take(in_time: Callable[[], bool], /, *arrays: Any) -> int:
-    values, places, found = arrays
+def take(in_time: InTime, values: Any, places: Any, found: Any) -> int:
     found[:] = array(found.typecode, map(values.__getitem__, _timed(in_time, places)))
     return len(places)
 
 
-def put(in_time: Callable[[], bool], /, *arrays: Any) -> int:
-    places, values, column = arrays
+def put(in_time: InTime, places: Any, values: Any, column: Any) -> int:
     for place, value in zip(places, values, strict=True):
         column[place] = value
     return len(places)
 
 
-def recognise(in_time: Callable[[], bool], /, *arrays: Any) -> int:
+def recognise(in_time: InTime, /, *arrays: Any) -> int:
     starts, kinds, old_starts, old_kinds, may_return, states, place_at, nodes, old_nodes = arrays
     for place, node in enumerate(nodes, 1):
         place_at[node] = place

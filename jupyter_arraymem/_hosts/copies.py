@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 
 from .._heap import static
 from .._heap.boundary import module_dict
+from .._process.memory import c_api
 from .host import Host, RootSlot, Source, keys_of_objects
 
 _TABLE = "<colab:table>"
 _INSPECTOR = "<colab:inspector>"
 _DEBUGGER = "<debugger>"
 
-_context_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
-    ("PyCapsule_GetContext", ctypes.pythonapi)
-)
+_context_of = c_api("PyCapsule_GetContext", ctypes.c_void_p, ctypes.py_object)
 
 
 class Copy(NamedTuple):
@@ -29,8 +28,9 @@ class Copy(NamedTuple):
     owner: object = None
 
 
-def add_copies(host: Host, copies: list[Copy]) -> None:
+def add_copies(host: Host, shell: Any) -> None:
     """A copy joins the root of its original, so that freeing that root frees it."""
+    copies = [*_colab_table(), *_colab_inspector(shell.user_ns), *_variables_panel(shell)]
     if not copies:
         return
     sources = {slot.address(): source for source in host.sources for slot in source.slots}
@@ -39,17 +39,12 @@ def add_copies(host: Host, copies: list[Copy]) -> None:
     orphans: dict[str, Source] = {}
     for keeper, slot, original, owner in copies:
         if original not in own:
-            source = sources.get(original) or orphans.setdefault(
-                keeper, Source(keeper, "output", [])
-            )
+            if (source := sources.get(original)) is None:
+                source = orphans.setdefault(keeper, Source(keeper, "output", []))
             source.slots.append(slot)
             host.hidden_edges += _array_capsule(slot.value()) if keeper == _DEBUGGER else ()
             host.owners += [] if owner is None else [owner]
     host.sources += orphans.values()
-
-
-def kept_by_the_host(shell: Any) -> list[Copy]:
-    return [*_colab_table(), *_colab_inspector(shell.user_ns), *_variables_panel(shell)]
 
 
 def _colab_table() -> Iterator[Copy]:
@@ -70,7 +65,8 @@ def _colab_inspector(namespace: dict[Any, Any]) -> Iterator[Copy]:
     if name not in sys.modules or module.get("__name__") == name:
         return  # It has not started.
     # With the namespace's keys too, since the copy may be empty just now.
-    for key in dict.fromkeys(_names([*keys_of_objects(module), *keys_of_objects(namespace)])):
+    keys = [*keys_of_objects(module), *keys_of_objects(namespace)]
+    for key in dict.fromkeys(key for key in keys if type(key) is str):
         slot = RootSlot(module, key, _entry(_INSPECTOR, key))
         yield Copy(_INSPECTOR, slot, id(module.get(key, namespace.get(key))))
 
@@ -80,17 +76,17 @@ def _variables_panel(shell: Any) -> Iterator[Copy]:
     records = getattr(shell, "kernel", None)
     for name in ("debugger", "variable_explorer", "tracker", "_variable_reference_to_variable"):
         records = (static.instance_dict(records) or {}).get(name)
-    for record in list(records.values()) if type(records) is dict else ():
+    if type(records) is not dict:
+        return
+    for record in list(records.values()):
         fields = vars(record)
         if static.type_name(record) != "_ObjectVariable" or "value" not in keys_of_objects(fields):
             continue
         if static.type_name(fields["value"]) == "DAPGrouper":  # A heading, with its rows.
             rows = fields["value"].contents_debug_adapter_protocol
             for index, row in enumerate(rows):
-                slot = RootSlot(
-                    rows, index, f"{_entry(_DEBUGGER, row[0])}.<row>", (row[0], None, None)
-                )
-                yield Copy(_DEBUGGER, slot, id(row[1]))
+                path, blank = f"{_entry(_DEBUGGER, row[0])}.<row>", (row[0], None, None)
+                yield Copy(_DEBUGGER, RootSlot(rows, index, path, blank), id(row[1]))
         else:
             slot = RootSlot(fields, "value", _entry(_DEBUGGER, fields.get("name")), blank=None)
             yield Copy(_DEBUGGER, slot, id(fields["value"]), record)
@@ -104,10 +100,6 @@ def _array_capsule(kept: Any) -> list[tuple[int, int]]:
     if static.type_name(capsule) != "PyCapsule":
         return []
     return [(id(capsule), _context_of(capsule) or 0)]
-
-
-def _names(keys: list[Any]) -> list[str]:
-    return [key for key in keys if type(key) is str]
 
 
 def _entry(keeper: str, name: object) -> str:

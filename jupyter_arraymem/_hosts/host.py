@@ -96,7 +96,7 @@ class Host:
     owners: list[object] = field(default_factory=list)
     """Objects whose `__dict__` is among the containers."""
     machinery: dict[str, object] = field(default_factory=dict)
-    """The host's own objects, by path. Like modules, they are walls and count as a library."""
+    """The host's own objects, by path. Like modules, they are a boundary and count as a library."""
     hidden_edges: list[tuple[int, int]] = field(default_factory=list)
     """References of the host's that the collector does not show, from one address to another."""
     reserved: frozenset[str] = PYTHONS_NAMES

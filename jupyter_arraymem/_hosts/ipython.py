@@ -8,6 +8,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import compress
 from operator import not_
 from typing import Any
@@ -47,13 +48,14 @@ def shell_host(shell: Any) -> Host:
         # Start-up files' variables are hidden from %who by a second entry.
         if _is_among(slot.key, hidden):
             second = RootSlot(hidden, slot.key, slot.path)
-            source.slots += [second] * (second.address() == slot.address())
+            if second.address() == slot.address():
+                source.slots.append(second)
     if shell.user_global_ns is not namespace:  # An embedded shell.
         shared = shell.user_global_ns
         keys = [k for k in keys_of_objects(shared) if not _is_among(k, namespace)]
         host.add_variables(shared, keys)
     host.sources += [*_errors(shell, results), *outputs]
-    copies.add_copies(host, copies.kept_by_the_host(shell))
+    copies.add_copies(host, shell)
     running.add_running(host)
     add_scopes(host, earlier_values(shell))
     return host
@@ -81,7 +83,9 @@ def bindings(shell: Any) -> set[int]:
 
 def _without_sources(shell: Any, results: list[Any]) -> Host:
     gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=MOST_GONE))
-    host = Host(shell.user_ns, gone, machinery=_machinery(shell), name_file=_cell_namer(shell))
+    host = Host(
+        shell.user_ns, gone, machinery=_machinery(shell), name_file=partial(_cell_name, shell)
+    )
     host.owners = [shell.displayhook, shell.InteractiveTB, *results]
     host.containers = [shell.user_ns, shell.user_ns_hidden, _out(shell), vars(sys)]
     host.containers += map(vars, host.owners)
@@ -175,10 +179,9 @@ def _errors(shell: Any, results: list[Any]) -> Iterator[Source]:
     """Two sources under one name, so that dropping an old debugger spares the last error."""
 
     def slots(owner: object, *names: str) -> list[RootSlot]:
-        present = [name for name in names if vars(owner).get(name) is not None]
-        return [
-            RootSlot(vars(owner), name, f"{TRACEBACK}.<{name}>", blank=None) for name in present
-        ]
+        fields = vars(owner)
+        present = [name for name in names if fields.get(name) is not None]
+        return [RootSlot(fields, name, f"{TRACEBACK}.<{name}>", blank=None) for name in present]
 
     stored = [*stored_error(), *slots(shell.InteractiveTB, "tb")]
     for result in results:
@@ -202,16 +205,13 @@ def _machinery(shell: Any) -> dict[str, object]:
     return found
 
 
-def _cell_namer(shell: Any) -> Any:
-    def name_file(file: str) -> str | None:
-        number = getattr(shell.compile, "_filename_map", {}).get(file)
-        if number is None and (match := re.match(r"<ipython-input-(\d+)-", file)):
-            number = match[1]
-        if number is None:
-            number = _cell_with_the_source_of(file, shell.history_manager.input_hist_parsed)
-        return None if number is None else f"In[{number}]"
-
-    return name_file
+def _cell_name(shell: Any, file: str) -> str | None:
+    number = getattr(shell.compile, "_filename_map", {}).get(file)
+    if number is None and (match := re.match(r"<ipython-input-(\d+)-", file)):
+        number = match[1]
+    if number is None:
+        number = _cell_with_the_source_of(file, shell.history_manager.input_hist_parsed)
+    return None if number is None else f"In[{number}]"
 
 
 def _cell_with_the_source_of(file: str, cells: list[str]) -> int | None:

@@ -17,13 +17,12 @@ from operator import call
 from typing import Any
 
 from .._model.errors import log_failure
+from .._process.memory import c_api
 
 Job = Callable[[], BaseException | None]
 """It may return an error, which the main thread then raises."""
 
-add_pending_call = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(
-    ("Py_AddPendingCall", ctypes.pythonapi)
-)
+add_pending_call = c_api("Py_AddPendingCall", ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 # A pending call is a C function of one pointer, which returns 0 or, with an error, -1.
 _IS_TRUE = ctypes.cast(ctypes.pythonapi.PyObject_IsTrue, ctypes.c_void_p)
 _CLEAR_A_SET = ctypes.cast(ctypes.pythonapi.PySet_Clear, ctypes.c_void_p)

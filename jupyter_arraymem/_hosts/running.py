@@ -28,7 +28,7 @@ _gone: deque[str] = deque(maxlen=MOST_GONE)
 
 
 def add_running(host: Host) -> None:
-    """Those of the user's own code, on every thread."""
+    """Adds the running variables of the user's own code, on every thread."""
     add_frames(host, stacks.running(partial(_users_frames, host)))
 
 
@@ -44,14 +44,15 @@ def add_frames(host: Host, chosen: Iterable[FrameType]) -> set[str]:
                 references = int(name not in code.co_cellvars)
                 slot = RootSlot(None, name, root, None, references, frame, read)
                 sources.setdefault(root, Source(root, "user", [])).slots.append(slot)
-    for source in host.sources if sources else ():
-        sources.pop(source.name, None)
+    if sources:
+        for source in host.sources:
+            sources.pop(source.name, None)
     host.sources += sources.values()
     return set(sources)
 
 
 def depths_of_the_shell(stack: list[FrameType]) -> list[int]:
-    shell = boundary.module_dict(sys.modules.get("IPython.core.interactiveshell"))
+    shell = module_dict(sys.modules.get("IPython.core.interactiveshell"))
     return [depth for depth, frame in enumerate(stack) if frame.f_globals is shell]
 
 

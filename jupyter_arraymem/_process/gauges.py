@@ -37,7 +37,7 @@ def resident() -> Resident | None:
 
 
 def resident_bytes() -> int | None:
-    """For the sampler. It keeps the GIL, which psutil gives up six times to a busy cell."""
+    """Serves the sampler. It keeps the GIL, which psutil gives up six times to a busy cell."""
     if sys.platform != "linux":
         return figures.total if (figures := resident()) else None
     with suppress(OSError):
@@ -60,7 +60,7 @@ def undroppable_bytes() -> int | None:
 
 
 def most_resident_bytes() -> int:
-    """Since the process began."""
+    """Returns the most that has been resident since the process began."""
     if sys.platform == "win32":
         return int(psutil.Process().memory_info().peak_wset)
     most = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -84,8 +84,10 @@ def room() -> int | None:
 
 def room_and_cause(set_aside: int = 0) -> Room | None:
     """`set_aside` is address space that is free just now, and will not be for the user."""
-    in_force = limits.in_force()
-    later = (each._replace(used=each.used + set_aside * each.counts_untouched) for each in in_force)
+    later = (
+        each._replace(used=each.used + set_aside) if each.counts_untouched else each
+        for each in limits.in_force()
+    )
     tightest = min(later, key=lambda each: each.left, default=None)
     if tightest is None or (figures := resident()) is None:
         return None

@@ -7,7 +7,6 @@ Its counters do not tell which free blocks are resident, so we follow its lists 
 import ctypes
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from typing import Any
 
 from .mappings import Mappings
@@ -48,7 +47,7 @@ def trim(process: Any) -> None:
 
 def owns(probe: int) -> bool:
     """Whether it was glibc that gave this block, for a request of `PROBE` bytes."""
-    with closing(Guarded()) as memory:
+    with Guarded() as memory:
         size = int.from_bytes(memory.read(probe - 8, 8), "little") & ~7
     return size - PROBE in (8, 24)  # It gives away a block whole rather than leave a scrap.
 
@@ -61,7 +60,7 @@ def spare_spans(process: Any, in_time: Callable[[], bool]) -> list[Span] | None:
             raise TimeoutError
         return memory.read(address, size)
 
-    with closing(Guarded()) as memory:
+    with Guarded() as memory:
         if not (arenas := list(_arenas(read))):
             return None
         blocks = dict(block for arena in arenas for block in _free_blocks(arena, read))

@@ -81,8 +81,8 @@ def _groups(top: Path, memberships: str) -> list[tuple[str, _GroupFiles]]:
     for line in memberships.splitlines():
         _, controllers, path = line.split(":", 2)
         if not controllers or "memory" in controllers.split(","):
-            group, files = PurePosixPath(path.lstrip("/")), _VERSION_2
-            files = _VERSION_1 if controllers else files
+            group = PurePosixPath(path.lstrip("/"))
+            files = _VERSION_1 if controllers else _VERSION_2
             found += [(str(top / controllers / each), files) for each in (group, *group.parents)]
     return found
 
@@ -108,9 +108,8 @@ def _of_ulimit() -> Iterator[Limit]:
     """They count address space, whether or not it is resident. Only Linux enforces them."""
     if sys.platform == "linux":
         if (size := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-            yield Limit(
-                "ulimit -v", size, psutil.Process().memory_info().vms, counts_untouched=True
-            )
+            used = psutil.Process().memory_info().vms
+            yield Limit("ulimit -v", size, used, counts_untouched=True)
         if (size := resource.getrlimit(resource.RLIMIT_DATA)[0]) != resource.RLIM_INFINITY:
             used = psutil.Process().memory_info().data
             yield Limit("ulimit -d", size, used, bounds_resident=False, counts_untouched=True)

@@ -37,8 +37,9 @@ class Mappings:
 
     def at(self, address: int) -> Mapping | None:
         position = bisect_right(self._lines, address, key=_start)
-        found = _parsed(self._lines[position - 1]) if position else None
-        return found if found and address < found.end else None
+        if not position or address not in (extent := _extent(line := self._lines[position - 1])):
+            return None
+        return Mapping(extent.start, extent.stop, "".join(line.split(None, 5)[5:]))
 
     def anonymous(self, least: int) -> list[range]:
         """The readable ones of no file that have at least so many bytes."""
@@ -58,8 +59,3 @@ def _start(line: str) -> int:
 def _extent(line: str) -> range:
     start, _, end = line[: line.index(" ")].partition("-")
     return range(int(start, 16), int(end, 16))
-
-
-def _parsed(line: str) -> Mapping:
-    extent, path = _extent(line), line.split(None, 5)[5:]
-    return Mapping(extent.start, extent.stop, "".join(path))

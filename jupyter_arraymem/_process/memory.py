@@ -32,6 +32,11 @@ _classes: dict[int, tuple[str, ...]] = {}
 """By virtual table. Python never unloads a compiled module."""
 
 
+def c_api(name: str, result: Any, *arguments: Any) -> Any:
+    """Returns a function of Python's C API. Unlike `ctypes.pythonapi`'s, it is ours alone."""
+    return ctypes.PYFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
+
+
 class UnreadableError(Exception):
     """The memory is not laid out as we expected."""
 
@@ -74,9 +79,6 @@ class Guarded:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         for end in self._pipe or ():
             os.close(end)
         self._pipe = None

@@ -86,12 +86,11 @@ def _has_a_fork() -> bool:
 
 
 def _by_mincore(spans: Iterable[Span]) -> int:
-    return sum(map(_in_core, spans))
-
-
-def _in_core(span: Span) -> int:
-    start, end = span[0] - span[0] % PAGE, span[1]
-    flags = ctypes.create_string_buffer(-(-(end - start) // PAGE))
-    if ctypes.CDLL(None).mincore(ctypes.c_void_p(start), ctypes.c_size_t(end - start), flags):
-        return 0  # Another thread has freed it.
-    return (end - span[0]) * flags.raw.translate(_IN_CORE).count(1) // len(flags)
+    total = 0
+    for first, end in spans:
+        start = first - first % PAGE
+        flags = ctypes.create_string_buffer(-(-(end - start) // PAGE))
+        if ctypes.CDLL(None).mincore(ctypes.c_void_p(start), ctypes.c_size_t(end - start), flags):
+            continue  # Another thread has freed it.
+        total += (end - first) * flags.raw.translate(_IN_CORE).count(1) // len(flags)
+    return total

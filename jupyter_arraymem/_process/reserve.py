@@ -10,17 +10,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from .memory import c_api
+
 _LEAST = 32 * 2**20
 _MOST = 256 * 2**20
 _PER_ALLOCATION = 100
-"""An analysis takes about this much for each object, and an object is one allocation or more."""
+"""A scan takes about this much for each object, and an object is one allocation or more."""
 _LEFT_FREE = 4 * 2**20
 """What IPython needs to run the cell that calls us."""
 _PIECE, _PIECES = 120 * 1024, 128
 """A larger piece would get a mapping of its own, outside malloc's heap."""
 
-_malloc = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(("PyMem_RawMalloc", ctypes.pythonapi))
-_free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+_malloc = c_api("PyMem_RawMalloc", ctypes.c_void_p, ctypes.c_size_t)
+_free = c_api("PyMem_RawFree", None, ctypes.c_void_p)
 
 _T = TypeVar("_T")
 
