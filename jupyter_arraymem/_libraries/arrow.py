@@ -55,8 +55,8 @@ _COLUMNS = 4 * WORD
 _SCALAR_TYPE = 3 * WORD
 _BUFFER_WORDS = 10
 """A subclass's own fields come next."""
-_OF_ARRAY, _OF_BUFFER, _OF_EXPORT = b"arrow::Array", b"arrow::Buffer", b"arrow_array"
-"""The names of capsules."""
+_CAPSULE_NAMES = b"arrow::Array", b"arrow::Buffer", b"arrow_array"
+_OF_ARRAY, _OF_BUFFER, _OF_EXPORT = _CAPSULE_NAMES
 _PADDING = 64
 _MOST_EXPORT_WORDS = 128
 _CAPSULE: type = type(datetime.datetime_CAPI)
@@ -148,11 +148,7 @@ class ArrowAdapter(ColumnarAdapter):
         )
 
     def _parts(self, array: Any, memory: Memory) -> Iterable[Iterable[Allocation]]:
-        if type(array) is _CAPSULE and capsule_name(array) not in (
-            _OF_ARRAY,
-            _OF_BUFFER,
-            _OF_EXPORT,
-        ):
+        if type(array) is _CAPSULE and capsule_name(array) not in _CAPSULE_NAMES:
             return ()
         if (layout := _checked_layout(self.library)) is None:
             raise UnreadableError
@@ -282,7 +278,7 @@ class _Reader:
         if kind == "Region":
             return [shown._replace(ownership="file")]
         if kind in ("NumPyBuffer", "PyForeignBuffer", "PyBuffer"):
-            lender = self._word(own_fields + WORD * (kind == "PyBuffer"))
+            lender = self._word(own_fields + WORD if kind == "PyBuffer" else own_fields)
             if lender:
                 return [self._memory.lent_by(lender, address, shown)]
         if kind == "ImportedBuffer" and (kept := self._memory.exported(self._word(own_fields))):
@@ -352,9 +348,8 @@ def _read_export(pyarrow: Any, export: Export, memory: Memory) -> Iterable[Alloc
     if layout := _checked_layout(pyarrow):
         release, offset = _export_layout(pyarrow)
         if export.release == release:
-            return _Reader(layout, memory, memory).array_data(
-                *memory(export.private_data + offset, 1)
-            )
+            [data] = memory(export.private_data + offset, 1)
+            return _Reader(layout, memory, memory).array_data(data)
     return ()
 
 

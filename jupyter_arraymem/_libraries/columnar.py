@@ -13,13 +13,12 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from .._heap import static
-from .._heap.boundary import module_dict
+from .._heap.boundary import in_module
 from .._model.block import HOST, Allocation, CountedReference
 from .._model.lazy import lazy
 from .._model.sizes import SMALL
 from .._process.mappings import Mappings
-from .._process.memory import OBJECT_HEADER, WORD, Guarded, UnreadableError, Words
-from .adapter import Adapter
+from .._process.memory import OBJECT_HEADER, WORD, Guarded, UnreadableError, Words, c_api
 from .internal_parts import BlindSpots, BulkReader
 from .numpy import NumpyAdapter
 
@@ -64,7 +63,7 @@ EXPORT_READERS: dict[str, Callable[[Any, Export, "Memory"], Iterable[Allocation]
 """By module. Each takes that module, and lists what an export keeps if the module made it."""
 
 
-class ColumnarAdapter(Adapter, BulkReader, BlindSpots):
+class ColumnarAdapter(BulkReader, BlindSpots):
     """This adapter reads a library's columns, and takes its public figure where it cannot."""
 
     title = ""
@@ -74,9 +73,6 @@ class ColumnarAdapter(Adapter, BulkReader, BlindSpots):
         self._unread: set[int] = set()
         """The addresses of the arrays that could not be read in full when last asked."""
         self._in_time: Callable[[], bool] = lambda: True
-
-    def allocations(self, array: Any) -> Iterable[Allocation]:
-        return next(iter(self.allocations_of([array])))
 
     def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
         with Memory() as memory:
@@ -208,12 +204,8 @@ def allocation(address: int, nbytes: int, element: ElementType) -> Allocation:
     return Allocation((address, nbytes, name), HOST, address, nbytes, (nbytes // size,), name)
 
 
-capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
-    ("PyCapsule_GetName", ctypes.pythonapi)
-)
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
+capsule_name = c_api("PyCapsule_GetName", ctypes.c_char_p, ctypes.py_object)
+_capsule_pointer = c_api("PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
 
 
 def in_capsule(capsule: object, name: bytes) -> int:
@@ -226,7 +218,7 @@ def _as_borrowed(found: Allocation) -> Allocation:
 
 
 def _ndarray() -> Any:
-    return module_dict(sys.modules.get("numpy")).get("ndarray")
+    return in_module("numpy", "ndarray")
 
 
 def _is_ndarray(value: object) -> bool:

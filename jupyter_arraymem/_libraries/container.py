@@ -19,7 +19,7 @@ class Container:
     """This speaks for one class and those that derive from it. It may run no code of the user's."""
 
     cost = 0
-    """Above 0, a path goes through it only if there is no other way."""
+    """Above 0, a path goes through it only if there is no other route."""
     gives_its_own_objects = True
     """Whether its public steps evaluate to what it stores, and not to a wrapper or a copy."""
     is_transparent = False

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from .._heap import static
-from .._model.block import Allocation, FreeMemory, Level, Levels, Usage
+from .._model.block import Allocation, FreeMemory, Level, Levels, Ownership, Usage
 from .._process.memory import OBJECT_HEADER, WORD, Guarded
 from . import nvidia, threads
 from .adapter import Adapter, Remedies
@@ -49,19 +49,10 @@ class CupyAdapter(Adapter, DeviceAllocator, Remedies):
         if static.is_a(memory, kinds.PooledMemory):
             self._pooled_devices.add(memory.device_id)
         owned = static.is_a(memory, kinds.PooledMemory) or static.is_a(memory, kinds.Memory)
-        return [
-            Allocation(
-                (id(memory), start, size),
-                f"cuda:{memory.device_id}",
-                start,
-                size,
-                shape,
-                dtype,
-                "owned" if owned else "borrowed",
-                fit,
-                holds_lender=_is_lent(memory),
-            )
-        ]
+        key, device = (id(memory), start, size), f"cuda:{memory.device_id}"
+        ownership: Ownership = "owned" if owned else "borrowed"
+        is_lent = _is_lent(memory)
+        return [Allocation(key, device, start, size, shape, dtype, ownership, fit, is_lent)]
 
     def rewrites(self, array: Any) -> Iterable[Rewrite]:
         if type(array) is self.library.ndarray and 2 * array.nbytes < _extent(array.data.mem)[1]:
@@ -134,14 +125,9 @@ def _dlpack_extent(holder: object, data: int) -> tuple[int, int] | None:
                     struct.unpack(f"{rank}q", memory.read(address, WORD * rank))
                     for address in (shape_at, strides_at)
                 )
-                first, items = _reach(shape, strides if strides_at else None)
+                first, items = 0, math.prod(shape)
+                if strides_at:  # They count items, and not bytes.
+                    bounds = Window(None, 0, shape, strides, itemsize=1).bounds
+                    first, items = bounds.start, bounds.stop - bounds.start
                 return data + offset + first * bits * lanes // 8, -(-items * bits * lanes // 8)
     return None
-
-
-def _reach(shape: tuple[int, ...], strides: tuple[int, ...] | None) -> tuple[int, int]:
-    """The position of the lowest item, and how many lie from there to the highest."""
-    if strides is None or 0 in shape:
-        return 0, math.prod(shape)
-    steps = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
-    return sum(min(step, 0) for step in steps), sum(map(abs, steps)) + 1

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from collections.abc import Container as Addresses
 from itertools import chain
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from .._heap import static
 from .._heap.steps import PublicStep
@@ -17,7 +17,6 @@ from .container import ORDINARY, Container
 from .edits import Call, Rewrite, Slot
 from .internal_parts import BlindSpots, Compiler, DeviceAllocator
 
-_P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from .._heap.atomic import Action
 from .._heap.capture import Items
 from .._heap.deadline import Deadline
-from .._model.block import FreeMemory, Level, Levels, Usage
+from .._model.block import Allocation, FreeMemory, Level, Levels, Usage
 from .._model.blocks import Owners
 from .._model.records import Program
-from .adapter import Allocator
+from .adapter import Adapter, Allocator
 
 
 class BulkRead(NamedTuple):
@@ -25,8 +25,12 @@ class BulkRead(NamedTuple):
     """Those of them that the question wants held."""
 
 
-class BulkReader:
-    """This part reads many arrays at once, in step with the capture."""
+class BulkReader(Adapter):
+    """This adapter reads many arrays at once, in step with the capture."""
+
+    def allocations(self, array: Any) -> Iterable[Allocation]:
+        """Reads one array as it does many. A subclass overrides this, or else `allocations_of`."""
+        return next(iter(self.allocations_of([array])))
 
     def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> BulkRead | None:
         """Is called first. It may return what to do at the instant of the capture."""
@@ -46,11 +50,11 @@ class BulkReader:
         """Returns those that have nothing but one hidden edge, where each leads, and the others."""
         return [], [], arrays
 
-    def referents_of(self: Any, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
+    def referents_of(self, arrays: list[Any]) -> Iterable[tuple[Any, list[object]]]:
         """Yields the arrays that may have hidden edges, each with where they lead."""
         return [(array, self.hidden_referents([array])) for array in arrays]
 
-    def references_of(self: Any, arrays: list[Any], counts: list[int]) -> Iterable[int | None]:
+    def references_of(self, arrays: list[Any], counts: list[int]) -> Iterable[int | None]:
         """Yields `NativeReferences.references` for each array."""
         return map(self.references, arrays, counts)
 

@@ -41,17 +41,9 @@ class MxnetAdapter(Adapter):
         kind, index = self._ask("MXNDArrayGetContext", handle, ctypes.c_int, ctypes.c_int)
         on_gpu = self.library.Context.devtype2str[kind] == "gpu"
         [address] = self._ask("MXNDArrayGetData", handle, ctypes.c_void_p)
-        return [
-            Allocation(
-                (handle.value, address, shape),
-                f"cuda:{index}" if on_gpu else HOST,
-                address,
-                math.prod(shape) * dtype.itemsize,
-                shape,
-                str(dtype),
-                "unsure",
-            )
-        ]
+        key, device = (handle.value, address, shape), f"cuda:{index}" if on_gpu else HOST
+        nbytes = math.prod(shape) * dtype.itemsize
+        return [Allocation(key, device, address, nbytes, shape, str(dtype), "unsure")]
 
     def _ask(self, function: str, handle: Any, *types: Any) -> list[Any]:
         """Call the C API, which runs none of a subclass's code, and return its outputs."""

@@ -18,7 +18,7 @@ from .._model.block import HOST, Allocation
 from .._model.blocks import ArrayKind, Owners
 from .._model.lazy import lazy
 from .._model.sizes import SMALL
-from .adapter import Adapter, Remedies
+from .adapter import Remedies
 from .edits import Rewrite, array_copy, no_copy
 from .internal_parts import BlindSpots, BulkRead, BulkReader, ErrorWords
 from .windows import Window
@@ -29,7 +29,7 @@ _DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
 """The offset of each in its object. Compiled users of NumPy have it built in, so it cannot move."""
 
 
-class NumpyAdapter(Adapter, Remedies, BulkReader, BlindSpots):
+class NumpyAdapter(BulkReader, Remedies, BlindSpots):
     """This adapter reads ndarrays, their views, and the objects that they hold."""
 
     name = "numpy"
@@ -71,7 +71,9 @@ class NumpyAdapter(Adapter, Remedies, BulkReader, BlindSpots):
             return ()  # A view: its edge leads to the memory.
         plain = self._plain(array)
         start, nbytes = _extent(plain)
-        found = _allocation(id(array), start, nbytes, plain.shape, plain.dtype)
+        shape, dtype = plain.shape, _dtype_name(plain.dtype)
+        # A weak reference would be a better key, but it makes the user's `resize` raise.
+        found = Allocation((id(array), start, shape, dtype), HOST, start, nbytes, shape, dtype)
         if not self._field(array, "flags").owndata:
             found = self._borrowed(found, base)
         return [found] if found.nbytes else ()
@@ -115,9 +117,8 @@ class NumpyAdapter(Adapter, Remedies, BulkReader, BlindSpots):
 
     def is_opaque(self, cls: type) -> bool:
         """`nditer` lets go of its arrays before it says so, which makes them unsafe to ask for."""
-        return static.derives(cls, self.library.nditer) or static.derives(
-            cls, self.library.broadcast
-        )
+        numpy = self.library
+        return static.derives(cls, numpy.nditer) or static.derives(cls, numpy.broadcast)
 
     def rewrites(self, array: Any) -> Iterator[Rewrite]:
         if not self._is_array(array) or self._field(array, "dtype").hasobject:
@@ -181,12 +182,8 @@ class NumpyAdapter(Adapter, Remedies, BulkReader, BlindSpots):
             return view._replace(ownership="file")
         if type(lender) is bytes or type(lender) is bytearray:
             start, nbytes = _extent(self.library.frombuffer(lender, "u1"))
-            return view._replace(
-                address=start,
-                nbytes=nbytes,
-                fit=view.nbytes / max(nbytes, 1),
-                lender_id=id(lender),
-            )
+            fit = view.nbytes / max(nbytes, 1)
+            return view._replace(address=start, nbytes=nbytes, fit=fit, lender_id=id(lender))
         from_dlpack = static.type_name(lender) == "PyCapsule" and "dltensor" in repr(lender)
         lender_id = None if lender is None else id(lender)
         return view._replace(ownership="borrowed", holds_lender=from_dlpack, lender_id=lender_id)
@@ -238,14 +235,6 @@ def window(array: Any) -> Window:
         owner = base
     address = array.__array_interface__["data"][0]
     return Window(owner, address, array.shape, array.strides, array.itemsize)
-
-
-def _allocation(
-    address: int, start: int, nbytes: int, shape: tuple[int, ...], dtype: Any
-) -> Allocation:
-    # A weak reference would be a better key, but it makes the user's `resize` raise.
-    name = _dtype_name(dtype)
-    return Allocation((address, start, shape, name), HOST, start, nbytes, shape, name)
 
 
 def _object_fields(step: str, array: Any) -> Iterator[tuple[str, Any]]:

@@ -37,7 +37,7 @@ class _Gpu(NamedTuple):
 
 
 def read(ordinals: Iterable[int]) -> dict[int, GpuMemory]:
-    """By CUDA ordinal. A GPU is left out unless CUDA is running and says which one it is."""
+    """Reads GPUs by CUDA ordinal. One is left out unless CUDA is running and identifies it."""
     wanted = list(ordinals)
     cuda = _loaded_cuda() if wanted else None
     gpus = {n: gpu for n in wanted if cuda is not None and (gpu := _identify(cuda, n))}

@@ -5,11 +5,10 @@ import sys
 from collections.abc import Iterable
 
 from .._heap import static
+from .._process.memory import c_api
 
 _DEALLOCATOR = 52
-_slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)(
-    ("PyType_GetSlot", ctypes.pythonapi)
-)
+_slot = c_api("PyType_GetSlot", ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)
 _OF_PYTHON_CLASSES = _slot(id(type("Plain", (), {})), _DEALLOCATOR)
 _HANDLES = frozenset({"c_void_p", "_Pointer", "Connection", "StringIO"})
 """Those of Python's own classes that stand for memory elsewhere."""
@@ -17,12 +16,8 @@ _HANDLES = frozenset({"c_void_p", "_Pointer", "Connection", "StringIO"})
 
 def is_opaque(cls: type, known_packages: Iterable[str]) -> bool:
     """A class that needs a deallocator of its own has more than Python's references to let go."""
-    for base in static.bases(cls):
-        if _slot(id(base), _DEALLOCATOR) != _OF_PYTHON_CLASSES:
-            break
-    else:
-        return False
-    if base is object:
+    compiled = (b for b in static.bases(cls) if _slot(id(b), _DEALLOCATOR) != _OF_PYTHON_CLASSES)
+    if (base := next(compiled, object)) is object:
         return False
     # Bindings give all their classes one compiled base, and Rust's may say they are `builtins`.
     package = static.module_name(base).partition(".")[0]

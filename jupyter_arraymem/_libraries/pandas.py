@@ -42,9 +42,8 @@ class Series(Container):
 
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
         if (manager := _manager(parent)) is not None:
-            yield from (
-                PublicStep(".values", block.values, is_last=True) for block in manager.blocks
-            )
+            for block in manager.blocks:
+                yield PublicStep(".values", block.values, is_last=True)
             yield PublicStep(".index", manager.axes[0], is_last=True)
 
     def is_private(self, name: str) -> bool:
@@ -94,10 +93,7 @@ class DataFrame(Series):
             for label in labels:
                 if text := literal(label):
                     yield f"[{text}]", values
-                if (
-                    type(label) is str
-                    and static.class_attribute(type(parent), label) is static.MISSING
-                ):
+                if type(label) is str and static.lacks(parent, label):
                     yield f".{label}", values
 
     def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
@@ -117,9 +113,7 @@ def _arrays_in(column: Any) -> list[Any]:
     ndarray, found = sys.modules["numpy"].ndarray, [column]
     if _is_pandas(column):
         backed = dict(Inner().steps(column)).get("._ndarray")
-        found = (
-            [attribute(column, "_data"), attribute(column, "_mask")] if backed is None else [backed]
-        )
+        found = [attribute(column, n) for n in ("_data", "_mask")] if backed is None else [backed]
     return found if all(type(a) is ndarray and not a.dtype.hasobject for a in found) else []
 
 
@@ -144,7 +138,7 @@ def _blocks(table: Any) -> Iterator[tuple[list[object], object]]:
             yield [labels[position] for position in block.mgr_locs], block.values
 
 
-def _step_to(labels: "list[object] | tuple[object]") -> str:
+def _step_to(labels: list[object]) -> str:
     texts = list(map(literal, labels[:_MOST_NAMED]))
     if None in texts or not texts:
         return f".<{len(labels)} columns>"

@@ -185,9 +185,8 @@ class _Reader:
         """Each child is an export too, with references of its own."""
         address, table = self._memory(export.private_data + 2 * WORD, 2)
         yield from self._array(address, table, (), set())
-        for child in filter(
-            None, [*self._memory(export.children, export.n_children), export.dictionary]
-        ):
+        children = self._memory(export.children, export.n_children)
+        for child in filter(None, [*children, export.dictionary]):
             yield from self.export(Export.at(self._memory, child))
 
     def _array(
@@ -354,9 +353,8 @@ def _sizes(reader: _Reader, slot: int) -> list[int]:
 def _release(series: Any, memory: Memory) -> int:
     capsule, export = series.__arrow_c_stream__(None), Export()
     stream = in_capsule(capsule, b"arrow_array_stream")
-    get_next = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(
-        memory(stream, 2)[1]
-    )
+    _, function = memory(stream, 2)
+    get_next = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(function)
     try:
         get_next(stream, ctypes.addressof(export))
         return int(export.release)

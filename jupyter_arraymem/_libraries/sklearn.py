@@ -16,7 +16,6 @@ from .._heap import static
 from .._heap.paths import tracked
 from .._model.block import HOST, Allocation
 from .._process.memory import WORD, Guarded
-from .adapter import Adapter
 from .internal_parts import BulkReader
 
 _SLICE_SIZE = 26 * WORD
@@ -28,7 +27,7 @@ _CLASS, _SLICES, _START, _LENGTH = 1, 7, 8, 10
 """The offsets in a memoryview object of Cython 3, in words."""
 
 
-class SklearnAdapter(Adapter, BulkReader):
+class SklearnAdapter(BulkReader):
     """This adapter reads trees, and the typed memoryviews in scikit-learn's compiled objects."""
 
     name = "sklearn"
@@ -37,16 +36,13 @@ class SklearnAdapter(Adapter, BulkReader):
 
     def __init__(self) -> None:
         self._views: dict[int, Any] = {}
-        """The memoryviews that the running analysis has met, by address."""
+        """The memoryviews that the running scan has met, by address."""
 
     def handles(self, cls: type) -> bool:
         return _tree_class(cls) is not None or self.is_part(cls) or _has_room_for_a_slice(cls)
 
     def is_part(self, cls: type) -> bool:
         return _is_memoryview(cls)
-
-    def allocations(self, array: Any) -> Iterable[Allocation]:
-        return next(iter(self.allocations_of([array])))
 
     def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
         bases = {id(cls): _tree_class(cls) for cls in static.classes_of(arrays)}

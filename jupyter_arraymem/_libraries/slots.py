@@ -23,20 +23,22 @@ def slots(holder: Any, wanted: Container[int]) -> Iterator[Slot]:
         yield from (Slot(s, child, is_frozen=True) for s, child in fields if id(child) in wanted)
         return
     if _is_plain_to_set(holder, "item"):
-        can_delete = static.is_a(holder, dict) and _lacks(holder, "__missing__")
+        can_delete = static.is_a(holder, dict) and static.lacks(holder, "__missing__")
         yield from (Slot(*item, can_delete) for item in steps.stored_items(holder, wanted))
     if static.is_a(holder, SimpleNamespace) or _is_plain_to_set(holder, "attr"):
-        yield from attributes(holder, wanted, has_a_fallback=not _lacks(holder, "__getattr__"))
+        yield from attributes(
+            holder, wanted, has_a_fallback=not static.lacks(holder, "__getattr__")
+        )
 
 
 def attributes(holder: Any, wanted: Container[int], *, has_a_fallback: bool) -> Iterator[Slot]:
     """Yields the stored attributes of an object on which assignment does just that."""
     # Without the attribute, a dataclass could not even be shown.
-    can_delete = _lacks(holder, "__dataclass_fields__") and not has_a_fallback
+    can_delete = static.lacks(holder, "__dataclass_fields__") and not has_a_fallback
     for step, child in steps.stored_attributes(holder):
         if id(child) in wanted:
             beneath = type(_of_the_class(holder, step[1:]))
-            is_bare = beneath is MemberDescriptorType or _lacks(holder, step[1:])
+            is_bare = beneath is MemberDescriptorType or static.lacks(holder, step[1:])
             # A cached property is meant to be deleted: it is computed again.
             yield Slot(step, child, (can_delete and is_bare) or beneath is cached_property)
 
@@ -84,7 +86,7 @@ def _frozen_fields(holder: Any) -> dict[str, object]:
     is_generated = _file_of(_of_the_class(holder, "__init__")) == "<string>"
     is_generated &= static.class_attribute(type(type(holder)), "__call__") is vars(type)["__call__"]
     is_all = stored.keys() == {f".{field.name}" for field in declared if field.init}
-    return stored if is_generated and is_all and _lacks(holder, "__post_init__") else {}
+    return stored if is_generated and is_all and static.lacks(holder, "__post_init__") else {}
 
 
 def _is_a_frozen_dataclass(holder: object) -> bool:
@@ -104,7 +106,3 @@ def _file_of(function: Any) -> str | None:
 
 def _of_the_class(holder: object, name: str) -> Any:
     return static.class_attribute(type(holder), name)
-
-
-def _lacks(holder: object, name: str) -> bool:
-    return _of_the_class(holder, name) is static.MISSING

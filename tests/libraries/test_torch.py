@@ -24,7 +24,7 @@ def test_a_displayed_slice_keeps_its_storage(shell):
 
 
 def test_a_storage_that_another_thread_drops_midway_ends_nothing(shell, unhurried, monkeypatch):
-    keys_of = TorchAdapter._keys_of
+    keys_of = TorchAdapter.keys_of
 
     def then_replace(adapter, arrays):
         keys = keys_of(adapter, arrays)
@@ -32,12 +32,12 @@ def test_a_storage_that_another_thread_drops_midway_ends_nothing(shell, unhurrie
         return keys
 
     shell.run("w = torch.ones(5)")
-    monkeypatch.setattr(TorchAdapter, "_keys_of", then_replace)
+    monkeypatch.setattr(TorchAdapter, "keys_of", then_replace)
     shell.run("w.data = torch.ones(6)")
     # Before 2.10 the counts are read in two steps, so a change between them leaves a doubt.
     doubt = ["<native>"] * TorchAdapter()._tensors.reading_changes_counts
     assert shell.buffer(7)["roots"] in (["w"], ["w", *doubt])
-    monkeypatch.setattr(TorchAdapter, "_keys_of", keys_of)
+    monkeypatch.setattr(TorchAdapter, "keys_of", keys_of)
     assert shell.buffer(7)["roots"] == ["w"]
 
 

@@ -14,20 +14,17 @@ from ..._model.block import Allocation, Level, Levels, Usage
 from ..._model.errors import log_failure
 from ..._model.records import Program
 from .. import threads
-from ..adapter import Adapter, Autograd, Remedies
-from ..adapter import Census as Census
+from ..adapter import Autograd, Remedies
 from ..container import Transparent
 from ..edits import Rewrite
 from ..internal_parts import (
     ANY_ACCELERATOR,
     BlindSpots,
     BulkReader,
-    Clearing,
     Compiler,
     DeferredReading,
     DeviceAllocator,
     ErrorWords,
-    Liveness,
 )
 from . import compiler, internals
 from .compiler import Programs, program_name
@@ -53,7 +50,7 @@ class _Layout(NamedTuple):
     is_padded: bool
 
 
-class JaxAdapter(Adapter, DeviceAllocator, Compiler, Autograd, Remedies, BulkReader, BlindSpots):
+class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, BlindSpots):
     """This adapter reads the arrays, allocators and compiled programs of JAX."""
 
     name = "jax"
@@ -68,6 +65,12 @@ class JaxAdapter(Adapter, DeviceAllocator, Compiler, Autograd, Remedies, BulkRea
         signature="RESOURCE_EXHAUSTED",
         false_alarms=r"memory space [vs]mem|Shared memory size limit",  # Of one GPU kernel.
     )
+
+    is_compiled_function = staticmethod(internals.is_jitted_function)
+    is_opaque = staticmethod(internals.is_staged)
+    is_weak_cache = staticmethod(internals.is_weak_cache)
+    strong_caches = staticmethod(internals.argument_memos)
+    clearings = staticmethod(compiler.stale_traces)
 
     def __init__(self) -> None:
         self._layouts: dict[tuple[int, int], _Layout] = {}
@@ -179,9 +182,8 @@ class JaxAdapter(Adapter, DeviceAllocator, Compiler, Autograd, Remedies, BulkRea
             for name, device in _accelerators().items()
             if (has_answered := self._has_statistics.get(name)) is not False
         }
-        return (
-            DeferredReading(list(calls.values()), partial(_levels, list(calls))) if calls else None
-        )
+        levels = partial(_levels, list(calls))
+        return DeferredReading(list(calls.values()), levels) if calls else None
 
     def _statistics(self, device: Any) -> dict[str, Any] | None:
         try:
@@ -208,29 +210,13 @@ class JaxAdapter(Adapter, DeviceAllocator, Compiler, Autograd, Remedies, BulkRea
             setattr(array, internals.HOST_COPY, ())  # Its setter refuses None.
 
     def programs(self, deadline: Deadline) -> list[Program]:
-        live = [
-            each for client in internals.started_clients() for each in client.live_executables()
-        ]
+        clients = internals.started_clients()
+        live = [each for client in clients for each in client.live_executables()]
         return self._compiled.of(deadline.each(live, 1))
-
-    def is_compiled_function(self, cls: type) -> bool:
-        return internals.is_jitted_function(cls)
 
     def compilations(self, function: Any) -> tuple[str, int] | None:
         name = (static.instance_dict(function) or {}).get("__name__")
         return (program_name(name), internals.signatures(function)) if type(name) is str else None
-
-    def is_opaque(self, cls: type) -> bool:
-        return internals.is_staged(cls)
-
-    def is_weak_cache(self, cls: type) -> bool:
-        return internals.is_weak_cache(cls)
-
-    def strong_caches(self) -> list[object]:
-        return internals.argument_memos()
-
-    def clearings(self, liveness: Liveness) -> list[Clearing]:
-        return compiler.stale_traces(liveness)
 
     def names_tell_roles(self) -> bool:
         return True

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..._heap import static
 from ..._heap.referents import referents
@@ -18,19 +18,12 @@ from . import internals
 _MOST_IN_A_KEY = 20_000
 
 
-class _Facts(NamedTuple):
-    """This is what has been read from one compiled program."""
-
-    name: str
-    scratch: int | None
-
-
 class Programs:
     """This sums the live programs up by name, and reads each only once."""
 
     def __init__(self) -> None:
-        self._known: dict[bytes, _Facts] = {}
-        """By fingerprint. Reading a program copies its text and its constants."""
+        self._known: dict[bytes, tuple[str, int | None]] = {}
+        """Names and scratch, by fingerprint. Reading a program copies its text and constants."""
 
     def of(self, executables: Iterable[Any]) -> list[Program]:
         by_name: dict[str, list[int | None]] = defaultdict(list)
@@ -54,13 +47,13 @@ def program_name(function_name: str) -> str:
     return "<lambda>" if name == "_lambda" else name
 
 
-def _read(executable: Any) -> _Facts:
+def _read(executable: Any) -> tuple[str, int | None]:
     name, scratch = "<unnamed>", None
     with suppress(RuntimeError, IndexError):  # Some backends lack one or the other.
         name = program_name(re.sub(r"^(?:jit|pmap)_", "", executable.hlo_modules()[0].name))
     with suppress(RuntimeError):
         scratch = max(executable.get_compiled_memory_stats().temp_size_in_bytes, 0)
-    return _Facts(name, scratch)
+    return name, scratch
 
 
 def stale_traces(liveness: Liveness) -> list[Clearing]:

@@ -16,8 +16,6 @@ from ..._model.block import HOST, Allocation, Level, Levels, Usage
 from ..._model.lazy import lazy
 from ..._model.sizes import SMALL
 from ..._process.memory import Guarded
-from ..adapter import Adapter
-from ..adapter import NativeReferences as NativeReferences
 from ..container import Transparent
 from ..internal_parts import ANY_ACCELERATOR, BlindSpots, BulkReader, DeviceAllocator, ErrorWords
 from . import context
@@ -40,7 +38,7 @@ _WARNINGS = {
 }
 
 
-class TensorflowAdapter(Adapter, DeviceAllocator, BulkReader, BlindSpots):
+class TensorflowAdapter(BulkReader, DeviceAllocator, BlindSpots):
     """This adapter reads eager tensors and variables from their C++ structures."""
 
     name = "tensorflow"
@@ -65,9 +63,6 @@ class TensorflowAdapter(Adapter, DeviceAllocator, BulkReader, BlindSpots):
 
     def is_part(self, cls: type) -> bool:
         return static.is_builtin(cls) and static.qualified_name(cls) == _VIEW_BASE
-
-    def allocations(self, array: Any) -> Iterable[Allocation]:
-        return next(iter(self.allocations_of([array])))
 
     def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
         gpus = context.gpus()
@@ -110,7 +105,7 @@ class TensorflowAdapter(Adapter, DeviceAllocator, BulkReader, BlindSpots):
         }
 
     def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> None:
-        """A capture begins."""
+        """Forgets what the last capture has counted."""
         self._owners, self._unread = ReferenceCounts(), {}
 
     def unmeasured(self, arrays: list[Any]) -> str | None:
@@ -140,9 +135,8 @@ class TensorflowAdapter(Adapter, DeviceAllocator, BulkReader, BlindSpots):
         device = HOST
         if is_tensor and found.dtype != STRING:
             # A variable's handle is on the host, wherever its value is.
-            device = context.device_name(
-                array.device if found.variable else array.backing_device, gpus
-            )
+            full_name = array.device if found.variable else array.backing_device
+            device = context.device_name(full_name, gpus)
         buffer = _buffer(found, device)
         return self._of_variable(found, buffer) if found.variable and buffer.address else [buffer]
 
@@ -169,17 +163,9 @@ def _buffer(found: Contents, device: str) -> Allocation:
     key: Hashable = found.chain[-1].address, found.start, found.nbytes
     if has_address and not found.is_borrowed:  # A loan is made once, whatever shapes share it.
         key = key, found.shape, dtype
-    return Allocation(
-        key,
-        device,
-        found.start if has_address else None,
-        found.nbytes,
-        found.shape,
-        dtype,
-        "borrowed" if found.is_borrowed else "owned",
-        found.fit,
-        holds_lender=found.is_borrowed,
-    )
+    address = found.start if has_address else None
+    own = Allocation(key, device, address, found.nbytes, found.shape, dtype, fit=found.fit)
+    return own._replace(ownership="borrowed", holds_lender=True) if found.is_borrowed else own
 
 
 def _by_shape(tensor: Any, gpus: dict[str, str]) -> list[Allocation]:

@@ -13,7 +13,7 @@ from ..._model.block import Allocation, FreeMemory, Level, Levels, Usage
 from ..._model.lazy import lazy
 from ..._model.outcomes import IT
 from ..._model.parts import Role
-from ..adapter import Adapter, Autograd, Remedies
+from ..adapter import Autograd, Remedies
 from ..container import own_attributes
 from ..edits import Rewrite, no_copy, view_copy
 from ..internal_parts import BlindSpots, BulkRead, BulkReader, DeviceAllocator, ErrorWords
@@ -24,7 +24,7 @@ from .tensors import TensorEdge, Tensors
 _Reader = Callable[[slice], Iterable[Any]]
 
 
-class TorchAdapter(Adapter, DeviceAllocator, Autograd, Remedies, BulkReader, BlindSpots):
+class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots):
     """This adapter reads tensors, storages and autograd nodes, and the allocator of each device."""
 
     name = "torch"
@@ -53,9 +53,6 @@ class TorchAdapter(Adapter, DeviceAllocator, Autograd, Remedies, BulkReader, Bli
 
     def is_part(self, cls: type) -> bool:
         return static.derives(cls, self._tensors.storage_class)
-
-    def allocations(self, array: Any) -> Iterable[Allocation]:
-        return next(iter(self.allocations_of([array])))
 
     def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
         tensors = self._tensors
@@ -122,13 +119,12 @@ class TorchAdapter(Adapter, DeviceAllocator, Autograd, Remedies, BulkReader, Bli
             carried[".grad"] = gradient
             lost = f"the gradients of {IT}"
             yield Rewrite("gradients", lost, "", ".grad = None", [(array, gradient)])
+        assigned, kept = [(step, "") for step in carried], list(carried.values())
         for change in self._new_tensors(array, edges):
-            yield change._replace(
-                carried=[(step, "") for step in carried], keeps=list(carried.values())
-            )
+            yield change._replace(carried=assigned, keeps=kept)
 
     def _new_tensors(self, array: Any, edges: dict[str, object]) -> Iterator[Rewrite]:
-        """Yields the ways to a tensor with the same values. The one that frees more is later."""
+        """Yields rewrites to a tensor with the same values. The one that frees more is later."""
         with self._tensors.without_hooks():
             if array.layout is not self.library.strided or array.is_nested:
                 return
@@ -138,19 +134,17 @@ class TorchAdapter(Adapter, DeviceAllocator, Autograd, Remedies, BulkReader, Bli
                 copy = view_copy(".clone()", [self._tensors.window(array)])
                 if array.is_cpu and storage.is_shared():
                     copy = no_copy("other processes may share its memory")
-        if (record := edges.get(".grad_fn")) is not None:
+        if (node := edges.get(".grad_fn")) is not None:
             # A view cannot be detached in place.
             in_place = "" if "._base" in edges else ".detach_()"
             lost = f"the autograd graphs of {IT}"
-            yield (detach := Rewrite("detach", lost, ".detach()", in_place, [(array, record)]))
+            yield (detach := Rewrite("detach", lost, ".detach()", in_place, [(array, node)]))
             if copy and not copy.obstacle:
                 yield detach._replace(suffix=".detach().clone()", in_place="", windows=copy.windows)
+        elif copy and is_a_weight:
+            yield no_copy("it is a weight, and its optimizer would go on with the old one")
         elif copy:
-            yield (
-                no_copy("it is a weight, and its optimizer would go on with the old one")
-                if is_a_weight
-                else copy
-            )
+            yield copy
 
     def is_autograd_node(self, cls: type) -> bool:
         return graph.is_node(cls)

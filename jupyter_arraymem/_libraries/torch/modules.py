@@ -20,10 +20,9 @@ class Module(Container):
     """A module is shown by its parameters, buffers and submodules."""
 
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
-        own, cls = static.instance_dict(parent) or {}, type(parent)
+        own = static.instance_dict(parent) or {}
         for name, child in _members(parent):
-            is_free = is_name(name) and name not in own
-            if is_free and static.class_attribute(cls, name) is static.MISSING:
+            if is_name(name) and name not in own and static.lacks(parent, name):
                 yield PublicStep(f".{name}", child)
 
     def is_private(self, name: str) -> bool:

@@ -90,11 +90,7 @@ class Tensors:
     def bare_allocations(self, storage: Any) -> list[Allocation]:
         """Any tensor on the storage describes it better, and has the same key."""
         kind = self.storage_class
-        nbytes, device, is_own = (
-            kind.nbytes(storage),
-            kind.device.__get__(storage),
-            kind.resizable(storage),
-        )
+        nbytes, device = kind.nbytes(storage), kind.device.__get__(storage)
         # What only C++ holds is its tensors', or is a mapped checkpoint that they are slices of.
         if not nbytes or device.type == "meta" or id(storage) in self._only_in_cpp:
             return []
@@ -102,10 +98,8 @@ class Tensors:
         window = self._torch.empty(0, dtype=self._torch.uint8, device=device)
         address = self._address(window.set_(storage))
         [key], name = _keys([storage], [nbytes], [address]), self._device_name(device)
-        address = self._place(name, address)
-        return [
-            Allocation(key, name, address, nbytes, (nbytes,), "uint8", "unsure", -1.0, not is_own)
-        ]
+        address, is_lent = self._place(name, address), not kind.resizable(storage)
+        return [Allocation(key, name, address, nbytes, (nbytes,), "uint8", "unsure", -1.0, is_lent)]
 
     def edges(self, tensors: list[Any]) -> list[TensorEdge]:
         found = self._shared_storages(tensors)
@@ -189,9 +183,8 @@ class Tensors:
     def _dense_allocations(self, tensors: list[Any], storages: list[Any]) -> list[list[Allocation]]:
         kind, new = self.storage_class, tuple.__new__
         devices = list(map(kind.device.__get__, storages))
-        names = list(
-            map({device: self._device_name(device) for device in set(devices)}.__getitem__, devices)
-        )
+        name_of = {device: self._device_name(device) for device in set(devices)}
+        names = list(map(name_of.__getitem__, devices))
         addresses = _each(self._address, tensors)
         # Meta, fake and wrapper tensors claim bytes that they do not hold, in symbolic shapes even.
         if "meta:0" in names or not all(addresses):
@@ -207,7 +200,7 @@ class Tensors:
             ]
         are_views = map(is_not, map(self._getter("_base"), tensors), repeat(None))
         shapes = _each(self._getter("shape"), tensors)  # A nested tensor has no one shape.
-        looks = map(_look_of, shapes, map(self._getter("dtype"), tensors), sizes, are_views)
+        forms = map(_form_of, shapes, map(self._getter("dtype"), tensors), sizes, are_views)
         keys = _keys(storages, sizes, addresses)
         if not all(name.startswith(_WITH_ADDRESSES) for name in set(names)):
             addresses = list(map(self._place, names, addresses))
@@ -219,7 +212,7 @@ class Tensors:
                               (), ()))]
             if key[1] else []
             for key, name, address, (shape, dtype, fit), is_own
-            in zip(keys, names, addresses, looks, are_own, strict=True)
+            in zip(keys, names, addresses, forms, are_own, strict=True)
         ]  # fmt: skip
 
     def _place(self, device: str, pointer: int) -> int:
@@ -282,9 +275,9 @@ def _with_owners(counts: list[int], uses: Iterator[int], pin: int) -> list[int]:
 
 
 @lru_cache(maxsize=1024)
-def _look_of(shape: Any, dtype: Any, nbytes: int, is_view: bool) -> tuple[Any, str, float]:
+def _form_of(shape: Any, dtype: Any, nbytes: int, is_view: bool) -> tuple[Any, str, float]:
     """The shape, the dtype's name, and how well they fit a storage of that size."""
     sizes = (nbytes // dtype.itemsize,) if shape is None else tuple(shape)
     shown = math.prod(sizes) * dtype.itemsize
     fit = min(shown, nbytes) / max(shown, nbytes, 1)
-    return sizes, str(dtype).removeprefix("torch."), fit - is_view * _IS_A_VIEW
+    return sizes, str(dtype).removeprefix("torch."), fit - _IS_A_VIEW if is_view else fit
