@@ -16,7 +16,7 @@ class ShowHistory(Command[Notebook, tuple[History, bool]]):
 
     def run(self, context: Notebook) -> tuple[History, bool]:
         """Returns the history, and whether cells are being recorded."""
-        now = context.scanner().outline()  # It may correct the log.
+        now = context.scanner().analyze(lambda scan: scan.outline)  # It may correct the log.
         return context.tracker.log.history(now), context.settings.track
 
     def render(self, result: tuple[History, bool]) -> str:

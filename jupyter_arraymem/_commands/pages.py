@@ -49,12 +49,12 @@ def stored_page(snapshot: Snapshot, query: Query) -> Page:
 
 
 def blocks_shown(scan: Analysis, row: Row, narrowing: Filter) -> list[Block]:
-    """A view may hold one shard of a buffer, and not the others."""
-    roots, retainer_sets = scan.roots_named[row.root.name], scan.verdicts.held_by
-    every = scan.blocks_in(row.runs)
-    blocks = [
-        b for b in every if b.whole is None or any(root in retainer_sets[b] for root in roots)
-    ]
+    """Returns a row's blocks. A view may hold one shard of a buffer, and not the others."""
+    roots, held_by, blocks = scan.roots_named[row.root.name], scan.verdicts.held_by, list[Block]()
+    for run in row.runs:
+        blocks += (block for buffer in run.made for block in scan.blocks_of(buffer.id))
+        blocks += run.blocks.oldest_first()
+    blocks = [b for b in blocks if b.whole is None or any(root in held_by[b] for root in roots)]
     return [b for b in blocks if narrowing.wants(b.device)] if narrowing.devices else blocks
 
 

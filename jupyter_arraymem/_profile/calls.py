@@ -16,7 +16,7 @@ _MACHINERY = ("IPython.", "threading", "asyncio.", "selectors", f"{__name__.part
 
 
 def add_libraries_calls(host: Host) -> set[str]:
-    """Those that a cell is in. Returns the names of their roots."""
+    """Adds the libraries' calls that a cell is in. Returns the names of their roots."""
     return running.add_frames(host, stacks.running(partial(_libraries_frames, host)))
 
 
@@ -37,7 +37,7 @@ class Suspended:
         self._known = weakref.WeakSet[Any]()
 
     def search(self, host: Host, *, everywhere: bool) -> None:
-        """Otherwise only among the collector's young objects, which is quick."""
+        """Finds new ones: `everywhere`, or quickly among the collector's young objects."""
         for generation in (None,) if everywhere else (0, 1):
             for call in tracked(_FRAME_OF, generation=generation, by_class=True):
                 if (frame := _frame(call)) is not None and running.is_users(frame.f_globals, host):

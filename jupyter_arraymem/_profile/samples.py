@@ -31,7 +31,7 @@ _SHORTEST = 8
 def samples(
     scan: Scan, has_changed: Callable[[Location, int], bool], in_libraries: Container[str]
 ) -> dict[Location, Sample]:
-    """Parts are looked at only in the variables whose bytes have changed.
+    """Samples each variable, and the parts of those whose bytes have changed.
 
     The roots named `in_libraries` count only what no variable of the user's holds.
     """
@@ -69,9 +69,8 @@ class _Views:
 
     def is_one(self, node: int) -> bool:
         array = self._arrays.get(self._heap.holdings.graph.addresses[node])
-        return array is not None and any(
-            way.kind == "copy" for way in self._libraries.rewrites(array)
-        )
+        rewrites = [] if array is None else self._libraries.rewrites(array)
+        return any(rewrite.kind == "copy" for rewrite in rewrites)
 
     @lazy
     def _arrays(self) -> dict[int, object]:
@@ -86,7 +85,7 @@ def _last_below(ways: RetainerPaths, node: int) -> int:
 
 
 def _parts(ways: RetainerPaths, top: Location) -> Iterator[tuple[Location, int, Holding]]:
-    """The nearest first, each with its node."""
+    """Yields a variable's parts, the nearest first, each with its node."""
     spelled, below, columns = ways.paths.steps, ways.paths.below, _sum_up(ways)
     has_bytes = columns[0].get
     pending = [(top, head) for head in ways.paths.heads.values() if has_bytes(head)][:1]
@@ -112,7 +111,7 @@ def _sum_up(ways: RetainerPaths) -> tuple[dict[int, int], ...]:
     def totals(own: Mapping[int, int], whole: Container[int] = ()) -> dict[int, int]:
         """A node among `whole` has its own figure for all that is below it."""
         found = dict(own)
-        for node, children in reversed(paths.below.items()) if own else ():
+        for node, children in reversed(paths.below.items()):
             if node not in whole:
                 found[node] = found.get(node, 0) + sum(map(found.get, children, repeat(0)))
         return found
@@ -120,14 +119,14 @@ def _sum_up(ways: RetainerPaths) -> tuple[dict[int, int], ...]:
     def behind(*steps: str) -> dict[int, int]:
         nodes = compress(paths.steps, map(steps.__contains__, paths.steps.values()))
         own = {node: nbytes.get(node, 0) for node in nodes}
-        return totals(own, whole=own)
+        return totals(own, whole=own) if own else {}
 
     nbytes = totals(sizes)
     return nbytes, totals(counts), behind(GRAPH), behind(*_TO_A_BASE)
 
 
 def lengths(host: Host) -> Iterator[tuple[Location, Sample]]:
-    """Of those in variables, or one step below."""
+    """Samples the lengths of the collections in variables, or one step below."""
     for source in host.sources:
         if source.holder == "user":
             value = source.slots[0].value()
@@ -140,14 +139,13 @@ def lengths(host: Host) -> Iterator[tuple[Location, Sample]]:
 
 
 def _size_of_an_item(collection: Any, kind: Any) -> int:
-    """A rough one, to tell a list of losses from a list of texts."""
+    """Estimates it roughly, to tell a list of losses from a list of texts."""
     with suppress(RuntimeError, StopIteration):  # Another thread may be changing it.
         if kind is set:
             return _size(next(set.__iter__(collection)), 2)
-        newest = (
-            reversed(dict.values(collection)) if kind is dict else kind.__reversed__(collection)
-        )
-        return _size(next(newest), 2)
+        if kind is dict:
+            return _size(next(reversed(dict.values(collection))), 2)
+        return _size(next(kind.__reversed__(collection)), 2)
     return 0
 
 

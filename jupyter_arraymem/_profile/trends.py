@@ -15,7 +15,7 @@ from .._model.sizes import HUGE, LARGE, SIZEABLE
 from .._tracking.readings import Curves
 from .._views import watch as view
 
-FEWEST_LOOKS = 3
+FEWEST_SAMPLES = 3
 _RISES_IF_REPLACED = 4
 """A batch of varying length rises twice in a row often enough."""
 _MOSTLY = 0.8
@@ -38,14 +38,14 @@ class Trend(NamedTuple):
 class _Series:
     """A series is the samples of one location."""
 
-    last_look: int
+    last_at: int
     latest: Sample
     changes: list[tuple[int, Holding]] = field(default_factory=list)
-    """Each with the number of its look."""
-    looks: int = 0
+    """Each with the number of its sample."""
+    count: int = 0
     is_one_object: bool = True
     parts_known_at: int = 0
-    """The last look that saw its parts, or saw that they cannot have changed."""
+    """The last sample that had its parts, or showed that they cannot have changed."""
 
 
 class Trends:
@@ -59,32 +59,32 @@ class Trends:
         series = self._series.get(place)
         return series is None or series.latest.holding.nbytes != nbytes
 
-    def add(self, time: float, sights: Mapping[Location, Sample]) -> None:
-        look = len(self.times)
+    def add(self, time: float, samples: Mapping[Location, Sample]) -> None:
+        number = len(self.times)
         self.times.append(time)
-        for place, sample in sights.items():
-            series = self._series.setdefault(place, _Series(look, sample))
+        for place, sample in samples.items():
+            series = self._series.setdefault(place, _Series(number, sample))
             has_changed = not series.changes or series.latest.holding[:2] != sample.holding[:2]
-            if sample.has_parts or (not has_changed and series.parts_known_at == series.last_look):
-                series.parts_known_at = look
+            if sample.has_parts or (not has_changed and series.parts_known_at == series.last_at):
+                series.parts_known_at = number
             series.is_one_object &= sample.address == series.latest.address
             if has_changed:
-                series.changes.append((look, sample.holding))
+                series.changes.append((number, sample.holding))
                 series.latest = sample
-            series.last_look, series.looks = look, series.looks + 1
+            series.last_at, series.count = number, series.count + 1
 
     def largest_gain(self) -> tuple[str, int]:
-        """Of the variables that the last look saw, since the first."""
+        """Returns the variable of the last sample that has gained most since the first."""
         gains = (
-            (place.path, series.latest.holding.nbytes - first.nbytes * (number == 0))
+            (place.path, series.latest.holding.nbytes - (first.nbytes if number == 0 else 0))
             for place, series in self._series.items()
-            if series.last_look == len(self.times) - 1 and place == Location(place.path)
+            if series.last_at == len(self.times) - 1 and place == Location(place.path)
             for number, first in series.changes[:1]
         )
         return max(gains, key=itemgetter(1), default=("", 0))
 
     def growing(self, seconds: float) -> list[Trend]:
-        """The fastest first, of looks that went on so long. Each object is named once."""
+        """Returns the trends of so many seconds, fastest first. Each object is named once."""
         trends = (self._trend(place, series, seconds) for place, series in self._series.items())
         below: dict[Location | None, list[Trend]] = defaultdict(list)
         found = {trend.place: trend for trend in trends if trend is not None}
@@ -105,21 +105,21 @@ class Trends:
         while top.parent is not None:
             top = top.parent
         whole = self._series[top]
-        last_seen = self.times[whole.last_look if top is place else whole.parts_known_at]
+        last_seen = self.times[whole.last_at if top is place else whole.parts_known_at]
         life = min(last_seen, seconds) - self.times[start]
-        if whole.looks < _MOSTLY * (whole.last_look - whole.changes[0][0] + 1):
+        if whole.count < _MOSTLY * (whole.last_at - whole.changes[0][0] + 1):
             return None  # It belongs to one short call after another.
         # Such as the building of a model. What follows a long compilation is still growing.
         is_brief = 3 * span < seconds and gain < HUGE and self.times[end] < _MOSTLY * seconds
         if is_brief or 2 * span < life:
             return None
         has_fallen = series.latest.holding.nbytes < last.nbytes and 4 * span < 3 * life
-        looks = range(start, (series.last_look if has_fallen else end) + 1)
+        during = range(start, (series.last_at if has_fallen else end) + 1)
         numbers = [number for number, _ in series.changes]
-        sizes = [_size(series.changes[bisect_right(numbers, look) - 1]) for look in looks]
+        sizes = [_size(series.changes[bisect_right(numbers, n) - 1]) for n in during]
         piles_up = series.is_one_object and last.buffers > first.buffers
-        rises = FEWEST_LOOKS - 1 if piles_up else _RISES_IF_REPLACED
-        if not keeps_rising([self.times[look] for look in looks], sizes, rises):
+        rises = FEWEST_SAMPLES - 1 if piles_up else _RISES_IF_REPLACED
+        if not keeps_rising([self.times[n] for n in during], sizes, rises):
             return None
         return Trend(place, series.latest, gain, span, _kind(first, last, series.latest))
 
@@ -131,14 +131,16 @@ def keeps_rising(times: Sequence[float], sizes: Sequence[int], rises: int) -> bo
     span = times[-1] - times[0]
     if len(steps) >= rises and 2 * (steps[-1] - times[0]) > span:
         return True
+    if len(times) < 2 * _SLICES:
+        return False
     slices: dict[int, list[int]] = defaultdict(list)
-    for time, size in zip(times, sizes, strict=True) if len(times) >= 2 * _SLICES else ():
+    for time, size in zip(times, sizes, strict=True):
         slices[min(int((time - times[0]) / span * _SLICES), _SLICES - 1)].append(size)
     return len(slices) == _SLICES and all(a < b for a, b in pairwise(map(min, slices.values())))
 
 
 def _one_name_each(trends: Iterable[Trend]) -> list[Trend]:
-    """The plainest: a global's, or else that of the outermost call."""
+    """Keeps each object's plainest name: a global's, or else that of the outermost call."""
 
     def obscurity(trend: Trend) -> tuple[int, bool]:
         path = trend.place.path
@@ -179,7 +181,7 @@ def _size(change: tuple[int, Holding]) -> int:
 def other_rises(
     trends: Trends, growing: list[Trend], curves: Curves, seconds: float, garbage: Garbage | None
 ) -> Iterator[str]:
-    """`garbage` is the most that was seen at one time."""
+    """Words the rises that no growing array explains. `garbage` is the most seen at one time."""
     in_arrays = [trend for trend in growing if not trend.place.is_a_length]
     named = {trend.latest.address for trend in in_arrays}
     longer = [t for t in growing if t.place.is_a_length and t.latest.address not in named]

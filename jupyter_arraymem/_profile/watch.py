@@ -8,30 +8,29 @@ from time import perf_counter
 
 from .._analysis.retainer_sets import GARBAGE
 from .._hosts.host import Host
-from .._model.blocks import joined
 from .._model.errors import logged
 from .._model.growth import Garbage, Growing, Location, Sample, Watched
 from .._model.peaks import Peak
 from .._model.sizes import LARGE, SIZEABLE
 from .._process import gauges
-from .._scan.path_formatter import GARBAGE_ROOT
+from .._scan.path_formatter import UNSEEN_ROOTS
 from .._scan.scan import Scan
 from .._scan.scanner import Scanner
 from .._tracking.readings import Curves, RunningCell
 from .._views import watch as view
 from .calls import Suspended, add_libraries_calls
 from .samples import lengths, samples
-from .trends import FEWEST_LOOKS, Trend, Trends, other_rises
+from .trends import FEWEST_SAMPLES, Trend, Trends, other_rises
 
 _SHARE = 0.03
 _FREE_SECONDS = 0.05
-"""Without them, a short cell would get a single look."""
+"""Without them, a short cell would get a single sample."""
 _SOONEST = 0.03
 _BETWEEN_DRAWINGS = 0.5
 _LONG = 50_000
-"""A collection with so many items would make every look slow. Only its length is followed."""
-_SECONDS_FOR_GENERATORS, _SECONDS_FOR_THE_HEAP, _BYTES_FOR_A_LOOK = 3e-8, 1.5e-7, 40
-"""About what each search takes for each of Python's allocations, and the most that a look does."""
+"""A collection with so many items would make every sample slow. Only its length is followed."""
+_SECONDS_FOR_GENERATORS, _SECONDS_FOR_THE_HEAP, _BYTES_FOR_A_SCAN = 3e-8, 1.5e-7, 40
+"""About what each search takes for each of Python's allocations, and the most that a scan does."""
 
 
 class Watch:
@@ -47,14 +46,14 @@ class Watch:
         self._run, self._host, self._time_limit, self._draw = run, host, time_limit, draw
         self._started = perf_counter()
         self.curves, self._trends, self._suspended = Curves(), Trends(), Suspended()
-        self._look_due = _SOONEST
+        self._sample_due = _SOONEST
         self._drawing_due = self._search_due = self._spent = self._last_cost = 0.0
         self._in_libraries: set[str] = set()
         self._skipped: dict[int, str] = {}
         self._garbage: Garbage | None = None
         self._in_variables: list[int] = []
-        """The bytes of the variables' arrays at each look."""
-        self._rise_looked_into = 0
+        """The bytes of the variables' arrays at each sample."""
+        self._rise_scanned_for = 0
 
     @property
     def seconds(self) -> float:
@@ -67,44 +66,43 @@ class Watch:
             self._drawing_due = now + max(_BETWEEN_DRAWINGS, min(now / 100, 5))
             with logged("Drawing a watch"):
                 self._draw(self.curves, now)
-        return now >= self._look_due
+        return now >= self._sample_due
 
     def in_a_pause(self) -> None:
-        if (start := self.seconds) < self._look_due:
+        if (start := self.seconds) < self._sample_due:
             return
         try:
-            self._look()
+            self._sample()
             if self._spent + _foreseen(_SECONDS_FOR_THE_HEAP) < _FREE_SECONDS + _SHARE * start:
-                self._look_for_garbage(2 * self._rise_looked_into)
+                self._scan_for_garbage(2 * self._rise_scanned_for)
         finally:
             now = self.seconds
             self._last_cost = now - start
             self._spent += self._last_cost
             affordable = (self._spent - _FREE_SECONDS) / _SHARE
-            self._look_due = max(now + max(_SOONEST, now / 20), affordable)
+            self._sample_due = max(now + max(_SOONEST, now / 20), affordable)
 
     def outcome(self, peaks: tuple[Peak, ...]) -> Watched:
         with self._run.lock:
-            seconds, looks = self.seconds, len(self._trends.times)
-            last_inside, self._look_due = max(self._trends.times, default=0), inf
+            seconds, count = self.seconds, len(self._trends.times)
+            last_inside, self._sample_due = max(self._trends.times, default=0), inf
             self.curves.add(seconds, {peak.device: peak.after for peak in peaks})
-            if looks and self._last_cost < _FREE_SECONDS + _SHARE * seconds:
-                self._look()
-            self._look_for_garbage(self._rise_looked_into)
+            if count and self._last_cost < _FREE_SECONDS + _SHARE * seconds:
+                self._sample()
+            self._scan_for_garbage(self._rise_scanned_for)
         trends = [trend for trend in self._trends.growing(last_inside) if self._matters(trend)]
         growing = tuple(self._growing(trend) for trend in trends if not trend.place.is_a_length)
         notes = list(other_rises(self._trends, trends, self.curves, seconds, self._garbage))
-        notes += [view.skipped(self._skipped.values())] * bool(self._skipped)
-        # An import at the top of the cell may have had all the looks.
-        complete = looks >= FEWEST_LOOKS and 2 * last_inside > seconds
+        if self._skipped:
+            notes.append(view.skipped(self._skipped.values()))
+        # An import at the top of the cell may have had all the samples.
+        complete = count >= FEWEST_SAMPLES and 2 * last_inside > seconds
         if not complete:
-            were_dear = self._spent > _FREE_SECONDS
-            notes.append(
-                view.too_few_looks(looks, has_named_some=bool(growing), were_dear=were_dear)
-            )
-        return Watched(round(seconds, 3), looks, growing, complete, tuple(notes), peaks)
+            named, dear = bool(growing), self._spent > _FREE_SECONDS
+            notes.append(view.too_few_looks(count, has_named_some=named, were_dear=dear))
+        return Watched(round(seconds, 3), count, growing, complete, tuple(notes), peaks)
 
-    def _look(self) -> None:
+    def _sample(self) -> None:
         time, seen = self.seconds, dict[Location, Sample]()
 
         def host() -> Host:
@@ -117,24 +115,24 @@ class Watch:
             self._skipped = long | self._skipped
             return found
 
-        if _has_room_for_a_look():
-            question = partial(
-                samples, has_changed=self._trends.has_changed, in_libraries=self._in_libraries
-            )
-            with self._run.not_counted():
-                arrays = Scanner(host, self._time_limit).partial_scan(question, "notebook")
-            if arrays is not None:
-                self._trends.add(time, arrays | seen)
-                objects = {s.address: s for place, s in arrays.items() if place.parent is None}
-                self._in_variables.append(sum(each.holding.nbytes for each in objects.values()))
+        if not _has_room_for_a_scan():
+            return
+        has_changed, in_libraries = self._trends.has_changed, self._in_libraries
+        question = partial(samples, has_changed=has_changed, in_libraries=in_libraries)
+        with self._run.not_counted():
+            arrays = Scanner(host, self._time_limit).partial_scan(question, "notebook")
+        if arrays is not None:
+            self._trends.add(time, arrays | seen)
+            objects = {s.address: s for place, s in arrays.items() if place.parent is None}
+            self._in_variables.append(sum(each.holding.nbytes for each in objects.values()))
 
-    def _look_for_garbage(self, beyond: int) -> None:
-        """No variable leads to it, so the whole heap is looked at if memory has risen besides."""
+    def _scan_for_garbage(self, beyond: int) -> None:
+        """Scans the whole heap if memory has risen besides the variables, which lead to none."""
         rise = max((own[-1] - own[0] for own in self.curves.up_to_now.values()), default=0)
         first, *_, last = (self._in_variables or [0]) * 2
-        if (rise := rise - (last - first)) <= max(LARGE, beyond) or not _has_room_for_a_look():
+        if (rise := rise - (last - first)) <= max(LARGE, beyond) or not _has_room_for_a_scan():
             return
-        self._rise_looked_into = rise
+        self._rise_scanned_for = rise
         with self._run.not_counted():
             found = Scanner(self._host, self._time_limit).partial_scan(garbage, "heap")
         self._garbage = max(filter(None, [found, self._garbage]), default=None)
@@ -167,13 +165,12 @@ def _foreseen(per_allocation: float) -> float:
     return sys.getallocatedblocks() * per_allocation
 
 
-def _has_room_for_a_look() -> bool:
-    """It must never be what gets the kernel killed."""
-    return (room := gauges.room()) is None or room > _foreseen(_BYTES_FOR_A_LOOK)
+def _has_room_for_a_scan() -> bool:
+    """Tells whether one fits. It must never be what gets the kernel killed."""
+    return (room := gauges.room()) is None or room > _foreseen(_BYTES_FOR_A_SCAN)
 
 
 def garbage(scan: Scan) -> Garbage:
-    groups = scan.verdicts.groups
-    blocks = joined(own for held_by, own in groups.items() if held_by.holder == "garbage")
+    blocks = scan.blocks_held(lambda held_by: held_by.holder == "garbage")
     paths = scan.formatter.spell({GARBAGE: blocks.largest(1)} if blocks else {})
-    return Garbage(blocks.nbytes, next(iter(paths.values()), GARBAGE_ROOT))
+    return Garbage(blocks.nbytes, next(iter(paths.values()), UNSEEN_ROOTS[GARBAGE]))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
 from operator import attrgetter
 
 from .._analysis.outline import Listing
@@ -12,7 +11,7 @@ from .._model.blocks import Blocks
 from .._model.lazy import lazy
 from .._model.path import UNSPELLED
 from .._model.records import MAX_PATHS, Buffer
-from .._model.runs import Run, Runs
+from .._model.runs import Runs
 from .._model.snapshot import Snapshot, largest_first
 from .python_objects import PythonObjectSizes
 from .scan import Scan, roots_by_name
@@ -37,17 +36,14 @@ class Analysis(Scan):
         raise NotImplementedError
 
     def snapshot(self, narrowed: Snapshot | None = None) -> Snapshot:
-        """The whole report, or a narrowed outline, with every path."""
+        """Returns the whole report, or a narrowed outline, with every path."""
         chosen = narrowed or self.outline
         return replace(chosen, buffers=largest_first(self.with_paths(chosen.buffers)))
 
     def with_paths(self, buffers: Iterable[Buffer], limit: int = MAX_PATHS) -> list[Buffer]:
         chosen = list(buffers)
         paths = self.paths([(buffer, root) for buffer in chosen for root in buffer.roots[:limit]])
-        return [
-            buffer._replace(paths=tuple([paths[buffer.id, root] for root in buffer.roots[:limit]]))
-            for buffer in chosen
-        ]
+        return [b._replace(paths=tuple([paths[b.id, r] for r in b.roots[:limit]])) for b in chosen]
 
     def paths(self, wanted: Iterable[tuple[Buffer, str]]) -> dict[tuple[str, str], str]:
         """Returns the path to each buffer from a root, by the buffer's id and the root's name."""
@@ -74,15 +70,8 @@ class Analysis(Scan):
         block = self._by_id.get(buffer_id) or self.verdicts.blocks.row_with_id(buffer_id)
         return [block] if block else []
 
-    def blocks_in(self, runs: Iterable[Run]) -> list[Block]:
-        found: list[Block] = []
-        for run in runs:
-            found += chain.from_iterable(self.blocks_of(buffer.id) for buffer in run.made)
-            found += run.blocks.oldest_first()
-        return found
-
     def buffers_of(self, blocks: Iterable[Block]) -> Runs:
-        """Also those that a report leaves out as noise."""
+        """Returns the blocks as buffers, also those that a report leaves out as noise."""
         own = blocks if isinstance(blocks, Blocks) else Blocks(list(blocks))
         return self.listing(own).buffers(own)
 

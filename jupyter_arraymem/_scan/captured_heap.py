@@ -74,17 +74,8 @@ class CapturedHeap:
     def instances(self, is_wanted: Callable[[type], object]) -> list[Any]:
         return [each for group in self.others if is_wanted(type(group[0])) for each in group]
 
-    def instances_by_class(self) -> dict[int, list[Any]]:
-        """By the address of the class."""
-        found: dict[int, list[Any]] = {}
-        for group in self.others:
-            earlier = found.setdefault(id(type(group[0])), group)
-            if earlier is not group:  # Met in several rounds.
-                found[id(type(group[0]))] = earlier + group
-        return found
-
     def others_among(self, is_wanted: Callable[[int], object]) -> list[list[Any]]:
-        """Leaves out most classes that have no instance at a wanted node, and quickly."""
+        """Returns `others`, less most classes that have no instance at a wanted node. Is quick."""
         few = [group for group in self.others if len(group) <= _FEW_INSTANCES]
         nodes = self.find(map(id, chain.from_iterable(few)))
         classes = set(map(id, map(type, compress(chain.from_iterable(few), map(is_wanted, nodes)))))
@@ -102,9 +93,6 @@ class Modules:
         for name, part in others.items():
             if (attributes := static.instance_dict(part)) is not None:
                 self.namespaces[name] = attributes
-
-    def addresses(self) -> list[int]:
-        return list(map(id, chain(self.objects.values(), self.namespaces.values())))
 
     def users(self, host: Host) -> list[str]:
         """The names of the user's own modules."""
@@ -124,21 +112,17 @@ def boundary_of(host: Host, reach: Reach) -> set[int] | None:
     found = set(map(id, chain(boundary.modules_and_namespaces(), machinery, host.boundary())))
     found.update(host.skipped)
     if reach == "history":
-        variables = [
-            s.reading() for source in host.sources if source.holder == "user" for s in source.slots
-        ]
-        found.update(map(id, map(call, variables)))
+        variables = (source for source in host.sources if source.holder == "user")
+        found.update(id(slot.reading()()) for source in variables for slot in source.slots)
     return found
 
 
 def capture_heap(
     host: Host, modules: Modules, builder: GraphBuilder, subject: list[Any]
 ) -> CapturedHeap:
-    """`subject` is emptied: our reference to what is in it must not count as a holder."""
-    roots = [root_number(source.holder, n) for n, source in enumerate(host.sources)]
-    slots = [
-        (root, s) for root, source in zip(roots, host.sources, strict=True) for s in source.slots
-    ]
+    """Captures the heap. `subject` is emptied, since our reference must not count as a holder."""
+    sources = ((root_number(source.holder, n), source) for n, source in enumerate(host.sources))
+    slots = [(root, slot) for root, source in sources for slot in source.slots]
     readings = [slot.reading() for _, slot in slots] + [subject.pop] * len(subject)
     # The canary: one list that only the edges to it hold, and one that this frame holds too.
     held: list[object] = []
@@ -155,14 +139,15 @@ def capture_heap(
             graph.link(holder, [target])
     starts: dict[int, list[int]] = defaultdict(list)
     for (root, _), node in zip(slots, nodes, strict=False):
-        if node and (is_whole or graph.classes[node]):  # A wall has no class.
+        if node and (is_whole or graph.classes[node]):  # A node of the boundary has no class.
             starts[root].append(node)
     _take_out_slots(graph, host, [slot for _, slot in slots], nodes, builder)
     # Showing an error leaves garbage that refers to its frames, and only a whole capture sees that.
-    for node in () if is_whole else graph.held_unseen():
-        if graph.classes[node] == id(FrameType):
-            graph.external_refs[node] = 0
-    module_nodes = find(modules.addresses())
+    if not is_whole:
+        for node in graph.held_unseen():
+            if graph.classes[node] == id(FrameType):
+                graph.external_refs[node] = 0
+    module_nodes = find(map(id, chain(modules.objects.values(), modules.namespaces.values())))
     own_modules = find(modules.of_the_user(host) if is_whole else ())
     fixed = module_nodes + find(map(id, host.boundary()))
     near = [*chain.from_iterable(starts.values()), *own_modules]
@@ -191,7 +176,7 @@ def _with_classes(
     starts: Iterable[int],
     opened: set[int],
 ) -> Ints:
-    """The walls that `starts` can meet. Asking every class whose it is would take longer."""
+    """Returns the boundary that `starts` can meet. Asking every class whose it is takes longer."""
     found = array("i", set(known) - opened)
     if heap.classes:
         parents = graph.unsearched(found)
@@ -205,7 +190,7 @@ def _with_classes(
 def _take_out_slots(
     graph: Graph, host: Host, slots: list[RootSlot], nodes: Ints, builder: GraphBuilder
 ) -> None:
-    """A slot's reference is its root's, and not its container's."""
+    """Cuts the slots' edges: a slot's reference is its root's, and not its container's."""
     wanted: dict[int, Counter[int]] = defaultdict(Counter)
     for slot, node in zip(slots, nodes, strict=False):
         if node:
@@ -221,6 +206,7 @@ def _take_out_slots(
         graph.external_refs[node] = max(graph.external_refs[node], 0)
     # A running call holds a closure's variable through a cell.
     in_cells = {n for s, n in zip(slots, nodes, strict=False) if s.read and n and not s.references}
-    for node in graph.held_unseen() if in_cells else ():
-        if graph.classes[node] == id(CellType) and in_cells.intersection(graph.row(node)):
-            graph.external_refs[node] = 0
+    if in_cells:
+        for node in graph.held_unseen():
+            if graph.classes[node] == id(CellType) and in_cells.intersection(graph.row(node)):
+                graph.external_refs[node] = 0

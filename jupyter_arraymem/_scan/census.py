@@ -24,21 +24,24 @@ def list_arrays(
     for name in ledger.listed.keys() - libraries.adapters.keys():
         del ledger.listed[name]
         ledger.lists_have_changed = True
+
+    def describe_some(adapter: Adapter, listed: ListedArrays, arrays: Any, due: list[int]) -> None:
+        for batch in deadline.batches(due, 256):
+            found = allocations_of(libraries, adapter, [arrays[position] for position in batch])
+            for position, allocations in zip(batch, found, strict=True):
+                listed.describe(position, allocations)
+
     jobs = []
     for name, adapter in libraries.adapters.items():
         listed = ledger.listed.get(name) or ListedArrays(name)
-        arrays = libraries.ask(adapter, Census.census)
-        due = (
-            None
-            if arrays is None
-            else libraries.attempt(adapter, _update, ledger, listed, arrays, cell)
-        )
-        if due is None:
-            if ledger.listed.pop(name, None):
-                ledger.lists_have_changed = True
-            continue
-        ledger.listed[name] = listed
-        jobs.append((partial(_describe, libraries, adapter, listed, arrays, due, deadline), due))
+        arrays, due = libraries.ask(adapter, Census.census), None
+        if arrays is not None:
+            due = libraries.attempt(adapter, _update, ledger, listed, arrays, cell)
+        if due is not None:
+            ledger.listed[name] = listed
+            jobs.append((partial(describe_some, adapter, listed, arrays, due), due))
+        elif ledger.listed.pop(name, None):
+            ledger.lists_have_changed = True
 
     def describe() -> Spans:
         for job, due in jobs:
@@ -67,8 +70,9 @@ def relations(
                     break
         if relation is not None:
             yield relation, older, younger
-        for block in own if relation != "keeps" else ():
-            sharers[block].append(younger)
+        if relation != "keeps":
+            for block in own:
+                sharers[block].append(younger)
 
 
 def _update(ledger: Ledger, listed: ListedArrays, arrays: Any, cell: int | None) -> list[int]:
@@ -76,20 +80,6 @@ def _update(ledger: Ledger, listed: ListedArrays, arrays: Any, cell: int | None)
     due = listed.update(arrays, cell)
     ledger.lists_have_changed = had_changed or due is not None
     return due or []
-
-
-def _describe(
-    libraries: Libraries,
-    adapter: Adapter,
-    listed: ListedArrays,
-    arrays: Any,
-    positions: list[int],
-    deadline: Deadline,
-) -> None:
-    for batch in deadline.batches(positions, 256):
-        found = allocations_of(libraries, adapter, [arrays[position] for position in batch])
-        for position, allocations in zip(batch, found, strict=True):
-            listed.describe(position, allocations)
 
 
 def allocations_of(libraries: Libraries, adapter: Adapter, arrays: list[Any]) -> list[Any]:

@@ -57,20 +57,15 @@ class Claims:
         if adapter.name in self._ledger.listed:
             return
         if keys := self._libraries.ask(adapter, BulkReader.keys_of, arrays):
-            arrays = list(compress(arrays, self._recall(adapter, map(id, arrays), keys)))
+            # Blocks that are known in full need no describing.
+            known = self._ledger.unlisted[adapter.name].recall(keys)
+            self.claimants += compress(map(id, arrays), known)
+            self.claimed += filter(None, known)
+            arrays = list(compress(arrays, map(not_, known)))
         if arrays:
             found = census.allocations_of(self._libraries, adapter, arrays)
             addresses = chain.from_iterable(map(repeat, map(id, arrays), map(len, found)))
             self._add(adapter, zip(addresses, chain.from_iterable(found), strict=True))
-
-    def _recall(
-        self, adapter: Adapter, addresses: Iterable[int], keys: list[Hashable]
-    ) -> Iterable[bool]:
-        """Add the claims on blocks that are known in full. Returns which are left to describe."""
-        blocks = self._ledger.unlisted[adapter.name].recall(keys)
-        self.claimants += compress(addresses, blocks)
-        self.claimed += filter(None, blocks)
-        return map(not_, blocks)
 
     def _add(self, adapter: Adapter, described: Iterable[tuple[int, Allocation]]) -> None:
         table = self._ledger.unlisted[adapter.name]
@@ -119,9 +114,8 @@ class Claims:
 
     def as_columns(self) -> tuple[Ints, Blocks]:
         """For one call, once they are settled: each claim's node, and its block."""
-        claimed = Blocks(
-            self.claimed, compact(self.owners.rows), BlockTable(self._ledger.owners.known)
-        )
+        table = BlockTable(self._ledger.owners.known)
+        claimed = Blocks(self.claimed, compact(self.owners.rows), table)
         self.owners = self.owners._replace(rows=array("i"))
         self.owners.nodes[:0] = array("i", self.claimants)
         return self.owners.nodes, claimed
@@ -160,10 +154,7 @@ class Claims:
             references = zip(through, find(through[1:]), strict=False)
             if reference := next(((holder, node) for holder, node in references if node), None):
                 loans.setdefault(reference, (block, set()))[1].update(find(addresses))
-        return [
-            Loan(block, borrowers, lender=lender)
-            for (_, lender), (block, borrowers) in loans.items()
-        ]
+        return [Loan(block, nodes, lender=lender) for (_, lender), (block, nodes) in loans.items()]
 
     def _held_natively(self) -> Iterable[Block]:
         """The blocks behind a compiled object that has more references than the arrays explain."""
@@ -181,9 +172,8 @@ class Claims:
             listed, nodes = listed.only(bear), array("i", compress(nodes, bear))
             are_claims = list(compress(are_claims, bear))
         borrowers, kept = set[int](), set[int]()
-        for relation, older, younger in census.relations(
-            self._libraries, adapter, listed, self._deadline
-        ):
+        relations = census.relations(self._libraries, adapter, listed, self._deadline)
+        for relation, older, younger in relations:
             (kept if relation == "keeps" else borrowers).add(younger)
             if relation == "keeps" and nodes[older] and nodes[younger]:
                 self.cached.append((nodes[older], nodes[younger]))

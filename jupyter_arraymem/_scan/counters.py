@@ -65,12 +65,9 @@ def wait_for_releases(since: int) -> None:
 
 
 def of_the_devices(before: Allocators) -> Allocators:
-    """As far as they can be read on this thread."""
-    is_ours = threads.is_ours()
-    adapters = (
-        a for a in catalog.in_use(Allocator.usage) if not (is_ours and _is_untried(a, before))
-    )
-    answers = {adapter.name: _levels(adapter) for adapter in adapters}
+    """Reads the allocators, as far as they can be read on this thread."""
+    is_ours, adapters = threads.is_ours(), catalog.in_use(Allocator.usage)
+    answers = {a.name: _levels(a) for a in adapters if not (is_ours and _is_untried(a, before))}
     still_in_use = {name: levels for name, levels in before.levels.items() if name in answers}
     return Allocators(still_in_use).updated(answers)
 

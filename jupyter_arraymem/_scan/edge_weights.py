@@ -31,7 +31,11 @@ class EdgeWeights:
 
     def cost(self, node: int) -> int:
         if (address := self._graph.classes[node]) not in self._costs:
-            self._costs[address] = self._cost_of(self.class_of(node))
+            cls = self.class_of(node)
+            if cls is not None and self._libraries.is_autograd_node(cls):
+                self._costs[address] = _GRAPH_COST
+            else:
+                self._costs[address] = 0 if cls is None else self._libraries.container_of(cls).cost
         return self._costs[address]
 
     def private(self, node: int) -> Container[int]:
@@ -46,17 +50,10 @@ class EdgeWeights:
         return self._private[node]
 
     def class_of(self, node: int) -> type | None:
-        """None for Python's plain classes."""
+        """Returns a node's class, or None for Python's plain ones."""
         address = self._graph.classes[node]
         group = self._groups.get(address)
         return type(group[0]) if group else self._array_classes.get(address)
-
-    def _cost_of(self, cls: type | None) -> int:
-        if cls is None:
-            return 0
-        if self._libraries.is_autograd_node(cls):
-            return _GRAPH_COST
-        return self._libraries.container_of(cls).cost
 
     def _only_private(self, value: object) -> set[int]:
         is_private = self._libraries.container_of(type(value)).is_private
@@ -67,7 +64,12 @@ class EdgeWeights:
 
     @lazy
     def _groups(self) -> dict[int, list[Any]]:
-        return self._heap.instances_by_class()
+        """The instances, by the address of their class."""
+        found: dict[int, list[Any]] = {}
+        for group in self._heap.others:
+            cls = id(type(group[0]))  # It has a group for each round that met it.
+            found[cls] = found[cls] + group if cls in found else group
+        return found
 
     @lazy
     def _array_classes(self) -> dict[int, type]:

@@ -49,16 +49,14 @@ class GraphBuilder:
         plain = [*libraries.unhandled(PLAIN), Block]
         self.capture = backend.in_use(deadline, libraries.unhandled(LEAVES), plain, boundary)
         self.find = self.capture.find
-        adapters = libraries.having(BulkReader.begin_capture)
-        readings = (
-            (a, libraries.ask(a, BulkReader.begin_capture, deadline.in_time, hold_all))
-            for a in adapters
-        )
-        self._readings = {adapter: reading for adapter, reading in readings if reading}
-        self.arrays: dict[Adapter, list[Any]] = defaultdict(list)
-        self.noise_floors = {
-            n: a.noise_floor for n, a in libraries.adapters.items() if a.noise_floor
+        self._readings = {
+            a: reading
+            for a in libraries.having(BulkReader.begin_capture)
+            if (reading := libraries.ask(a, BulkReader.begin_capture, deadline.in_time, hold_all))
         }
+        self.arrays: dict[Adapter, list[Any]] = defaultdict(list)
+        adapters = libraries.adapters.values()
+        self.noise_floors = {each.name: each.noise_floor for each in adapters if each.noise_floor}
         self.classes: list[type] = []
         self.others: list[list[Any]] = []
         """Of a whole capture, the objects that are no array, class or plain container, by class."""
@@ -220,7 +218,9 @@ class GraphBuilder:
     def _native_owners(self, counts: Ints) -> Iterator[tuple[int, int | None]]:
         """The nodes that have references beyond Python's count, each with how many, if known."""
         for adapter, arrays in self.arrays.items():
-            for batch in self._deadline.batches(arrays if adapter.counts_natively else ()):
+            if not adapter.counts_natively:
+                continue
+            for batch in self._deadline.batches(arrays):
                 nodes = self.find(map(id, batch))
                 seen = list(map(counts.__getitem__, nodes))
                 totals = self._libraries.ask_of_each(adapter, _totals(adapter), batch, seen)

@@ -8,7 +8,7 @@ from .._libraries import catalog, nvidia
 from .._libraries.adapter import method_of
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import DeviceAllocator
-from .._model.block import FreeMemory, Level, Usage
+from .._model.block import FreeMemory, Usage
 from .._model.errors import logged
 from .._model.peaks import Room
 from .._model.records import Device, Driver
@@ -20,10 +20,11 @@ from .counters import Allocators
 
 
 def on(device: Device, allocators: Allocators, library: str | None = None) -> Room | None:
-    """By default for the library that has needed most there. None if nothing is known to end it."""
+    """Returns a library's room, by default that of the neediest. None if no end is known."""
     levels = allocators.on(device.name)
     if library is None:
-        library = max(levels, key=lambda name: _most(levels[name]), default=None)
+        most = {name: max(level.peak or 0, level.usage.in_use) for name, level in levels.items()}
+        library = max(most, key=most.__getitem__, default=None)
     unmeasured = {adapter.name for adapter in catalog.in_use(DeviceAllocator.hides_its_pool)}
     if library is None or library in unmeasured:
         return None
@@ -46,16 +47,12 @@ def on(device: Device, allocators: Allocators, library: str | None = None) -> Ro
     return Room(there, in_use, others=others, others_are_sure=False, library=whose)
 
 
-def _most(level: Level) -> int:
-    return max(level.peak or 0, level.usage.in_use)
-
-
 def _pool(usage: Usage) -> int:
     return max(usage.reserved or 0, usage.in_use)
 
 
 def _free(device: Device) -> FreeMemory | None:
-    """NVML is asked only where a question has started it."""
+    """Returns what is free on a device. NVML is asked only where a question has started it."""
     if device.name.startswith("mps:") and (room := gauges.room_and_cause()):  # It is the host's.
         return FreeMemory(room.nbytes, room.ceiling + (room.others or 0))
     for adapter in catalog.in_use(DeviceAllocator.free_memory):
@@ -69,15 +66,11 @@ def with_drivers(snapshot: Snapshot, libraries: Libraries) -> tuple[Device, ...]
     names = (re.fullmatch(r"cuda:(\d+)", device.name) for device in snapshot.devices)
     found = nvidia.read(int(match[1]) for match in names if match)
     readings = {f"cuda:{ordinal}": reading for ordinal, reading in found.items()}
-    devices = tuple(
-        replace(device, driver=_driver(device.name, readings[device.name], snapshot, libraries))
-        if device.name in readings
-        else device
-        for device in snapshot.devices
-    )
+    drivers = {name: _driver(name, each, snapshot, libraries) for name, each in readings.items()}
+    devices = tuple(replace(each, driver=drivers.get(each.name)) for each in snapshot.devices)
     if not any(device.peak for device in devices):
         return devices
-    now = counters.of_the_devices(counters.Allocators())
+    now = counters.of_the_devices(Allocators())
     return tuple(
         replace(device, peak=replace(device.peak, room=on(device, now))) if device.peak else device
         for device in devices

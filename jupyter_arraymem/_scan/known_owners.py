@@ -21,7 +21,7 @@ _LEFT_THE_NOTEBOOK = bytes([_GONE, _MISSING, _ELSEWHERE, _MISSING]).ljust(256)
 _SEEN_IN_THE_HEAP = bytes([_ELSEWHERE, _ELSEWHERE, _ELSEWHERE, _IN_NOTEBOOK]).ljust(256)
 _MAY_BE_ALIVE = bytes([False, True, True, True]).ljust(256)
 _IS_KNOWN = bytes([False, False, True, True]).ljust(256)
-_MOST_MISSING = 10_000
+MOST_MISSING = 10_000
 _WIDE_SERIALS = 2**32
 
 
@@ -83,7 +83,7 @@ class OwnersLedger:
     def tidy_up(self) -> None:
         """Drop the rows of the dead once they are most. Whoever has the old columns keeps them."""
         states = self._states
-        is_forgetful = states.count(_MISSING) > _MOST_MISSING
+        is_forgetful = states.count(_MISSING) > MOST_MISSING
         stay = states.translate(_IS_KNOWN if is_forgetful else _MAY_BE_ALIVE)
         if 2 * stay.count(True) >= len(stay):
             return

@@ -11,10 +11,8 @@ from typing import Any
 
 from .._heap.deadline import Deadline
 from .._model.block import Allocation, Block, ShardedArray
-from .known_owners import OwnersLedger, Reach
+from .known_owners import MOST_MISSING, OwnersLedger, Reach
 from .spans import Spans, end_of, start_of
-
-_MOST_MISSING = 10_000
 
 _Blocks = tuple[Block, ...]
 
@@ -86,7 +84,7 @@ class ListedArrays:
             del self._unfinished[key]
 
     def all_blocks(self) -> list[Block]:
-        """In the arrays' order. One that several share comes once for each."""
+        """Returns them in the arrays' order. One that several share comes once for each."""
         if self._all is None:
             self._all = list(chain.from_iterable(filter(None, self.blocks)))
         return self._all
@@ -121,9 +119,6 @@ class UnlistedArrays:
         """They left the notebook: dead, or in a library. One that is back there is a new array."""
         self.new: list[Block] = []
 
-    def begin(self) -> None:
-        self.met, self.new = {}, []
-
     def recall(self, keys: list[Hashable]) -> list[Block | None]:
         """The known blocks that no other array could describe better."""
         blocks = [b if b and b.is_settled else None for b in map(self._known.get, keys)]
@@ -143,7 +138,8 @@ class UnlistedArrays:
         """The block of a key that is never used again."""
         if (block := self._known.get(key) or self._missing.get(key)) is None:
             block = make()
-            self.new += [block] * is_new
+            if is_new:
+                self.new.append(block)
         self.met[key] = block
         return block
 
@@ -160,7 +156,7 @@ class UnlistedArrays:
             return
         if reach == "notebook":
             for key in self._in_notebook.difference(self.met):
-                if (block := self._known.pop(key, None)) and len(self._missing) < _MOST_MISSING:
+                if (block := self._known.pop(key, None)) and len(self._missing) < MOST_MISSING:
                     self._missing[key] = block
             self._in_notebook.clear()
         self._in_notebook.update(self.met)
@@ -186,7 +182,7 @@ class Ledger:
         return list(chain.from_iterable(listed.all_blocks() for listed in self.listed.values()))
 
     def listed_spans(self, deadline: Deadline) -> Spans:
-        """Those that overlap are merged first."""
+        """Returns where the listed blocks lie. Those that overlap are merged first."""
         if self._spans is None or self.lists_have_changed:
             spans, self._spans = self._spans or Spans(), None
             spans.become(set().union(*(listed.all_blocks() for listed in self.listed.values())))
@@ -204,7 +200,7 @@ class Ledger:
         names = [name for name in libraries if name not in self.listed]
         self.unlisted = {name: self.unlisted.get(name) or UnlistedArrays(name) for name in names}
         for table in self.unlisted.values():
-            table.begin()
+            table.met, table.new = {}, []
 
     def end_capture(self, reach: Reach) -> list[Block]:
         """Returns the unlisted blocks that are new."""
@@ -222,7 +218,7 @@ class Ledger:
         return {}
 
     def _merge(self, placed: set[Block], deadline: Deadline) -> dict[Block, Block]:
-        """Each goes into the oldest that it overlaps, for good."""
+        """Merges each block into the oldest that it overlaps, for good."""
         deadline.check()
         self._spans = None
         survivors: dict[Block, Block] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import compress
 from operator import eq
 from types import ModuleType
@@ -21,26 +22,21 @@ from .._model.text import printable
 from .captured_heap import CapturedHeap, Modules
 from .edge_weights import EdgeWeights
 
-NATIVE_ROOT = "<native>"
-GARBAGE_ROOT = "<garbage>"
+UNSEEN_ROOTS = {NATIVE: "<native>", GARBAGE: "<garbage>"}
 _SOME_LIBRARY = "<library>"
 _IN_FULL = Effort()
 
 
+@dataclass(frozen=True, eq=False)
 class PathFormatter:
     """This finds and spells the paths of one scan."""
 
-    def __init__(
-        self,
-        host: Host,
-        modules: Modules,
-        libraries: Libraries,
-        routes: Routes,
-        heap: CapturedHeap,
-        deadline: Deadline,
-    ) -> None:
-        self._host, self._modules, self._libraries = host, modules, libraries
-        self._routes, self._heap, self._deadline = routes, heap, deadline
+    _host: Host
+    _modules: Modules
+    _libraries: Libraries
+    _routes: Routes
+    _heap: CapturedHeap
+    _deadline: Deadline
 
     @lazy
     def weights(self) -> EdgeWeights:
@@ -58,21 +54,21 @@ class PathFormatter:
     def ways(
         self, wanted: Mapping[int, Collection[Block]], effort: Effort = _IN_FULL
     ) -> dict[int, RetainerPaths]:
-        """A root that there was no time for is left out."""
+        """Returns the paths from each root. One that there was no time for is left out."""
         found = {}
         with suppress(TimeoutError):
             trees = self._routes.trees(wanted, self.weights) if wanted else ()
             for root, tree in trees:
                 spelled, ends = found[root] = self.from_roots([root], tree, effort).ways()
-                if root in (NATIVE, GARBAGE):  # The array itself may be all that can be named.
-                    head = spelled.head(NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT)
+                if root in UNSEEN_ROOTS:  # The array itself may be all that can be named.
+                    head = spelled.head(UNSEEN_ROOTS[root])
                     ends.update({block: head for block in wanted[root] if block not in ends})
         return found
 
     def from_roots(
         self, roots: Iterable[int], tree: RouteTree, effort: Effort = _IN_FULL
     ) -> Spelling:
-        """Of several roots that hold one start, the first names it."""
+        """Spells routes from roots. Of several that hold one start, the first names it."""
         wanted, starts = self._start_nodes(tree), dict[int, Start]()
         for root in roots:
             for node, start in self._starts(root, wanted, tree).items():
@@ -85,7 +81,7 @@ class PathFormatter:
     def from_objects(
         self, name: str, values: list[Any], tree: RouteTree, effort: Effort
     ) -> Spelling:
-        """A module comes with its namespace."""
+        """Spells routes from an object called `name`. A module comes with its namespace."""
         nodes, (first, *_) = self._start_nodes(tree), values
         starts = {
             nodes[id(value)]: Start(value, name, owner=None if value is first else first)
@@ -95,7 +91,7 @@ class PathFormatter:
         return self._spelling(tree, starts, effort)
 
     def name_libraries(self, roots: Collection[int]) -> dict[int, str]:
-        """A library root is named by its module and the attribute: `json.stash`."""
+        """Names each library root by its module and the attribute: `json.stash`."""
         if not roots:
             return {}
         spelled = self.from_libraries(self._routes.to_library_roots(roots)).paths
@@ -115,7 +111,7 @@ class PathFormatter:
         return spelling.run(starts, self._deadline)
 
     def _start_nodes(self, tree: RouteTree) -> dict[int, int]:
-        """By address."""
+        """Returns the nodes at which the routes start, by address."""
         starts = compress(tree.parents, map(eq, tree.parents, tree.parents.values()))
         return {self._routes.addresses[node]: node for node in starts}
 
@@ -124,8 +120,7 @@ class PathFormatter:
             return self._library_starts(wanted)
         if root == UNKNOWN:
             return {}
-        if root in (NATIVE, GARBAGE):
-            name = NATIVE_ROOT if root == NATIVE else GARBAGE_ROOT
+        if name := UNSEEN_ROOTS.get(root):
             arrays = set(tree.ends.values())
             holders = self._objects_at({a for a, node in wanted.items() if node not in arrays})
             return {wanted[id(v)]: Start(v, name, f".<{static.type_name(v)}>") for v in holders}

@@ -1,21 +1,19 @@
 """Roots also hold plain Python objects, and objects that cannot be measured."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import compress
 from typing import Any
 
-from .._analysis import retained_size
 from .._analysis.objects import Objects
 from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._libraries.adapter import defines
-from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import BlindSpots, Compiler
 from .._model.lazy import lazy
 from .._model.notes import Note, said
 from .._model.records import Buffer, Root, RootGroup, Unmeasured
 from .._model.sizes import LARGE, NOTABLE
-from .captured_heap import CapturedHeap
+from .scan import Scan
 
 _MOST_GROUPS = 20
 
@@ -23,46 +21,43 @@ _MOST_GROUPS = 20
 class PythonObjectSizes:
     """This tells what the roots of one scan hold besides buffers."""
 
-    def __init__(
-        self, heap: CapturedHeap, objects: Objects, libraries: Libraries, names: Mapping[int, str]
-    ) -> None:
-        self._heap, self._libraries, self._names = heap, libraries, names
+    def __init__(self, scan: Scan, objects: Objects) -> None:
+        self._scan, self._heap, self._libraries = scan, scan.heap, scan.libraries
         self.objects = objects
-        self.total = None if heap.weigh else heap.holdings.graph.total_size()
+        self.total = None if scan.heap.weigh else scan.heap.holdings.graph.total_size()
         """The bytes of all Python objects, if the libraries' were weighed too."""
-        self.by_name = objects.by_name(names)
+        self.by_name = objects.by_name(scan.names)
 
     def roots_besides(self, known: Iterable[Root]) -> list[Root]:
         """Those that are worth naming for their Python objects alone, largest first."""
         large = Counter({name: n for name, n in self.by_name.items() if n >= NOTABLE})
-        for root in known if large else ():
+        for root in known:
             large.pop(root.name, None)
-        holders = {name: holder_of(root) for root, name in self._names.items() if name in large}
+        holders = {name: holder_of(r) for r, name in self._scan.names.items() if name in large}
         return [Root(name, holders[name], 0, 0, size) for name, size in large.most_common()]
 
-    def groups(self, buffers: Mapping[RetainerSet, int]) -> tuple[RootGroup, ...]:
+    def groups(self) -> tuple[RootGroup, ...]:
         frees, python = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
-        for held_by, size in buffers.items():
+        for held_by, size in self._scan.sizes.items():
             if len(held_by.roots) > 1 and len(held_by.variables) > 1 and not held_by.external_roots:
                 frees[held_by.variables] += size
         for held_by, size in self.objects.sizes.items():
-            if len(held_by.roots) > 1 and len(self._named(roots := held_by.deciding)) > 1:
+            if len(held_by.roots) > 1 and len(self._scan.names_of(roots := held_by.deciding)) > 1:
                 python[roots] += size
         return tuple(
-            RootGroup(self._named(roots), holder_of(roots[0]), frees[roots], python[roots])
+            RootGroup(self._scan.names_of(roots), holder_of(roots[0]), frees[roots], python[roots])
             for roots, size in (frees + python).most_common(_MOST_GROUPS)
             if size >= NOTABLE
         )
 
     def unmeasured(self) -> tuple[Unmeasured, ...]:
-        return tuple(
-            dict.fromkeys(
-                Unmeasured(self._names[root], held_by.holder, self._libraries.kind_of(cls))
-                for cls, retainer_sets in self._opaque_retainers
-                for held_by in retainer_sets
-                for root in held_by.deciding
-            )
+        found = (
+            Unmeasured(self._scan.names[root], held_by.holder, self._libraries.kind_of(cls))
+            for cls, retainer_sets in self._opaque_retainers
+            for held_by in retainer_sets
+            for root in held_by.deciding
         )
+        return tuple(dict.fromkeys(found))
 
     def warnings(self, buffers: Collection[Buffer]) -> Iterator[Note]:
         """Yields where a figure may be too low, or a promise too high."""
@@ -73,12 +68,9 @@ class PythonObjectSizes:
             if not (hider and defines(hider, BlindSpots.misses_opaque_holders)):
                 continue
             if any(buffer.library == hider.name for buffer in buffers):
-                roots = self._named(
-                    sorted({r for held_by in retainer_sets for r in held_by.deciding})
-                )
-                yield Note(
-                    "may keep buffers", 0, roots, hider.name, said(self._libraries.kind_of(cls))
-                )
+                roots = self._scan.names_of(r for each in retainer_sets for r in each.deciding)
+                kind = said(self._libraries.kind_of(cls))
+                yield Note("may keep buffers", 0, roots, hider.name, kind)
 
     def compiled_functions(self, is_wanted: Callable[[int], object]) -> Counter[str]:
         """By name, the most programs that the notebook's functions at the wanted nodes have."""
@@ -87,10 +79,6 @@ class PythonObjectSizes:
             for function in compress(functions, map(is_wanted, nodes)):
                 most.update(dict(self._libraries.each(Compiler.compilations, function).values()))
         return most
-
-    def has_programs_that_die(self, dropped: set[int]) -> bool:
-        dies = lambda node: retained_size.dying(dropped, self.objects.retainers_of([node]))  # noqa: E731
-        return self.compiled_functions(dies).total() > 0
 
     def kinds_among(self, is_wanted: Callable[[int], object]) -> tuple[str, ...]:
         """The classes that cannot be measured, among the notebook's nodes that `is_wanted`."""
@@ -118,6 +106,3 @@ class PythonObjectSizes:
     @lazy
     def _opaque_retainers(self) -> list[tuple[type, list[RetainerSet]]]:
         return [(cls, self.objects.retainers_of(nodes)) for cls, nodes in self._opaque]
-
-    def _named(self, roots: Iterable[int]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(self._names.__getitem__, roots)))

@@ -1,7 +1,7 @@
 """A scan has the verdicts of one capture, and the names and paths of their roots."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -77,9 +77,7 @@ class Scan:
 
     def releasable_history(self) -> set[int]:
         """The roots that plain `free` drops."""
-        return {
-            root for held_by in self.sizes if held_by.holder in HISTORY for root in held_by.roots
-        }
+        return set().union(*(held_by.roots for held_by in self.sizes if held_by.holder in HISTORY))
 
     def names_of(self, roots: Iterable[int]) -> tuple[str, ...]:
         """Returns each name once, in the order of the roots' strength and age."""
@@ -89,11 +87,14 @@ class Scan:
         """Returns how many of the blocks' bytes each set of roots keeps alive."""
         return Counter({k: own.nbytes for k, own in self.verdicts.held_by.group(blocks).items()})
 
+    def blocks_held(self, is_wanted: Callable[[RetainerSet], object]) -> Blocks:
+        """Returns the blocks of a report whose retainer sets are wanted."""
+        return joined(own for held_by, own in self.verdicts.groups.items() if is_wanted(held_by))
+
     def blocks_below(self, nodes: Sequence[int], closed: Iterable[int] = ()) -> Blocks:
         """Returns the blocks that some objects lead to, other than through `closed`."""
-        return self.verdicts.routes.blocks_below(
-            nodes, [*self.heap.boundary_around(nodes), *closed]
-        )
+        boundary = [*self.heap.boundary_around(nodes), *closed]
+        return self.verdicts.routes.blocks_below(nodes, boundary)
 
     def paths_from(self, roots: Collection[int]) -> dict[int, RetainerPaths]:
         """Returns the paths to the blocks whose verdict each accounts for, as far as is quick."""
@@ -113,10 +114,8 @@ class Scan:
     def library_names(self, retainer_sets: Iterable[RetainerSet]) -> dict[int, str]:
         """Returns the names of their library roots, where `names` lacks them."""
         roots = {root for held_by in retainer_sets for root in held_by.external_roots}
-        unnamed = (
-            root for root in roots if holder_of(root) == "library" and root not in self.names
-        )
-        return self.formatter.name_libraries(set(unnamed))
+        unnamed = {r for r in roots if holder_of(r) == "library" and r not in self.names}
+        return self.formatter.name_libraries(unnamed)
 
     @lazy
     def _paths(self) -> dict[int, RetainerPaths]:

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from itertools import compress
 from typing import Any, TypeVar
 
-from .._analysis.retainer_sets import GARBAGE, NATIVE, root_number
+from .._analysis.retainer_sets import root_number
 from .._analysis.verdicts import Verdicts, judge
 from .._heap.deadline import Deadline, Limits
 from .._heap.guards import undisturbed
@@ -25,13 +25,13 @@ from .captured_heap import CapturedHeap, Modules, boundary_of, capture_heap
 from .graph_builder import GraphBuilder
 from .known_owners import Reach
 from .ledger import Ledger
-from .path_formatter import GARBAGE_ROOT, NATIVE_ROOT, PathFormatter
+from .path_formatter import UNSEEN_ROOTS, PathFormatter
 from .process_account import ProcessReadings, take_readings
 from .scan import Scan
 from .summary import summarise
 
 DEFAULT_TIME_LIMIT = 5.0
-# A look at the notebook alone stands in for one that ran out of time. The rest is for paths.
+# A scan of the notebook alone stands in for one that ran out of time. The rest is for paths.
 _ATTEMPTS: tuple[tuple[Reach, float], ...] = (("heap", 0.65), ("notebook", 0.8))
 _SHARE_FOR_READINGS, _SHARE_WITH_PATHS = 0.25, 0.9
 _OUT_OF_TIME = "There was not the time to look the target up. Raise %config ArrayMem.time_limit."
@@ -43,7 +43,7 @@ _ledger = Ledger()
 
 
 class Scanner:
-    """A scanner looks at one host's heap, anew for each question."""
+    """A scanner scans one host's heap anew for each question."""
 
     def __init__(
         self,
@@ -61,28 +61,25 @@ class Scanner:
         *,
         hold_all: bool = False,
     ) -> _T:
-        """Look at the whole heap as it is now. The answer must be plain data.
+        """Scans the whole heap as it is now. The answer must be plain data.
 
         `subject` is emptied, and its objects are captured too.
         """
 
-        def reported(look: Analysis) -> _T:
-            self.on_analysis(look)
-            return question(look)
+        def reported(scan: Analysis) -> _T:
+            self.on_analysis(scan)
+            return question(scan)
 
         return self._run(lambda attempts: attempts.answer(reported, subject or [], hold_all))
 
     def partial_scan(
         self, question: Callable[[Scan], _T], reach: Reach, limits: Limits | None = None
     ) -> _T | None:
-        """Look at a part of the heap, which proves nothing. None if it came to a limit."""
+        """Scans a part of the heap, which proves nothing. None if it came to a limit."""
         return self._run(lambda attempts: attempts.partial_scan(question, reach), limits)
 
     def snapshot(self) -> Snapshot:
         return self.analyze(Analysis.snapshot)
-
-    def outline(self) -> Snapshot:
-        return self.analyze(lambda look: look.outline)
 
     def listed_bytes(self, cell: int | None, limits: Limits) -> tuple[int | None, float]:
         """Note the listed arrays that are new in `cell`, with no capture.
@@ -204,17 +201,18 @@ class _Attempts:
         host, libraries, deadline = self._host, self._libraries, self._deadline
         verdicts = judge(heap.holdings, proven=proven)
         formatter = PathFormatter(host, self._modules, libraries, verdicts.routes, heap, deadline)
-        names = {NATIVE: NATIVE_ROOT, GARBAGE: GARBAGE_ROOT}
-        names |= {root_number(s.holder, n): s.name for n, s in enumerate(host.sources)}
+        sources = enumerate(host.sources)
+        names = UNSEEN_ROOTS | {root_number(each.holder, n): each.name for n, each in sources}
         sizes = verdicts.sizes()
         return Scan(host, libraries, _ledger, deadline, heap, verdicts, formatter, sizes, names)
 
 
 def _date(verdicts: Verdicts, new: list[Block], first_new_row: int, cell: int) -> None:
     """Put the new blocks that the notebook holds down to `cell`."""
-    for block in set(new).intersection(verdicts.blocks.objects) if new else ():
-        if (held_by := verdicts.held_by[block]).variables or held_by.history:
-            block.cell = cell
+    if new:
+        for block in set(new).intersection(verdicts.blocks.objects):
+            if (held_by := verdicts.held_by[block]).variables or held_by.history:
+                block.cell = cell
     rows, owners = verdicts.blocks.rows, _ledger.owners
     new_rows = rows[bisect_left(rows, first_new_row) :]
     retainer_sets = verdicts.of_claims[len(verdicts.of_claims) - len(new_rows) :]

@@ -49,11 +49,10 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
             snapshot = _with_caches(scan, snapshot, simulator)
     snapshot = replace(snapshot, warnings=(*scan.libraries.warnings.values(), *snapshot.warnings))
     parts = {each.name: getattr(scan, each.name) for each in fields(Scan)}
+    parts |= {"outline": snapshot, "sharded": sharded}
     if complete:
-        return HeapAnalysis(
-            **parts, outline=snapshot, sharded=sharded, python=python, simulator=simulator
-        )
-    return Incomplete(**parts, outline=snapshot, sharded=sharded)
+        return HeapAnalysis(**parts, python=python, simulator=simulator)
+    return Incomplete(**parts)
 
 
 def _with_python(
@@ -63,13 +62,13 @@ def _with_python(
     with suppress(TimeoutError, MemoryError):
         in_library = scan.verdicts.routes.in_library
         if objects := weigh_objects(scan.heap.holdings, in_library, scan.heap.weigh):
-            python = PythonObjectSizes(scan.heap, objects, scan.libraries, scan.names)
+            python = PythonObjectSizes(scan, objects)
             roots = outline.roots(figures, python.by_name)
             return replace(
                 snapshot,
                 roots=(*roots, *python.roots_besides(roots)),
                 # No command frees what a scope holds.
-                groups=tuple(g for g in python.groups(scan.sizes) if SCOPE not in g.roots),
+                groups=tuple(g for g in python.groups() if SCOPE not in g.roots),
                 unmeasured=python.unmeasured(),
                 warnings=tuple(map(sentence, python.warnings(snapshot.buffers))),
             ), python
@@ -87,10 +86,8 @@ def _programs(scan: Scan, python: PythonObjectSizes | None) -> tuple[Program, ..
 def _with_caches(scan: Scan, snapshot: Snapshot, simulator: ReleaseSimulator) -> Snapshot:
     """Adds what only the simulator can tell: stale caches, and what goes with a function."""
     if simulator.may_have_stale_caches:
-        stale = simulator.stale_caches(scan.releasable_history())
-        snapshot = replace(
-            snapshot, caches=bytes_of(stale.blocks), caches_unsure=stale.unsure or None
-        )
+        _, blocks, unsure = simulator.stale_caches(scan.releasable_history())
+        snapshot = replace(snapshot, caches=bytes_of(blocks), caches_unsure=unsure or None)
     if not (frees := simulator.freed_indirectly()):
         return snapshot
     roots = {root.name: root for root in snapshot.roots}

@@ -14,7 +14,7 @@ from .._heap import static
 from .._heap.referents import referents
 from .._libraries.internal_parts import Compiler, Liveness
 from .._model.block import Block
-from .._model.blocks import Blocks, joined
+from .._model.blocks import Blocks
 from .._model.lazy import lazy
 from .._model.notes import Note
 from .._model.sizes import SMALL, TINY
@@ -145,9 +145,8 @@ class ReleaseSimulator:
         """Returns the roots that can be dropped, with the history that shares much with them."""
         own = list(filter(self._scan.source, roots))
         objects = self._python.objects.large() if self._python else {}
-        return set().union(
-            *(retained_size.dropped_with(own, s) for s in (self._scan.sizes, objects))
-        )
+        for_buffers = retained_size.dropped_with(own, self._scan.sizes)
+        return for_buffers | retained_size.dropped_with(own, objects)
 
     def _releasing(self, roots: list[int]) -> list[int]:
         """Returns those that make a cache let go. Most do not, so it tries them by halves."""
@@ -166,7 +165,11 @@ class ReleaseSimulator:
                     unclear.update(blocks)
                 elif held_by.external_roots == (NATIVE,):
                     unclear.update(blocks.where(lambda block: block.library in self._compilers))
-        if not (unclear and python.has_programs_that_die(dropped)):
+
+        def dies(node: int) -> object:
+            return retained_size.dying(dropped, python.objects.retainers_of([node]))
+
+        if not (unclear and python.compiled_functions(dies).total()):
             return 0
         return bytes_of(unclear - self._cached_for_the_notebook)
 
@@ -176,9 +179,7 @@ class ReleaseSimulator:
 
     @lazy
     def _native(self) -> Blocks:
-        return joined(
-            own for held_by, own in self._scan.verdicts.groups.items() if NATIVE in held_by
-        )
+        return self._scan.blocks_held(lambda held_by: NATIVE in held_by)
 
     @lazy
     def _strong_caches(self) -> list[int]:
@@ -187,43 +188,26 @@ class ReleaseSimulator:
     @lazy
     def _cached_for_the_notebook(self) -> set[Block]:
         """The blocks that weak caches would let go of, if every root of the notebook went."""
-        if not self._in_caches:
-            return set()
-        return self.through_caches.those_that_die(
-            self._in_caches, Change(set(self._heap.holdings.starts))
-        )
+        among, change = self._in_caches, Change(set(self._heap.holdings.starts))
+        return self.through_caches.those_that_die(among, change) if among else set()
 
     @lazy
     def _in_caches(self) -> set[Block]:
         """The blocks of a report that a cache leads to. No other that a library holds can die."""
-        holdings, routes, groups = (
-            self._heap.holdings,
-            self._scan.verdicts.routes,
-            self._scan.verdicts.groups,
-        )
-        if not (outside := joined(own for k, own in groups.items() if k.external_roots)):
+        holdings, routes = self._heap.holdings, self._scan.verdicts.routes
+        if not (outside := self._scan.blocks_held(lambda held_by: held_by.external_roots)):
             return set()
-
-        found = set(
-            Blocks(holdings.claimed.at(routes.claims_behind(self._is_a_cache))).within(outside)
-        )
-        if self._native and any(
-            map(self._is_a_cache, routes.above(holdings.claimants_of(self._native)))
-        ):
-            found.update(self._native)
-        return found
+        cached = Blocks(holdings.claimed.at(routes.claims_behind(self._is_a_cache)))
+        found = set(cached.within(outside))
+        above = routes.above(holdings.claimants_of(self._native)) if self._native else ()
+        return found.union(self._native) if any(map(self._is_a_cache, above)) else found
 
     def _is_a_cache(self, node: int) -> bool:
-        if (cls := self._scan.formatter.weights.class_of(node)) is None:
+        libraries, cls = self._libraries, self._scan.formatter.weights.class_of(node)
+        if cls is None:
             return node in self._strong_caches
-        is_weak = cls is weakref.WeakKeyDictionary or self._libraries.each(
-            Compiler.is_weak_cache, cls
-        )
-        return (
-            bool(is_weak)
-            or self._libraries.is_compiled_function(cls)
-            or node in self._strong_caches
-        )
+        is_weak = cls is weakref.WeakKeyDictionary or libraries.each(Compiler.is_weak_cache, cls)
+        return bool(is_weak) or libraries.is_compiled_function(cls) or node in self._strong_caches
 
     def _weak_caches(self) -> Iterator[tuple[int, list[CacheEntry]]]:
         """Each cache's node, with its entries."""

@@ -113,10 +113,10 @@ def interrupt_at(place):
 @pytest.mark.parametrize(
     "place",
     [
-        *("_describe>describe", "_add>at_once", "_round>check", "_describe>add_arrays"),
+        *("describe_some>describe", "_add>at_once", "_round>check", "_describe>add_arrays"),
         *("finish>settle", "finish>add_hidden"),
-        *("_look>judge", "_spelling>run", "job>carry_out", "_empty_the_slots>at_once"),
-        "witnessed>_survivors",
+        *("_judged>judge", "_spelling>run", "job>carry_out", "_empty_the_slots>at_once"),
+        "reported>_survivors",
     ],
 )
 def test_an_interrupt_pins_nothing_and_leaves_the_history_whole(shell, place):

@@ -159,11 +159,11 @@ def test_a_long_dataset_is_passed_over_and_said_to_be(kernel):
 def test_the_memory_of_a_look_is_no_peak_and_trips_no_guard(kernel):
     kernel.run("""
         from jupyter_arraymem._profile import watch as module
-        sights = module.sights
+        samples = module.samples
         def dear(*arguments, **options):
             scratch = np.ones(400 * 2**17); time.sleep(0.06)
-            return sights(*arguments, **options)
-        module.sights, base = dear, resident()
+            return samples(*arguments, **options)
+        module.samples, base = dear, resident()
         get_ipython().run_line_magic('config', f'ArrayMem.memory_guard = {base + 200 * MiB}')
     """)
     found = watched(kernel, "for _i in steps(3): pass")
@@ -194,8 +194,8 @@ def test_an_interrupt_stops_the_cell_and_still_gets_an_answer(kernel, during_a_l
         import os, signal
         def interrupt(): os.kill(os.getpid(), signal.SIGINT)
         def in_the_next_look(follower):
-            look = follower._look
-            follower._look = lambda: (vars(follower).pop('_look'), interrupt(), look())
+            look = follower._sample
+            follower._sample = lambda: (vars(follower).pop('_sample'), interrupt(), look())
     """)
     how = "in_the_next_look(monitor().follower)" if during_a_look else "interrupt()"
     loop = f"log = []\nfor _i in steps(99):\n    log.append(np.ones(9))\n    if _i == 8: {how}"
