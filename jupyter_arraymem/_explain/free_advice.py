@@ -54,9 +54,7 @@ def _for_buffers(scan: Analysis, target: Target, contents: TargetContents) -> Fr
     named = _roots_to_free(target.roots, can_go, scan.sizes_of(own) or sizes)
     freed = scan.would_free(named)
     dying = {held_by for held_by in freed.dying if held_by.holder != "garbage"}
-    staying = {
-        k: size for k, size in sizes.items() if not k.external_roots and k.holder != "garbage"
-    }
+    staying = {k: n for k, n in sizes.items() if not k.external_roots and k.holder != "garbage"}
     staying = {k: n for k, n in staying.items() if k not in dying and owners.isdisjoint(k.roots)}
     notes += _what_stays(scan, Note("stays"), staying, freed.dropped.union(target.roots))
     if not named:
@@ -111,7 +109,7 @@ def _with_command(
 def _roots_to_free(
     target: Collection[int], sizes: Mapping[RetainerSet, int], own: Iterable[RetainerSet]
 ) -> set[int]:
-    """`sizes` are of all that the target reaches; `own`, the labels of its value alone.
+    """Picks the roots to name. `sizes` are of all that the target reaches; `own`, of its value.
 
     Another variable is named only if it shares in that value, and most of the bytes go with it.
     """
@@ -141,7 +139,7 @@ def _real_owners(scan: Analysis, target: Target) -> tuple[set[int], list[Note]]:
     with suppress(TimeoutError):
         if target.blocks:
             attachments = Attachments(scan, target)
-            return attachments.owners, list(attachments.notes())
+            return attachments.carriers | attachments.lenders, list(attachments.notes())
     return set(), []
 
 

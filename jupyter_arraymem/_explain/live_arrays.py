@@ -20,9 +20,14 @@ def live_arrays(scan: Analysis) -> list[Any]:
 
 
 def best_arrays(scan: Analysis) -> dict[Block, Any]:
-    """One that outlives the history, of the block's own library, and no view; the oldest."""
+    """Picks each block's array: no view, of its own library, not only history's; the oldest."""
+    of_lists: dict[Block, Any] = {}
+    for listed in scan.ledger.listed.values():
+        for array, blocks in zip(map(call, listed.refs), listed.blocks, strict=True):
+            for block in blocks or ():
+                of_lists.setdefault(block, array)
     if scan.heap.is_empty:
-        return _listed_arrays(scan)
+        return of_lists
     holdings = scan.heap.holdings
     arrays = {id(a): (adapter, a) for adapter, group in scan.heap.arrays.items() for a in group}
     block_at = dict(zip(holdings.claimants, holdings.claimed, strict=True))
@@ -38,13 +43,4 @@ def best_arrays(scan: Analysis) -> dict[Block, Any]:
             rank = is_part, adapter.name != block.library, held_by.holder in RELEASABLE, beneath
             if block not in ranked or rank < ranked[block][0]:
                 ranked[block] = rank, array
-    return _listed_arrays(scan) | {block: array for block, (_, array) in ranked.items()}
-
-
-def _listed_arrays(scan: Analysis) -> dict[Block, Any]:
-    found: dict[Block, Any] = {}
-    for listed in scan.ledger.listed.values():
-        for array, blocks in zip(map(call, listed.refs), listed.blocks, strict=True):
-            for block in blocks or ():
-                found.setdefault(block, array)
-    return found
+    return of_lists | {block: array for block, (_, array) in ranked.items()}

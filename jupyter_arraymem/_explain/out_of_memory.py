@@ -38,11 +38,11 @@ def diagnose(scan: Analysis, info: OutOfMemoryInfo, *, by_guard: bool) -> OutOfM
         if name in pools and name != info.library:
             reserved = pools[name].reserved or 0
             notes.append(Note("pool" if reserved else "unsized pool", reserved, subject=text))
+    largest, room = list(_largest(scan, sizes)), None if by_guard else _room(scan, info, device)
+    notes += keep_hint(scan)
     return OutOfMemoryReport(
-        scan.outline, device, candidates, info.asked, sizes.total(), useful,
-        list(_largest(scan, sizes)), None if by_guard else _room(scan, info, device),
-        [*notes, *keep_hint(scan)],
-    )  # fmt: skip
+        scan.outline, device, candidates, info.asked, sizes.total(), useful, largest, room, notes
+    )
 
 
 def _where(scan: Analysis, info: OutOfMemoryInfo) -> tuple[Device | None, int]:
@@ -71,7 +71,7 @@ def _sizes(scan: Analysis, counts: Callable[[Block], bool]) -> Counter[RetainerS
 
 
 def _helps(block: Block, info: OutOfMemoryInfo, pools: dict[str, Usage]) -> bool:
-    """A pool neither gives memory back to the device, nor takes any once it has its full size."""
+    """Tells if freeing it helps. A pool gives nothing back, and at its full size takes nothing."""
     if block.library == info.library:
         return True
     own = pools.get(info.library)

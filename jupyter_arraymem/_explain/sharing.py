@@ -30,11 +30,6 @@ class Attachments:
         self._heap, self._holdings = scan.heap, scan.heap.holdings
         self._sizes = scan.sizes_of(target.blocks)
 
-    @lazy
-    def owners(self) -> set[int]:
-        """The variables that the target is attached to, or is a view of."""
-        return self._carriers | self._lenders
-
     def notes(self) -> Iterator[Note]:
         holdings, blocks = self._holdings, self._target.blocks
         for cause, edges in self._edges.items():
@@ -42,15 +37,13 @@ class Attachments:
             own = holdings.claimed_by(attached.__contains__).within(blocks)
             if cause and (nbytes := own.without(holdings.claimed_by(arrays.__contains__)).nbytes):
                 yield Note("attachment", nbytes, subject=cause)
-        for variables, note in (
-            (self._carriers, Note("attached")),
-            (self._lenders - self._carriers, Note("borrowed")),
-        ):
+        attached_to, borrowed_from = self.carriers, self.lenders - self.carriers
+        for variables, note in ((attached_to, Note("attached")), (borrowed_from, Note("borrowed"))):
             if nbytes := sum(n for k, n in self._sizes.items() if variables.intersection(k.roots)):
                 yield note._replace(nbytes=nbytes, names=self._scan.names_of(variables))
 
     @lazy
-    def _carriers(self) -> set[int]:
+    def carriers(self) -> set[int]:
         """The variables that hold the target's buffers only as their arrays' attachments."""
         closed = {array for edges in self._edges.values() for array, _ in edges}
         if not (closed and self._others):
@@ -59,7 +52,7 @@ class Attachments:
         return {r for r in self._others if direct.isdisjoint(self._holdings.starts.get(r, ()))}
 
     @lazy
-    def _lenders(self) -> set[int]:
+    def lenders(self) -> set[int]:
         """The variables with a library's own arrays on memory that the target only borrows."""
         if not (self._others and self._target.nodes):
             return set()
@@ -67,15 +60,14 @@ class Attachments:
         # A block that stays a row of integers is one plain array's own, so nothing borrows it.
         positions = holdings.claimed.positions_of(set(self._target.blocks.objects))
         nodes = list(map(holdings.claimants.__getitem__, positions))
-        claims, wanted = list(zip(nodes, holdings.claimed.at(positions), strict=True)), set(nodes)
+        if not (claims := list(zip(nodes, holdings.claimed.at(positions), strict=True))):
+            return set()
         libraries = {
             node: adapter.name
-            for adapter, arrays in (self._heap.arrays.items() if nodes else ())
-            for node in wanted.intersection(find(map(id, arrays)))
+            for adapter, arrays in self._heap.arrays.items()
+            for node in set(nodes).intersection(find(map(id, arrays)))
         }
-        loans = [
-            (n, block) for n, block in claims if libraries.get(n, block.library) != block.library
-        ]
+        loans = [(n, b) for n, b in claims if libraries.get(n, b.library) != b.library]
         if not loans:
             return set()
         borrowing, borrowed = map(set, zip(*loans, strict=True))

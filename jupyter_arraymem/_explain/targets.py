@@ -13,9 +13,9 @@ from .._analysis.retainer_sets import root_number, serial_of
 from .._heap import static, steps
 from .._heap.boundary import module_dict
 from .._heap.capture import are_leaves
-from .._hosts.host import TRACEBACK, Host, Source, variable
+from .._hosts.host import TRACEBACK, Source, variable
 from .._model.block import Block
-from .._model.blocks import Blocks, joined
+from .._model.blocks import Blocks
 from .._model.errors import InputError
 from .._model.path import NO_KEY, Step, parse_path
 from .._model.records import Program
@@ -81,11 +81,13 @@ def resolve(scan: Analysis, text: str) -> Target:
     if start is not static.MISSING:
         passed, taken = steps.follow(start, rest, scan.libraries.typed_steps)
     if start is not static.MISSING and taken == len(rest):
-        found = _object(scan, text, passed[-1], _reserved_name(scan, path))
+        value = passed[-1]
+        parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
+        nodes, through = scan.heap.find(map(id, parts)), scan.heap.nodes_of(passed[:-1])
         is_made = rest and not scan.libraries.container_of(type(passed[-2])).gives_its_own_objects
         wrapper = "".join(step.text for step in path[:-1]) if is_made else None
-        through = scan.heap.nodes_of(passed[:-1])
-        return replace(found, origin=root, wrapper=wrapper, through=through)
+        blocks_below, reserved = scan.blocks_below(nodes), _reserved_name(scan, path)
+        return Target(text, blocks_below, (), nodes, reserved, parts, wrapper, root, through)
     if "<" in text:  # As shown, it may be shortened, or start at no name.
         for buffer in scan.snapshot().buffers:
             if text in buffer.paths:
@@ -100,21 +102,11 @@ def the_subject(scan: Analysis) -> Target:
     return Target("it", scan.blocks_below(scan.heap.subject), (), scan.heap.subject)
 
 
-def _object(scan: Analysis, text: str, value: object, reserved: str | None) -> Target:
-    parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
-    nodes = scan.heap.find(map(id, parts))
-    return Target(text, scan.blocks_below(nodes), (), nodes, reserved, parts)
-
-
 def _root(scan: Analysis, text: str, roots: list[int]) -> Target:
-    held = (
-        blocks
-        for held_by, blocks in scan.verdicts.groups.items()
-        if any(r in held_by for r in roots)
-    )
+    held = scan.blocks_held(lambda held_by: any(root in held_by for root in roots))
     starts = scan.heap.holdings.starts
     nodes = [node for root in roots for node in starts.get(root, ())]
-    return Target(text, joined(held), roots, nodes, origin=next(iter(roots), None))
+    return Target(text, held, roots, nodes, origin=next(iter(roots), None))
 
 
 def _origin(scan: Analysis, path: list[Step]) -> _Origin:
@@ -129,7 +121,8 @@ def _origin(scan: Analysis, path: list[Step]) -> _Origin:
             return None, host.machinery[head], rest
     name, rest = path[0].text, path[1:]
     if name == TRACEBACK and rest and rest[0].text.startswith(".<"):
-        return None, steps.VirtualParent(_stored_locals(host)), rest
+        errors = [s.value() for e in host.sources if e.holder == "traceback" for s in e.slots]
+        return None, steps.VirtualParent(steps.locals_of_errors(errors)), rest
     if name == "globals()" and rest and rest[0].key is not NO_KEY:
         return _variable(scan, rest[0].key, rest[1:])
     if name in host.namespace:
@@ -138,12 +131,6 @@ def _origin(scan: Analysis, path: list[Step]) -> _Origin:
         if (slot := host.sources[serial_of(root)].slots[-1]).key == name:
             return root, slot.value(), rest
     return None, sys.modules.get(name, static.MISSING) if rest else static.MISSING, rest
-
-
-def _stored_locals(host: Host) -> steps.NamedEdges:
-    """The variables of the stored errors' calls, outermost first."""
-    errors = (source for source in host.sources if source.holder == "traceback")
-    return steps.locals_of_errors([slot.value() for source in errors for slot in source.slots])
 
 
 def _reserved_name(scan: Analysis, path: list[Step]) -> str | None:
@@ -170,7 +157,7 @@ def _dead_end(
     close = [*islice(_further_down(scan, parent, step), 1), *close]
     is_computed = static.class_attribute(type(parent), step[1:]) is not static.MISSING
     cause = "is computed by code, which is never run" if is_computed else "is not stored there"
-    nearest = f" The nearest steps are {name_list(close)}." * bool(close)
+    nearest = f" The nearest steps are {name_list(close)}." if close else ""
     return UnknownTargetError(
         f"The path {quoted(text)} leads nowhere: its step {printable(shortened(step, 80))} "
         f"{cause}.{nearest} "
@@ -179,12 +166,13 @@ def _dead_end(
 
 
 def _further_down(scan: Analysis, parent: object, wanted: str) -> Iterator[str]:
-    """A wrapper's `__getattr__` finds what is a few steps inside it."""
+    """Yields the ways to a step a little further in, which a wrapper's `__getattr__` finds."""
     ways = [("", parent)]
     for way, value in islice(ways, _MOST_TO_SEARCH):
         for step, child, _ in scan.libraries.public_steps(value):
             ways.append((way + step, child))
-            yield from [way + step] * (step == wanted)
+            if step == wanted:
+                yield way + step
 
 
 def _is_worth_naming(step: str, typed: str, child: object) -> bool:
@@ -201,10 +189,8 @@ def _unknown(scan: Analysis, text: str) -> InputError:
     names = [root.name for root in scan.outline.roots]
     close = difflib.get_close_matches(text[:100], names[:1000], 3) or names[:5]
     choices = ", ".join(printable(shortened(name, 40)) for name in close)
-    if BUFFER_ID.fullmatch(text):
-        cause = f"No live buffer has the id {quoted(text)}."
-    else:
-        cause = f"There is no root named {quoted(text)}."
+    what = "No live buffer has the id" if BUFFER_ID.fullmatch(text) else "There is no root named"
+    cause = f"{what} {quoted(text)}."
     if not choices and not scan.complete:
         return UnknownTargetError(cause)
     hint = f"Roots include {choices}" if choices else "No root holds a buffer"

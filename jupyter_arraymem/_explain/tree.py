@@ -90,10 +90,10 @@ def _parts_of(
 ) -> list[Part]:
     found: list[Part] = []
     for ways in every_way:
-        own = list(filter(ways.ends.__contains__, blocks))
-        found += parts_of(ways, own, traits, forks) if own else ()
-        blocks = list(filterfalse(ways.ends.__contains__, blocks)) if own else blocks
-    return found + [leaf(UNSPELLED, blocks, traits) for _ in blocks[:1]]
+        if own := list(filter(ways.ends.__contains__, blocks)):
+            found += parts_of(ways, own, traits, forks)
+            blocks = list(filterfalse(ways.ends.__contains__, blocks))
+    return [*found, leaf(UNSPELLED, blocks, traits)] if blocks else found
 
 
 def _in_graphs(
@@ -110,7 +110,7 @@ def _in_graphs(
 
 
 def _at(text: str, part: Part) -> Part:
-    """A library's root is a step or two below its module."""
+    """Returns the part that `text` names. A library's root is a step or two below its module."""
     way = part.name
     while len(part.children) == 1 and text.startswith(way := way + part.children[0].name):
         [part] = part.children
@@ -120,10 +120,8 @@ def _at(text: str, part: Part) -> Part:
 def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
     routes, formatter = scan.verdicts.routes, scan.formatter
     if target.roots:
-        retainer_sets = scan.verdicts.held_by
-        wanted = {
-            root: [b for b in target.blocks if root in retainer_sets[b]] for root in target.roots
-        }
+        held_by = scan.verdicts.held_by
+        wanted = {root: [b for b in target.blocks if root in held_by[b]] for root in target.roots}
         return list(formatter.ways(wanted, _EFFORT).values())
     if scan.heap.is_empty or not target.values:
         return []
@@ -133,7 +131,7 @@ def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
 
 
 def _ways_in_the_notebook(scan: Analysis) -> list[RetainerPaths]:
-    """A shared buffer goes to the root with the plainest way to it, or else to the oldest."""
+    """Finds one way to each buffer: from the root with the plainest, or else from the oldest."""
     if scan.heap.is_empty:
         return []
     inside: list[Block] = []

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._analysis.retainer_sets import NATIVE, holder_of
 from .._heap.boundary import is_installed
-from .._libraries.adapter import Adapter, Census, defines
+from .._libraries.adapter import Census, defines
 from .._libraries.edits import LOSS_KINDS
 from .._model.block import Block
 from .._model.blocks import Blocks
@@ -77,7 +77,7 @@ def why(
 
 
 def _with_paths(scan: Analysis, blocks: Blocks, spelled: int | None) -> Sequence[Buffer]:
-    """The largest first. Beyond the number that are `spelled`, they are in no order."""
+    """Returns the buffers: so many `spelled` ones, largest first, then the rest in no order."""
     buffers = scan.buffers_of(blocks)
     limit = _MOST_PATHS if len(buffers) <= _DETAILED_BUFFERS else MAX_PATHS
     if spelled is None:
@@ -135,22 +135,22 @@ def _notes(
 
 
 def _lines_that_made(scan: Analysis, buffers: Collection[Buffer]) -> Iterator[tuple[str, str]]:
-    """Only a library that lists its arrays knows. The oldest array of a buffer speaks for it."""
+    """Yields the line that made each buffer's oldest array, if its library lists its arrays."""
     for name, listed in scan.ledger.listed.items():
         ids = {block: b.id for b in buffers if b.library == name for block in scan.blocks_of(b.id)}
         oldest: dict[str, Any] = {}
-        for ref, blocks in zip(listed.refs, listed.blocks, strict=True) if ids else ():
-            for block in ids.keys() & blocks if blocks else ():
+        if not ids:
+            continue
+        for ref, blocks in zip(listed.refs, listed.blocks, strict=True):
+            for block in ids.keys() & (blocks or ()):
                 oldest.setdefault(ids[block], ref)
         for key, ref in oldest.items():
-            if line := _line_that_made(scan, scan.libraries.adapters[name], ref()):
+            if (array := ref()) is not None and (line := _line_that_made(scan, name, array)):
                 yield key, line
 
 
-def _line_that_made(scan: Analysis, adapter: Adapter, array: Any) -> str | None:
-    if array is None:
-        return None
-    for file, line in scan.libraries.collect(adapter, Census.stack, array):
+def _line_that_made(scan: Analysis, library: str, array: Any) -> str | None:
+    for file, line in scan.libraries.collect(scan.libraries.adapters[library], Census.stack, array):
         cell = scan.host.name_file(file)
         if cell or not is_installed(file):
             source = shortened(linecache.getline(file, line).strip(), 100)

@@ -30,23 +30,14 @@ from .plan import Plan, plan
 _MOST_COLLECTIONS = 5
 
 
-def free(
-    scanner: Scanner,
-    targets: Sequence[str],
-    *,
-    dry_run: bool = False,
-    force: bool = False,
-    caches: bool = False,
-    in_detail: bool = True,
-) -> Noted[Release]:
-    """Unless it is `in_detail`, the buffers that are freed are in no order and have no paths."""
+def free(scanner: Scanner, targets: Sequence[str], *, dry_run: bool, **how: bool) -> Noted[Release]:
+    """Frees the targets, or only says what would go. `how` has the options of `plan`."""
 
     def job() -> Noted[Release]:
-        question = partial(plan, texts=targets, force=force, caches=caches, in_detail=in_detail)
-        make_plan = partial(scanner.analyze, question)
+        make_plan = partial(scanner.analyze, lambda scan: plan(scan, targets, **how))
         planned = make_plan()
         if NO_ROOM in planned.outline.warnings and not dry_run:
-            gc.collect()  # It takes no memory, and may give back enough to look again.
+            gc.collect()  # It takes no memory, and may give back enough to scan again.
             planned = make_plan()
         if dry_run:
             return preview(planned)
@@ -73,14 +64,12 @@ def carry_out(scanner: Scanner, planned: Plan) -> Noted[Release]:
         if not after.totals["garbage"] and not planned.constants.within(alive):
             break
     malloc.trim()
-    # A look that was cut short cannot tell a dead buffer from one that it did not come to.
+    # A scan that was cut short cannot tell a dead buffer from one that it did not come to.
     missing = (planned.before if after.complete else planned.promised).without(alive)
     notes, libraries = list(planned.notes), Libraries()
     if hidden := missing.within(planned.may_hide):
-        is_known = planned.outline.complete
-        notes.append(
-            Note("out of sight" if is_known else "unknown and out of sight", hidden.nbytes)
-        )
+        is_known, nbytes = planned.outline.complete, hidden.nbytes
+        notes.append(Note("out of sight" if is_known else "unknown and out of sight", nbytes))
     dead = missing.without(hidden)
     if kept := _still_allocated(planned, dead, libraries):
         notes.append(Note("still allocated", kept))
@@ -97,7 +86,7 @@ def plan_for_history(scan: Analysis, names: Sequence[str]) -> Plan:
             raise InputError(
                 f"{quoted(name)} is not in the history any more, so nothing was freed."
             )
-    return plan(scan, names)
+    return plan(scan, names, force=False, caches=False, in_detail=False)
 
 
 def fingerprint(planned: Plan, failures: int) -> str:
@@ -129,7 +118,7 @@ def _empty_the_slots(planned: Plan) -> None:
 
 
 def _empty_the_pools() -> None:
-    """Allocators keep what is freed for later, where no other library or process can use it."""
+    """Has allocators give back what they keep for later, which nothing else could use."""
     for adapter in catalog.in_use(Allocator.release_cache):
         with logged(f"Emptying the {adapter.name} pool"):
             adapter.release_cache()
@@ -168,7 +157,7 @@ def _survivors(planned: Plan, scan: Analysis) -> tuple[Blocks, Snapshot]:
 
 
 def _outcome(planned: Plan, dead: Blocks, after: Snapshot | None) -> Release:
-    """Without a snapshot of `after`, it is a dry run."""
+    """Describes what has died. Without a snapshot of `after`, it is a dry run."""
     before = planned.outline
 
     def in_detail(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:

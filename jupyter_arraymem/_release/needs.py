@@ -75,7 +75,7 @@ class FunctionSearch:
             addresses = self.addresses_of(name for names in found for name in names.read)
 
     def addresses_of(self, names: Iterable[str]) -> list[int]:
-        """Of the values of those that are bound."""
+        """Returns the addresses of the values of those names that are bound."""
         return [id(self._namespace.get(name)) for name in names if name in self._namespace]
 
     def has_met(self, address: int) -> bool:
@@ -86,7 +86,7 @@ class FunctionSearch:
 
 
 def bound_by_threads(scan: Analysis) -> ThreadNames:
-    """By those that are running now, and by the work that waits for them."""
+    """Finds the names that running threads may bind, or the work that waits for them."""
     functions = functions_of(scan.host.namespace)
     starts = in_other_threads(functions)
     found = list(FunctionSearch(scan, functions).names_from(starts))
@@ -172,16 +172,13 @@ def _definitions(value: Any, module: object, name: str) -> Iterator[int]:
 
 
 def functions_of(namespace: dict[Any, Any]) -> list[FunctionType]:
-    """All that look their global names up there. A suspended generator refers to its own.
+    """Finds the functions whose globals those are. A suspended generator refers to its own.
 
     Python wraps a cell's statements in functions too. Those are left out.
     """
     functions = (each for each in gc.get_referrers(namespace) if type(each) is FunctionType)
-    return [
-        function
-        for function in functions
-        if function.__globals__ is namespace and function.__code__.co_flags & CO_OPTIMIZED
-    ]
+    own = (function for function in functions if function.__globals__ is namespace)
+    return [function for function in own if function.__code__.co_flags & CO_OPTIMIZED]
 
 
 def in_other_threads(functions: list[FunctionType]) -> list[int]:

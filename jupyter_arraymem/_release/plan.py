@@ -44,7 +44,7 @@ class Plan:
     paths: Mapping[str, tuple[str, ...]]
     """By id, of the buffers that have been spelled."""
     in_detail: bool
-    """Whether each buffer that is freed is to be described."""
+    """Without it, the buffers that are freed are in no order and have no paths."""
     notes: list[Note]
     doubts: list[Note]
     """Notes that only a dry run needs."""
@@ -71,12 +71,7 @@ class Goal:
 
 
 def plan(
-    scan: Analysis,
-    texts: Sequence[str],
-    *,
-    force: bool = False,
-    caches: bool = False,
-    in_detail: bool = False,
+    scan: Analysis, texts: Sequence[str], *, force: bool, caches: bool, in_detail: bool
 ) -> Plan:
     """Plans to free the targets that the user has typed, or else all that only history holds."""
     if force and not texts:
@@ -121,7 +116,7 @@ def plan_for(scan: Analysis, goal: Goal, *, caches: bool = False, in_detail: boo
     if any(source.ends_debugging for source in sources):
         notes.append(Note("ends debugging"))
     promised = joined(map(groups.__getitem__, freed.dying)).besides(goal.forced).besides(constants)
-    outside = joined(blocks for held_by, blocks in groups.items() if held_by.external_roots)
+    outside = scan.blocks_held(lambda held_by: held_by.external_roots)
     unlisted = Blocks(scan.ledger.unlisted_blocks(), outside.rows, outside.table)
     reported, staying = joined(groups.values()), goal.blocks.without(promised)
     noise = promised.besides(goal.blocks).without(reported)
@@ -156,9 +151,7 @@ def _resolve_again(scan: Analysis, text: str) -> Target | None:
 
 
 def _history(scan: Analysis, holder: Holder, *, narrowed: bool) -> set[int]:
-    roots = {
-        r for held_by in scan.verdicts.groups if held_by.holder == holder for r in held_by.roots
-    }
+    roots = {root for held_by in scan.sizes if held_by.holder == holder for root in held_by.roots}
     if NO_ROOM in scan.outline.warnings and holder == "traceback":
         # Nothing can be proven, and the failed call's variables are what most likely fills memory.
         roots.update(scan.roots_named.get(TRACEBACK, ()))
@@ -166,7 +159,7 @@ def _history(scan: Analysis, holder: Holder, *, narrowed: bool) -> set[int]:
 
 
 def _add_roots(scan: Analysis, target: Target, goal: Goal) -> None:
-    """A path or an id drops only history: it never deletes the variable that it runs through."""
+    """Adds what a target drops. A path or an id drops only history, and never a variable."""
     name = quoted(target.text)
     if target.reserved is not None:
         owner = "Python" if target.reserved in PYTHONS_NAMES else "IPython"
@@ -223,7 +216,7 @@ def _delete(adapter: Adapter, ref: Callable[[], object]) -> None:
 
 
 def _scope_notes(scan: Analysis, going: set[str]) -> Iterator[Note]:
-    """Inside a scope, the values from before it stay, also once their names have let go."""
+    """Says which values from before a scope stay, also once their names have let go."""
     namespace = scan.host.namespace
     for root in scan.roots_named.get(SCOPE, ()):
         slots = (s for s in scan.host.sources[serial_of(root)].slots if type(s.key) is str)

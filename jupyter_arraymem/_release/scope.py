@@ -56,12 +56,8 @@ class Workspace:
 
     def variables(self, keys: Iterable[Any]) -> list[str]:
         """Those that are names, without IPython's own."""
-        now = self._namespace
-        return [
-            name
-            for name in filter(is_name, keys)
-            if not (name in now and now.get(name) is self._hidden.get(name, MISSING))
-        ]
+        now, names = self._namespace, filter(is_name, keys)
+        return [n for n in names if not (n in now and now.get(n) is self._hidden.get(n, MISSING))]
 
     def bound(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name in self._namespace]
@@ -118,9 +114,8 @@ class _Ending:
 
     def notes(self) -> Iterator[Note]:
         for needer, has_escaped, names in self.needs:
-            yield Note(
-                "needed outside" if has_escaped else "needed", 0, names, short_path(needer, 40)
-            )
+            subject = short_path(needer, 40)
+            yield Note("needed outside" if has_escaped else "needed", 0, names, subject)
         if self.of_threads:
             yield Note("bound by a thread", names=self.of_threads)
 

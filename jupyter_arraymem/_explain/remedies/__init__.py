@@ -26,21 +26,24 @@ _MOST_OF_IT = 0.5
 
 def remedies(scan: HeapAnalysis, target: Target, parts: Part) -> Iterator[Proven | Obstacle | None]:
     """Yields each remedy, what stands in the way of others, and None for a kind that is no help."""
-    holders = {scan.verdicts.held_by[block].holder for block in target.blocks}
+    holders = {held_by.holder for held_by in scan.sizes_of(target.blocks)}
     if holders <= {*HISTORY, "garbage"}:
         return
-    yield _stale_caches(scan, target, [])
-    if variables := [r for r in target.roots if holder_of(r) == "user" and scan.source(r)]:
-        yield _stale_caches(scan, target, variables)
     places = Places(scan, target)
+    if places.is_held_outside:
+        yield _stale_caches(scan, target, [])
+        if variables := [r for r in target.roots if holder_of(r) == "user" and scan.source(r)]:
+            yield _stale_caches(scan, target, variables)
     lightening = Lightening(places)
     yield from lightening.remedies()
     for draft in _drafts(places, lightening):
         yield from (draft.prove(), *draft.obstacles)
+    shared = sum(size for held_by, size in places.sizes.items() if held_by.variables[1:])
+    is_mostly_shared = target.roots and 2 * shared > target.blocks.nbytes
     for draft in _of_the_bulk(places, parts):
         if proven := draft.prove(_MOST_OF_IT):
             yield _splitting_a_model(scan, target, proven) or proven
-        elif not _is_mostly_shared(scan, target):  # Then that is what stands in the way.
+        elif not is_mostly_shared:  # Then that is what stands in the way.
             yield from draft.obstacles
     yield from lightening.obstacles
 
@@ -48,10 +51,8 @@ def remedies(scan: HeapAnalysis, target: Target, parts: Part) -> Iterator[Proven
 def _drafts(places: Places, lightening: Lightening) -> Iterator[Draft]:
     target, arrays = places.target, places.arrays
     in_libraries = [serial_of(root) for root in target.roots if holder_of(root) == "library"]
-    itself, is_a_buffer = (
-        (list(target.nodes) or in_libraries)[:1],
-        not (target.nodes or target.roots),
-    )
+    itself = (list(target.nodes) or in_libraries)[:1]
+    is_a_buffer = not (target.nodes or target.roots)
 
     def take_out(draft: Draft) -> Draft:
         release = LettingGo(draft, arrays if is_a_buffer else itself, target.through)
@@ -74,38 +75,26 @@ def _of_the_bulk(places: Places, parts: Part) -> Iterator[Draft]:
 
 
 def _splitting_a_model(scan: HeapAnalysis, target: Target, proven: Proven) -> Obstacle | None:
-    """Weights, and an optimizer's state, are of no use with a part missing."""
+    """Objects to taking a part of weights or an optimizer's state: the rest would be of no use."""
     roles = dict(roles_by_path(scan, ways_in(scan, target), all_by_name=True))
-    retainer_sets = scan.verdicts.held_by  # Those of other variables are other models.
-    holders = set(map(retainer_sets.__getitem__, proven.dying))
+    held_by = scan.verdicts.held_by  # Those of other variables are other models.
+    holders = set(map(held_by.__getitem__, proven.dying))
     for role, note in (("weights", Note("whole weights")), ("optimizer", Note("whole optimizer"))):
-        own = {
-            block
-            for block, found in roles.items()
-            if found == role and retainer_sets[block] in holders
-        }
+        own = {b for b, found in roles.items() if found == role and held_by[b] in holders}
         if own & proven.dying and own - proven.dying:
             return Obstacle("part", note._replace(subject=short_path(target.text)))
     return None
 
 
-def _is_mostly_shared(scan: HeapAnalysis, target: Target) -> bool:
-    shared = sum(n for held_by, n in scan.sizes_of(target.blocks).items() if held_by.variables[1:])
-    return bool(target.roots) and 2 * shared > target.blocks.nbytes
-
-
 def _stale_caches(scan: HeapAnalysis, target: Target, variables: list[int]) -> Proven | None:
     """Offers to drop the caches that are stale already, or would be once `variables` have gone."""
-    if not any(held_by.external_roots for held_by in scan.sizes_of(target.blocks)):
-        return None
     freed = scan.would_free(variables or scan.releasable_history(), caches=True)
     if not (own := set(target.blocks).intersection(freed.cached)):
         return None
-    if (
-        variables
-        and own <= scan.would_free(variables).cached | scan.would_free([], caches=True).cached
-    ):
-        return None
+    if variables:
+        either_alone = scan.would_free(variables).cached | scan.would_free([], caches=True).cached
+        if own <= either_alone:
+            return None
     names = scan.names_of(freed.dropped)
     loss = Note("roots and compiled code" if names else "compiled code", names=names)
     offer = Offer(f"{free_command(scan.names_of(variables))} --caches", freed.nbytes, [loss])
@@ -113,7 +102,7 @@ def _stale_caches(scan: HeapAnalysis, target: Target, variables: list[int]) -> P
 
 
 def _largest_part(scan: HeapAnalysis, target: Target, parts: Part) -> Target | None:
-    """One that has most of the bytes, and leaves something worth keeping."""
+    """Finds a part that has most of the bytes, and leaves something worth keeping."""
     way, part = target.text, parts
     while part.children and 2 * part.children[0].nbytes > parts.nbytes:
         siblings, part = len(part.children), part.children[0]

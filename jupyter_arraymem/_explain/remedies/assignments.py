@@ -57,7 +57,7 @@ class Assignments:
         return self
 
     def _ways_that_last(self) -> AccessExpressions:
-        """Those that every cut leaves are right before, between and after the statements."""
+        """Returns the ways that no cut touches: right before, between and after the statements."""
         places = self._places
         if not (self._gone.cuts or self._gone.dropped):
             return places.access
@@ -66,8 +66,7 @@ class Assignments:
         return places.after(self._gone, [node for node in above if places.in_variables[node] > 0])
 
     def _remove(self, node: int, place: Place) -> None:
-        if not place.slots[0].is_frozen:
-            self._cut(node, place)
+        self._cut(node, place)
         for slot in place.slots:
             if slot.is_frozen:
                 self._fields[place.holder][slot.step] = None
@@ -100,7 +99,7 @@ class Assignments:
             known.update(new)
 
     def _write_together(self, nodes: Iterable[int]) -> None:
-        """They make one line, so that a loop can have it as its body."""
+        """Writes their replacements in one line, so that a loop can have it as its body."""
         self._sentence, self._temporaries = [], 0
         for node in nodes:
             self._replace(node)
@@ -120,12 +119,10 @@ class Assignments:
         old = ways[0] if ways else self._way(slots[0][0], slots[0][1].step)
         self.change.dropped.update(names)
         for place in self._held_in[node]:
-            if not place.slots[0].is_frozen:
-                self._cut(node, place)
+            self._cut(node, place)
 
-        new, finishing = (
-            self._rebuilt(node, old) if node in self._fields else self._rewrites(node, old)
-        )
+        build = self._rebuilt if node in self._fields else self._rewritten
+        new, finishing = build(node, old)
         has_a_chain = ways and not any(slot.setter for _, slot in settable)
         if finishing or (len(variables) + len(slots) > 1 and not has_a_chain):
             name = self._names.temporary(self._temporaries)
@@ -136,22 +133,21 @@ class Assignments:
         self._new[node] = (ways[0],) if ways else new
         return self._new[node]
 
-    def _rewrites(self, node: int, old: Steps) -> tuple[Code, list[Code]]:
+    def _rewritten(self, node: int, old: Steps) -> tuple[Code, list[Code]]:
         """Returns the new object, and what follows its name in the statements that finish it."""
-        rewrites = self._replacements[node]
-        self._keep(rewrites.keeps)
-        finishing: list[Code] = [(step, " = ", old, step + end) for step, end in rewrites.carried]
-        if rewrites.then:
-            finishing.append((rewrites.then,))
-        return (old, rewrites.suffix), finishing
+        rewrite = self._replacements[node]
+        self.change.kept.update(self._places.heap.nodes_of(rewrite.keeps))
+        finishing: list[Code] = [(step, " = ", old, step + end) for step, end in rewrite.carried]
+        if rewrite.then:
+            finishing.append((rewrite.then,))
+        return (old, rewrite.suffix), finishing
 
     def _rebuilt(self, node: int, old: Steps) -> tuple[Code, list[Code]]:
         value, fields = self._access.values[node], self._fields[node]
         libraries = self._places.scan.libraries
         changes = {step: self._replace(n) if n else ("None",) for step, n in fields.items()}
-        self._keep(
-            s.child for s in libraries.slots(value, steps.EVERYTHING) if s.step not in fields
-        )
+        kept = (s.child for s in libraries.slots(value, steps.EVERYTHING) if s.step not in fields)
+        self.change.kept.update(self._places.heap.nodes_of(kept))
         return libraries.container_of(type(value)).rebuilt(value, old, changes), []
 
     def _assignments(
@@ -172,8 +168,6 @@ class Assignments:
         return (*way, *more)
 
     def _cut(self, node: int, place: Place) -> None:
-        for retainer in place.retainers:
-            self.change.cuts[retainer, node] = ALL
-
-    def _keep(self, values: Iterable[object]) -> None:
-        self.change.kept.update(self._places.heap.nodes_of(values))
+        if not place.slots[0].is_frozen:
+            for retainer in place.retainers:
+                self.change.cuts[retainer, node] = ALL

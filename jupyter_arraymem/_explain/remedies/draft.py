@@ -5,11 +5,10 @@ sharing afterwards, seen from every variable. So a draft changes things only in 
 of which either keeps the rule or tells `Losses`.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..._analysis.retainer_sets import RetainerSet
 from ..._analysis.what_if import ALL, Change, WhatIf
 from ..._heap import static
 from ..._libraries.edits import LOSS_KINDS, Call, Code, Cut, LossKind, Rewrite, Slot, Steps
@@ -54,13 +53,6 @@ class Obstacle(NamedTuple):
         return LOSS_KINDS.index(self.kind)
 
 
-class _Outcome(NamedTuple):
-    """This is what dies with a draft, and the history that has to be dropped for that."""
-
-    dying: set[Block]
-    history: set[int]
-
-
 class Draft:
     """A draft collects one remedy's changes, until its lines or its outcome are read."""
 
@@ -82,7 +74,7 @@ class Draft:
         self._names = FreshNames(self._scan.host.namespace)
 
     def edges_of(self, cuts: Iterable[Cut]) -> set[Edge]:
-        """An attribute's edge leaves either the object or its `__dict__`."""
+        """Returns the cuts' edges. An attribute's leaves either the object or its `__dict__`."""
         return {
             (parent, child)
             for holder, held in cuts
@@ -96,7 +88,7 @@ class Draft:
             self._in_place.cuts[edge] = self.gone.cuts[edge] = ALL
 
     def call(self, call: Call, access: AccessExpressions, node: int) -> bool:
-        """Returns False if it cannot be spelled."""
+        """Adds a call. Returns False if it cannot be spelled."""
         way = (module_name(self._scan, call.module),) if call.module else access.expression(node)
         if way is not None:
             self.calls.append("".join(way) + call.suffix)
@@ -133,11 +125,6 @@ class Draft:
         self.gone.cuts[edge] += len(slots)
         self.losses.entries[edge] = [slot.step for slot in slots]
 
-    @property
-    def takes_apart(self) -> bool:
-        """Whether it takes an entry out of something, or deletes a variable."""
-        return bool(self.losses.entries or self.gone.dropped)
-
     @lazy
     def lines(self) -> list[str]:
         """Empty if it cannot be spelled, or if it only deletes variables, as `free` does."""
@@ -160,12 +147,13 @@ class Draft:
         return len(self.lines) > _MOST_LINES
 
     @lazy
-    def outcome(self) -> _Outcome:
+    def outcome(self) -> tuple[set[Block], set[int]]:
+        """The blocks that die, and the history that has to be dropped for that."""
         scan, target = self._scan, self.places.target
         if not self.lines:
-            return _Outcome(set(), set())
+            return set(), set()
         wanted, what_if = set(target.blocks), self._what_if
-        anyway = what_if.blocks_that_die(Change()) if self._is_cached else set()
+        anyway = what_if.blocks_that_die(Change()) if self.places.is_held_outside else set()
 
         def dying(history: set[int]) -> set[Block]:
             change = replace(self._change, dropped=self._change.dropped | history)
@@ -173,15 +161,14 @@ class Draft:
             return {b for b in blocks if scan.verdicts.held_by[b].holder != "garbage"}
 
         blocks = dying(set())
-        if every := {root for held_by in self._retainer_sets for root in held_by.history} - set(
-            target.roots
-        ):
+        every = {root for held_by in self.places.sizes for root in held_by.history}
+        if every := every.difference(target.roots):
             more = (dying(every) - blocks) & wanted
             if 10 * bytes_of(more) > bytes_of(blocks & wanted):
                 names = {scan.names[r] for b in more for r in scan.verdicts.held_by[b].history}
                 history = {root for name in names for root in scan.roots_named[name]}
-                return _Outcome(dying(history), history)
-        return _Outcome(blocks, set())
+                return dying(history), history
+        return blocks, set()
 
     def prove(self, least_share: float = _LEAST_SHARE) -> Proven | None:
         """Returns None unless it gives back a good part of the target."""
@@ -231,15 +218,7 @@ class Draft:
         dropped, cuts = assigned.dropped | self.gone.dropped, assigned.cuts + self._in_place.cuts
         return Change(dropped, cuts, kept=assigned.kept)
 
-    @lazy
-    def _retainer_sets(self) -> Collection[RetainerSet]:
-        return self._scan.verdicts.held_by.group(self.places.target.blocks).keys()
-
-    @property
-    def _is_cached(self) -> bool:
-        return any(held_by.external_roots for held_by in self._retainer_sets)
-
     @property
     def _what_if(self) -> WhatIf:
         simulator = self._scan.simulator
-        return simulator.through_caches if self._is_cached else simulator.plain
+        return simulator.through_caches if self.places.is_held_outside else simulator.plain

@@ -41,8 +41,7 @@ class AccessExpressions:
     def __init__(
         self, scan: HeapAnalysis, spelling: Spelling, *, start_at_modules: bool = False
     ) -> None:
-        self._scan, self._libraries = scan, scan.libraries
-        self._start_at_modules = start_at_modules
+        self._scan, self._libraries, self.start_at_modules = scan, scan.libraries, start_at_modules
         self.spelling, self.paths, self.values = spelling, spelling.paths, spelling.values
         self._expressions: dict[int, Steps | None] = {}
 
@@ -61,7 +60,7 @@ class AccessExpressions:
             node = parent
 
     def expression(self, node: int) -> Steps | None:
-        """None if no code that users should run evaluates to this very object."""
+        """Returns code that evaluates to this very object, if there is any that users may run."""
         if node not in self._expressions:
             self._expressions[node] = self._spell(node)
         return self._expressions[node]
@@ -75,7 +74,7 @@ class AccessExpressions:
         if start is None or None in code:
             return None
         found = (start, *filter(None, code))
-        is_a_librarys = self._start_at_modules and not self._starts_at_the_users(trail[0])
+        is_a_librarys = self.start_at_modules and not self._starts_at_the_users(trail[0])
         return None if is_a_librarys and _PRIVATE.search("".join(found)) else found
 
     def public_owner(self, node: int) -> int:
@@ -99,7 +98,7 @@ class AccessExpressions:
     def _origin(self, trail: list[int]) -> tuple[str | None, list[int]]:
         """Where the expression starts, and the nodes after that."""
         head = self.paths.steps[self.paths.above[trail[0]]]
-        if not self._start_at_modules:
+        if not self.start_at_modules:
             is_nameless = self.paths.steps[trail[0]] or ".<" in head or is_local(head)
             return None if is_nameless else head, trail[1:]
         for position, node in reversed(list(enumerate(trail))):
@@ -126,12 +125,6 @@ class AccessExpressions:
             if name[1] in variables:
                 return f".__closure__[{variables.index(name[1])}].cell_contents"
         return step if not step or _is_code(f"_{step}") else None
-
-
-def is_the_users(value: object) -> bool:
-    if type(value) is FunctionType:
-        return _is_users_module(value.__module__)
-    return _is_users_module(static.module_name(type(value)))
 
 
 def _is_users_module(name: object) -> bool:
@@ -162,6 +155,8 @@ def is_collection(value: object) -> bool:
 
 def is_a_librarys(value: object) -> bool:
     """Tells whether only a library knows what this object needs of its contents."""
-    if is_the_users(value) or is_collection(value) or type(value) is SimpleNamespace:
-        return False
-    return type(value) is FunctionType or static.module_name(type(value)) != "builtins"
+    if type(value) is FunctionType:
+        return not _is_users_module(value.__module__)
+    module = static.module_name(type(value))
+    is_pythons = module == "builtins" or is_collection(value) or type(value) is SimpleNamespace
+    return not (is_pythons or _is_users_module(module))

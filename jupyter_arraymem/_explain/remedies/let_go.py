@@ -43,12 +43,12 @@ class LettingGo:
                 access, goals = self._ways_left(in_libraries)
                 if access is None:
                     break
-                cut = [self._cut(access, goal, in_libraries, takes_apart, climbs) for goal in goals]
+                cut = [self._cut(access, goal, takes_apart, climbs) for goal in goals]
                 if not any(cut):
                     break
         if len(draft.losses.entries) > _MOST_ENTRIES:
             return Draft(self._places, draft.kind)
-        if draft.takes_apart and draft.kind != "part":
+        if (draft.losses.entries or draft.gone.dropped) and draft.kind != "part":
             draft.kind = "entry"
         return draft
 
@@ -73,22 +73,14 @@ class LettingGo:
             return None, []
         if in_libraries:
             tree = routes.from_libraries(goals, scan.simulator.plain.edges_after(gone))
-            access = AccessExpressions(
-                scan, scan.formatter.from_libraries(tree), start_at_modules=True
-            )
+            spelling = scan.formatter.from_libraries(tree)
+            access = AccessExpressions(scan, spelling, start_at_modules=True)
         else:
             access = self._places.after(gone, goals)
         goals = list(filter(access.spelling.parents.__contains__, goals))
         return access if goals else None, goals
 
-    def _cut(
-        self,
-        access: AccessExpressions,
-        goal: int,
-        in_libraries: bool,
-        takes_apart: bool,
-        climbs: bool,
-    ) -> bool:
+    def _cut(self, access: AccessExpressions, goal: int, takes_apart: bool, climbs: bool) -> bool:
         draft, way, trail = self._draft, set(access.edges_to(goal)), access.trail(goal)
         if not trail or not way.isdisjoint(draft.gone.cuts):
             return bool(trail)
@@ -100,7 +92,7 @@ class LettingGo:
             parent, records = access.spelling.parents[node], container.is_a_record
             if records and self._clear(access, parent, "holder", records):
                 return True
-        if in_libraries:
+        if access.start_at_modules:
             return any(self._remove_from_a_library(access, node) for node in reversed(trail))
         nodes = reversed(trail) if climbs else [goal]
         return takes_apart and any(self._remove(access, node) for node in nodes)
@@ -166,20 +158,17 @@ class LettingGo:
 
 
 def breaking_cycles(places: Places) -> Draft:
-    """`keep` gives each weight a name for long enough to drop its gradient."""
+    """Drafts dropping the gradients of nameless weights. `keep` names each for long enough."""
     scan, routes, holdings = places.scan, places.routes, places.holdings
-    draft, retainer_sets = (
-        Draft(places, "gradients"),
-        scan.verdicts.held_by.group(places.target.blocks),
-    )
-    if any(held_by.holder != "native" for held_by in retainer_sets):
+    draft = Draft(places, "gradients")
+    if any(held_by.holder != "native" for held_by in places.sizes):
         return draft
     above = routes.pinned.intersection(routes.above(places.arrays))
     blocks = set(holdings.claimed_by(above.__contains__))
     unused = (name for n in count(1) if (name := f"weight{n}") not in scan.host.namespace)
     names, statements = [], []
-    for block, array in best_arrays(scan).items():
-        for change in scan.libraries.rewrites(array) if block in blocks else ():
+    for block, array in (each for each in best_arrays(scan).items() if each[0] in blocks):
+        for change in scan.libraries.rewrites(array):
             if change.kind == "gradients":
                 names.append(next(unused))
                 draft.calls.append(f"%live_arrays keep {block.id} as {names[-1]}")
@@ -207,8 +196,9 @@ def spare_fields(places: Places) -> Iterator[Draft]:
 def largest_field(places: Places, parts: Part) -> Draft:
     """Drafts the removal of the field with the most bytes, where the target is many records."""
     sizes = Counter[str]()
-    for part in parts.children if len(parts.children) > 1 else ():
-        sizes.update({field.name: field.nbytes for field in part.children})
+    if len(parts.children) > 1:
+        for part in parts.children:
+            sizes.update({field.name: field.nbytes for field in part.children})
     field = Field()
     for step, _ in sizes.most_common(1):
         rows = (row for node in places.target.nodes for row in places.children(node))
@@ -229,7 +219,7 @@ def _fields_of(places: Places, holder: int, is_wanted: Callable[[str], object]) 
 
 
 def _without(places: Places, kind: LossKind, field: Field) -> Draft:
-    """The records that another variable has too are spared, unless those are most of them."""
+    """Drafts a field's removal. Records that other variables have are spared, unless most are."""
     own = [(node, place) for node, place in field if places.outside_the_target[place.holder] <= 0]
     draft = Draft(places, kind)
     for node, place in own if 2 * len(own) >= len(field) else field:

@@ -94,7 +94,9 @@ class Lightening:
         shed = self._blocks_behind({node for chance in chances for node in self._cut_off(chance)})
         groups = scan.verdicts.held_by.group(shed)
         found = {root for held_by in groups for root in held_by.variables} - {self._target.origin}
-        for held_by, nbytes in scan.sizes.items() if found else ():
+        if not found:
+            return found
+        for held_by, nbytes in scan.sizes.items():
             if held_by not in groups or groups[held_by].nbytes < nbytes:
                 found.difference_update(held_by.variables)
         starts = self._holdings.starts
@@ -129,9 +131,7 @@ class Lightening:
         finish: Callable[[Draft], object] | None = None,
     ) -> Draft:
         """Leaves out chances until all that are taken keep the rule, and free something."""
-        chances = self._without_harmful_copies(
-            [chance for chance in chances if self._is_possible(chance)]
-        )
+        chances = self._without_harmful_copies(list(filter(self._is_possible, chances)))
         while True:
             draft, taken = self._draft(kind, chances)
             if finish is not None:
@@ -139,7 +139,8 @@ class Lightening:
             if draft.is_too_long:
                 useless = sorted(taken, key=self._size)[: len(taken) // 2 + 1]
             else:
-                useless = list(self._useless(taken, draft.outcome.dying))
+                dying, _ = draft.outcome
+                useless = list(self._useless(taken, dying))
             if not useless:
                 return draft
             left_out = set(map(id, useless))
@@ -149,12 +150,11 @@ class Lightening:
         node, change, _ = chance
         if isinstance(change, Call) or change.in_place:
             return True
-        if change.windows and not any(map(self._is_small, change.windows)):
+        is_small = (2 * each.nbytes < bytes_of(self._blocks_of(each)) for each in change.windows)
+        if change.windows and not any(is_small):
             return False
-        obstacle = (
-            said(change.obstacle) if change.obstacle else self._places.obstacle_to_replacing(node)
-        )
-        if obstacle:
+        known = said(change.obstacle) if change.obstacle else None
+        if obstacle := known or self._places.obstacle_to_replacing(node):
             self._note(chance, obstacle)
         return not obstacle
 
@@ -187,7 +187,7 @@ class Lightening:
         return {block for window in _windows(chance) for block in self._blocks_of(window)}
 
     def _useless(self, taken: list[_Chance], dying: set[Block]) -> Iterator[_Chance]:
-        """A copy would also part a view from a buffer that stays, and that others may show."""
+        """Yields those that free nothing, and copies that part a view from a buffer that stays."""
         wanted = dying.intersection(self._target.blocks)
         above = set(self._places.routes.above(self._holdings.claimants_of(wanted)))
         for chance in taken:
@@ -226,17 +226,13 @@ class Lightening:
         if change.carried or node in self._in_history or places.obstacle_to_replacing(node):
             return False
         is_frozen = any(slot.is_frozen for place in places.of(node) for slot in place.slots)
-        return (
-            not is_frozen and len(places.routes.retainers(node)) + len(places.names_of(node)) == 1
-        )
+        holders = len(places.routes.retainers(node)) + len(places.names_of(node))
+        return not is_frozen and holders == 1
 
     def _note(self, chance: _Chance, obstacle: Note) -> None:
         name, kind = self._places.access.name(chance.node), chance.change.kind
         note = _CANNOT.get(kind, Note("cannot take out"))._replace(subject=name, cause=obstacle)
         self.obstacles.append(Obstacle(kind, note))
-
-    def _is_small(self, window: Window) -> bool:
-        return 2 * window.nbytes < bytes_of(self._blocks_of(window))
 
     def _size(self, chance: _Chance) -> int:
         """Roughly how much it frees."""
@@ -250,11 +246,8 @@ class Lightening:
         return [b for node in self._nodes([window.owner]) for b in self._claims.get(node, ())]
 
     def _blocks_behind(self, nodes: set[int]) -> Blocks:
-        return (
-            self._places.routes.blocks_below(nodes, self._places.heap.autograd_nodes)
-            if nodes
-            else Blocks([])
-        )
+        routes, graphs = self._places.routes, self._places.heap.autograd_nodes
+        return routes.blocks_below(nodes, graphs) if nodes else Blocks([])
 
     @lazy
     def _in_history(self) -> set[int]:

@@ -64,9 +64,8 @@ class _Sightings:
         self._places, self._scan, self._edges = places, places.scan, edges
         self._ends = dict.fromkeys(nodes)
         self._holders = [*self._ends, *(parent for parent, _ in edges)]
-        above = (
-            places.routes.above(self._holders, places.heap.autograd_nodes) if self._holders else ()
-        )
+        graphs = places.heap.autograd_nodes
+        above = places.routes.above(self._holders, graphs) if self._holders else ()
         self._leading = {node for node in above if places.in_variables[node] > 0}
         self._onward: dict[int, list[int]] = {}
 
@@ -142,7 +141,7 @@ class _Sightings:
         return self._every_path(self._access(root, route), route[-1]) if route else []
 
     def _every_path(self, access: AccessExpressions, node: int) -> list[str]:
-        """One holder may have the same object in several slots."""
+        """Spells a route in every way, since a holder may have one object in several slots."""
         choices, holder = [], None
         for each in access.trail(node):
             step, value = access.paths.steps[each], access.values[each]

@@ -2,7 +2,7 @@
 
 import weakref
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -41,28 +41,26 @@ class Places:
         variables = (root for root in self.holdings.starts if holder_of(root) == "user")
         self.variables = sorted(variables, key=lambda root: (root != target.origin, root))
         """The one that the target starts at comes first."""
+        self.sizes = scan.sizes_of(target.blocks)
+        """The target's bytes, by retainer set."""
+        self.is_held_outside = any(held_by.external_roots for held_by in self.sizes)
         self._slots: dict[int, dict[int, list[Slot]]] = {}
         self._obstacles: dict[int, Note | None] = {}
 
     @lazy
     def in_variables(self) -> Ints:
         """Above 0 for each node that a variable reaches."""
-        return self._reached([*self.holdings.boundary, *self.heap.autograd_nodes])
+        return self._reached(self._roots_at, self.holdings.boundary)
 
     @lazy
     def outside_the_target(self) -> Ints:
         """Above 0 for each node that a variable reaches other than through the target."""
-        return self._reached(
-            [*self.holdings.boundary, *self.heap.autograd_nodes, *self.target.nodes]
-        )
+        return self._reached(self._roots_at, [*self.holdings.boundary, *self.target.nodes])
 
     @lazy
     def inside(self) -> Ints:
         """Above 0 for what is part of the target's value."""
-        nodes, graph = self.target.nodes, self.holdings.graph
-        parents = graph.unsearched([*self.heap.boundary_around(nodes), *self.heap.autograd_nodes])
-        graph.search(nodes, parents)
-        return parents
+        return self._reached(self.target.nodes, self.heap.boundary_around(self.target.nodes))
 
     @lazy
     def access(self) -> AccessExpressions:
@@ -118,12 +116,9 @@ class Places:
         """Says why no code can change a place. None if some can."""
         if not place.slots:
             value = self.access.values.get(place.holder)
-            reason = self.scan.libraries.container_of(type(value)).why_no_slot
-            return (
-                said(reason)
-                if reason
-                else Note("no assignment", subject=self.describe(place.holder))
-            )
+            if reason := self.scan.libraries.container_of(type(value)).why_no_slot:
+                return said(reason)
+            return Note("no assignment", subject=self.describe(place.holder))
         if place.slots[0].is_frozen and (obstacle := self.obstacle_to_replacing(place.holder)):
             return Note("built anew", subject=self.describe(place.holder), cause=obstacle)
         return None
@@ -146,10 +141,9 @@ class Places:
         owner = self.access.public_owner(node)
         return f"{static.type_name(self.access.values.get(owner))} {self.access.name(owner)}"
 
-    def _reached(self, closed: list[int]) -> Ints:
-        graph, starts = self.holdings.graph, self.holdings.starts
-        parents = graph.unsearched(closed)
-        graph.search((node for root in self.variables for node in starts[root]), parents)
+    def _reached(self, starts: Iterable[int], boundary: Iterable[int]) -> Ints:
+        parents = self.holdings.graph.unsearched([*boundary, *self.heap.autograd_nodes])
+        self.holdings.graph.search(starts, parents)
         return parents
 
     def _find_an_obstacle(self, node: int) -> Note | None:
@@ -162,10 +156,8 @@ class Places:
         if references and any(map(self.names_of, self.routes.above(references, [node]))):
             return Note("weak reference")
         for place in self.of(node):
-            is_settable = all(slot.can_set for slot in place.slots)
-            if obstacle := self.obstacle_to_changing(
-                place if is_settable else place._replace(slots=[])
-            ):
+            settable = place.slots if all(slot.can_set for slot in place.slots) else []
+            if obstacle := self.obstacle_to_changing(place._replace(slots=settable)):
                 return obstacle
         return None
 
