@@ -1,8 +1,7 @@
 """This is the Python API, which works the same in IPython, in a script and under pytest."""
 
 import sys
-from collections.abc import Callable
-from types import FrameType, TracebackType
+from types import FrameType
 from typing import Any, TypeVar, cast
 
 from ._commands.base import Command, Context
@@ -17,7 +16,7 @@ from ._hosts import running
 from ._hosts.host import Host
 from ._hosts.running import script_host
 from ._model import outcomes, parts
-from ._model.blocks import Blocks, joined
+from ._model.blocks import Blocks
 from ._model.records import Buffer
 from ._model.snapshot import Snapshot, largest_first
 from ._scan.analysis import Analysis
@@ -96,12 +95,7 @@ class no_leaks:  # noqa: N801
     def __enter__(self) -> None:
         self._before = _scanner(sys._getframe(1), whole_frame=True).analyze(_sizes)
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind is not None:
             return
         leaked = _scanner(sys._getframe(1), whole_frame=True).analyze(self._leaks)
@@ -113,12 +107,8 @@ class no_leaks:  # noqa: N801
     def _leaks(self, scan: Analysis) -> tuple[Buffer, ...] | None:
         if self._before is None or not scan.complete:
             return None
-        alive = (
-            blocks
-            for held_by, blocks in scan.verdicts.groups.items()
-            if held_by.holder != "garbage"
-        )
-        (before, sizes), now = self._before, joined(alive)
+        before, sizes = self._before
+        now = scan.blocks_held(lambda held_by: held_by.holder != "garbage")
         grown = (b for b in now.objects if sizes.get(b.serial, b.nbytes) != b.nbytes)
         new = {*now.without(before), *grown}
         return largest_first(scan.with_paths(scan.buffers_of(new)))
@@ -129,7 +119,7 @@ def _run(command: Command[Context, _R], scanner: Scanner) -> _R:
 
 
 def _sizes(scan: Analysis) -> tuple[Blocks, dict[int, int]] | None:
-    """Noise too, so that old arrays do not look new once their holder has grown large."""
+    """Notes all blocks. Noise too, or old arrays would look new once their holder grew large."""
     blocks = scan.verdicts.blocks
     return (blocks, {b.serial: b.nbytes for b in blocks.objects}) if scan.complete else None
 
@@ -144,19 +134,15 @@ def _scanner(caller: FrameType, *, whole_frame: bool = False) -> Scanner:
         from ._jupyter.extension import scanner_for
 
         scanner = scanner_for(shell)
-    if shell is None or whole_frame:
-        scanner.host = _with_caller(scanner.host, caller, with_globals=whole_frame)
-    return scanner
+    without_the_caller = scanner.host
 
-
-def _with_caller(
-    make_host: Callable[[], Host], caller: FrameType, *, with_globals: bool
-) -> Callable[[], Host]:
-    def make() -> Host:
-        host = make_host()
-        if with_globals:
+    def with_the_caller() -> Host:
+        host = without_the_caller()
+        if whole_frame:
             running.add_globals(host, caller)
         running.add_locals(host, caller)
         return host
 
-    return make
+    if shell is None or whole_frame:
+        scanner.host = with_the_caller
+    return scanner

@@ -98,7 +98,7 @@ class Command(Generic[_C, _R]):
 
     def document(self, result: _R) -> dict[str, Any]:
         """Returns the result as `--json` prints it."""
-        return codec.encode(result)
+        return result.to_dict() if hasattr(result, "to_dict") else codec.encode(result)
 
     def execute(self, notebook: Notebook, options: Options) -> None:
         """Runs it for the magic, and shows the result."""

@@ -29,7 +29,6 @@ _CALL = "__import__('jupyter_arraymem._jupyter.extension', fromlist=['answer'])"
 _CALL += ".answer({!r}, {!r}, float('{}'))"
 _IS_INSTALLED = "__import__('importlib.util').util.find_spec('jupyter_arraymem') is not None"
 
-
 _R = TypeVar("_R")
 
 
@@ -56,19 +55,17 @@ class ClusterCommand(Command[Context, _R]):
         return False
 
     def execute(self, notebook: Notebook, options: Options) -> None:
-        if options.engines is None:
-            self.show(self.run(notebook), options)
-        else:
-            self.show(self.on_a_cluster(notebook, options.engines)[0], options)
+        word = options.engines
+        result = self.run(notebook) if word is None else self.on_a_cluster(notebook, word)[0]
+        self.show(result, options)
 
     def on_a_cluster(self, notebook: Notebook, word: str) -> tuple[_R, str]:
         """Returns the merged result, and the flag that reaches that cluster."""
         may_be_a_target = 0 in self.takes and 1 in self.takes
         limit = notebook.settings.time_limit
         cluster = find_cluster(notebook.shell.user_ns, word, limit, strict=not may_be_a_target)
-        command = (
-            self if word in ("", cluster.word) else replace(self, targets=(word, *self.targets))
-        )
+        is_a_target = word not in ("", cluster.word)
+        command = replace(self, targets=(word, *self.targets)) if is_a_target else self
         if (rehearsal := command.rehearsal()) is not None:
             cluster.ask(rehearsal)
         return command.merge(answers := cluster.ask(command)), answers.flag
@@ -112,9 +109,8 @@ class Cluster:
     def _replies(self, command: ClusterCommand[Any], problems: list[Note]) -> dict[int, Any]:
         client, is_ours = _connect(self.source)
         try:
-            targets = {
-                e: _targets_on(e, command.targets) for e in _engines(self.source, client, problems)
-            }
+            engines = _engines(self.source, client, problems)
+            targets = {engine: _targets_on(engine, command.targets) for engine in engines}
             # An engine is first asked something harmless: a `free` queued behind a long job
             # would still run, long after we had reported that it did not.
             probes = {e: _IS_INSTALLED for e, own in targets.items() if own or not command.targets}
@@ -136,7 +132,7 @@ class Cluster:
 def find_cluster(
     namespace: dict[Any, Any], word: str, time_limit: float, *, strict: bool
 ) -> Cluster:
-    """Unless `strict`, a `word` that names no cluster is taken as a target."""
+    """Finds the user's cluster. Unless `strict`, a `word` that names none is taken as a target."""
     kinds = _classes() if "ipyparallel" in sys.modules else ()
     items = [(name, value) for name, value in list(namespace.items()) if type(name) is str]
     by_kind = [{n: v for n, v in items if static.is_a(v, kind)} for kind in kinds]
@@ -200,9 +196,8 @@ def _gather(
         try:
             pending[engine] = client[engine].apply_async(eval, expression, {})
         except Exception as error:
-            problems.append(
-                Note("engine unreachable", 0, (), str(engine), said(type(error).__name__))
-            )
+            cause = said(type(error).__name__)
+            problems.append(Note("engine unreachable", 0, (), str(engine), cause))
     end = monotonic() + seconds
     for engine, result in pending.items():
         if not result.wait(max(end - monotonic(), 0)):

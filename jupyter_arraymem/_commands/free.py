@@ -66,9 +66,9 @@ class Free(ClusterCommand[Release]):
             stayed=merging.all_buffers,
             dry_run=lambda _: self.dry_run,
             spare=merging.total_if_any,
-            **dict.fromkeys(
-                ("python", "resident_before", "resident_after"), merging.total_if_known
-            ),
+            python=merging.total_if_known,
+            resident_before=merging.total_if_known,
+            resident_after=merging.total_if_known,
         )
 
 

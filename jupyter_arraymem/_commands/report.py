@@ -40,6 +40,7 @@ _FILTERS = (
     Flag("--min-size", "only buffers this large, such as 1MB or 1.5GiB", "SIZE"),
     Flag("--top", "only the N largest", "N"),
 )
+_VERSION = Flag("--version", "print the version, and which capture is in use")
 
 
 @codec.written_with(query=codec.never)
@@ -48,11 +49,7 @@ class Report(ClusterCommand[Snapshot]):
     """Show which buffers are alive, and who holds each."""
 
     name = ""
-    flags = (
-        *_FILTERS,
-        ENGINES,
-        Flag("--version", "print the version, and which capture is in use"),
-    )
+    flags = (*_FILTERS, ENGINES, _VERSION)
     query: Query = field(default_factory=Query)
     wants_version: bool = False
 
@@ -63,18 +60,12 @@ class Report(ClusterCommand[Snapshot]):
     def run(self, context: Context) -> Snapshot:
         return context.scanner().snapshot()
 
-    def document(self, result: Snapshot) -> dict[str, Any]:
-        return result.to_dict()
-
     def execute(self, notebook: Notebook, options: Options) -> None:
         if self.wants_version:
             capture = "compiled" if backend.is_compiled() else "python"
             document = json.dumps({"version": __version__, "capture": capture})
-            say(
-                document
-                if options.as_json
-                else f"jupyter-arraymem {__version__}, {capture} capture"
-            )
+            line = f"jupyter-arraymem {__version__}, {capture} capture"
+            say(document if options.as_json else line)
         elif options.engines is not None:
             snapshot, flag = self.on_a_cluster(notebook, options.engines)
             _present(notebook, options, snapshot, self.query, f"{_FREE} {flag}")
@@ -107,11 +98,8 @@ class Report(ClusterCommand[Snapshot]):
         """Returns what shows the report, to be called once the scan has let go of the heap."""
         outline, query = scan.outline, self.query
         if scan.complete and query.filter.devices:
-            started = [
-                *(each.name for each in outline.devices),
-                *scan.libraries.all_of(Allocator.devices),
-            ]
-            _check_devices(query.filter, [*started, HOST])
+            started = scan.libraries.all_of(Allocator.devices)
+            _check_devices(query.filter, [*(each.name for each in outline.devices), *started, HOST])
         notebook.tracker.note_report(outline)
         if options.as_json:
             shown = scan.snapshot(_narrowed(outline, query))

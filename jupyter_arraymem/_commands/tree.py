@@ -45,9 +45,6 @@ class ShowTree(ClusterCommand[Tree]):
     def render(self, result: Tree) -> str:
         return tree_view.tree(result)
 
-    def document(self, result: Tree) -> dict[str, Any]:
-        return result.to_dict()
-
     def read(self, document: Any) -> Tree:
         return codec.decode(document | {"top": document}, Tree)
 

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from .._hosts.ipython import run_within
 from .._model.errors import InputError, log_failure
@@ -45,9 +44,6 @@ class WatchCell(Command[Notebook, Watched]):
 
     def render(self, result: Watched) -> str:
         return view.verdict(result)
-
-    def document(self, result: Watched) -> dict[str, Any]:
-        return result.to_dict()
 
     def _begin(self, notebook: Notebook, options: Options) -> None:
         shell, monitor, cell = notebook.shell, notebook.monitor, notebook.cells.current

@@ -33,9 +33,8 @@ class Why(ClusterCommand[Explanation]):
         return cls(tuple(words), in_detail=flags.json or flags.engines is not None)
 
     def run(self, context: Context) -> Explanation:
-        return context.scanner().analyze(
-            lambda scan: self.explain(scan, resolve(scan, *self.targets))
-        )
+        [text] = self.targets
+        return context.scanner().analyze(lambda scan: self.explain(scan, resolve(scan, text)))
 
     def explain(self, scan: Analysis, target: Target) -> Explanation:
         return worded(why(scan, target, in_detail=self.in_detail))

@@ -4,7 +4,6 @@ import threading
 from dataclasses import replace
 from math import sqrt
 from time import perf_counter
-from typing import Any, Protocol
 
 from .._model import codec
 from .._model.block import HOST
@@ -16,6 +15,7 @@ from .._tracking.clock import Clock, Moment
 from .._tracking.monitor import Monitor, Settings
 from .._tracking.readings import Curves, RunningCell
 from .._views import chart
+from .comms import Sidebars, Widgets
 from .messages import News
 
 _BEAT = 0.25
@@ -24,20 +24,11 @@ _WAIT_IF_UNASKED = 2.0
 _BEATS_PER_CHART = 8
 
 
-class Audience(Protocol):
-    """An audience is the widgets, or the sidebars."""
-
-    @property
-    def is_listening(self) -> bool: ...
-
-    def tell(self, message: dict[str, Any]) -> None: ...
-
-
 class Broadcaster:
-    """This sends the news of each cell to every audience."""
+    """This sends the news of each cell to the sidebars and the widgets."""
 
     def __init__(self, clock: Clock, monitor: Monitor, log: CellLog, settings: Settings) -> None:
-        self.audiences: list[Audience] = []
+        self.audiences: list[Sidebars | Widgets] = []
         self._clock, self._monitor, self._log, self._settings = clock, monitor, log, settings
         self._lock = threading.RLock()
         """So that no reading follows the news of its cell's end."""
@@ -48,9 +39,8 @@ class Broadcaster:
             is_asked = self._is_asked
             is_from_a_page = self._settings.track and getattr(cell.info, "cell_id", None)
             if self._heartbeat is None and (is_asked or is_from_a_page):
-                self._heartbeat = _Heartbeat(
-                    self._clock.now(), _BEAT if is_asked else _WAIT_IF_UNASKED
-                )
+                first_wait = _BEAT if is_asked else _WAIT_IF_UNASKED
+                self._heartbeat = _Heartbeat(self._clock.now(), first_wait)
                 self._monitor.listener = self._on_reading
                 self.announce()
 
@@ -73,15 +63,14 @@ class Broadcaster:
                 audience.tell(message)
 
     def _on_reading(self, run: RunningCell) -> None:
-        """On the sampler's thread."""
+        """Sends a reading if one is due. It runs on the sampler's thread."""
         with self._lock:
             heartbeat = self._heartbeat
             if heartbeat is not None and run.is_on_main and (news := heartbeat.follow(run)):
                 if heartbeat.sent % _BEATS_PER_CHART == 1:
                     past = chart.cell_bars(self._log.latest(chart.MOST_CELLS))
-                    news = replace(
-                        news, cells=past, places=self._clock.places(b.cell for b in past)
-                    )
+                    places = self._clock.places(bar.cell for bar in past)
+                    news = replace(news, cells=past, places=places)
                 self._tell(news)
 
 

@@ -29,8 +29,7 @@ class Sidebars:
     """These are the comms that sidebars have opened."""
 
     def __init__(self, shell: Any, requests: Requests) -> None:
-        self._shell = shell
-        self._requests = requests
+        self._shell, self._requests = shell, requests
         self._comms: dict[str, Any] = {}
 
     @property
@@ -38,7 +37,7 @@ class Sidebars:
         return bool(self._comms) or _AWAITED in self._shell.meta
 
     def tell(self, message: dict[str, Any]) -> None:
-        """Under a fixed id, since a page cannot open a comm while a cell runs."""
+        """Sends it under a fixed id, since a page cannot open a comm while a cell runs."""
         if self._manager() is not None:
             kernel, content = self._shell.kernel, {"comm_id": TARGET, "data": message}
             kernel.session.send(kernel.iopub_socket, "comm_msg", content)
@@ -89,8 +88,7 @@ class Widgets:
     """These are the inline widgets. Each follows a static report, and hides it while it is live."""
 
     def __init__(self, shell: Any, requests: Requests) -> None:
-        self._shell = shell
-        self._requests = requests
+        self._shell, self._requests = shell, requests
         self._live: deque[Any] = deque()
         self._heard: set[str] = set()
         """The widgets that a page has shown."""
@@ -114,12 +112,9 @@ class Widgets:
         view = {"version_major": 2, "version_minor": 1, "model_id": widget.model_id}
         publish = self._shell.display_pub.publish
         as_of = words.as_of(screen.moment.cell, screen.moment.time)
-        publish(
-            {
-                "text/html": html.report(static, free_command([]), token, as_of),
-                "text/plain": f"{as_of}\n{text.report(static, free_command([]))}",
-            }
-        )
+        free = free_command([])
+        as_text = f"{as_of}\n{text.report(static, free)}"
+        publish({"text/html": html.report(static, free, token, as_of), "text/plain": as_text})
         publish({_VIEW_MIME_TYPE: view, "text/plain": ""})
 
     def close(self, keep: int = 0) -> None:

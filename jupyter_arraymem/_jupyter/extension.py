@@ -26,7 +26,6 @@ from .._views.page import Page
 from .broadcaster import Broadcaster
 from .comms import Sidebars, Widgets
 from .magics import MAGIC, LiveArraysMagics
-from .messages import Screen
 from .requests import Requests
 from .screen import screen
 from .settings import ArrayMem, load_settings
@@ -48,7 +47,7 @@ class Extension:
         self.clock, self.monitor = Clock(shell, cells), Monitor(shell, settings)
         tracker = self.tracker = Tracker(shell, settings, cells, self.monitor)
         broadcaster = Broadcaster(self.clock, self.monitor, tracker.log, settings)
-        requests = Requests(shell, tracker.scanner, self._screen, self.clock, broadcaster.announce)
+        requests = Requests(shell, tracker, self.clock, broadcaster.announce)
         self.widgets, self.sidebars = Widgets(shell, requests), Sidebars(shell, requests)
         broadcaster.audiences += [self.sidebars, self.widgets]
         cells.on_begin += [broadcaster.begin, self.monitor.begin]
@@ -92,11 +91,8 @@ class Extension:
             shell.magics_manager.magics[kind].pop(MAGIC, None)
         shell.configurables[:] = [each for each in shell.configurables if id(each) not in ours]
 
-    def _screen(self, scan: Analysis, query: Query) -> Screen:
-        return screen(scan, query, self.tracker.log.history(scan.outline), self.clock)
-
     def _prepare_widget(self, scan: Analysis, query: Query, static: Page) -> Callable[[], None]:
-        shown, run = self._screen(scan, query), self.monitor.run
+        shown, run = screen(scan, query, self.tracker.log, self.clock), self.monitor.run
         # If nothing follows in its cell, the figures will still be current once that has ended.
         if run and run.is_at_a_question(-1) and self._settings.output_budget is None:
             shown = replace(shown, moment=replace(shown.moment, revision=shown.moment.revision + 1))

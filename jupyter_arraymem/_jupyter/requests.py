@@ -9,16 +9,15 @@ from typing import Any
 from .._model import codec
 from .._model.errors import InputError, log_failure
 from .._release.free import carry_out, fingerprint, plan_for_history, preview
-from .._scan.analysis import Analysis
-from .._scan.scanner import Scanner
 from .._tracking.cells import is_main_shell
 from .._tracking.clock import Clock
+from .._tracking.tracker import Tracker
 from .._views import panels
-from .._views.layout import Query
 from .._views.notes import worded
 from .._views.panels import Outcome
 from .._views.words import INCOMPLETE
-from .messages import ACTIONS, FreeRequest, PageRequest, Screen
+from .messages import ACTIONS, FreeRequest, PageRequest
+from .screen import screen
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,7 @@ class Requests:
     """This reads each request, carries it out, and replies with its result or an error."""
 
     shell: Any
-    scanner: Callable[[], Scanner]
-    screen: Callable[[Analysis, Query], Screen]
+    tracker: Tracker
     clock: Clock
     on_free: Callable[[], object]
 
@@ -45,9 +43,8 @@ class Requests:
         try:
             if type(action := given.get("action")) is not str or action not in ACTIONS:
                 raise InputError(f"The action should be one of {', '.join(ACTIONS)}.")
-            return head | {
-                "result": codec.encode(self._answer(codec.decode(given, ACTIONS[action][0])))
-            }
+            request: object = codec.decode(given, ACTIONS[action][0])
+            return head | {"result": codec.encode(self._answer(request))}
         except InputError as error:
             return head | {"error": str(error)}
         # Raised, either would be stored in place of the user's last error.
@@ -60,12 +57,13 @@ class Requests:
     def _answer(self, request: object) -> object:
         if isinstance(request, PageRequest):
             query, start = request.query.query(), perf_counter()
-            screen = self.scanner().analyze(lambda scan: self.screen(scan, query))
-            return replace(screen, seconds=perf_counter() - start)
+            question = partial(screen, query=query, log=self.tracker.log, clock=self.clock)
+            shown = self.tracker.scanner().analyze(question)
+            return replace(shown, seconds=perf_counter() - start)
         return self._free(request) if isinstance(request, FreeRequest) else self.clock.now()
 
     def _free(self, request: FreeRequest) -> Outcome:
-        scanner = self.scanner()
+        scanner = self.tracker.scanner()
         planned = scanner.analyze(partial(plan_for_history, names=request.targets))
         if not planned.outline.complete and not planned.sources:
             raise InputError(f"What can be given back is not known. {INCOMPLETE}")

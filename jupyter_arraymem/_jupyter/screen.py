@@ -10,10 +10,10 @@ from .._explain.why import why
 from .._model.blocks import Blocks
 from .._model.errors import InputError
 from .._model.notes import Note
-from .._model.outcomes import History
 from .._model.parts import Part
 from .._model.selection import Row
 from .._scan.analysis import Analysis
+from .._tracking.cell_log import CellLog
 from .._tracking.clock import Clock
 from .._views import panels, words
 from .._views.branches import Branches, branches
@@ -24,9 +24,9 @@ from .._views.panels import Reason
 from .messages import ActiveFlag, Detail, Screen
 
 
-def screen(scan: Analysis, query: Query, history: History, clock: Clock) -> Screen:
+def screen(scan: Analysis, query: Query, log: CellLog, clock: Clock) -> Screen:
     layout = pages.live_layout(scan, query)
-    page = pages.live_page(scan, query, history, layout)
+    page = pages.live_page(scan, query, log.history(scan.outline), layout)
     opened = [row for row in layout.rows() if row.root.name in query.details]
     trees = {row.root.name: _tree(scan, row, query) for row in opened}  # They come before remedies.
     warnings = words.notes(scan.outline)

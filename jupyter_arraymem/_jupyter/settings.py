@@ -69,7 +69,7 @@ class _Guard(_Size):
 
 
 def _share(value: object) -> float | None:
-    """Of `'90%'` or `0.9`."""
+    """Reads a share, such as `'90%'` or `0.9`."""
     match = _SHARE.fullmatch(str(value).strip()) if isinstance(value, str | float) else None
     if match is None or not (match["percent"] or float(match["number"]) < 1):
         return None

@@ -48,7 +48,7 @@ class CellLog:
         self._highest: dict[str, Highest] = {}
 
     def add(self, cell: int, peaks: tuple[Peak, ...], *, is_a_question: bool) -> None:
-        """It counts as unmeasured until it is given its figures."""
+        """Adds a cell. It counts as unmeasured until it is given its figures."""
         if self._cells and cell <= self._cells[-1].cell:  # The count was reset.
             self._cells.clear()
             self._unmeasured.clear()
@@ -59,13 +59,13 @@ class CellLog:
         self._unmeasured.append(cell)
 
     def estimate(self, nbytes: int) -> None:
-        """For the latest cell if it was not measured, and for the next."""
+        """Sets the bytes for the latest cell if it was not measured, and for the next."""
         self._nbytes = nbytes
         if self._cells and not self._cells[-1].measured:
             self._cells[-1] = self._cells[-1]._replace(nbytes=nbytes)
 
     def measure(self, nbytes: int, variables: Mapping[str, int]) -> None:
-        """The figures after the latest cell, unless it has some."""
+        """Sets the figures after the latest cell, unless it has some."""
         if not self._cells or self._cells[-1].measured:
             return
         self._nbytes = nbytes
@@ -77,7 +77,7 @@ class CellLog:
             self._variables[name] = size, 0 if size < last else rises + (size > last)
 
     def latest(self, most: int) -> list[CellTotal]:
-        """Safe on any thread."""
+        """Returns the latest cells, oldest first. It is safe on any thread."""
         return list(islice(reversed(self._cells.copy()), most))[::-1]
 
     def highest(self, peaks: Iterable[Peak]) -> dict[str, Peak]:
@@ -110,6 +110,7 @@ class CellLog:
         for run in runs_of(now.buffers):
             if run.holder == "library" or (run.holder == "user" and unmeasured):
                 cells = run.cells() & unmeasured if run.holder == "user" else run.cells() - {None}
-                for name in run.roots if cells else ():
-                    added[name] |= cells if holders.get(name) == run.holder else set()
+                if cells:
+                    for name in (name for name in run.roots if holders.get(name) == run.holder):
+                        added[name] |= cells
         return {name: len(cells) for name, cells in added.items()}

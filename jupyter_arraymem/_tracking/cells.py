@@ -21,7 +21,7 @@ class Cell:
     """This is one cell that is running."""
 
     info: Any = None
-    """IPython's record of it. None for a silent cell, which is not known to have begun."""
+    """What IPython tells of it. None for a silent cell, which is not known to have begun."""
     started: float = field(default_factory=perf_counter)
     number: int | None = None
     """Known once it has ended, or another cell has taken its place in the shell."""
@@ -80,9 +80,8 @@ class Cells:
                 if not other.was_overlapped:
                     self.remember_the_number(other)
                     other.was_overlapped = True
-            cell = self._running[threading.current_thread()] = Cell(
-                info, was_overlapped=bool(others)
-            )
+            cell = Cell(info, was_overlapped=bool(others))
+            self._running[threading.current_thread()] = cell
             for listener in self.on_begin:
                 listener(cell)
 
@@ -95,7 +94,7 @@ class Cells:
                 listener(result)
 
     def _end(self, cell: Cell, result: Any) -> None:
-        # An interrupted cell ends with no result, or with another record of the same code.
+        # An interrupted cell ends with no result, or with another `info` for the same code.
         is_other = result is not None and cell.info and result.info.raw_cell != cell.info.raw_cell
         is_inner = is_other and self._is_within(cell, result.info)
         for each in [each for each in cell.finishers if not is_inner or each[0] is result.info]:

@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,8 +72,5 @@ class Clock:
     def _place_of(self, cell: int) -> CellPlace:
         if known := self._ids.get(cell):
             return CellPlace(id=known)
-        with suppress(IndexError):
-            return CellPlace(
-                source=self._shell.history_manager.input_hist_raw[cell][:_SOURCE_WIDTH]
-            )
-        return CellPlace()
+        inputs = self._shell.history_manager.input_hist_raw
+        return CellPlace(source=inputs[cell][:_SOURCE_WIDTH] if cell < len(inputs) else "")

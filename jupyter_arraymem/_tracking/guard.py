@@ -43,7 +43,7 @@ class Guard:
         return self._caught is not None
 
     def set(self, level: int | None, limit: int | None, used: int) -> None:
-        """As a cell begins, or the setting changes."""
+        """Sets the level, as a cell begins or the setting changes."""
         self._has_fired &= level == self.level
         self.level, self._limit, self._raised_to = level, limit, 0
         self._began_with, self._caught = used, None

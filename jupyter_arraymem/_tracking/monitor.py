@@ -27,7 +27,7 @@ from .._views import peaks as peak_words
 from .cells import Cell, is_main_shell
 from .guard import Guard
 from .readings import RunningCell
-from .sampler import Sampler, Slack
+from .sampler import Sampler
 
 _QUICK, _SLOW = 0.01, 0.05
 """Seconds between readings, while memory is rising to a new height and otherwise."""
@@ -44,14 +44,11 @@ class MemoryGuardStop(BaseException):
 class Settings(Protocol):
     """These are the user's settings, as tracking reads them."""
 
-    @property
-    def track(self) -> bool: ...
-    @property
-    def explain_oom(self) -> bool: ...
-    @property
-    def time_limit(self) -> float: ...
-    @property
-    def memory_guard(self) -> object: ...
+    track: bool
+    explain_oom: bool
+    time_limit: float
+    memory_guard: str | float | None
+
     def size_of(self, setting: str, limit: int | None = None) -> int | None: ...
 
 
@@ -69,7 +66,7 @@ class Monitor:
 
     def __init__(self, shell: Any, settings: Settings) -> None:
         self._shell, self._settings = shell, settings
-        self._sampler, self._guard = Sampler(Slack()), Guard()
+        self._sampler, self._guard = Sampler(), Guard()
         self._device_costs = deque([0.0], maxlen=3)
         self._reading_devices_since = inf
         self._allocators = Allocators()
@@ -84,11 +81,8 @@ class Monitor:
     def begin(self, cell: Cell) -> None:
         """Follows a cell, unless it is a subshell's and another is being followed."""
         if self._source is None or self._thread == threading.get_ident() or is_main_shell():
-            self._source, self._thread, self._info = (
-                cell.info.raw_cell,
-                threading.get_ident(),
-                cell.info,
-            )
+            self._source, self._info = cell.info.raw_cell, cell.info
+            self._thread = threading.get_ident()
             self.run = self.follower = None
             self.apply_settings()
 
@@ -137,7 +131,7 @@ class Monitor:
         return self.run
 
     def peaks(self, run: RunningCell | None, cell: int | None) -> tuple[Peak, ...]:
-        """Up to this moment."""
+        """Returns a cell's peaks up to this moment."""
         with logged("Reading a cell's peaks"):
             if run is not None:
                 self._allocators = run.with_its_answers(self._allocators)
@@ -146,9 +140,7 @@ class Monitor:
                 now |= {HOST: host} if (host := counters.of_the_host()) else {}
                 run.note({d: reading for d, reading in now.items() if d not in run.marks}, None)
                 peaks = (mark.peak(now.get(d), cell) for d, mark in run.marks.copy().items())
-                return tuple(
-                    self._completed(peak, run, allocators) for peak in peaks if peak.nbytes
-                )
+                return tuple(self._completed(p, run, allocators) for p in peaks if p.nbytes)
         return ()
 
     def _completed(self, peak: Peak, run: RunningCell, allocators: Allocators) -> Peak:
@@ -159,10 +151,8 @@ class Monitor:
             limit = self._limit = gauges.limit() if peak.rise >= NOTABLE else self._limit
         # Only a rise brings it nearer to a limit. A request that failed has shown what is left.
         if peak.rise >= NOTABLE and not self._was_refused():
-            device = Device(peak.device, {})
-            room = (
-                gauges.room_and_cause() if peak.device == HOST else headroom.on(device, allocators)
-            )
+            is_host, device = peak.device == HOST, Device(peak.device, {})
+            room = gauges.room_and_cause() if is_host else headroom.on(device, allocators)
         return replace(peak, line=line, limit=limit, room=room)
 
     def _was_refused(self) -> bool:
@@ -229,19 +219,16 @@ class Monitor:
         return used if is_passed and run.is_on_main and not run.lines.are_all_questions else None
 
     def _in_a_pause(self, run: RunningCell) -> BaseException | None:
-        """Where the cell cannot be stopped, the next reading asks again."""
+        """Stops the cell, or lets the follower in. Where it cannot, the next reading asks again."""
         threads.claim()
         with run.lock:
-            return self._stop_or_look(run)
-
-    def _stop_or_look(self, run: RunningCell) -> BaseException | None:
-        if run is not self.run or not run.lines.can_be_stopped(stacks.positions(run.thread)):
-            return None
-        used = self._past_the_guard(run)
-        if used is not None and not self._guard.lets_it_rise(used):
-            return self._fire(run, used)
-        if (follower := self.follower) is not None:
-            follower.in_a_pause()
+            if run is not self.run or not run.lines.can_be_stopped(stacks.positions(run.thread)):
+                return None
+            used = self._past_the_guard(run)
+            if used is not None and not self._guard.lets_it_rise(used):
+                return self._fire(run, used)
+            if (follower := self.follower) is not None:
+                follower.in_a_pause()
         return None
 
     def _fire(self, run: RunningCell, used: int) -> BaseException:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._analysis.retainer_sets import RetainerSet, holder_of
+from .._analysis.retainer_sets import holder_of
 from .._libraries.internal_parts import BlindSpots
 from .._model.block import HOST
 from .._model.peaks import NEAR, Peak
@@ -22,27 +22,21 @@ class InHistory(NamedTuple):
 
 
 def in_history(scan: Scan, *, has_seen_the_variables: bool = False) -> InHistory:
-    held = {
-        held_by: n for held_by, n in scan.sizes.items() if held_by.history and not held_by.variables
-    }
+    held = {k: nbytes for k, nbytes in scan.sizes.items() if k.history and not k.variables}
     likely = {held_by: nbytes for held_by, nbytes in held.items() if not held_by.external_roots}
-    # Nothing but a look at the variables tells that one of them shares such a library's buffer.
+    # Nothing but a scan of the variables tells that one of them shares such a library's buffer.
     uncounted = scan.libraries.each(BlindSpots.misses_opaque_holders)
-    for held_by in likely if uncounted and not has_seen_the_variables else ():
-        likely[held_by] -= (
-            scan.verdicts.groups[held_by].where(lambda b: b.library in uncounted).nbytes
-        )
+    if uncounted and not has_seen_the_variables:
+        for held_by in likely:
+            blocks = scan.verdicts.groups[held_by]
+            likely[held_by] -= blocks.where(lambda block: block.library in uncounted).nbytes
     by_name = Counter[str]()
     for held_by, nbytes in likely.items():
-        by_name.update(dict.fromkeys(_names(scan, held_by), nbytes))
+        # As in a report, an error accounts for what it shares with an output.
+        strongest = (r for r in held_by.history if holder_of(r) == holder_of(held_by.history[0]))
+        by_name.update(dict.fromkeys(scan.names_of(strongest), nbytes))
     roots = [name for name, _ in (+by_name).most_common()]
     return InHistory(sum(held.values()), sum(likely.values()), roots)
-
-
-def _names(scan: Scan, held_by: RetainerSet) -> list[str]:
-    """As in a report, an error accounts for what it shares with an output."""
-    strongest = holder_of(held_by.history[0])
-    return [scan.names[root] for root in held_by.history if holder_of(root) == strongest]
 
 
 class NearLimit:

@@ -25,18 +25,18 @@ class OutputBudget:
         self._scanner = scanner
         self._enforced: int | None = None
         self._false_alarms: dict[Reach, tuple[int, int]] = {}
-        """What each kind of glance showed when the full analysis last found nothing to drop."""
+        """What each partial scan showed when a whole one last found nothing to drop."""
 
     def is_due(self, budget: int | None, *, names_changed: bool) -> bool:
-        """Whether the history must be glanced at after this cell, whatever that costs."""
+        """Whether the history must be scanned after this cell, whatever that costs."""
         return budget is not None and (names_changed or budget != self._enforced)
 
     def forget(self) -> None:
-        """The last glance has not been acted on."""
+        """Notes that the last partial scan has not been acted on."""
         self._enforced = None
 
     def enforce(self, budget: int, reach: Reach, history: InHistory) -> bool:
-        """Look in full if a glance says that it may be exceeded. True if an output was dropped."""
+        """Scans in full if a partial scan says it may be exceeded. True if it dropped any."""
         if budget != self._enforced:
             self._false_alarms.clear()
         self._enforced, figures = budget, (history.likely, history.at_most)
@@ -59,16 +59,14 @@ def _eviction(scan: Analysis, budget: int) -> Plan | None:
 
 
 def outputs_to_drop(sizes: Mapping[RetainerSet, int], budget: int) -> set[int]:
-    """Only what outputs alone hold counts."""
+    """Picks the outputs that must go. Only what outputs alone hold counts."""
     held = {held_by: size for held_by, size in sizes.items() if size and held_by.holder == "output"}
     total = sum(held.values())
     under: dict[int, list[RetainerSet]] = defaultdict(list)
     for held_by in held:
         for root in held_by.roots:
             under[root].append(held_by)
-    reached = {
-        root: sum(map(held.__getitem__, retainer_sets)) for root, retainer_sets in under.items()
-    }
+    reached = {root: sum(map(held.__getitem__, own)) for root, own in under.items()}
     slight = min(SMALL, budget // 100)
 
     def turn(root: int) -> tuple[bool, bool, int]:

@@ -55,7 +55,7 @@ class HighWaterMark:
         self.latest = reading
 
     def peak(self, now: Counters | None, cell: int | None) -> Peak:
-        """It changes nothing, since the sampler may be taking a reading meanwhile."""
+        """Returns the peak so far. It changes nothing, since the sampler may be at work."""
         mark = copy(self)
         if now is not None:
             mark.note(now, None)
@@ -127,7 +127,7 @@ class RunningCell:
         self.stopped_at: list[int | None] = []
         """The line of each error that the guard has raised in it."""
         self.lock = threading.RLock()
-        """Held for a look, during which the sampler must not read the host."""
+        """Held for a scan, during which the sampler must not read the host."""
 
     def line(self) -> int | None:
         return self.lines.current(stacks.positions(self.thread))
@@ -135,11 +135,9 @@ class RunningCell:
     def is_at_a_question(self, statement: int) -> bool:
         """Tells whether it is at its first (0) or last (-1) statement, and that is our magic."""
         line = self.line()
-        return (
-            line is not None
-            and line == self.lines.statements[statement]
-            and self.lines.is_a_question(line)
-        )
+        if line is None or line != self.lines.statements[statement]:
+            return False
+        return self.lines.is_a_question(line)
 
     def age(self, device: str) -> float:
         """The seconds since its latest reading."""
@@ -160,14 +158,14 @@ class RunningCell:
         self._unread = now.unread if self._unread is None else self._unread & now.unread
 
     def ask_its_thread(self, now: counters.Allocators) -> None:
-        """For the readings that are safe only there. Only the main thread can be asked."""
-        can_be_asked = self._sent is None and self.thread == threading.main_thread().ident
+        """Asks for the readings that are safe only there. Only the main thread can be asked."""
+        can_be_asked = self._sent is None and self.is_on_main
         if can_be_asked and (wanted := dict(counters.for_the_cells_thread(now))):
             line = self.line()
             self._sent = _Sent({name: (Errand(c.calls), c) for name, c in wanted.items()}, line)
 
     def with_its_answers(self, now: counters.Allocators) -> counters.Allocators:
-        """Notes them, if they have come."""
+        """Adds and notes the readings that its thread was asked for, if they have come."""
         if (sent := self._sent) is None or any(e.answers is None for e, _ in sent.errands.values()):
             return now
         answers = {name: calls.levels(e.answers or []) for name, (e, calls) in sent.errands.items()}

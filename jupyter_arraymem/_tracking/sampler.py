@@ -3,7 +3,7 @@
 import gc
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from itertools import repeat
 from operator import call
 
@@ -24,15 +24,15 @@ _LEFT = 16
 class Sampler:
     """This repeats one job on a thread of its own, as often as the job asks."""
 
-    def __init__(self, around_each_reading: AbstractContextManager[None]) -> None:
-        self._around = around_each_reading
+    def __init__(self) -> None:
+        self._slack = _Slack()
         self._job: Job | None = None
         # Unlike a queue or an event, a lock that times out allocates nothing.
         self._no_news = threading.Lock()
         self._thread: threading.Thread | None = None
 
     def repeat(self, job: Job) -> None:
-        """It takes the place of the one before."""
+        """Starts a job, in place of the one before."""
         self._tell(job)
         if self._thread is None or not self._thread.is_alive():
             self._thread = threading.Thread(target=self._run, name="arraymem sampler", daemon=True)
@@ -56,7 +56,7 @@ class Sampler:
                 if self._no_news.acquire(True, _FOR_EVER if wait is None else wait):
                     wait = _FIRST_WAIT
                 elif (job := self._job) is not None:
-                    with self._around:
+                    with self._slack:
                         wait = job()
             except Exception:  # A reading that is missing only makes a lower bound lower.
                 log_failure("A reading")
@@ -69,7 +69,7 @@ class _Counted:
     __slots__ = ("field",)
 
 
-class Slack:
+class _Slack:
     """This keeps the collector, and so the user's finalisers, from starting on our thread.
 
     It starts on the thread whose allocation passes its threshold.

@@ -29,28 +29,23 @@ class Timeline:
         self._monitor = monitor
         self._listed_bytes = self._unlisted_bytes = 0
         self._is_current = False
-        """Whether the latest cell of the record is the last that ended."""
-        self._looked_in: RunningCell | None = None
+        """Whether the latest cell of the log is the last that ended."""
+        self._scanned_in: RunningCell | None = None
         self._at_its_end: Left | None = None
 
     def add(
-        self,
-        cell: int | None,
-        run: RunningCell | None,
-        peaks: tuple[Peak, ...],
-        *,
-        succeeded: bool = False,
+        self, cell: int | None, run: RunningCell | None, peaks: tuple[Peak, ...], *, succeeded: bool
     ) -> None:
-        """For each cell that ends. One with no number is not recorded."""
+        """Is told of each cell that ends. One with no number is not logged."""
         self._is_current = cell is not None
-        left, self._at_its_end = self._at_its_end if run is self._looked_in else None, None
+        left, self._at_its_end = self._at_its_end if run is self._scanned_in else None, None
         if cell is not None:
             self.log.add(cell, peaks, is_a_question=bool(run and run.lines.are_all_questions))
             if left is not None and succeeded:
                 self.note(self._listed_bytes, left)
 
     def note(self, listed_bytes: int | None, left: Left | None) -> None:
-        """What there was time to measure, with nothing run since the last cell."""
+        """Logs what there was time to measure, with nothing run since the last cell."""
         self._carry(listed_bytes, left)
         if self._is_current and listed_bytes is not None and left is not None:
             self.log.measure(listed_bytes + left.unlisted_bytes, left.variables)
@@ -60,7 +55,7 @@ class Timeline:
     def on_analysis(self, scan: Analysis) -> None:
         """A full report corrects the cell before it, or the cell that it ends."""
         run = self._monitor.run
-        is_first, self._looked_in, self._at_its_end = run is not self._looked_in, run, None
+        is_first, self._scanned_in, self._at_its_end = run is not self._scanned_in, run, None
         with suppress(TimeoutError):
             if not scan.complete:
                 return
@@ -74,7 +69,7 @@ class Timeline:
             self._at_its_end = left if run.is_at_a_question(-1) else None
 
     def highest(self, cell: int | None) -> dict[str, Peak]:
-        """By device, with the running cell so far."""
+        """Returns the highest peak of each device, with the running cell so far."""
         run = self._monitor.run
         is_work = run is not None and not run.lines.are_all_questions
         return self.log.highest(self._monitor.peaks(run, cell) if is_work else ())
@@ -85,9 +80,7 @@ class Timeline:
 
 
 def left_in(scan: Scan) -> Left:
-    in_variables = {
-        held_by: size for held_by, size in scan.sizes.items() if held_by.holder == "user"
-    }
+    in_variables = {k: size for k, size in scan.sizes.items() if k.holder == "user"}
     held = bytes_held(in_variables, scan.deadline)
     in_notebook = [held_by for held_by in scan.sizes if held_by.variables or held_by.history]
     objects = set().union(*(scan.verdicts.groups[held_by].objects for held_by in in_notebook))

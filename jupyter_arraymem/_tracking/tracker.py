@@ -57,11 +57,8 @@ class Tracker:
     def __init__(self, shell: Any, settings: Settings, cells: Cells, monitor: Monitor) -> None:
         self._timeline = Timeline(monitor)
         self.log = self._timeline.log
-        self._monitor, self._near_limit = monitor, NearLimit()
-        self._shell = shell
-        self._settings = settings
-        self._cells = cells
-        self._allowance = Allowance()
+        self._shell, self._settings, self._cells, self._monitor = shell, settings, cells, monitor
+        self._allowance, self._near_limit = Allowance(), NearLimit()
         self._listed_are_known = self._unlisted_are_known = False
         self._failed = False
         self._bindings: set[int] = set()
@@ -134,10 +131,10 @@ class Tracker:
     ) -> None:
         info = self._out_of_memory(result)
         if self._cells.is_beside_the_main_shell:
-            # A look would hold up the main shell's cell, and a drop take its outputs from under it.
+            # A scan would hold up the main shell's cell, and a drop take its outputs from under it.
             if not self._cells.others_are_running:
                 self._listed_are_known = self._unlisted_are_known = False
-                self._timeline.add(None, None, ())
+                self._timeline.add(None, None, (), succeeded=False)
             return
         is_tracking, succeeded = self._settings.track, getattr(result, "success", False)
         self._timeline.add(cell.number if is_tracking else None, run, peaks, succeeded=succeeded)
@@ -155,12 +152,8 @@ class Tracker:
         is_guarded = self._settings.memory_guard is not None
         unguarded = [peak for peak in peaks if not (is_guarded and peak.device == HOST)]
         is_our_own = run is not None and run.lines.are_all_questions
-        if (
-            is_tracking
-            and not is_our_own
-            and (near := self._near_limit.news(unguarded))
-            and info is None
-        ):
+        near = self._near_limit.news(unguarded) if is_tracking and not is_our_own else []
+        if near and info is None:
             say(near_the_limit(near))
 
     def _out_of_memory(self, result: Any) -> OutOfMemoryInfo | None:
@@ -172,7 +165,7 @@ class Tracker:
         return find(error) if error is not None and self._settings.explain_oom else None
 
     def _track(self, seconds: float, cell: int | None) -> _PartialScan | None:
-        """Bring the libraries' lists up to date, and take the widest glance that is allowed."""
+        """Bring the libraries' lists up to date, and take the widest scan that is allowed."""
         is_tracking, budget = self._settings.track, self._settings.size_of("output_budget")
         if not is_tracking and budget is None:
             self._listed_are_known = self._unlisted_are_known = False
@@ -208,18 +201,16 @@ class Tracker:
             found.sources[:] = [s for s in found.sources if s.holder == "user" or s.name == name]
             return found
 
-        history = Scanner(host, self._settings.time_limit).partial_scan(
-            in_history, "history", limits
-        )
+        scanner = Scanner(host, self._settings.time_limit)
+        history = scanner.partial_scan(in_history, "history", limits)
         return None if history is None else _PartialScan(None, None, history, [])
 
     def _partial_scan(self, reach: Reach, limits: Limits | None) -> _PartialScan | None:
         def read(scan: Scan) -> _PartialScan:
             history = in_history(scan, has_seen_the_variables=reach == "notebook")
-            first = keep_hint(scan) if self._is_news(history.likely - self._announced) else []
-            return _PartialScan(
-                reach, left_in(scan) if reach == "notebook" else None, history, first
-            )
+            hints = keep_hint(scan) if self._is_news(history.likely - self._announced) else []
+            left = left_in(scan) if reach == "notebook" else None
+            return _PartialScan(reach, left, history, hints)
 
         return self._scanner().partial_scan(read, reach, limits)
 
