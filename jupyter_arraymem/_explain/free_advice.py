@@ -86,9 +86,10 @@ def _for_the_object(scan: Analysis, target: Target, notes: list[Note]) -> FreeAd
         return FreeAdvice([*notes, Note("in use", names=running)])
     freed = scan.would_free(named)
     notes = [*notes, *_objects_that_stay(scan, named, freed.dropped)]
+    advice = _with_command(scan, target, named, freed, notes, 0)
     if variables := _variables(freed.dropped.difference(target.roots)):
-        notes.append(Note("deletes too", names=scan.names_of(variables)))
-    return _with_command(scan, target, named, freed, notes, 0)
+        advice.notes.append(Note("deletes too", names=scan.names_of(variables)))
+    return advice
 
 
 def _with_command(
