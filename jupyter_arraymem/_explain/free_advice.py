@@ -54,9 +54,7 @@ def _for_buffers(scan: Analysis, target: Target, contents: TargetContents) -> Fr
     named = _roots_to_free(target.roots, can_go, scan.sizes_of(own) or sizes)
     freed = scan.would_free(named)
     dying = {held_by for held_by in freed.dying if held_by.holder != "garbage"}
-    staying = {
-        k: size for k, size in sizes.items() if not k.external_roots and k.holder != "garbage"
-    }
+    staying = {k: n for k, n in sizes.items() if not k.external_roots and k.holder != "garbage"}
     staying = {k: n for k, n in staying.items() if k not in dying and owners.isdisjoint(k.roots)}
     notes += _what_stays(scan, Note("stays"), staying, freed.dropped.union(target.roots))
     if not named:
@@ -88,9 +86,10 @@ def _for_the_object(scan: Analysis, target: Target, notes: list[Note]) -> FreeAd
         return FreeAdvice([*notes, Note("in use", names=running)])
     freed = scan.would_free(named)
     notes = [*notes, *_objects_that_stay(scan, named, freed.dropped)]
+    advice = _with_command(scan, target, named, freed, notes, 0)
     if variables := _variables(freed.dropped.difference(target.roots)):
-        notes.append(Note("deletes too", names=scan.names_of(variables)))
-    return _with_command(scan, target, named, freed, notes, 0)
+        advice.notes.append(Note("deletes too", names=scan.names_of(variables)))
+    return advice
 
 
 def _with_command(
@@ -111,7 +110,7 @@ def _with_command(
 def _roots_to_free(
     target: Collection[int], sizes: Mapping[RetainerSet, int], own: Iterable[RetainerSet]
 ) -> set[int]:
-    """`sizes` are of all that the target reaches; `own`, the labels of its value alone.
+    """Picks the roots to name. `sizes` are of all that the target reaches; `own`, of its value.
 
     Another variable is named only if it shares in that value, and most of the bytes go with it.
     """
@@ -141,7 +140,7 @@ def _real_owners(scan: Analysis, target: Target) -> tuple[set[int], list[Note]]:
     with suppress(TimeoutError):
         if target.blocks:
             attachments = Attachments(scan, target)
-            return attachments.owners, list(attachments.notes())
+            return attachments.carriers | attachments.lenders, list(attachments.notes())
     return set(), []
 
 

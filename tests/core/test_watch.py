@@ -196,8 +196,8 @@ def test_an_interrupt_stops_the_cell_and_still_gets_an_answer(kernel, during_a_l
         import os, signal
         def interrupt(): os.kill(os.getpid(), signal.SIGINT)
         def in_the_next_look(follower):
-            look = follower._look
-            follower._look = lambda: (vars(follower).pop('_look'), interrupt(), look())
+            look = follower._sample
+            follower._sample = lambda: (vars(follower).pop('_sample'), interrupt(), look())
     """)
     how = "in_the_next_look(monitor().follower)" if during_a_look else "interrupt()"
     loop = f"log = []\nfor _i in steps(99):\n    log.append(np.ones(9))\n    if _i == 8: {how}"
