@@ -16,7 +16,7 @@ _size_of: Callable[[Buffer], int] = attrgetter("nbytes")
 
 
 class Run:
-    """A run is the buffers that are `made` already, and one for each of `blocks`."""
+    """A run has a buffer for each of `blocks`, and those `made` already, such as sharded ones."""
 
     __slots__ = ("blocks", "holder", "made", "nbytes", "roots")
 
@@ -48,7 +48,7 @@ class Run:
         return self.blocks.cells().union(map(attrgetter("cell"), self.made))
 
     def where(self, test: Callable[[Buffer], bool]) -> "Run":
-        """Those that pass a test of anything but their id and their cell."""
+        """Keeps, whole, those that pass a test of anything but their id and their cell."""
         blocks = self.blocks.where(lambda block: test(*buffers_of([block], self.holder, ())))
         made = list(filter(test, self.made))
         return Run(self.holder, self.roots, blocks.nbytes + sum(map(_size_of, made)), blocks, made)

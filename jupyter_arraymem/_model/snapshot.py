@@ -44,7 +44,7 @@ class Snapshot:
     """This tells which buffers were alive and who held them. It keeps no array alive."""
 
     buffers: Sequence[Buffer]
-    """A tuple in every snapshot that leaves a scan."""
+    """A tuple where users get it. An outline has `Runs`, which makes each buffer on demand."""
     roots: tuple[Root, ...]
     devices: tuple[Device, ...]
     totals: Mapping[Holder, int]
