@@ -100,9 +100,14 @@ def _parts_and_remedies(
                 found.append(each)
         notes = []
     proven = [each for each in found if isinstance(each, Proven)]
-    proven.sort(key=lambda each: (each.rank, -each.of_the_target))
+
+    def loss(one: Proven) -> tuple[int, int, int]:
+        """Of one kind, a remedy that takes only some of what another takes comes before it."""
+        lesser = sum(each.rank == one.rank and each.dying < one.dying for each in proven)
+        return one.rank, lesser, -one.of_the_target
+
     by_code: dict[str, Offer] = {}
-    for each in proven:
+    for each in sorted(proven, key=loss):
         by_code.setdefault(each.offer.code, each.offer)
     # The obstacle to the least loss is worth a line, if all that is offered loses more.
     least = min((each.rank for each in proven), default=len(LOSS_KINDS))

@@ -163,14 +163,23 @@ def _outcome(planned: Plan, dead: Blocks, after: Snapshot | None) -> Release:
     def in_detail(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:
         return largest_first(b._replace(paths=planned.paths.get(b.id, ())) for b in buffers)
 
+    def afterwards(buffer: Buffer) -> Buffer:
+        if not (roots := tuple(name for name in buffer.roots if name not in dropped)):
+            return buffer
+        spelled = zip(buffer.roots, buffer.paths, strict=False)
+        paths = tuple(path for name, path in spelled if name not in dropped)
+        return buffer._replace(holder=holders[roots[0]], paths=paths, roots=roots)
+
+    dropped = dict.fromkeys(source.name for source in planned.sources)
+    holders = {name: holder_of(root) for root, name in planned.listing.names.items()}
     freed = planned.listing.buffers(dead, whole=True)
     is_foreseen = after is None and before.complete
     stayed = planned.listing.buffers(planned.targeted.without(dead)) if is_foreseen else ()
     return Release(
         nbytes=dead.nbytes,
         freed=in_detail(freed) if planned.in_detail else freed,
-        dropped=tuple(dict.fromkeys(source.name for source in planned.sources)),
-        stayed=in_detail(stayed) if after is None else tuple(after.buffers),
+        dropped=tuple(dropped),
+        stayed=tuple(map(afterwards, in_detail(stayed)) if after is None else after.buffers),
         notes=before.warnings,
         dry_run=after is None,
         complete=before.complete and (after is None or after.complete),

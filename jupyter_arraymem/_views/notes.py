@@ -82,7 +82,7 @@ SENTENCES: Mapping[str, str] = {
     "copying on the device": "copying briefly takes as much of the device",
     # Why a remedy is missing.
     "not all remedies": "There was not the time to look for every remedy.",
-    "cannot copy": "{subject} is a small view of a larger array, but cannot be copied: {cause}.",
+    "cannot copy": "{subject} is a small view of a larger array. No copy is offered: {cause}.",
     "cannot detach": "{subject} keeps an autograd graph, but cannot be detached: {cause}.",
     "cannot shed": "{subject} cannot be rid of its host copy: {cause}.",
     "cannot take out": "{subject} cannot be taken out: {cause}.",

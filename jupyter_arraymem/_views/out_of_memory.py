@@ -61,7 +61,7 @@ def _next_step(report: OutOfMemoryReport) -> Iterator[str]:
         if useful["user"] + python >= max(asked, SMALL):
             end = ", or delete a variable that you can spare: %live_arrays free NAME"
         elif useful:
-            end = ". The arrays that %live_arrays could free there would not be enough."
+            end = ". The arrays that %live_arrays could free would not be enough."
         else:
             end = ". %live_arrays has nothing to free that would help."
         yield f"To make room, {_LESS_AT_ONCE}{end}"

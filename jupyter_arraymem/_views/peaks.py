@@ -66,7 +66,7 @@ def past_the_guard(used: int, level: int, mark: int, later: int) -> str:
     guard = f"memory_guard ({format_size(level)})"
     past = f"past {guard}" if mark == level else f"and is still growing above {guard}"
     return (
-        f"The process has reached {format_size(used)}, {past}. "
+        f"The process has reached {format_size(used)} without its code and mapped files, {past}. "
         f"Unless it shrinks, the next cell is stopped only at {format_size(later)}."
     )
 

@@ -166,7 +166,8 @@ def _name_of(run: list[Part]) -> str:
     begin, tail = spans[differ[0]][0], len(first) - spans[differ[-1]][1]
     a, b, z = (name[begin : len(name) - tail] for name in (first, second, last))
     is_whole = numbers[last][differ[0]] - numbers[first][differ[0]] == len(run) - 1
-    middle = f"{a}…{z}" if is_whole or len(differ) > 1 else f"{a}, {b}, …, {z}"
+    gap = "…, " if len(run) > 3 else ""
+    middle = f"{a}…{z}" if is_whole or len(differ) > 1 else f"{a}, {b}, {gap}{z}"
     return first[:begin] + middle + first[len(first) - tail :]
 
 

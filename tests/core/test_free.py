@@ -134,3 +134,14 @@ def test_bad_input_is_named_and_changes_nothing(shell, line, named):
     assert named in message
     assert len(message) < 300
     assert shell.alive() == {"shown", "named", "failed"}
+
+
+def test_a_dry_run_names_the_holders_that_will_be_left(shell):
+    shell.run("a = {'w': np.ones(9000), 'v': np.ones(10**5), 'u': np.ones(9)}; z = [a['w']]")
+    shell.run("somelib.table = a['v']")
+    foreseen = shell.json("free a --dry-run")["stayed"]
+    assert [(each["holder"], each["paths"]) for each in foreseen] == [
+        ("library", ["somelib.table"]),
+        ("user", ["z[0]"]),
+    ]
+    assert foreseen == shell.json("free a")["stayed"]

@@ -212,3 +212,12 @@ def test_the_text_has_the_least_loss_first_and_the_command_last(shell):
         "    x.clear()",
         "To free it by deleting x: %live_arrays free x",
     ]
+
+
+def test_losing_one_field_comes_before_losing_its_whole_record(shell):
+    shell.run("""
+        results = {rate: {'w': np.ones(2000), 'losses': [1.0]} for rate in (0.001, 0.01, 0.1)}
+        best = results[0.01]; best['hidden'] = np.ones(10**6)
+    """)
+    offered = [each["code"] for each in shell.json("why results")["remedies"]]
+    assert offered[:2] == ["del results[0.01]['hidden']", "del results[0.01], best"]

@@ -126,7 +126,7 @@ def test_a_copy_that_cannot_keep_the_rule_is_explained_and_not_offered(shell, ce
     shell.cells(CLASSES, cell)
     advice = shell.json("why x")
     assert not [remedy for remedy in advice["remedies"] if "copy" in remedy["code"]]
-    assert any(obstacle in note and "cannot be copied" in note for note in advice["notes"])
+    assert any(obstacle in note and "No copy is offered" in note for note in advice["notes"])
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,8 @@ def test_like_siblings_fold_and_the_large_parts_open_first(shell):
         ["['small']", "136 B"],
     ]
     assert rows(shell.run("%live_arrays tree mixed"))[1] == ["[1, 3, …, 7]", "4 × 16 B"]
+    shell.run("rates = {rate: np.ones(1) for rate in (0.001, 0.01, 0.1)}")
+    assert "[0.001, 0.01, 0.1]" in shell.run("%live_arrays tree rates")
     assert "['blocks'] 12.0 MiB · ['head'] 2.0 MiB · ['small'] 136 B" in shell.run("%live_arrays")
 
 
