@@ -115,7 +115,7 @@ def interrupt_at(place):
 @pytest.mark.parametrize(
     "place",
     [
-        *("describe_some>describe", "_add>at_once", "_round>check", "_describe>add_arrays"),
+        *("describe_some>describe", "add>at_once", "_round>check", "_describe>add_arrays"),
         *("finish>settle", "finish>add_hidden"),
         *("_judged>judge", "_spelling>run", "job>carry_out", "_empty_the_slots>at_once"),
         "reported>_survivors",
