@@ -46,6 +46,7 @@ from .columnar import (
     allocation,
     capsule_name,
     in_capsule,
+    tried_once,
 )
 
 _WRAPPED = OBJECT_HEADER + 2 * WORD
@@ -332,7 +333,7 @@ _READERS = {
     ),
 }
 _CHECKED = _Reader.array, _Reader.chunked_array, _Reader.table, _Reader.record_batch
-"""`_check` has tried all that these read, so they can do without the slower guard."""
+"""`_checked_layout` has tried all that these read, so they can do without the slower guard."""
 
 
 @cache
@@ -356,15 +357,9 @@ def _read_export(pyarrow: Any, export: Export, memory: Memory) -> Iterable[Alloc
 EXPORT_READERS[ArrowAdapter.module] = _read_export
 
 
-@cache
-def _checked_layout(pyarrow: Any) -> _Layout | None:
-    """Returns None unless arrays of our own are read correctly."""
-    with Memory() as memory, suppress(UnreadableError):
-        return _check(pyarrow, memory)
-    return None
-
-
-def _check(pyarrow: Any, memory: Memory) -> _Layout:
+@tried_once
+def _checked_layout(pyarrow: Any, memory: Memory) -> _Layout:
+    """Learns the layout from arrays of our own, and raises unless those are read correctly."""
     lender = struct.pack("4i", 0, 8, 0, 0)
     whole = pyarrow.py_buffer(lender)
     text = pyarrow.Array.from_buffers(

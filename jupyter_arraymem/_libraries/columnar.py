@@ -9,8 +9,9 @@ import mmap
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .._heap import static
 from .._heap.boundary import in_module
@@ -25,6 +26,7 @@ from .numpy import NumpyAdapter
 _BETWEEN_CHECKS = 256
 _BYTES_DATA = bytes.__basicsize__ - 1
 _numpy = NumpyAdapter()
+_T = TypeVar("_T")
 
 
 class ElementType(NamedTuple):
@@ -229,3 +231,15 @@ def _base(value: object) -> object:
     if type(value) is memoryview:
         return value.obj
     return _ndarray().base.__get__(value) if _is_ndarray(value) else None
+
+
+def tried_once(learn: Callable[[Any, Memory], _T]) -> Callable[[Any], _T | None]:
+    """Remembers the layout that `learn` finds for a library, or None if it cannot be read."""
+
+    @cache
+    def layout(library: Any) -> _T | None:
+        with Memory() as memory, suppress(UnreadableError):
+            return learn(library, memory)
+        return None
+
+    return layout

@@ -11,7 +11,6 @@ and storages count their owners, so a hold that we cannot see, such as a lazy fr
 import ctypes
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -33,6 +32,7 @@ from .columnar import (
     Memory,
     allocation,
     in_capsule,
+    tried_once,
 )
 
 Shares = tuple[CountedReference, ...]
@@ -298,15 +298,9 @@ def _compiled_classes(polars: Any) -> tuple[Any, Any]:
     return polars.series.series.PySeries, polars.dataframe.frame.PyDataFrame
 
 
-@cache
-def _checked_layout(polars: Any) -> _Layout | None:
-    """Returns None unless our own columns are read correctly."""
-    with Memory() as memory, suppress(UnreadableError):
-        return _learn(polars, memory)
-    return None
-
-
-def _learn(polars: Any, memory: Memory) -> _Layout:
+@tried_once
+def _checked_layout(polars: Any, memory: Memory) -> _Layout:
+    """Learns the layout from arrays of our own, and raises unless those are read correctly."""
     layout, (_, frame_class) = _Layout({}, {}), _compiled_classes(polars)
     reader = _Reader(layout, memory)
 
