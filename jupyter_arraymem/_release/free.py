@@ -30,11 +30,22 @@ from .plan import Plan, plan
 _MOST_COLLECTIONS = 5
 
 
-def free(scanner: Scanner, targets: Sequence[str], *, dry_run: bool, **how: bool) -> Noted[Release]:
-    """Frees the targets, or only says what would go. `how` has the options of `plan`."""
+def free(
+    scanner: Scanner,
+    targets: Sequence[str],
+    *,
+    dry_run: bool,
+    force: bool,
+    caches: bool,
+    in_detail: bool,
+) -> Noted[Release]:
+    """Frees the targets, or with `dry_run` only says what would go."""
+
+    def question(scan: Analysis) -> Plan:
+        return plan(scan, targets, force=force, caches=caches, in_detail=in_detail)
 
     def job() -> Noted[Release]:
-        make_plan = partial(scanner.analyze, lambda scan: plan(scan, targets, **how))
+        make_plan = partial(scanner.analyze, question)
         planned = make_plan()
         if NO_ROOM in planned.outline.warnings and not dry_run:
             gc.collect()  # It takes no memory, and may give back enough to scan again.
@@ -163,23 +174,14 @@ def _outcome(planned: Plan, dead: Blocks, after: Snapshot | None) -> Release:
     def in_detail(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:
         return largest_first(b._replace(paths=planned.paths.get(b.id, ())) for b in buffers)
 
-    def afterwards(buffer: Buffer) -> Buffer:
-        if not (roots := tuple(name for name in buffer.roots if name not in dropped)):
-            return buffer
-        spelled = zip(buffer.roots, buffer.paths, strict=False)
-        paths = tuple(path for name, path in spelled if name not in dropped)
-        return buffer._replace(holder=holders[roots[0]], paths=paths, roots=roots)
-
-    dropped = dict.fromkeys(source.name for source in planned.sources)
-    holders = {name: holder_of(root) for root, name in planned.listing.names.items()}
     freed = planned.listing.buffers(dead, whole=True)
     is_foreseen = after is None and before.complete
     stayed = planned.listing.buffers(planned.targeted.without(dead)) if is_foreseen else ()
     return Release(
         nbytes=dead.nbytes,
         freed=in_detail(freed) if planned.in_detail else freed,
-        dropped=tuple(dropped),
-        stayed=tuple(map(afterwards, in_detail(stayed)) if after is None else after.buffers),
+        dropped=tuple(dict.fromkeys(source.name for source in planned.sources)),
+        stayed=tuple(_as_left(planned, in_detail(stayed)) if after is None else after.buffers),
         notes=before.warnings,
         dry_run=after is None,
         complete=before.complete and (after is None or after.complete),
@@ -187,3 +189,16 @@ def _outcome(planned: Plan, dead: Blocks, after: Snapshot | None) -> Release:
         resident_before=before.process.resident if before.process else None,
         spare=much_spare(before),
     )
+
+
+def _as_left(planned: Plan, buffers: Iterable[Buffer]) -> Iterator[Buffer]:
+    """Yields each buffer with the holder, roots and paths that it would have after the plan."""
+    dropped = {source.name for source in planned.sources}
+    holders = {name: holder_of(root) for root, name in planned.listing.names.items()}
+    for buffer in buffers:
+        roots = tuple(name for name in buffer.roots if name not in dropped)
+        spelled = zip(buffer.roots, buffer.paths, strict=False)
+        paths = tuple(path for name, path in spelled if name not in dropped)
+        yield (
+            buffer._replace(holder=holders[roots[0]], paths=paths, roots=roots) if roots else buffer
+        )
