@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .._heap.graph import Graph, Ints
 from .._model.block import Block
 from .._model.blocks import Blocks
+from .._model.collect import grouped
 
 CANNOT_ADD_UP = 2**29
 """More owners than any edges explain, so that nothing is promised of the node."""
@@ -115,9 +116,7 @@ def _link_known_lender(graph: Graph, loan: Loan) -> None:
 def _held_unseen(holdings: Holdings, lent: Collection[Block]) -> dict[Block, set[int]]:
     """For each lent block, its arrays and their views that have external references."""
     graph = holdings.graph
-    blocks_at: dict[int, list[Block]] = defaultdict(list)
-    for node, block in zip(holdings.claimants, holdings.claimed.objects, strict=False):
-        blocks_at[node].append(block)
+    blocks_at = grouped(zip(holdings.claimants, holdings.claimed.objects, strict=False))
     held: dict[Block, set[int]] = defaultdict(set)
     for node in graph.deadline.each(graph.held_unseen(), 8192):
         if node and graph.external_refs[node] > 0:

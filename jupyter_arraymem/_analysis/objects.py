@@ -1,10 +1,11 @@
 """This module weighs plain Python objects by the roots that keep them alive."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 
 from .._heap.graph import Cohorts, Ints
+from .._model.collect import grouped
 from .._model.sizes import NOTABLE
 from .holdings import Holdings
 from .retainer_sets import RetainerSet, RetainerSets
@@ -65,8 +66,6 @@ def weigh_objects(
     graph.search(graph.held_unseen(), held_outside)
     if weigh is not None:
         weigh(graph.search(chain.from_iterable(holdings.starts.values()), held_outside[:]))
-    aliases: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for root, nodes in holdings.starts.items():
-        aliases[tuple(set(nodes))].append(root)
+    aliases = grouped((tuple(set(nodes)), root) for root, nodes in holdings.starts.items())
     cohorts = graph.partition(list(aliases), held_outside)
     return cohorts and Objects(cohorts, list(aliases.values()))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._heap.deadline import Deadline
 from .._model.block import HOST, Block, ShardedArray, Usage
 from .._model.blocks import Blocks
+from .._model.collect import summed
 from .._model.peaks import Peak
 from .._model.records import HOLDERS, Buffer, Device, Holder, Root
 from .._model.runs import Run, Runs, buffers_of, runs_of
@@ -116,9 +117,8 @@ def names_in(roots: Sequence[int], names: Names) -> tuple[str, ...]:
 
 
 def _joined(whole: ShardedArray, parts: list[tuple[Block, RetainerSet]], names: Names) -> Buffer:
-    (first, held_by), devices = parts[0], Counter[str]()
-    for block, _ in parts:
-        devices[block.device] += block.nbytes
+    first, held_by = parts[0]
+    devices = summed((block.device, block.nbytes) for block, _ in parts)
     roots = names_in(sorted({root for _, other in parts for root in other.roots}), names)
     return Buffer(
         whole.id, first.library, whole.shape, first.dtype, devices.total(), dict(devices),

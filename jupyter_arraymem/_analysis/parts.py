@@ -1,11 +1,12 @@
 """This module sums blocks up their paths, into parts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 from operator import attrgetter
 
 from .._model.block import Block
+from .._model.collect import grouped, summed
 from .._model.parts import DEEPEST, OWN, TRAITS, Part, whole_of
 from .._model.path import UNSPELLED, RetainerPaths
 
@@ -38,17 +39,16 @@ class _Branches:
         """By the nearest node that is spelled, the blocks whose own is not."""
         nodes = list(map(spelled.ends.__getitem__, blocks))
         self._sole = dict(zip(nodes, blocks, strict=True))
-        self._several: dict[int, list[Block]] = defaultdict(list)
+        self._several: dict[int, list[Block]] = {}
         self.totals = dict(zip(nodes, map(_size_of, blocks), strict=True))
         if len(self._sole) < len(nodes):
-            for node, block in zip(nodes, blocks, strict=True):
-                self._several[node].append(block)
+            self._several = grouped(zip(nodes, blocks, strict=True))
             self.totals = {n: sum(map(_size_of, own)) for n, own in self._several.items()}
         for node in filterfalse(self._paths.steps.__contains__, self._sole):
             self._lost[self._paths.nearest(node)] += self._at(node)
         for node, lost in self._lost.items():
             self.totals[node] = self.totals.get(node, 0) + sum(map(_size_of, lost))
-        self._sum_up(self.totals)
+        self._paths.sum_up(self.totals)
         self._columns = [self._column(blocks, traits.get(trait, ())) for trait in TRAITS]
         self._has_traits = any(self._columns)
 
@@ -58,10 +58,7 @@ class _Branches:
             return self._closed(node, _type_of(self._at(node)))
         if not (depth and forks) and steps[below.get(node, [node])[0]]:
             return self._closed(node, "")
-        inside, children = [node], list[int]()
-        for inner in inside:
-            for child in filter(self.totals.get, below.get(inner, ())):
-                (children if steps[child] else inside).append(child)
+        inside, children = self._paths.fork_at(node, self.totals)
         own = [block for inner in inside for block in self._at(inner)]
         lost = [block for inner in inside for block in self._lost.get(inner, ())]
         if not children and not lost:
@@ -82,17 +79,9 @@ class _Branches:
         return self._several.get(node) or ([self._sole[node]] if node in self._sole else [])
 
     def _column(self, blocks: Collection[Block], having: Collection[Block]) -> dict[int, int]:
-        if not having:
-            return {}
-        sizes = Counter[int]()
-        for block in filter(having.__contains__, blocks):
-            sizes[self._paths.nearest(self._ends[block])] += block.nbytes
-        return self._sum_up(dict(sizes)) if sizes else {}
-
-    def _sum_up(self, sizes: dict[int, int]) -> dict[int, int]:
-        for node, children in reversed(self._paths.below.items()):
-            sizes[node] = sizes.get(node, 0) + sum(map(sizes.get, children, repeat(0)))
-        return sizes
+        own = filter(having.__contains__, blocks) if having else ()
+        sizes = summed((self._paths.nearest(self._ends[block]), block.nbytes) for block in own)
+        return self._paths.sum_up(dict(sizes)) if sizes else {}
 
 
 def _type_of(blocks: Collection[Block]) -> str:

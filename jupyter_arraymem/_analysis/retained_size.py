@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from .._heap.deadline import Deadline
+from .._model.collect import summed
 from .._model.records import HISTORY
 from .retainer_sets import GARBAGE, RetainerSet
 
@@ -27,20 +28,12 @@ def _history_worth_dropping(
     alone: Mapping[int, int],
 ) -> set[int]:
     """Two tables may share a few bytes of index. That is no reason to drop the one in `Out`."""
-    shared: dict[int, int] = defaultdict(int)
-    for held_by in going:
-        for root in held_by.history:
-            shared[root] += sizes[held_by]
+    shared = summed((root, sizes[held_by]) for held_by in going for root in held_by.history)
     return {r for r, size in shared.items() if _TRIFLING * size >= min(total, alone.get(r, 0))}
 
 
 def _held_by_history_alone(sizes: Mapping[RetainerSet, int]) -> dict[int, int]:
-    held: dict[int, int] = defaultdict(int)
-    for held_by, size in sizes.items():
-        if held_by.holder in HISTORY:
-            for root in held_by.history:
-                held[root] += size
-    return held
+    return summed((root, n) for k, n in sizes.items() if k.holder in HISTORY for root in k.history)
 
 
 def dying(dropped: set[int], retainer_sets: Iterable[RetainerSet]) -> list[RetainerSet]:
@@ -49,11 +42,7 @@ def dying(dropped: set[int], retainer_sets: Iterable[RetainerSet]) -> list[Retai
 
 def bytes_held(sizes: Mapping[RetainerSet, int], deadline: Deadline) -> dict[int, int]:
     """All that each root reaches."""
-    held: dict[int, int] = defaultdict(int)
-    for held_by, size in deadline.each(sizes.items(), 64):
-        for root in held_by.roots:
-            held[root] += size
-    return held
+    return summed((root, n) for k, n in deadline.each(sizes.items(), 64) for root in k.roots)
 
 
 def bytes_freed(

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import filterfalse
 
 from .._heap.graph import Columns, Graph, Ints
+from .._model.collect import reachable
 from .retainer_sets import NATIVE, RetainerSet, RetainerSets
 
 _AT_ONCE = _MANY_HEADS = 2**15
@@ -101,18 +102,15 @@ class RetainerGraph:
 
     def _uncollectable(self, members: set[int], lenders: Collection[int]) -> list[int]:
         """The nodes of a cycle at which the collector loses sight of it."""
-        graph, cycle = self._graph, list(members)
-        on_cycle = set(members)
-        for node in cycle:
-            for retainer in self.edges.row(node):
-                if retainer not in on_cycle and self.heads[retainer] in members:
-                    on_cycle.add(retainer)
-                    cycle.append(retainer)
+        graph, heads, row = self._graph, self.heads, self.edges.row
+        on_cycle = set(
+            reachable(members, lambda n: (r for r in row(n) if heads[r] in members), int)
+        )
         if not on_cycle.isdisjoint(lenders):  # Who borrows from whom is not known that exactly.
             return []
         return [
             node
-            for node in cycle
+            for node in on_cycle
             if node not in graph.collectable or not on_cycle.isdisjoint(graph.hidden.get(node, ()))
         ]
 

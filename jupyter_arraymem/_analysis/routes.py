@@ -1,6 +1,5 @@
 """This module finds the routes from a root to its blocks, as nodes."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, compress, count, repeat
@@ -8,6 +7,7 @@ from itertools import chain, compress, count, repeat
 from .._heap.graph import Columns, Edges, Ints
 from .._model.block import Block
 from .._model.blocks import Blocks
+from .._model.collect import grouped
 from .holdings import Holdings
 from .retainer_sets import FIRST_LIBRARY, GARBAGE, NATIVE, holder_of
 from .retainers import RetainerGraph
@@ -38,9 +38,7 @@ class _Claimants:
         self.one = dict(zip(claimed, self.nodes, strict=True))
         self.several: dict[Block, list[int]] = {}
         if len(self.one) < len(claimed):
-            every = defaultdict(list)
-            for block, node in zip(claimed, self.nodes, strict=True):
-                every[block].append(node)
+            every = grouped(zip(claimed, self.nodes, strict=True))
             self.several = {block: nodes for block, nodes in every.items() if len(nodes) > 1}
 
     def of(self, block: Block) -> list[int]:

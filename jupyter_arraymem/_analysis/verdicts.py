@@ -12,6 +12,7 @@ from operator import add, attrgetter, is_not
 from .._heap.graph import Columns, Ints, zeros
 from .._model.block import Block
 from .._model.blocks import Blocks, compact
+from .._model.collect import grouped
 from .holdings import Holdings, link_lenders
 from .retainer_sets import FIRST_LIBRARY, NATIVE, UNKNOWN, RetainerColumn, RetainerSet, RetainerSets
 from .retainers import RetainerGraph
@@ -137,9 +138,7 @@ def _join_by_block(
     by_block = dict(zip(claimed, found, strict=True))
     if len(by_block) < len(found):
         differ = map(is_not, map(by_block.__getitem__, claimed), found)
-        several: dict[Block, set[RetainerSet]] = defaultdict(set)
-        for block, held_by in compress(zip(claimed, found, strict=True), differ):
-            several[block].add(held_by)
+        several = grouped(compress(zip(claimed, found, strict=True), differ))
         for block, others in holdings.graph.deadline.each(several.items()):
             by_block[block] = retainer_sets.join({by_block[block], *others})
     return by_block

@@ -3,10 +3,10 @@
 import argparse
 import re
 from argparse import Namespace
-from collections import defaultdict
 from itertools import chain
 from typing import Any, NoReturn
 
+from .._model.collect import grouped
 from .._model.errors import InputError
 from .._model.sizes import is_unit
 from .._model.text import printable, quoted, shortened
@@ -69,10 +69,8 @@ def parse(line: str, cell: str | None) -> tuple[Command[Any, Any], Options]:
 
 def _every_flag() -> dict[str, list[Flag]]:
     """Returns them by name, since two commands may mean different things by one."""
-    found = defaultdict(list)
-    for flag in dict.fromkeys(chain(*(command.flags for command in COMMANDS.values()), _FOR_ALL)):
-        found[flag.name].append(flag)
-    return found
+    every = dict.fromkeys(chain(*(command.flags for command in COMMANDS.values()), _FOR_ALL))
+    return grouped((flag.name, flag) for flag in every)
 
 
 def _parser() -> _Parser:

@@ -2,7 +2,6 @@
 
 import json
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,6 +13,7 @@ from .._libraries import catalog
 from .._libraries.adapter import Adapter, Allocator, defines
 from .._model import __version__, codec, files
 from .._model.block import HOST
+from .._model.collect import summed
 from .._model.errors import InputError, NoRoomError
 from .._model.outcomes import History
 from .._model.records import HOLDERS, Process
@@ -202,9 +202,9 @@ def _all_processes(each: Mapping[str, Process | None]) -> Process | None:
     """Returns the engines as one process. They need not share a machine, so it has no limit."""
     if None in each.values() or not each:
         return None
-    parts = Counter[str]()
-    for process in filter(None, each.values()):
-        parts.update(process.parts)
+    parts = summed(
+        pair for process in filter(None, each.values()) for pair in process.parts.items()
+    )
     return Process(parts.total(), None, dict(parts))
 
 

@@ -1,10 +1,10 @@
 """A baseline keeps a report for a later `diff`, when what is freed can no longer be spelled."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
 from typing import NamedTuple
 
+from .._model.collect import summed
 from .._model.path import UNSPELLED, RetainerPaths
 from .._model.records import Buffer
 from .._model.snapshot import Snapshot
@@ -41,9 +41,7 @@ def baseline_of(scan: Analysis) -> Baseline:
     if len(scan.outline.buffers) <= _SPELLED_IN_FULL:
         return Baseline(scan.snapshot())
     holdings = scan.heap.holdings
-    sizes: dict[int, int] = defaultdict(int)
-    for held_by, size in scan.sizes.items():
-        sizes[held_by.roots[0]] += size
+    sizes = summed((held_by.roots[0], size) for held_by, size in scan.sizes.items())
     arrays = set().union(*holdings.starts.values()).intersection(holdings.claimants)
     arrays.difference_update(holdings.graph.hidden)
     simple = {root for root, nodes in holdings.starts.items() if arrays.issuperset(nodes)}

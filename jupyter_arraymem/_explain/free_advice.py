@@ -1,6 +1,5 @@
 """This module ends a `why`: it finds the command that frees a target, and what that costs."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._hosts.ipython import SCOPE
 from .._model.blocks import Blocks
+from .._model.collect import summed
 from .._model.notes import Note
 from .._model.sizes import TINY
 from .._model.text import short_path
@@ -117,10 +117,7 @@ def _roots_to_free(
     chosen = {root for held_by in own for root in held_by.variables}.union(target)
     total = sum(size for held_by, size in sizes.items() if chosen.issuperset(held_by.variables))
     while True:
-        needed = Counter[int]()
-        for held_by, size in sizes.items():
-            if _dies(held_by, chosen):
-                needed.update(dict.fromkeys(held_by.variables, size))
+        needed = summed((r, n) for k, n in sizes.items() if _dies(k, chosen) for r in k.variables)
         kept = {root for root, size in needed.items() if 2 * size > total}.union(target)
         if kept == chosen:
             break

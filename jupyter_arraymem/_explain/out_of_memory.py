@@ -10,10 +10,11 @@ from .._libraries.adapter import Allocator
 from .._libraries.internal_parts import ANY_ACCELERATOR
 from .._libraries.out_of_memory import OutOfMemoryInfo
 from .._model.block import Block, Usage, is_on_host
+from .._model.collect import summed
 from .._model.notes import Note, left_in_history
 from .._model.outcomes import LargestRoot, OutOfMemoryReport
 from .._model.peaks import Room
-from .._model.records import Device, Holder
+from .._model.records import Device
 from .._model.sizes import NOTABLE
 from .._model.text import short_path
 from .._scan import counters, headroom
@@ -30,9 +31,9 @@ def diagnose(scan: Analysis, info: OutOfMemoryInfo, *, by_guard: bool) -> OutOfM
         return is_on_host(block.device) if device is None else block.device == device.name
 
     pools = {} if device is None else scan.libraries.pools(device.name)
-    sizes, useful = _sizes(scan, is_there), Counter[Holder]()
-    for held_by, size in _sizes(scan, lambda b: is_there(b) and _helps(b, info, pools)).items():
-        useful[held_by.holder] += size
+    sizes = _sizes(scan, is_there)
+    helping = _sizes(scan, lambda block: is_there(block) and _helps(block, info, pools))
+    useful = summed((held_by.holder, size) for held_by, size in helping.items())
     notes = list(_python_notes(scan, info)) if device is None else []
     for name, text in scan.libraries.each(Allocator.pool_note).items():
         if name in pools and name != info.library:

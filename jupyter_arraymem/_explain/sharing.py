@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from operator import call
 
-from .._heap.graph import Graph
 from .._heap.referents import referents
 from .._libraries.adapter import Remedies
 from .._model.block import Block
+from .._model.collect import reachable
 from .._model.lazy import lazy
 from .._model.notes import Note
 from .._scan.analysis import Analysis
@@ -123,24 +123,16 @@ def views_that_keep(scan: Analysis, blocks: Collection[Block]) -> list[str]:
     if not views and _EXPORT in holders:
         return ["a memoryview"]
     # The view that printing left in an array goes with it, unless something else holds that too.
-    printed = _reached(holdings.graph, arrays, views)
-    of_arrays, inner = {retainer_sets[array] for array in arrays}, arrays | printed
+    hidden = holdings.graph.hidden
+    inner = set(reachable(arrays, lambda node: views.intersection(hidden.get(node, ())), int))
+    of_arrays = {retainer_sets[array] for array in arrays}
     outliving = {
         retainer_sets[view]
         for view in views
-        if view not in printed
+        if view not in inner
         or retainer_sets[view] not in of_arrays
         or not inner.issuperset(routes.retainers(view))
     }
     roots = {root for held_by in outliving if held_by.holder != "garbage" for root in held_by.roots}
     roots = roots.difference(*(held_by.roots for held_by in of_arrays)) or roots
     return list(scan.names_of(roots & scan.names.keys()))
-
-
-def _reached(graph: Graph, starts: set[int], among: set[int]) -> set[int]:
-    found, pending = set[int](), list(starts)
-    for node in pending:
-        new = among.intersection(graph.hidden.get(node, ())) - found
-        found |= new
-        pending += new
-    return found

@@ -10,6 +10,7 @@ from .._analysis.retainer_sets import holder_of
 from .._heap.paths import Effort
 from .._model.block import Block
 from .._model.blocks import joined
+from .._model.collect import grouped
 from .._model.parts import DEEPEST, NOTEBOOK, Grouping, Part, Role, Tree, down_to, merged, whole_of
 from .._model.path import GRAPH, UNSPELLED, RetainerPaths
 from .._model.records import HISTORY
@@ -53,9 +54,7 @@ def parts(scan: Analysis, target: Target | None, by: Grouping = "part") -> Part:
     if by == "role":
         roles.update(roles_by_path(scan, _ways_in_the_notebook(scan) if target else ways))
         roles.update((block, role) for block, (role, _) in stated.items())
-    groups = defaultdict(list)
-    for block in blocks:
-        groups[roles.get(block, "other") if by == "role" else getattr(block, by)].append(block)
+    groups = grouped((roles.get(b, "other") if by == "role" else getattr(b, by), b) for b in blocks)
     return whole_of(name, [part(*group) for group in groups.items()])
 
 

@@ -8,6 +8,7 @@ from operator import eq, is_, ne
 from typing import Any, NamedTuple, Protocol
 
 from .._model.block import Block
+from .._model.collect import reachable
 from .._model.lazy import lazy
 from .._model.path import PathTree, RetainerPaths
 from . import steps
@@ -178,10 +179,7 @@ class Spelling:
         if to.owner is not None:
             self.owners[node] = to.owner
         if is_last:
-            inside = list(self._children.get(node, ()))
-            for inner in inside:
-                inside += self._children.get(inner, ())
-            if inside:
+            if inside := list(reachable([node], lambda n: self._children.get(n, ()), int))[1:]:
                 self.paths.add(node, inside, repeat(""))
         elif node in self._children:
             self._pending.append(node)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
+from .._model.collect import reachable
 from .._model.text import printable, shortened
 from .._process.memory import c_api
 
@@ -32,14 +33,7 @@ def bases(cls: type) -> tuple[type, ...]:
 
 def subclasses(base: type) -> list[type]:
     """`base` and all that derives from it."""
-    found = {id(base): base}
-    pending = [base]
-    while pending:
-        direct: list[type] = type.__subclasses__(pending.pop())
-        new = [cls for cls in direct if id(cls) not in found]
-        found.update(zip(map(id, new), new, strict=True))
-        pending += new
-    return list(found.values())
+    return list(reachable([base], type.__subclasses__))
 
 
 def classes_of(values: list[Any]) -> list[type]:

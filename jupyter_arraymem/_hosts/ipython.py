@@ -15,6 +15,7 @@ from typing import Any
 
 from .._heap import static
 from .._heap.capture import are_leaves
+from .._model.collect import grouped
 from . import copies, running
 from .host import (
     MOST_GONE,
@@ -115,9 +116,7 @@ def _results(shell: Any) -> list[Any]:
 
 def _outputs(shell: Any, results: list[Any]) -> list[Source]:
     """One source per cell number, with its copies in `_` and the like."""
-    numbered: dict[int, list[RootSlot]] = {}
-    for number, slot in _numbered_slots(shell, results):
-        numbered.setdefault(number, []).append(slot)
+    numbered = grouped(_numbered_slots(shell, results))
     sources = {n: Source(f"Out[{n}]", "output", numbered[n]) for n in sorted(numbered)}
     newest = {slot.address(): source for source in sources.values() for slot in source.slots}
     nameless: list[Source] = []

@@ -1,6 +1,5 @@
 """This module asks the adapters for one scan. One that fails is named, and the rest go on."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from collections.abc import Container as Addresses
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from .._heap import static
 from .._heap.steps import PublicStep
 from .._model.block import Usage, total_usage
+from .._model.collect import grouped
 from .._model.errors import log_failure
 from .._model.lazy import lazy
 from . import catalog, opaque
@@ -154,10 +154,9 @@ class Libraries:
 
     def usage(self) -> dict[str, Usage]:
         """Returns the sum for each device, which several libraries' allocators may share."""
-        by_device = defaultdict(list)
-        for own in self.each(Allocator.usage).values():
-            for device, usage in own.items():
-                by_device[device].append(usage)
+        by_device = grouped(
+            pair for own in self.each(Allocator.usage).values() for pair in own.items()
+        )
         return {device: total_usage(each) for device, each in by_device.items()}
 
     @lazy

@@ -1,10 +1,12 @@
 """This module recognises an out-of-memory error in any library's words, and reads it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from .._heap import static
+from .._model.collect import reachable
 from .._model.errors import InputError
 from .._model.sizes import parse_size
 from . import catalog
@@ -48,7 +50,8 @@ class OutOfMemoryInfo(NamedTuple):
 
 def find(error: BaseException) -> OutOfMemoryInfo | None:
     """What ran out, if `error` is an out-of-memory error or came from one."""
-    return next(filter(None, map(_read, _chain(error))), None)
+    errors = islice(reachable([error], _causes), _LONGEST_CHAIN)
+    return next(filter(None, map(_read, errors)), None)
 
 
 def _read(error: BaseException) -> OutOfMemoryInfo | None:
@@ -98,17 +101,11 @@ def _message(error: BaseException) -> str:
     return " ".join(part[:_LONGEST_MESSAGE] for part in parts if type(part) is str)
 
 
-def _chain(error: BaseException) -> Iterator[BaseException]:
-    links, seen = [error], {id(error)}
-    for link in links:
-        yield link
-        causes = [vars(BaseException)[name].__get__(link) for name in ("__cause__", "__context__")]
-        if static.is_a(link, BaseExceptionGroup):
-            causes += vars(BaseExceptionGroup)["exceptions"].__get__(link)
-        for cause in causes:
-            if cause is not None and id(cause) not in seen and len(seen) < _LONGEST_CHAIN:
-                seen.add(id(cause))
-                links.append(cause)
+def _causes(error: BaseException) -> list[BaseException]:
+    causes = [vars(BaseException)[name].__get__(error) for name in ("__cause__", "__context__")]
+    if static.is_a(error, BaseExceptionGroup):
+        causes += vars(BaseExceptionGroup)["exceptions"].__get__(error)
+    return [cause for cause in causes if cause is not None]
 
 
 def _asked_for(message: str) -> int | None:

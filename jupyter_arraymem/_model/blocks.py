@@ -15,6 +15,7 @@ from operator import add, attrgetter, not_, sub
 from typing import NamedTuple
 
 from .block import HOST, Allocation, Block
+from .collect import summed
 
 _AT_ONCE = 2**16
 _WORTH_A_TALLY = 32
@@ -127,9 +128,8 @@ class Blocks:
 
     def by_library_and_device(self) -> Counter[tuple[str, str]]:
         """The bytes that each library has on each device."""
-        sizes = Counter[tuple[str, str]]()
-        for key, run in groupby(self.objects, attrgetter("library", "device")):
-            sizes[key] += sum(map(_size_of, run))
+        runs = groupby(self.objects, attrgetter("library", "device"))
+        sizes = summed((key, sum(map(_size_of, run))) for key, run in runs)
         for number, times in self._by_kind().items():
             kind = self.table.owners.kinds[number]
             sizes[kind.library, HOST] += times * kind.nbytes
@@ -147,10 +147,8 @@ class Blocks:
 
     def largest(self, most: int) -> list[Block]:
         """The largest first, and of equals the oldest."""
-        sizes = Counter[int]()
-        if len(self.rows) > most:
-            for kind, times in self._by_kind().items():
-                sizes[self.table.owners.sizes[kind]] += times
+        kinds = self._by_kind().items() if len(self.rows) > most else ()
+        sizes = summed((self.table.owners.sizes[kind], times) for kind, times in kinds)
         rows = self._first_rows(most, self._row_sizes(), sizes)
         return nlargest(most, self._oldest_first(rows), _size_of)
 

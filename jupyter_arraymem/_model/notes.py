@@ -1,9 +1,9 @@
 """A note is a remark on an answer, as data. `_views/notes.py` has the sentence for each kind."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from .collect import summed
 from .records import HISTORY
 from .sizes import HUGE, NOTABLE
 from .snapshot import Snapshot
@@ -57,10 +57,8 @@ def in_stale_caches(snapshot: Snapshot) -> Iterator[Note]:
 
 def left_in_history(snapshot: Snapshot, going: Iterable[str] = ()) -> Iterator[Note]:
     """Yields what plain `free` leaves since it holds no buffer, with the roots to name."""
-    gone, sizes = set(going), Counter[str]()
-    for root in snapshot.roots:
-        if root.holder in HISTORY and (root.python or 0) >= NOTABLE:
-            sizes[root.name] += root.python or 0
+    gone, history = set(going), (root for root in snapshot.roots if root.holder in HISTORY)
+    sizes = summed((r.name, r.python) for r in history if r.python and r.python >= NOTABLE)
     for group in snapshot.groups or ():
         if group.holder in HISTORY:  # Its bytes stand with its first root.
             sizes.update(dict.fromkeys(group.roots, 0) | {group.roots[0]: group.python})

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any, Literal, get_args
 
 from . import codec
+from .collect import grouped
 from .errors import InputError
 from .text import quoted
 
@@ -77,9 +78,7 @@ def by_size(parts: Iterable[Part]) -> tuple[Part, ...]:
 
 def whole_of(name: str, parts: Sequence[Part]) -> Part:
     """The part that has these children. Namesakes among them become one."""
-    by_name: dict[str, list[Part]] = {}
-    for part in parts:
-        by_name.setdefault(part.name, []).append(part)
+    by_name = grouped((part.name, part) for part in parts)
     return _sum(name, parts, by_size(map(merged, by_name.values())))
 
 

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -165,6 +165,21 @@ class PathTree:
         self.steps.update(zip(nodes, steps, strict=False))
         self.above.update(zip(nodes, repeat(parent)))
         self.below.setdefault(parent, []).extend(nodes)
+
+    def sum_up(self, sizes: dict[int, int], whole: Container[int] = ()) -> dict[int, int]:
+        """Adds to each node's figure those below it, but for the nodes that are `whole` already."""
+        for node, children in reversed(self.below.items()):
+            if node not in whole:
+                sizes[node] = sizes.get(node, 0) + sum(map(sizes.get, children, repeat(0)))
+        return sizes
+
+    def fork_at(self, node: int, sizes: Mapping[int, int]) -> tuple[list[int], list[int]]:
+        """Returns the nodes that read as this one, and those a step below it that have a size."""
+        inside, children = [node], list[int]()
+        for inner in inside:
+            for child in filter(sizes.get, self.below.get(inner, ())):
+                (children if self.steps[child] else inside).append(child)
+        return inside, children
 
     def nearest(self, node: int) -> int:
         """The node itself or the first above it that is spelled. 0 if there is none."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from .block import Block
 from .blocks import Blocks, summable
+from .collect import summed
 from .records import Buffer, Holder
 
 _NO_BLOCKS = Blocks([])
@@ -90,12 +91,10 @@ def runs_of(buffers: Iterable[Buffer]) -> list[Run]:
 
 def by_library_and_device(runs: list[Run]) -> Counter[tuple[str, str]]:
     """The bytes that each library has on each device."""
-    sizes = Counter[tuple[str, str]]()
+    made = chain.from_iterable(run.made for run in runs)
+    sizes = summed(((b.library, device), n) for b in made for device, n in b.devices.items())
     for blocks in summable(run.blocks for run in runs):
         sizes.update(blocks.by_library_and_device())
-    for buffer in chain.from_iterable(run.made for run in runs):
-        for device, nbytes in buffer.devices.items():
-            sizes[buffer.library, device] += nbytes
     return sizes
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import chain, repeat
 
+from .collect import grouped
 from .lazy import lazy
 from .records import Buffer, Holder, Root
 from .runs import Run, Runs, largest_few, runs_of
@@ -146,8 +147,6 @@ class Rows:
 
     def of(self, roots: Sequence[Root]) -> list[Row]:
         wanted = {root.name for root in roots}
-        by_root: dict[tuple[str, Holder], list[Run]] = defaultdict(list)
-        for run in self._runs:
-            for name in wanted.intersection(run.roots):
-                by_root[name, run.holder].append(run)
+        named = ((name, run) for run in self._runs for name in wanted.intersection(run.roots))
+        by_root = grouped(((name, run.holder), run) for name, run in named)
         return [Row(root, by_root[root.name, root.holder]) for root in roots]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from . import codec, files
 from .block import Block
+from .collect import summed
 from .errors import InputError, NoRoomError
 from .records import (
     HOLDERS,
@@ -200,11 +201,7 @@ def releasable_bytes(snapshot: Snapshot) -> int:
 
 
 def sum_totals(parts: Iterable[Mapping[Holder, int]]) -> dict[Holder, int]:
-    totals = dict.fromkeys(HOLDERS, 0)
-    for part in parts:
-        for holder, nbytes in part.items():
-            totals[holder] += nbytes
-    return totals
+    return {**dict.fromkeys(HOLDERS, 0), **summed(pair for part in parts for pair in part.items())}
 
 
 def largest_first(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:

@@ -2,10 +2,10 @@
 
 import sys
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from heapq import nlargest
-from itertools import chain, compress, islice, repeat
+from itertools import chain, compress, islice
 from typing import Any
 
 from .._heap import static, steps
@@ -86,15 +86,11 @@ def _last_below(ways: RetainerPaths, node: int) -> int:
 
 def _parts(ways: RetainerPaths, top: Location) -> Iterator[tuple[Location, int, Holding]]:
     """Yields a variable's parts, the nearest first, each with its node."""
-    spelled, below, columns = ways.paths.steps, ways.paths.below, _sum_up(ways)
-    has_bytes = columns[0].get
-    pending = [(top, head) for head in ways.paths.heads.values() if has_bytes(head)][:1]
+    spelled, columns = ways.paths.steps, _sum_up(ways)
+    pending = [(top, head) for head in ways.paths.heads.values() if columns[0].get(head)][:1]
     for place, node in pending:
         yield place, node, Holding(*(column.get(node, 0) for column in columns))
-        inside, children = [node], list[int]()
-        for inner in inside:
-            for child in filter(has_bytes, below.get(inner, ())):
-                (children if spelled[child] else inside).append(child)
+        _, children = ways.paths.fork_at(node, columns[0])
         if len(children) <= _MOST_CHILDREN:
             named = (child for child in children if spelled[child] not in (GRAPH, *_TO_A_BASE))
             pending += ((Location(place.path + spelled[child], place), child) for child in named)
@@ -108,21 +104,13 @@ def _sum_up(ways: RetainerPaths) -> tuple[dict[int, int], ...]:
         sizes[node] += block.nbytes
         counts[node] += 1
 
-    def totals(own: Mapping[int, int], whole: Container[int] = ()) -> dict[int, int]:
-        """A node among `whole` has its own figure for all that is below it."""
-        found = dict(own)
-        for node, children in reversed(paths.below.items()):
-            if node not in whole:
-                found[node] = found.get(node, 0) + sum(map(found.get, children, repeat(0)))
-        return found
-
     def behind(*steps: str) -> dict[int, int]:
         nodes = compress(paths.steps, map(steps.__contains__, paths.steps.values()))
         own = {node: nbytes.get(node, 0) for node in nodes}
-        return totals(own, whole=own) if own else {}
+        return paths.sum_up(dict(own), whole=own) if own else {}
 
-    nbytes = totals(sizes)
-    return nbytes, totals(counts), behind(GRAPH), behind(*_TO_A_BASE)
+    nbytes = paths.sum_up(dict(sizes))
+    return nbytes, paths.sum_up(dict(counts)), behind(GRAPH), behind(*_TO_A_BASE)
 
 
 def lengths(host: Host) -> Iterator[tuple[Location, Sample]]:

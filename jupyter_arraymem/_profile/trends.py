@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from .._model.block import HOST
+from .._model.collect import grouped
 from .._model.growth import Garbage, GrowthKind, Holding, Location, Sample
 from .._model.path import is_local
 from .._model.sizes import HUGE, LARGE, SIZEABLE
@@ -133,9 +134,8 @@ def keeps_rising(times: Sequence[float], sizes: Sequence[int], rises: int) -> bo
         return True
     if len(times) < 2 * _SLICES:
         return False
-    slices: dict[int, list[int]] = defaultdict(list)
-    for time, size in zip(times, sizes, strict=True):
-        slices[min(int((time - times[0]) / span * _SLICES), _SLICES - 1)].append(size)
+    numbers = (min(int((time - times[0]) / span * _SLICES), _SLICES - 1) for time in times)
+    slices = grouped(zip(numbers, sizes, strict=True))
     return len(slices) == _SLICES and all(a < b for a, b in pairwise(map(min, slices.values())))
 
 

@@ -17,6 +17,7 @@ from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import BulkReader
 from .._model.block import Allocation, Block, CountedReference
 from .._model.blocks import Blocks, BlockTable, Owners, block_of, compact
+from .._model.collect import grouped
 from . import census
 from .known_owners import Met, Reach
 from .ledger import Ledger, ListedArrays, UnlistedArrays
@@ -139,12 +140,12 @@ class Claims:
     def _renew_the_stale(self) -> None:
         """A view whose lender has only other blocks is a new view, where a dead one used to be."""
         lenders = {allocation.lender_id for *_, allocation in self._remembered}
-        blocks_of: dict[int | None, set[Block]] = defaultdict(set)
         claims = zip(self.claimants, self.claimed, strict=True) if lenders else ()
-        for address, block in compress(claims, map(lenders.__contains__, self.claimants)):
-            blocks_of[address].add(block)
+        blocks_of = grouped(compress(claims, map(lenders.__contains__, self.claimants)))
         for position, table, allocation in self._remembered:
-            if (own := blocks_of.get(allocation.lender_id)) and self.claimed[position] not in own:
+            if (own := blocks_of.get(allocation.lender_id or 0)) and self.claimed[
+                position
+            ] not in own:
                 self.claimed[position] = table.renew(allocation)
 
     def _known_loans(self, find: Find) -> Iterable[Loan]:

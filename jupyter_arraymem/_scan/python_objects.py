@@ -9,6 +9,7 @@ from .._analysis.objects import Objects
 from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._libraries.adapter import defines
 from .._libraries.internal_parts import BlindSpots, Compiler
+from .._model.collect import summed
 from .._model.lazy import lazy
 from .._model.notes import Note, said
 from .._model.records import Buffer, Root, RootGroup, Unmeasured
@@ -37,13 +38,12 @@ class PythonObjectSizes:
         return [Root(name, holders[name], 0, 0, size) for name, size in large.most_common()]
 
     def groups(self) -> tuple[RootGroup, ...]:
-        frees, python = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
-        for held_by, size in self._scan.sizes.items():
-            if len(held_by.roots) > 1 and len(held_by.variables) > 1 and not held_by.external_roots:
-                frees[held_by.variables] += size
-        for held_by, size in self.objects.sizes.items():
-            if len(held_by.roots) > 1 and len(self._scan.names_of(roots := held_by.deciding)) > 1:
-                python[roots] += size
+        scan, sizes = self._scan, self._scan.sizes.items()
+        frees = summed(
+            (k.variables, n) for k, n in sizes if k.variables[1:] and not k.external_roots
+        )
+        shared = ((k.deciding, n) for k, n in self.objects.sizes.items() if len(k.roots) > 1)
+        python = summed((roots, n) for roots, n in shared if len(scan.names_of(roots)) > 1)
         return tuple(
             RootGroup(self._scan.names_of(roots), holder_of(roots[0]), frees[roots], python[roots])
             for roots, size in (frees + python).most_common(_MOST_GROUPS)

@@ -14,6 +14,7 @@ from .._libraries.adapter import Autograd
 from .._libraries.in_use import Libraries
 from .._model.block import Block
 from .._model.blocks import Blocks, joined
+from .._model.collect import grouped
 from .._model.lazy import lazy
 from .._model.parts import Role
 from .._model.path import GRAPH, RetainerPaths
@@ -123,7 +124,4 @@ class Scan:
 
 
 def roots_by_name(names: Mapping[int, str]) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
-    for root, name in names.items():
-        found.setdefault(name, []).append(root)
-    return found
+    return dict(grouped(zip(names.values(), names, strict=True)))

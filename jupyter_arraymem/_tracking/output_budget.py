@@ -1,10 +1,10 @@
 """This module keeps what outputs alone hold within `output_budget`."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 from .._analysis.retained_size import dying
 from .._analysis.retainer_sets import RetainerSet
+from .._model.collect import grouped
 from .._model.notes import Note
 from .._model.sizes import SMALL
 from .._release.free import carry_out
@@ -62,10 +62,7 @@ def outputs_to_drop(sizes: Mapping[RetainerSet, int], budget: int) -> set[int]:
     """Picks the outputs that must go. Only what outputs alone hold counts."""
     held = {held_by: size for held_by, size in sizes.items() if size and held_by.holder == "output"}
     total = sum(held.values())
-    under: dict[int, list[RetainerSet]] = defaultdict(list)
-    for held_by in held:
-        for root in held_by.roots:
-            under[root].append(held_by)
+    under = grouped((root, held_by) for held_by in held for root in held_by.roots)
     reached = {root: sum(map(held.__getitem__, own)) for root, own in under.items()}
     slight = min(SMALL, budget // 100)
 

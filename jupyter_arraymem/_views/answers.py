@@ -1,8 +1,8 @@
 """This module gives the results of `keep`, `free`, `diff` and `scope` as text."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+from .._model.collect import grouped, summed
 from .._model.diff import Diff
 from .._model.outcomes import Kept, Release, ScopeOutcome
 from .._model.records import RELEASABLE, Buffer
@@ -96,9 +96,7 @@ def _after(changes: Diff) -> str:
     if in_history > bytes_of(held):
         size = format_size(in_history)
         return f"Old outputs, errors or garbage hold {size} of it. Get it back: %live_arrays free"
-    sizes = Counter[str]()
-    for buffer in held:
-        sizes[buffer.roots[0] if buffer.holder == "user" else held[0].id] += buffer.nbytes
+    sizes = summed((b.roots[0] if b.holder == "user" else held[0].id, b.nbytes) for b in held)
     for target, _ in sizes.most_common(1):
         return f"For ways to get it back: %live_arrays why {printable(target)}"
     return "To see what is left: %live_arrays tree"
@@ -137,9 +135,7 @@ def _buffer_lines(buffers: Sequence[Buffer], were: Sequence[Buffer] = ()) -> lis
         paths = place(buffer, lambda state: state.paths[:3])
         return f"  {format_size(buffer.nbytes):>9}  {type_of(buffer)}  {paths}"
 
-    by_root = defaultdict[str, list[Buffer]](list)
-    for buffer in buffers:
-        by_root[place(buffer, lambda state: state.roots[:1])].append(buffer)
+    by_root = grouped((place(b, lambda state: state.roots[:1]), b) for b in buffers)
     groups, lines = sorted(by_root.items(), key=lambda group: -bytes_of(group[1])), list[str]()
     for root, own in groups[:_MOST_ROWS]:
         if len(own) == 1:

@@ -1,12 +1,13 @@
 """This module gives parts as text. Like siblings fold into one line, and large parts open first."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
 
+from .._model.collect import grouped
 from .._model.parts import NOTEBOOK, OWN, Part, Tree
 from .._model.sizes import format_size
 from .._model.text import name_list, printable, short_path
@@ -144,10 +145,10 @@ def through_only_children(part: Part) -> tuple[str, Part]:
 
 def _fold(parts: Sequence[Part], times: int) -> list[_Line]:
     """Largest first. Siblings are alike if only numbers tell their names apart."""
-    runs: dict[object, list[Part]] = defaultdict(list)
-    for part in parts:
-        likeness = part.nbytes, part.frozen, part.type, len(part.children)
-        runs[_NUMBER.sub("#", part.name), likeness].append(part)
+    likeness = (
+        (_NUMBER.sub("#", p.name), p.nbytes, p.frozen, p.type, len(p.children)) for p in parts
+    )
+    runs = grouped(zip(likeness, parts, strict=True))
     found = []
     for run in runs.values():
         if len(run) < _LEAST_RUN:

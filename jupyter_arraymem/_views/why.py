@@ -1,9 +1,9 @@
 """This module gives the result of `why` as text."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
+from .._model.collect import summed
 from .._model.outcomes import Explanation, Remedy
 from .._model.records import Buffer
 from .._model.runs import runs_of
@@ -68,9 +68,8 @@ def without_graphs(path: str) -> str:
 
 
 def other_holders(explanation: Explanation) -> Iterator[str]:
-    sizes = Counter[str]()
-    for run in runs_of(explanation.buffers):
-        sizes.update(dict.fromkeys(run.roots[:_MOST_BUFFERS], run.nbytes))
+    runs = runs_of(explanation.buffers)
+    sizes = summed((name, run.nbytes) for run in runs for name in run.roots[:_MOST_BUFFERS])
     if sizes.keys() - {explanation.target}:
         held = (f"{short_path(name, 40)} ({format_size(n)})" for name, n in sizes.most_common(6))
         yield f"Held by {', '.join(held)}" + (", and more." if len(sizes) > 6 else ".")

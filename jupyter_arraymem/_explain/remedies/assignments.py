@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ..._analysis.what_if import ALL, Change
 from ..._heap import steps
 from ..._libraries.edits import Code, Rewrite, Slot, Steps
+from ..._model.collect import reachable
 from .expressions import AccessExpressions
 from .places import Place, Places
 from .statements import FreshNames
@@ -53,7 +54,7 @@ class Assignments:
             self._find_the_places([*self._replacements, *self._fields])
             for node in self._places.scan.deadline.each(self._held_in):
                 if node not in self._new:
-                    self._write_together(self._linked(node))
+                    self._write_together(reachable([node], self._linked, int))
         return self
 
     def _ways_that_last(self) -> AccessExpressions:
@@ -88,15 +89,10 @@ class Assignments:
         is_cut = all((retainer, node) in self._gone.cuts for retainer in place.retainers)
         return place.holder in self._access.spelling.parents and not is_cut
 
-    def _linked(self, node: int) -> Iterator[int]:
-        """Yields the nodes that frozen holders tie to this one."""
-        pending, known = [node], {node}
-        for each in pending:
-            yield each
-            holders = (holder for holder, _, slots in self._held_in[each] if slots[0].is_frozen)
-            linked = [*holders, *filter(None, self._fields.get(each, {}).values())]
-            pending += (new := [n for n in dict.fromkeys(linked) if n not in known])
-            known.update(new)
+    def _linked(self, node: int) -> list[int]:
+        """Returns the nodes that frozen holders tie directly to this one."""
+        holders = (holder for holder, _, slots in self._held_in[node] if slots[0].is_frozen)
+        return [*holders, *filter(None, self._fields.get(node, {}).values())]
 
     def _write_together(self, nodes: Iterable[int]) -> None:
         """Writes their replacements in one line, so that a loop can have it as its body."""

@@ -1,6 +1,6 @@
 """These remedies make holders let go: they delete an entry or a field, or clear a list."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from itertools import count
 from types import ModuleType
@@ -9,6 +9,7 @@ from ..._heap import static
 from ..._heap.referents import referents
 from ..._libraries.container import Container
 from ..._libraries.edits import Call, LossKind
+from ..._model.collect import summed
 from ..._model.notes import Note
 from ..._model.parts import Part
 from ..._model.text import short_path
@@ -195,10 +196,8 @@ def spare_fields(places: Places) -> Iterator[Draft]:
 
 def largest_field(places: Places, parts: Part) -> Draft:
     """Drafts the removal of the field with the most bytes, where the target is many records."""
-    sizes = Counter[str]()
-    if len(parts.children) > 1:
-        for part in parts.children:
-            sizes.update({field.name: field.nbytes for field in part.children})
+    records = parts.children if len(parts.children) > 1 else ()
+    sizes = summed((field.name, field.nbytes) for part in records for field in part.children)
     field = Field()
     for step, _ in sizes.most_common(1):
         rows = (row for node in places.target.nodes for row in places.children(node))

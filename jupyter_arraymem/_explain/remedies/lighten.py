@@ -1,6 +1,5 @@
 """These remedies keep the values: they copy views, detach graphs, or drop what is attached."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import compress
@@ -10,6 +9,7 @@ from ..._libraries.edits import Call, LossKind, Rewrite
 from ..._libraries.windows import Window, neighbours
 from ..._model.block import Block
 from ..._model.blocks import Blocks
+from ..._model.collect import grouped
 from ..._model.lazy import lazy
 from ..._model.notes import Note, said
 from ..._model.snapshot import bytes_of
@@ -43,9 +43,7 @@ class Lightening:
         self.obstacles: list[Obstacle] = []
 
     def remedies(self) -> Iterator[Proven | None]:
-        by_kind: dict[LossKind, list[_Chance]] = defaultdict(list)
-        for chance in self._chances:
-            by_kind[chance.change.kind].append(chance)
+        by_kind = grouped((chance.change.kind, chance) for chance in self._chances)
         views, host_copies = by_kind["copy"], by_kind["host copy"]
         # A view of a host copy needs both kinds, and neither loses a value.
         yield self._draft_that_helps("host copy", views + host_copies).prove()
@@ -165,10 +163,7 @@ class Lightening:
             for chance in chances
             for window in _windows(chance)
         }
-        on_block: dict[Block, list[tuple[_Chance, Window]]] = defaultdict(list)
-        for chance, window in shown.values():
-            for block in self._blocks_of(window):
-                on_block[block].append((chance, window))
+        on_block = grouped((b, view) for view in shown.values() for b in self._blocks_of(view[1]))
         small = {
             b for b, views in on_block.items() if 2 * sum(w.nbytes for _, w in views) < b.nbytes
         }
@@ -260,12 +255,10 @@ class Lightening:
         nodes = {chance.node for chance in self._chances}
         for chance in self._chances:
             nodes.update(self._cut_off(chance), self._nodes(w.owner for w in _windows(chance)))
-        holdings, found = self._holdings, defaultdict(list)
+        holdings = self._holdings
         flags = bytes(map(nodes.__contains__, holdings.claimants))
         claims = compress(holdings.claimants, flags), holdings.claimed.select(flags)
-        for node, block in zip(*claims, strict=True):
-            found[node].append(block)
-        return found
+        return grouped(zip(*claims, strict=True))
 
 
 def _delete(variables: set[int], draft: Draft) -> None:

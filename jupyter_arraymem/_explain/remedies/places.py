@@ -1,7 +1,6 @@
 """This module finds every place that holds an object, and whether code can change it."""
 
 import weakref
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from ..._analysis.what_if import Change
 from ..._heap import static
 from ..._heap.graph import Ints
 from ..._libraries.edits import Slot
+from ..._model.collect import grouped, reachable
 from ..._model.lazy import lazy
 from ..._model.notes import Note, said
 from ..._scan.analysis import HeapAnalysis
@@ -88,10 +88,8 @@ class Places:
 
     def of(self, node: int) -> list[Place]:
         """Returns the places that have an object, besides variables."""
-        by_holder = defaultdict(list)
-        for retainer in self.routes.retainers(node):
-            if self.in_variables[retainer] > 0:
-                by_holder[self._holder(retainer, node)].append(retainer)
+        seen = (each for each in self.routes.retainers(node) if self.in_variables[each] > 0)
+        by_holder = grouped((self._holder(retainer, node), retainer) for retainer in seen)
         found = []
         for holder, retainers in by_holder.items():
             slots = self._slots_for(holder, node)
@@ -125,16 +123,14 @@ class Places:
 
     def library_objects_around(self, node: int) -> list[int]:
         """Returns the libraries' objects that it is, or that it is a plain container inside."""
-        found, pending, known = [], [node], {node}
-        for each in pending:
-            value = self.access.values.get(each, ())  # A path passes over inner objects.
-            if is_a_librarys(value):
-                found.append(each)
-            elif is_plain(value):
-                new = {r for r in self.routes.retainers(each) if self.in_variables[r] > 0} - known
-                known |= new
-                pending += sorted(new)
-        return found
+        values = self.access.values  # A path passes over inner objects, which are then missing.
+
+        def holders(each: int) -> list[int]:
+            if is_a_librarys(value := values.get(each, ())) or not is_plain(value):
+                return []
+            return sorted(r for r in self.routes.retainers(each) if self.in_variables[r] > 0)
+
+        return [n for n in reachable([node], holders, int) if is_a_librarys(values.get(n, ()))]
 
     def describe(self, node: int) -> str:
         """Returns the class and path of an object, or of the one whose private part it is."""
@@ -177,10 +173,9 @@ class Places:
     def _slots_in(self, holder: int) -> dict[int, list[Slot]]:
         """Returns those that lead to the target's buffers, by their value's address."""
         if holder not in self._slots:
-            by_address = self._slots[holder] = {}
-            if self.access.expression(holder):
-                for slot in self.scan.libraries.slots(self.access.values[holder], self._addresses):
-                    by_address.setdefault(id(slot.child), []).append(slot)
+            value = self.access.values[holder] if self.access.expression(holder) else ()
+            slots = self.scan.libraries.slots(value, self._addresses)
+            self._slots[holder] = grouped((id(slot.child), slot) for slot in slots)
         return self._slots[holder]
 
     @lazy
@@ -189,8 +184,4 @@ class Places:
 
     @lazy
     def _roots_at(self) -> dict[int, list[int]]:
-        found = defaultdict(list)
-        for root in self.variables:
-            for node in self.holdings.starts[root]:
-                found[node].append(root)
-        return found
+        return grouped((n, root) for root in self.variables for n in self.holdings.starts[root])

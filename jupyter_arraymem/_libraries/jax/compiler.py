@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from types import FunctionType, ModuleType
 from typing import Any
 
 from ..._heap import static
 from ..._heap.referents import referents
+from ..._model.collect import grouped, reachable
 from ..._model.records import Program
 from ..internal_parts import Clearing, Liveness
 from . import internals
@@ -58,9 +59,7 @@ def _read(executable: Any) -> tuple[str, int | None]:
 
 def stale_traces(liveness: Liveness) -> list[Clearing]:
     """Returns the clearings for the functions that are gone, or were traced with one that is."""
-    wrappers = defaultdict(list)
-    for wrapper in liveness.compiled_functions:
-        wrappers[id(internals.traced_function(wrapper))].append(wrapper)
+    wrappers = grouped((id(internals.traced_function(f)), f) for f in liveness.compiled_functions)
     found, is_lost = [], liveness.is_lost_function
     for function, entries in traces_by_function():
         # One entry cannot be dropped alone, so a function that has a live one keeps them all.
@@ -86,11 +85,9 @@ def with_memos(clearings: list[Clearing]) -> list[Clearing]:
 
 def _inside(arguments: Iterable[object]) -> list[object]:
     """What a key is made of, down to its functions."""
-    found = {id(argument): argument for argument in arguments}
-    for each in (pending := list(found.values())):
+
+    def parts(each: object) -> list[object]:
         is_end = any(static.is_a(each, cls) for cls in (FunctionType, type, ModuleType))
-        if not is_end and len(found) < _MOST_IN_A_KEY:
-            new = {id(inner): inner for inner in referents(each) if id(inner) not in found}
-            found |= new
-            pending += new.values()
-    return pending
+        return [] if is_end else referents(each)
+
+    return list(islice(reachable(arguments, parts), _MOST_IN_A_KEY))

@@ -6,13 +6,13 @@ C++ counts the holders of each buffer, so those that we cannot see take part in 
 
 import math
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 from typing import Any
 
 from ..._heap import static
 from ..._model.block import HOST, Allocation, Level, Levels, Usage
+from ..._model.collect import grouped
 from ..._model.lazy import lazy
 from ..._model.sizes import SMALL
 from ..._process.memory import Guarded
@@ -94,9 +94,8 @@ class TensorflowAdapter(BulkReader, DeviceAllocator, BlindSpots):
 
     def levels(self) -> Levels:
         """A GPU that is split into several has no peak, since theirs do not add up."""
-        parts = defaultdict(list)
-        for own_name, name in context.gpus().items():
-            parts[name].append(context.started().get_memory_info(own_name))
+        gpus = context.gpus().items()
+        parts = grouped((name, context.started().get_memory_info(own)) for own, name in gpus)
         return {
             name: Level(
                 Usage(sum(part["current"] for part in own)), None if own[1:] else own[0]["peak"]

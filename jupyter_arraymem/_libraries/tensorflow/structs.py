@@ -17,6 +17,7 @@ from enum import Enum, auto
 from itertools import compress
 from typing import NamedTuple
 
+from ..._model.collect import summed
 from ..._model.lazy import lazy
 from ..._process.memory import IS_SUPPORTED, WORD, Guarded
 
@@ -222,8 +223,5 @@ class ReferenceCounts:
     @lazy
     def unseen(self) -> Counter[int]:
         """Once all are added: the other references, each put down to one array that they affect."""
-        found = Counter[int]()
-        for address, holder in self._first_array.items():
-            # Too few means that another thread is at work, which is no ground for a promise.
-            found[holder] += abs(self._unexplained[address])
-        return found
+        # Too few means that another thread is at work, which is no ground for a promise.
+        return summed((a, abs(self._unexplained[at])) for at, a in self._first_array.items())

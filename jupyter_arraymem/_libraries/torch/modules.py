@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._heap import static
 from ..._heap.steps import PublicStep
+from ..._model.collect import reachable
 from ..._model.outcomes import IT
 from ..._model.parts import Role
 from ..._model.path import is_name
@@ -43,12 +44,8 @@ class Module(Container):
             yield Slot(step, child, can_delete, can_set)
 
     def calls(self, value: Any, hidden_edges: HiddenEdges) -> Iterator[Call]:
-        modules, parameters = {id(value): value}, []
-        for module in (pending := [value]):
-            parameters += [parameter for _, parameter in table(module, "_parameters")]
-            inner = {id(m): m for _, m in table(module, "_modules") if id(m) not in modules}
-            modules |= inner
-            pending += inner.values()
+        modules = reachable([value], lambda outer: (m for _, m in table(outer, "_modules")))
+        parameters = [each for module in modules for _, each in table(module, "_parameters")]
         yield from _zero_grad(value, parameters, hidden_edges)
 
 

@@ -1,0 +1,36 @@
+"""These functions gather items: by key, as sums, or as all that some starts lead to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
+
+_K = TypeVar("_K")
+_T = TypeVar("_T")
+
+
+def grouped(pairs: Iterable[tuple[_K, _T]]) -> defaultdict[_K, list[_T]]:
+    """Returns the values of each key, in their order."""
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
+
+
+def summed(pairs: Iterable[tuple[_K, int]]) -> Counter[_K]:
+    """Returns the sum of each key's numbers."""
+    sums: dict[_K, int] = defaultdict(int)
+    for key, number in pairs:
+        sums[key] += number
+    return Counter(sums)
+
+
+def reachable(
+    starts: Iterable[_T], onward: Callable[[_T], Iterable[_T]], key: Callable[[_T], Hashable] = id
+) -> Iterator[_T]:
+    """Yields the starts and all that they lead to, nearest first, and each only once."""
+    pending, seen = list(starts), set[Hashable]()
+    for each in pending:
+        if key(each) not in seen:
+            seen.add(key(each))
+            yield each
+            pending += onward(each)
