@@ -18,8 +18,6 @@ from .retainer_sets import UNKNOWN, RetainerSet, holder_of
 from .verdicts import BlockRetainers, Groups
 
 Names = Mapping[int, str]
-RootFigures = tuple[str, Holder, int, int]
-"""A root's name and holder, and the bytes that it holds and frees."""
 
 _whole_of = attrgetter("whole")
 
@@ -54,10 +52,8 @@ def buffers(
     return Runs(runs + runs_of(made)), sharded
 
 
-def root_figures(
-    sizes: Mapping[RetainerSet, int], names: Names, deadline: Deadline
-) -> list[RootFigures]:
-    """Returns the figures of every root that reaches a buffer."""
+def roots(sizes: Mapping[RetainerSet, int], names: Names, deadline: Deadline) -> tuple[Root, ...]:
+    """Returns every root that reaches a buffer, largest first."""
     merged = sizes
     if len(set(names.values())) < len(names):
         first_named = {name: root for root, name in sorted(names.items(), reverse=True)}
@@ -65,12 +61,7 @@ def root_figures(
     held = retained_size.bytes_held(merged, deadline)
     held.pop(UNKNOWN, None)
     freed = retained_size.bytes_freed(sizes, names, deadline)
-    return [(names[r], holder_of(r), held[r], freed[names[r]]) for r in sorted(held)]
-
-
-def roots(figures: list[RootFigures], python: Mapping[str, int] | None = None) -> tuple[Root, ...]:
-    """Returns the roots, largest first. `python` is by name, if it was measured."""
-    found = [Root(*row, None if python is None else python[row[0]]) for row in figures]
+    found = (Root(names[r], holder_of(r), held[r], freed[names[r]]) for r in sorted(held))
     return tuple(sorted(found, key=_largest_first))
 
 

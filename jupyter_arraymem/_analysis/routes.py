@@ -22,6 +22,15 @@ class RouteTree:
     parents: dict[int, int] = field(default_factory=dict)
     """Of each node on a route. A start is its own."""
 
+    @classmethod
+    def to(cls, goals: Iterable[int], parents: Ints) -> "RouteTree":
+        """Returns the routes that a search has found to any of the goals."""
+        tree = cls()
+        for goal in goals:
+            if parents[goal] > 0:
+                tree.add(goal, parents)
+        return tree
+
     def add(self, node: int, parents: Mapping[int, int] | Ints) -> None:
         while node not in self.parents:
             self.parents[node] = parents[node]
@@ -90,12 +99,6 @@ class Routes:
         known.update(dict.fromkeys(below, root))
         return root
 
-    def to_library_roots(self, roots: Iterable[int]) -> RouteTree:
-        tree = RouteTree()
-        for root in roots:
-            tree.add(root - FIRST_LIBRARY, self.in_library)
-        return tree
-
     def retainers(self, node: int) -> Ints:
         """Its holders, but for those that only a library reaches."""
         return self._retainers.edges.row(node)
@@ -104,18 +107,8 @@ class Routes:
         """The nodes, and all of the notebook's that lead to them other than through `closed`."""
         return self._retainers.edges.search(nodes, self._retainers.edges.unsearched(closed))
 
-    def from_libraries(self, goals: Iterable[int], edges: Edges) -> RouteTree:
-        """The routes that are left in `edges`."""
-        tree, parents = RouteTree(), search_libraries(self._holdings, edges)
-        for goal in goals:
-            if parents[goal] > 0:
-                tree.add(goal, parents)
-        return tree
-
     def blocks_below(self, starts: Collection[int], boundary: Iterable[int]) -> Blocks:
-        holdings = self._holdings
-        parents = self._graph.unsearched(boundary)
-        self._graph.search(starts, parents)
+        holdings, parents = self._holdings, self._graph.reached(starts, boundary)
         are_below = map((0).__lt__, map(parents.__getitem__, holdings.claimants))
         return holdings.claimed.select(are_below).distinct()
 
@@ -145,8 +138,7 @@ class Routes:
         """The routes from any objects, a library's too."""
         tree = self.forest([[starts]], blocks, weights)
         if len(tree.ends) < len(blocks) and any(self.in_library[node] > 0 for node in starts):
-            tree, parents = RouteTree(), self._graph.unsearched(boundary)
-            self._graph.search(starts, parents)
+            tree, parents = RouteTree(), self._graph.reached(starts, boundary)
             arrays = _Claimants(self._holdings, set(blocks))
             for block in blocks:
                 _add_nearest(tree, block, [n for n in arrays.of(block) if parents[n] > 0], parents)

@@ -85,8 +85,7 @@ class WhatIf:
     def in_use(self, dropped: Collection[int], stores: Collection[int]) -> Ints:
         """Above 0 for each node that something other than the caches and `stores` holds."""
         graph, closed = self._graph, [*self._caches, *stores]
-        used = graph.unsearched(closed)
-        graph.search(self._starts(dropped), used)
+        used = graph.reached(self._starts(dropped), closed)
         cached = used[:]
         for node in filter(None, closed):
             cached[node] = 0
@@ -100,9 +99,9 @@ class WhatIf:
         return chain(*kept, self._holdings.modules or ())
 
     def _survivors(self, change: Change, edges: Edges) -> Ints:
-        surely = edges.unsearched([*self._caches, *change.dead])
         unseen = filterfalse(change.let_go.__contains__, self._graph.held_unseen())
-        edges.search(chain(self._starts(change.dropped), unseen, change.kept), surely)
+        starts = chain(self._starts(change.dropped), unseen, change.kept)
+        surely = edges.reached(starts, [*self._caches, *change.dead])
         if self._on_cycles:
             still = _on_or_behind_cycles(edges, edges.search(self._on_cycles, surely[:]))
             edges.search(still & self._on_cycles, surely)

@@ -70,7 +70,7 @@ def _parts_of_rows(scan: Analysis, rows: list[Row], narrowing: Filter) -> dict[s
     found: dict[str, str] = {}
     by_runs: dict[object, str] = {}
     starts = scan.heap.holdings.starts
-    for row in (row for row in rows if 1 < row.count <= MOST_IN_A_REPORT):
+    for row in (row for row in rows if 1 < len(row) <= MOST_IN_A_REPORT):
         name = row.root.name
         roots = scan.roots_named[name]
         key = tuple(starts.get(roots[0], roots)), tuple(map(id, row.runs))

@@ -17,7 +17,7 @@ from .._model.collect import summed
 from .._model.errors import InputError, NoRoomError
 from .._model.outcomes import History
 from .._model.records import HOLDERS, Process
-from .._model.runs import Runs, largest_few
+from .._model.runs import Runs
 from .._model.selection import Filter, names_device
 from .._model.sizes import parse_size
 from .._model.snapshot import Snapshot, bytes_of, largest_first, read_snapshot, sum_totals
@@ -194,7 +194,7 @@ def _narrowed(whole: Snapshot, query: Query) -> Snapshot:
     snapshot, top = query.filter.apply(whole), query.top or None
     buffers = snapshot.buffers
     if top is not None and isinstance(buffers, Runs):
-        buffers = largest_few(buffers.runs, top)
+        buffers = buffers.largest_few(top)
     return replace(snapshot, buffers=largest_first(buffers)[:top], roots=snapshot.roots[:top])
 
 

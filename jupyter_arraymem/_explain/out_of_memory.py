@@ -88,8 +88,8 @@ def _largest(scan: Analysis, sizes: Counter[RetainerSet]) -> Iterator[LargestRoo
         if len(held_by.variables) == 1 and not held_by.external_roots:
             alone[name := scan.names[held_by.variables[0]]] += size
             history[name] += scan.names_of(held_by.history)
-    figures = outline.root_figures(sizes, scan.names, scan.deadline)
-    roots = sorted((r for r in outline.roots(figures) if own[r.name]), key=lambda r: -own[r.name])
+    figures = outline.roots(sizes, scan.names, scan.deadline)
+    roots = sorted((r for r in figures if own[r.name]), key=lambda r: -own[r.name])
     for root in roots[:_LARGEST_ROOTS]:
         if 1000 * own[name := root.name] >= own[roots[0].name]:
             frees = min(root.frees, alone[name]) if root.holder == "user" else root.frees

@@ -18,7 +18,7 @@ from .._model.notes import Note, Noted, Offer, said
 from .._model.outcomes import Explanation
 from .._model.parts import Part
 from .._model.records import MAX_PATHS, Buffer
-from .._model.runs import Run, Runs, largest_few
+from .._model.runs import Run, Runs
 from .._model.snapshot import largest_first
 from .._model.text import as_target, free_command, printable, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
@@ -82,7 +82,7 @@ def _with_paths(scan: Analysis, blocks: Blocks, spelled: int | None) -> Sequence
     limit = _MOST_PATHS if len(buffers) <= _DETAILED_BUFFERS else MAX_PATHS
     if spelled is None:
         return tuple(scan.with_paths(largest_first(buffers), limit))
-    first = scan.with_paths(largest_few(buffers.runs, spelled), limit)
+    first = scan.with_paths(buffers.largest_few(spelled), limit)
     shown = Blocks([block for buffer in first for block in scan.blocks_of(buffer.id)])
     singly = [Run(buffer.holder, buffer.roots, buffer.nbytes, made=[buffer]) for buffer in first]
     return Runs(singly + scan.buffers_of(blocks.without(shown)).runs)

@@ -39,6 +39,10 @@ def is_users(name: str, namespace: dict[str, Any]) -> bool:
     return namespace.get("__spec__") is None and "." not in name
 
 
+def is_users_module(name: object) -> bool:
+    return type(name) is str and is_users(name, module_dict(sys.modules.get(name)))
+
+
 def loaded_modules() -> dict[str, object]:
     """Some entries are proxies, or None."""
     return {name: module for name, module in sys.modules.copy().items() if type(name) is str}

@@ -71,6 +71,11 @@ class Edges:
         order = self._scratch
         return order[: self._run(self.loops.search, array("i", starts), parents, order)]
 
+    def reached(self, starts: Iterable[int], closed: Iterable[int]) -> Ints:
+        """The parents after one search, which are above 0 for each node that it has reached."""
+        self.search(starts, parents := self.unsearched(closed))
+        return parents
+
     def unseen(self, first: Ints, second: Ints) -> Ints:
         """The nodes that have no parent in either search."""
         nodes = self._scratch

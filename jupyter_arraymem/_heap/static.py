@@ -31,6 +31,11 @@ def bases(cls: type) -> tuple[type, ...]:
     return _TYPE["__mro__"].__get__(cls) or ()
 
 
+def base_names(cls: type) -> Iterator[tuple[str, str]]:
+    """Yields the module and the name of the class, and of each that it derives from."""
+    return ((module_name(base), qualified_name(base)) for base in bases(cls))
+
+
 def subclasses(base: type) -> list[type]:
     """`base` and all that derives from it."""
     return list(reachable([base], type.__subclasses__))

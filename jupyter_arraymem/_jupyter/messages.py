@@ -3,43 +3,26 @@
 `scripts/protocol.py` writes their TypeScript types from them, so the two sides cannot disagree.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
 from .._model import codec
-from .._model.parts import Grouping
-from .._model.records import Holder
 from .._model.selection import Filter
 from .._tracking.clock import CellPlace, Moment
 from .._views.branches import Branches
 from .._views.chart import CellBar, Gauge
-from .._views.layout import Expansion, Query, Sort
+from .._views.layout import OpenRoot, Query, Sort
 from .._views.page import Page
-from .._views.panels import Outcome, Reason
+from .._views.panels import ActiveFlag, Outcome, Reason
 
 _MOST_OPEN = 200
 _Pages = tuple[tuple[str, int], ...]
 
 
-@dataclass(frozen=True)
-class OpenRoot:
-    """This says what is open under a root: a tree, the pages of its parts, and reasons."""
-
-    root: str = ""
-    by: Grouping | None = None
-    parts: _Pages = ()
-    why: tuple[str, ...] = ()
-
-
 @codec.written_with(min_size="minSize")
 @dataclass(frozen=True)
-class ViewState:
+class ViewState(Filter):
     """This is what a view wants to see: a `Query`, as the browser has it."""
 
-    holders: tuple[Holder, ...] = ()
-    libraries: tuple[str, ...] = ()
-    devices: tuple[str, ...] = ()
-    min_size: int = 0
     search: str = ""
     sort: Sort = "holds"
     top: int = 0
@@ -52,7 +35,7 @@ class ViewState:
     def query(self) -> Query:
         last = slice(-_MOST_OPEN, None)
         details = {
-            d.root: Expansion(d.by, dict(d.parts[last]), d.why[last]) for d in self.details[last]
+            d.root: replace(d, parts=d.parts[last], why=d.why[last]) for d in self.details[last]
         }
         narrowing = Filter(self.holders, self.libraries, self.devices, self.min_size)
         opened, pages = dict(self.open[last]), dict(self.pages[last])
@@ -66,14 +49,6 @@ class Detail:
     root: str
     tree: Branches | str | None
     reasons: list[tuple[str, Reason | str]]
-
-
-@dataclass(frozen=True)
-class ActiveFlag:
-    """This is a flag that hides rows."""
-
-    field: Literal["top", "minSize"]
-    label: str
 
 
 @codec.written_with(device_names="deviceNames", seconds=codec.only_if_set)

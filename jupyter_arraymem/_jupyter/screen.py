@@ -21,7 +21,7 @@ from .._views.layout import Query
 from .._views.notes import sentence, worded
 from .._views.page import Page
 from .._views.panels import Reason
-from .messages import ActiveFlag, Detail, Screen
+from .messages import Detail, Screen
 
 
 def screen(scan: Analysis, query: Query, log: CellLog, clock: Clock) -> Screen:
@@ -37,7 +37,7 @@ def screen(scan: Analysis, query: Query, log: CellLog, clock: Clock) -> Screen:
         moment=clock.now(),
         warnings=warnings,
         device_names=[device.name for device in scan.outline.devices],
-        limits=[ActiveFlag(*each) for each in panels.limits(query)],
+        limits=list(panels.limits(query)),
         places=clock.places(_cells_on(page)),
         details=[_detail(scan, name, top, query) for name, top in trees.items()],
     )
@@ -52,12 +52,13 @@ def _tree(scan: Analysis, row: Row, query: Query) -> Part | None:
 
 
 def _detail(scan: Analysis, root: str, top: Part | None, query: Query) -> Detail:
-    by, opened, targets = query.details[root]
+    asked = query.details[root]
+    by = asked.by
     tree: Branches | str | None = by and sentence(Note("no time"))
     if by and top:
-        tree = branches(top, by, opened, sort=query.sort, complete=scan.complete)
+        tree = branches(top, by, dict(asked.parts), sort=query.sort, complete=scan.complete)
     known = {root: top} if by == "part" else {}
-    reasons = [(target, _reason(scan, target, known.get(target))) for target in targets]
+    reasons = [(target, _reason(scan, target, known.get(target))) for target in asked.why]
     return Detail(root, tree, reasons)
 
 

@@ -1,6 +1,6 @@
 """An adapter teaches the scan one library. This is the interface that plug-ins implement.
 
-`Adapter` is the core, and each other class is an optional part. It comes with the first three, and
+`Adapter` is the core, and each other class is an optional part. It comes with the first two, and
 a subclass may add `Autograd` and `Remedies`. Override only what the library can tell. No method may
 copy an array, wait for a device, start one, or run code of the user's.
 """
@@ -72,15 +72,7 @@ class Census:
         raise NotImplementedError
 
 
-class NativeReferences:
-    """This part counts the references that compiled code has. It needs `counts_natively`."""
-
-    def references(self, array: Any, python_references: int) -> int | None:
-        """Returns all the references to `array`, or None if only Python's can be counted."""
-        return python_references
-
-
-class Adapter(Allocator, Census, NativeReferences):
+class Adapter(Allocator, Census):
     """An adapter says which objects are a library's arrays, and what memory each keeps alive."""
 
     name: str = ""
@@ -90,7 +82,7 @@ class Adapter(Allocator, Census, NativeReferences):
     containers: Mapping[str, Container] = {}
     """The classes that hold arrays, by `package.Class`. A bare `package` stands for its others."""
     counts_natively: bool = False
-    """Whether the library also counts references outside Python: see `NativeReferences`."""
+    """Whether the library also counts references outside Python: see `references`."""
     noise_floor: int = 0
     """A library that holds fewer bytes than this in such arrays is left out of reports."""
 
@@ -118,6 +110,10 @@ class Adapter(Allocator, Census, NativeReferences):
     def hidden_referents(self, arrays: list[Any]) -> list[object]:
         """Returns where the hidden edges of many arrays lead. Override it only for speed."""
         return [child for array in arrays for _, child in self.hidden_edges(array)]
+
+    def references(self, array: Any, python_references: int) -> int | None:
+        """Returns all the references to `array`, or None if only Python's can be counted."""
+        return python_references
 
     def is_part(self, cls: type) -> bool:
         """Tells whether a handled class is only the inside of an array, such as its storage."""

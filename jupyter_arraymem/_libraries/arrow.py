@@ -33,7 +33,6 @@ from .columnar import (
     BITS,
     BYTES,
     CODES,
-    EXPORT_READERS,
     LARGE_OFFSETS,
     OFFSETS,
     TEXT,
@@ -143,10 +142,16 @@ class ArrowAdapter(ColumnarAdapter):
         return True
 
     def is_opaque(self, cls: type) -> bool:
-        return any(
-            static.qualified_name(base) in _OPAQUE.get(static.module_name(base), ())
-            for base in static.bases(cls)
-        )
+        return any(name in _OPAQUE.get(module, ()) for module, name in static.base_names(cls))
+
+    @staticmethod
+    def read_export(pyarrow: Any, export: Export, memory: Memory) -> Iterable[Allocation]:
+        if layout := _checked_layout(pyarrow):
+            release, offset = _export_layout(pyarrow)
+            if export.release == release:
+                [data] = memory(export.private_data + offset, 1)
+                return _Reader(layout, memory, memory).array_data(data)
+        return ()
 
     def _parts(self, array: Any, memory: Memory) -> Iterable[Iterable[Allocation]]:
         if type(array) is _CAPSULE and capsule_name(array) not in _CAPSULE_NAMES:
@@ -343,18 +348,6 @@ def _buffer_kind(virtual_table: int) -> str:
         mangled = next(iter(memory.classes(virtual_table)), "")
     is_known = "N5arrow" in mangled[:8]
     return next((k for k in _KINDS if is_known and mangled.endswith(f"{len(k)}{k}E")), "")
-
-
-def _read_export(pyarrow: Any, export: Export, memory: Memory) -> Iterable[Allocation]:
-    if layout := _checked_layout(pyarrow):
-        release, offset = _export_layout(pyarrow)
-        if export.release == release:
-            [data] = memory(export.private_data + offset, 1)
-            return _Reader(layout, memory, memory).array_data(data)
-    return ()
-
-
-EXPORT_READERS[ArrowAdapter.module] = _read_export
 
 
 @tried_once

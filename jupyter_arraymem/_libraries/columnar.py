@@ -61,10 +61,6 @@ class Export(ctypes.Structure):
             ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(self.release)(ctypes.addressof(self))
 
 
-EXPORT_READERS: dict[str, Callable[[Any, Export, "Memory"], Iterable[Allocation]]] = {}
-"""By module. Each takes that module, and lists what an export keeps if the module made it."""
-
-
 class ColumnarAdapter(BulkReader, BlindSpots):
     """This adapter reads a library's columns, and takes its public figure where it cannot."""
 
@@ -74,15 +70,10 @@ class ColumnarAdapter(BulkReader, BlindSpots):
     def __init__(self) -> None:
         self._unread: set[int] = set()
         """The addresses of the arrays that could not be read in full when last asked."""
-        self._in_time: Callable[[], bool] = lambda: True
 
     def allocations_of(self, arrays: list[Any]) -> Iterable[Iterable[Allocation]]:
         with Memory() as memory:
             return [self._read(array, memory) for array in arrays]
-
-    def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> None:
-        """One table can have a million buffers, so reading it has to heed the time limit."""
-        self._in_time = in_time
 
     def unmeasured(self, arrays: list[Any]) -> str | None:
         if self._unread:
@@ -94,6 +85,11 @@ class ColumnarAdapter(BulkReader, BlindSpots):
             "they are not measured. Where it gives its own estimate, that is counted, as "
             "`estimate`, and nothing is promised of it: they may hold far more, or share it."
         )
+
+    @staticmethod
+    def read_export(library: Any, export: Export, memory: "Memory") -> Iterable[Allocation]:
+        """Lists what an export keeps, if this library has made it."""
+        raise NotImplementedError
 
     def _parts(self, array: Any, memory: "Memory") -> Iterable[Iterable[Allocation]]:
         """Lists what `array` keeps, in parts. One part that cannot be read hides no other."""
@@ -111,13 +107,13 @@ class ColumnarAdapter(BulkReader, BlindSpots):
                 try:
                     for each in part:
                         found[each] = None
-                        if not len(found) % _BETWEEN_CHECKS and not self._in_time():
+                        if not len(found) % _BETWEEN_CHECKS and not self.in_time():
                             raise TimeoutError
                 except UnreadableError:
                     self._unread.add(id(array))
         except (UnreadableError, TimeoutError):
             self._unread.add(id(array))
-        if id(array) in self._unread and self._in_time():
+        if id(array) in self._unread and self.in_time():
             found[self._estimate(array, found)] = None
         return [each for each in found if each.nbytes]
 
@@ -192,9 +188,9 @@ class Memory(Guarded):
         return whole._replace(ownership="file", lent_through=found.lent_through)
 
     def _kept_by(self, export: Export) -> Iterable[Allocation]:
-        for name, read in EXPORT_READERS.items():
-            if export.release and type(module := sys.modules.get(name)) is ModuleType:
-                yield from read(module, export, self)
+        for cls in ColumnarAdapter.__subclasses__():
+            if export.release and type(module := sys.modules.get(cls.module)) is ModuleType:
+                yield from cls.read_export(module, export, self)
 
     @lazy
     def _mappings(self) -> Mappings:

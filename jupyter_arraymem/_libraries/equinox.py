@@ -1,7 +1,5 @@
 """Equinox keeps a model's weights in modules."""
 
-import sys
-
 from .._heap import boundary, static
 from .._model.parts import Role
 from .container import Container
@@ -13,8 +11,8 @@ class EquinoxModule(Container):
     def role(self, cls: type) -> Role | None:
         """Other libraries make modules of solutions, solvers and functions too."""
         name = static.module_name(cls)
-        is_users = boundary.is_users(name, boundary.module_dict(sys.modules.get(name)))
-        return "weights" if is_users or name.startswith("equinox.nn.") else None
+        is_a_model = boundary.is_users_module(name) or name.startswith("equinox.nn.")
+        return "weights" if is_a_model else None
 
 
 CONTAINERS = {"equinox.Module": EquinoxModule()}

@@ -90,10 +90,9 @@ class Libraries:
     def container_of(self, cls: type) -> Container:
         """Returns the container of its nearest known base, or else that of a base's package."""
         if id(cls) not in self._containers:
-            bases = static.bases(cls)
-            packages = [static.module_name(base).partition(".")[0] for base in bases]
-            names = map("{}.{}".format, packages, map(static.qualified_name, bases))
-            known = filter(None, map(self._known_containers.get, chain(names, packages)))
+            bases = [(module.partition(".")[0], name) for module, name in static.base_names(cls)]
+            names = chain(map(".".join, bases), (package for package, _ in bases))
+            known = filter(None, map(self._known_containers.get, names))
             self._containers[id(cls)] = cls, next(known, ORDINARY)
         return self._containers[id(cls)][1]
 

@@ -28,12 +28,16 @@ class BulkRead(NamedTuple):
 class BulkReader(Adapter):
     """This adapter reads many arrays at once, in step with the capture."""
 
+    in_time: Callable[[], bool] = staticmethod(lambda: True)
+    """Of the latest capture. One table can have a million buffers, so reading has to heed it."""
+
     def allocations(self, array: Any) -> Iterable[Allocation]:
         """Reads one array as it does many. A subclass overrides this, or else `allocations_of`."""
         return next(iter(self.allocations_of([array])))
 
     def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> BulkRead | None:
         """Is called first. It may return what to do at the instant of the capture."""
+        self.in_time = in_time
         return None
 
     def meet(self, arrays: list[Any]) -> None:
@@ -55,7 +59,7 @@ class BulkReader(Adapter):
         return [(array, self.hidden_referents([array])) for array in arrays]
 
     def references_of(self, arrays: list[Any], counts: list[int]) -> Iterable[int | None]:
-        """Yields `NativeReferences.references` for each array."""
+        """Yields `references` for each array."""
         return map(self.references, arrays, counts)
 
     def items_of(self, arrays: list[Any]) -> Iterable[tuple[Any, Items]]:

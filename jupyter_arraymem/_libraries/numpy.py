@@ -37,10 +37,6 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots):
     noise_floor = SMALL
     error_words = ErrorWords(needs_str=True)  # Its arguments are a shape and a dtype.
 
-    def __init__(self) -> None:
-        self._in_time: Callable[[], bool] = lambda: True
-        """Of the latest capture."""
-
     def handles(self, cls: type) -> bool:
         return static.derives(cls, self.library.ndarray) or self.is_part(cls)
 
@@ -93,7 +89,7 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots):
             for _, objects in self._object_fields(array):
                 for piece in _pieces(objects):
                     children += _items(piece, left_out=LEAVES)
-                    if not self._in_time():
+                    if not self.in_time():
                         raise TimeoutError
             yield array, children
 
@@ -133,7 +129,7 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots):
 
     def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> BulkRead | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""
-        ndarray, seen, self._in_time = self.library.ndarray, Owners(), in_time
+        ndarray, seen, self.in_time = self.library.ndarray, Owners(), in_time
         arrays, others, batch, owners, held = (list[Any]() for _ in range(5))
         are_plain, addresses = bytearray(), list[int]()
         numbers = defaultdict[tuple[Any, Any], int](count().__next__)

@@ -21,7 +21,6 @@ from .columnar import (
     BITS,
     BYTES,
     CODES,
-    EXPORT_READERS,
     LARGE_OFFSETS,
     TEXT,
     VALIDITY,
@@ -92,6 +91,13 @@ class PolarsAdapter(ColumnarAdapter):
     def is_opaque(self, cls: type) -> bool:
         # They give `builtins` as their module.
         return static.module_name(cls) == "builtins" and static.qualified_name(cls) in _OPAQUE
+
+    @staticmethod
+    def read_export(polars: Any, export: Export, memory: Memory) -> Iterable[Allocation]:
+        layout = _checked_layout(polars)
+        if layout and export.release == layout.release:
+            return _Reader(layout, memory).export(export)
+        return ()
 
     def _parts(self, array: Any, memory: Memory) -> Iterable[Iterable[Allocation]]:
         if (layout := _checked_layout(self.library)) is None:
@@ -281,16 +287,6 @@ class _Reader:
         if table not in self._sizes:
             self._sizes[table] = self._memory(table + WORD, 1)[0] // WORD
         return self._sizes[table]
-
-
-def _read_export(polars: Any, export: Export, memory: Memory) -> Iterable[Allocation]:
-    layout = _checked_layout(polars)
-    if layout and export.release == layout.release:
-        return _Reader(layout, memory).export(export)
-    return ()
-
-
-EXPORT_READERS[PolarsAdapter.module] = _read_export
 
 
 def _compiled_classes(polars: Any) -> tuple[Any, Any]:

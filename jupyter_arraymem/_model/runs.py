@@ -36,14 +36,7 @@ class Run:
         return len(self.made) + len(self.blocks)
 
     def __iter__(self) -> Iterator[Buffer]:
-        yield from self._with(self.blocks.oldest_first())
-
-    def largest(self, most: int) -> list[Buffer]:
-        return nlargest(most, self._with(self.blocks.largest(most)), _size_of)
-
-    def latest(self, most: int) -> list[Buffer]:
-        """Those of the latest cell first."""
-        return nlargest(most, self._with(self.blocks.latest(most)), lambda b: b.cell or 0)
+        yield from self.with_blocks(self.blocks.oldest_first())
 
     def cells(self) -> set[int | None]:
         return self.blocks.cells().union(map(attrgetter("cell"), self.made))
@@ -54,7 +47,7 @@ class Run:
         made = list(filter(test, self.made))
         return Run(self.holder, self.roots, blocks.nbytes + sum(map(_size_of, made)), blocks, made)
 
-    def _with(self, blocks: Iterable[Block]) -> list[Buffer]:
+    def with_blocks(self, blocks: Iterable[Block]) -> list[Buffer]:
         return [*self.made, *buffers_of(blocks, self.holder, self.roots)]
 
 
@@ -70,14 +63,23 @@ class Runs(Sequence[Buffer]):
     def __iter__(self) -> Iterator[Buffer]:
         return chain.from_iterable(self.runs)
 
+    @property
+    def nbytes(self) -> int:
+        return sum(run.nbytes for run in self.runs)
+
+    def largest_few(self, most: int) -> list[Buffer]:
+        some = (run.with_blocks(run.blocks.largest(most)) for run in self.runs)
+        return nlargest(most, chain.from_iterable(some), _size_of)
+
+    def latest_few(self, most: int) -> list[Buffer]:
+        """Those of the latest cell first."""
+        some = (run.with_blocks(run.blocks.latest(most)) for run in self.runs)
+        return nlargest(most, chain.from_iterable(some), lambda buffer: buffer.cell or 0)
+
     def __getitem__(self, position: Any) -> Any:
         if isinstance(position, slice):
             return tuple(islice(self, *position.indices(len(self))))
         return next(islice(self, range(len(self))[position], None))
-
-
-def largest_few(runs: Iterable[Run], most: int) -> list[Buffer]:
-    return nlargest(most, chain.from_iterable(run.largest(most) for run in runs), _size_of)
 
 
 def runs_of(buffers: Iterable[Buffer]) -> list[Run]:

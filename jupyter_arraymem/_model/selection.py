@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from heapq import nlargest
-from itertools import chain, repeat
+from itertools import repeat
 
 from .collect import grouped
 from .lazy import lazy
 from .records import Buffer, Holder, Root
-from .runs import Run, Runs, largest_few, runs_of
+from .runs import Run, Runs, runs_of
 from .sizes import NOTABLE
 from .snapshot import Snapshot
 
@@ -92,31 +91,15 @@ def keep_buffers(
     return replace(snapshot, buffers=kept, roots=roots)
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Runs):
     """A row is a root with the buffers whose verdict it accounts for."""
 
-    root: Root
-    runs: list[Run]
-
-    @lazy
-    def count(self) -> int:
-        return sum(map(len, self.runs))
+    def __init__(self, root: Root, runs: list[Run]) -> None:
+        self.root, self.runs = root, runs
 
     @lazy
     def largest(self) -> Buffer | None:
         return next(iter(self.largest_few(1)), None)
-
-    @property
-    def nbytes(self) -> int:
-        return sum(run.nbytes for run in self.runs)
-
-    def largest_few(self, most: int) -> list[Buffer]:
-        return largest_few(self.runs, most)
-
-    def latest_few(self, most: int) -> list[Buffer]:
-        some = chain.from_iterable(run.latest(most) for run in self.runs)
-        return nlargest(most, some, lambda buffer: buffer.cell or 0)
 
     def cells(self) -> set[int | None]:
         return set[int | None]().union(*(run.cells() for run in self.runs))

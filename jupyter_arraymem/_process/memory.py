@@ -136,7 +136,7 @@ class Guarded:
         return next(map(_VALUE, compress([ctypes.py_object.from_buffer(pointer)], alive)), None)
 
     def _copy_later(self, address: int, size: int) -> Iterator[bool]:
-        """`_copy` with no bytecode, when the iterator is advanced."""
+        """Copies to the landing with no bytecode, when the iterator is advanced."""
         if sys.platform == "win32":
             read = system().ReadProcessMemory
             return map(bool, map(read, [-1], [address], [self._landing], [size], [None]))
@@ -145,11 +145,7 @@ class Guarded:
         return map(size.__eq__, map(system().read, [source], [self._landing], sent))
 
     def _copy(self, address: int, size: int) -> bool:
-        if sys.platform == "win32":
-            return bool(system().ReadProcessMemory(-1, address, self._landing, size, None))
-        source, sink = self._pipe or self._open_pipe()
-        sent = system().write(sink, address, size)
-        return bool(sent > 0 and system().read(source, self._landing, sent) == size)
+        return next(self._copy_later(address, size), False)
 
     def _open_pipe(self) -> tuple[int, int]:
         self._pipe = os.pipe()

@@ -179,9 +179,7 @@ def _with_classes(
     """Returns the boundary that `starts` can meet. Asking every class whose it is takes longer."""
     found = array("i", set(known) - opened)
     if heap.classes:
-        parents = graph.unsearched(found)
-        graph.search(starts, parents)
-        nodes = heap.find(map(id, heap.classes))
+        parents, nodes = graph.reached(starts, found), heap.find(map(id, heap.classes))
         near = compress(heap.classes, map(parents.__getitem__, nodes))
         found.extend(set(heap.find(map(id, boundary.library_classes(near)))) - opened)
     return found

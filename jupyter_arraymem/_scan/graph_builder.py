@@ -20,7 +20,7 @@ from .._heap.graph import Graph, Ints
 from .._heap.referents import referents
 from .._libraries.adapter import Adapter, method_of
 from .._libraries.in_use import Libraries
-from .._libraries.internal_parts import BlindSpots, BulkReader
+from .._libraries.internal_parts import BlindSpots, BulkRead, BulkReader
 from .._model.block import Block
 from .._model.blocks import Owners
 from .claims import Claims
@@ -49,9 +49,10 @@ class GraphBuilder:
         plain = [*libraries.unhandled(PLAIN), Block]
         self.capture = backend.in_use(deadline, libraries.unhandled(LEAVES), plain, boundary)
         self.find = self.capture.find
-        self._readings = {
+        self._readings: dict[Adapter, BulkRead] = {
             a: reading
-            for a in libraries.having(BulkReader.begin_capture)
+            for a in libraries.adapters.values()
+            if isinstance(a, BulkReader)
             if (reading := libraries.ask(a, BulkReader.begin_capture, deadline.in_time, hold_all))
         }
         self.arrays: dict[Adapter, list[Any]] = defaultdict(list)

@@ -94,7 +94,8 @@ class PathFormatter:
         """Names each library root by its module and the attribute: `json.stash`."""
         if not roots:
             return {}
-        spelled = self.from_libraries(self._routes.to_library_roots(roots)).paths
+        tree = RouteTree.to(map(serial_of, roots), self._routes.in_library)
+        spelled = self.from_libraries(tree).paths
         names = {}
         for root in sorted(roots):
             start, *steps = (spelled.path(serial_of(root)) or Path((_SOME_LIBRARY,))).steps

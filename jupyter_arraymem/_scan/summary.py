@@ -6,7 +6,6 @@ from dataclasses import fields, replace
 
 from .._analysis import outline
 from .._analysis.objects import weigh_objects
-from .._analysis.outline import RootFigures
 from .._analysis.retainer_sets import holder_of
 from .._hosts.ipython import SCOPE
 from .._libraries.internal_parts import Compiler
@@ -30,13 +29,10 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
     groups, sizes, peaks = scan.verdicts.groups, scan.sizes, scan.host.peaks
     buffers, sharded = outline.buffers(groups, sizes, scan.names, scan.deadline)
     devices = outline.devices(groups, sizes, scan.libraries.usage(), peaks)
-    figures = outline.root_figures(sizes, scan.names, scan.deadline)
+    roots = outline.roots(sizes, scan.names, scan.deadline)
     totals = sum_totals(device.totals for device in devices)
-    snapshot, python = Snapshot(buffers, (), devices, totals, complete), None
-    if complete:
-        snapshot, python = _with_python(scan, snapshot, figures)
-    else:
-        snapshot = replace(snapshot, roots=outline.roots(figures))
+    snapshot = Snapshot(buffers, roots, devices, totals, complete)
+    snapshot, python = _with_python(scan, snapshot) if complete else (snapshot, None)
     simulator = ReleaseSimulator(scan, python)
     with suppress(TimeoutError, MemoryError):  # The verdicts stand without these.
         if readings is not None:
@@ -55,15 +51,14 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
     return Incomplete(**parts)
 
 
-def _with_python(
-    scan: Scan, snapshot: Snapshot, figures: list[RootFigures]
-) -> tuple[Snapshot, PythonObjectSizes | None]:
-    """Adds the roots, with their plain Python objects if there is the time to weigh those."""
+def _with_python(scan: Scan, snapshot: Snapshot) -> tuple[Snapshot, PythonObjectSizes | None]:
+    """Adds the roots' plain Python objects, if there is the time to weigh those."""
     with suppress(TimeoutError, MemoryError):
         in_library = scan.verdicts.routes.in_library
         if objects := weigh_objects(scan.heap.holdings, in_library, scan.heap.weigh):
             python = PythonObjectSizes(scan, objects)
-            roots = outline.roots(figures, python.by_name)
+            own = python.by_name
+            roots = [Root(r.name, r.holder, r.nbytes, r.frees, own[r.name]) for r in snapshot.roots]
             return replace(
                 snapshot,
                 roots=(*roots, *python.roots_besides(roots)),
@@ -72,8 +67,7 @@ def _with_python(
                 unmeasured=python.unmeasured(),
                 warnings=tuple(map(sentence, python.warnings(snapshot.buffers))),
             ), python
-    warning = sentence(Note("objects not measured"))
-    return replace(snapshot, roots=outline.roots(figures), warnings=(warning,)), None
+    return replace(snapshot, warnings=(sentence(Note("objects not measured")),)), None
 
 
 def _programs(scan: Scan, python: PythonObjectSizes | None) -> tuple[Program, ...]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from .._model.parts import Grouping
 from .._model.records import HISTORY, HOLDERS, Buffer, Holder, Root
-from .._model.runs import Runs, runs_of
+from .._model.runs import runs_of
 from .._model.selection import Filter, Row, Rows
 from .._model.sizes import NOTABLE
 from .._model.snapshot import Snapshot
@@ -27,14 +27,14 @@ Wanted = list[tuple[Buffer, str]]
 _T = TypeVar("_T")
 
 
-class Expansion(NamedTuple):
-    """This says what is open under a root."""
+@dataclass(frozen=True)
+class OpenRoot:
+    """This says what is open under a root: a tree, the pages of its parts, and reasons."""
 
-    by: Grouping | None
-    """None for no tree."""
-    parts: Mapping[str, int]
-    """The page of each open part."""
-    why: tuple[str, ...]
+    root: str = ""
+    by: Grouping | None = None
+    parts: tuple[tuple[str, int], ...] = ()
+    why: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Query:
     """The page of buffers to show under each open root."""
     pages: Mapping[str, int] = field(default_factory=dict)
     """The page of roots to show under each holder."""
-    details: Mapping[str, Expansion] = field(default_factory=dict)
+    details: Mapping[str, OpenRoot] = field(default_factory=dict)
     """By root."""
     roots_per_page: int = ROOTS_PER_PAGE
 
@@ -211,11 +211,11 @@ def by_name(name: str) -> list[int | str]:
 def _page_of_buffers(row: Row, sort: str, number: int, paths: Paths) -> tuple[list[Buffer], Paging]:
     so_far = (number + 1) * BUFFERS_PER_PAGE
     if sort == "name":
-        first = sorted(Runs(row.runs), key=lambda b: by_name(paths[b.id, row.root.name]))
+        first = sorted(row, key=lambda b: by_name(paths[b.id, row.root.name]))
     else:
         first = row.latest_few(so_far) if sort == "newest" else row.largest_few(so_far)
     buffers, paging = page_of(first, number, BUFFERS_PER_PAGE)
-    return buffers, paging._replace(total=row.count)
+    return buffers, paging._replace(total=len(row))
 
 
 def page_of(items: Sequence[_T], number: int, size: int) -> tuple[list[_T], Paging]:

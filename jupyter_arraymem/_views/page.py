@@ -260,7 +260,7 @@ def _root_row(
         holds=_share(figures.matching, figures.own, complete),
         frees=figure(figures.frees, complete) if root.nbytes or root.frees or not complete else "",
         takes=takes,
-        count=row.count,
+        count=len(row),
         largest=type_of(row.largest) if row.largest else "",
         parts=parts.get(root.name, ""),
         python=account.python_objects(root.python),
@@ -284,7 +284,7 @@ def _detail(row: Row, paths: Paths) -> str:
         return "arrays that a library caches for it" if is_cached else ""
     path = paths[largest.id, row.root.name]
     detail = type_of(largest) if path == row.root.name else f"{short_path(path)} {type_of(largest)}"
-    if row.count > 1:
+    if len(row) > 1:
         detail = f"largest: {detail}"
     return detail if largest.cell is None else f"{detail}, made in cell {largest.cell}"
 

@@ -54,6 +54,14 @@ class Outcome:
     """It stands for what would go, and comes back with the confirmation."""
 
 
+@dataclass(frozen=True)
+class ActiveFlag:
+    """This is a flag that hides rows."""
+
+    field: Literal["top", "minSize"]
+    label: str
+
+
 def reason(explanation: Explanation) -> Reason:
     notes = list(map(account.compiled, explanation.programs[:3]))
     if explanation.unmeasured:
@@ -88,12 +96,12 @@ def outcome(release: Release) -> Outcome:
     )
 
 
-def limits(query: Query) -> Iterator[tuple[Literal["top", "minSize"], str]]:
+def limits(query: Query) -> Iterator[ActiveFlag]:
     """Yields a label for each flag that hides rows, and has no control of its own."""
     if query.top:
-        yield "top", f"Largest {query.top:,} only"
+        yield ActiveFlag("top", f"Largest {query.top:,} only")
     if query.filter.min_size:
-        yield "minSize", f"Buffers of {format_size(query.filter.min_size)} or more"
+        yield ActiveFlag("minSize", f"Buffers of {format_size(query.filter.min_size)} or more")
 
 
 def _surprises(release: Release) -> Iterator[str]:

@@ -112,7 +112,9 @@ class AccessExpressions:
     def _starts_at_the_users(self, start: int) -> bool:
         module = self.spelling.owners.get(start, self.values[start])
         namespace = boundary.module_dict(module)
-        return static.is_a(module, ModuleType) and _is_users_module(namespace.get("__name__"))
+        return static.is_a(module, ModuleType) and boundary.is_users_module(
+            namespace.get("__name__")
+        )
 
     def _as_code(self, node: int) -> str | None:
         step, above = self.paths.steps[node], self.paths.above[node]
@@ -125,12 +127,6 @@ class AccessExpressions:
             if name[1] in variables:
                 return f".__closure__[{variables.index(name[1])}].cell_contents"
         return step if not step or _is_code(f"_{step}") else None
-
-
-def _is_users_module(name: object) -> bool:
-    return type(name) is str and boundary.is_users(
-        name, boundary.module_dict(sys.modules.get(name))
-    )
 
 
 def _is_code(text: str) -> bool:
@@ -156,7 +152,7 @@ def is_collection(value: object) -> bool:
 def is_a_librarys(value: object) -> bool:
     """Tells whether only a library knows what this object needs of its contents."""
     if type(value) is FunctionType:
-        return not _is_users_module(value.__module__)
+        return not boundary.is_users_module(value.__module__)
     module = static.module_name(type(value))
     is_pythons = module == "builtins" or is_collection(value) or type(value) is SimpleNamespace
-    return not (is_pythons or _is_users_module(module))
+    return not (is_pythons or boundary.is_users_module(module))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import count
 from types import ModuleType
 
+from ..._analysis.routes import RouteTree, search_libraries
 from ..._heap import static
 from ..._heap.referents import referents
 from ..._libraries.container import Container
@@ -73,8 +74,8 @@ class LettingGo:
         if not (goals := goals[:_MOST_GOALS]):
             return None, []
         if in_libraries:
-            tree = routes.from_libraries(goals, scan.simulator.plain.edges_after(gone))
-            spelling = scan.formatter.from_libraries(tree)
+            parents = search_libraries(scan.heap.holdings, scan.simulator.plain.edges_after(gone))
+            spelling = scan.formatter.from_libraries(RouteTree.to(goals, parents))
             access = AccessExpressions(scan, spelling, start_at_modules=True)
         else:
             access = self._places.after(gone, goals)

@@ -90,8 +90,7 @@ class _Sightings:
         parents, found = self._places.routes.in_library, list[str]()
         for holder, node in [*((node, node) for node in self._ends), *self._edges]:
             if parents[holder] > 0 and holder not in self._leading:
-                tree = RouteTree()
-                tree.add(holder, parents)
+                tree = RouteTree.to([holder], parents)
                 tree.parents.setdefault(node, holder)
                 access = AccessExpressions(self._scan, self._scan.formatter.from_libraries(tree))
                 found += self._every_path(access, node) if access.trail(node) else ()

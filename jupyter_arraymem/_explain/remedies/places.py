@@ -138,9 +138,7 @@ class Places:
         return f"{static.type_name(self.access.values.get(owner))} {self.access.name(owner)}"
 
     def _reached(self, starts: Iterable[int], boundary: Iterable[int]) -> Ints:
-        parents = self.holdings.graph.unsearched([*boundary, *self.heap.autograd_nodes])
-        self.holdings.graph.search(starts, parents)
-        return parents
+        return self.holdings.graph.reached(starts, [*boundary, *self.heap.autograd_nodes])
 
     def _find_an_obstacle(self, node: int) -> Note | None:
         if self.routes.in_library[node] > 0 or self.holdings.graph.external_refs[node]:

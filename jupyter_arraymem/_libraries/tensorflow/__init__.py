@@ -112,11 +112,8 @@ class TensorflowAdapter(BulkReader, DeviceAllocator, BlindSpots):
         return " ".join(text for reason, text in _WARNINGS.items() if reason in reasons) or None
 
     def is_opaque(self, cls: type) -> bool:
-        return any(
-            static.qualified_name(base) in _HIDING
-            and static.module_name(base).startswith("tensorflow.")
-            for base in static.bases(cls)
-        )
+        names = static.base_names(cls)
+        return any(name in _HIDING and module.startswith("tensorflow.") for module, name in names)
 
     @lazy
     def _tensor_class(self) -> Any:
