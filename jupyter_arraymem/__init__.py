@@ -14,8 +14,7 @@ from ._libraries.container import Container
 from ._libraries.edits import Call, Rewrite
 from ._model import __version__ as __version__
 from ._model.block import Allocation, Usage
-from ._model.diff import diff
-from ._model.snapshot import Snapshot
+from ._model.snapshot import Snapshot, diff
 
 __all__ = [
     "Adapter",

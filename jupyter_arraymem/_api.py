@@ -9,7 +9,7 @@ from ._commands.free import Free, Keep
 from ._commands.report import Report
 from ._commands.tree import ShowTree
 from ._commands.why import Why
-from ._explain.live_arrays import live_arrays as _live_arrays
+from ._explain.sharing import live_arrays as _live_arrays
 from ._explain.targets import the_subject
 from ._heap import static
 from ._hosts import running
@@ -139,7 +139,7 @@ def _scanner(caller: FrameType, *, whole_frame: bool = False) -> Scanner:
     def with_the_caller() -> Host:
         host = without_the_caller()
         if whole_frame:
-            running.add_globals(host, caller)
+            host.add_globals(caller.f_globals)
         running.add_locals(host, caller)
         return host
 

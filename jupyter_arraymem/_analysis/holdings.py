@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._heap.graph import Graph, Ints
+from .._model.basics import grouped
 from .._model.block import Block
 from .._model.blocks import Blocks
-from .._model.collect import grouped
 
 CANNOT_ADD_UP = 2**29
 """More owners than any edges explain, so that nothing is promised of the node."""

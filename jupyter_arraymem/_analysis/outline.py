@@ -7,9 +7,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from .._heap.deadline import Deadline
+from .._model.basics import summed
 from .._model.block import HOST, Block, ShardedArray, Usage
 from .._model.blocks import Blocks
-from .._model.collect import summed
 from .._model.peaks import Peak
 from .._model.records import HOLDERS, Buffer, Device, Holder, Root
 from .._model.runs import Run, Runs, buffers_of, runs_of

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from itertools import filterfalse
 from operator import attrgetter
 
+from .._model.basics import grouped, summed
 from .._model.block import Block
-from .._model.collect import grouped, summed
 from .._model.parts import DEEPEST, OWN, TRAITS, Part, whole_of
 from .._model.path import UNSPELLED, RetainerPaths
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import filterfalse
 
 from .._heap.graph import Columns, Graph, Ints
-from .._model.collect import reachable
+from .._model.basics import reachable
 from .retainer_sets import NATIVE, RetainerSet, RetainerSets
 
 _AT_ONCE = _MANY_HEADS = 2**15

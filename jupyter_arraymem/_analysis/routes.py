@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import chain, compress, count, repeat
 
 from .._heap.graph import Columns, Edges, Ints
+from .._model.basics import grouped
 from .._model.block import Block
 from .._model.blocks import Blocks
-from .._model.collect import grouped
 from .holdings import Holdings
 from .retainer_sets import FIRST_LIBRARY, GARBAGE, NATIVE, holder_of
 from .retainers import RetainerGraph

@@ -10,9 +10,9 @@ from itertools import chain, compress, count, groupby, islice, repeat
 from operator import add, attrgetter, is_not
 
 from .._heap.graph import Columns, Ints, zeros
+from .._model.basics import grouped
 from .._model.block import Block
 from .._model.blocks import Blocks, compact
-from .._model.collect import grouped
 from .holdings import Holdings, link_lenders
 from .retainer_sets import FIRST_LIBRARY, NATIVE, UNKNOWN, RetainerColumn, RetainerSet, RetainerSets
 from .retainers import RetainerGraph
@@ -155,11 +155,7 @@ def _without_noise(groups: Groups, floors: Mapping[str, int]) -> Groups:
             for library, floor in floors.items()
             if all(totals[root, library] < floor for root in held_by.external_roots)
         }:
-            groups[held_by] = blocks.where(partial(_is_of_none, noisy))
+            groups[held_by] = blocks.where(lambda block: block.library not in noisy)
             if not groups[held_by]:
                 del groups[held_by]
     return groups
-
-
-def _is_of_none(libraries: set[str], block: Block) -> bool:
-    return block.library not in libraries

@@ -3,9 +3,8 @@
 from typing import Any
 
 from .base import Command
-from .diff import Compare, Mark
+from .changes import Compare, Mark, ShowHistory
 from .free import Free, Keep
-from .history import ShowHistory
 from .report import Report, Save, Show
 from .scope import Scope
 from .tree import ShowTree

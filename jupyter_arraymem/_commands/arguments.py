@@ -6,10 +6,9 @@ from argparse import Namespace
 from itertools import chain
 from typing import Any, NoReturn
 
-from .._model.collect import grouped
+from .._model.basics import grouped
 from .._model.errors import InputError
-from .._model.sizes import is_unit
-from .._model.text import printable, quoted, shortened
+from .._model.text import is_unit, printable, quoted, shortened
 from . import COMMANDS
 from .base import ENGINES, Command, Flag, Options
 
@@ -46,10 +45,6 @@ def help_text() -> str:
     lines = [f"  {_usage(command):<34}{summary}" for command, summary in summaries]
     head = "Find out who holds each array buffer, and get the memory back."
     return "\n".join([head, "", *lines, "", _parser().format_help(), _EPILOGUE])
-
-
-def wants_help(line: str) -> bool:
-    return not {"-h", "--help"}.isdisjoint(line.split()) or line.strip() == "help"
 
 
 def parse(line: str, cell: str | None) -> tuple[Command[Any, Any], Options]:

@@ -1,26 +1,33 @@
-"""This module runs a command on an ipyparallel cluster. Only JSON text crosses the wire."""
+"""This module runs a command on an ipyparallel cluster, and joins the engines' results.
+
+Only JSON text crosses the wire. In the whole, each engine's names get a prefix like `e0:`.
+"""
 
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from time import monotonic
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast, get_type_hints
 
 from .._explain.targets import UnknownTargetError, resolve
 from .._heap import static
 from .._model import codec
 from .._model.errors import InputError, logged
-from .._model.notes import Note, said
+from .._model.outcomes import Note, said
 from .._model.path import normalised
+from .._model.records import Buffer, Root
+from .._model.snapshot import largest_first
 from .._model.text import quoted
 from .._scan.analysis import Analysis
 from .._views.notes import sentence
 from .base import Command, Context, Notebook, Options
-from .merging import Answers
 
+_T = TypeVar("_T")
+Rule = Callable[[Mapping[str, Any]], Any]
+"""It makes one field of the whole from that of each engine, by the engine's prefix."""
 _ON_ONE_ENGINE = re.compile(r"e([0-9]{1,9}):(.+)", re.DOTALL)
 _SECONDS_TO_ANSWER = 5.0
 _ANALYSES_IN_A_FREE = 4
@@ -33,6 +40,72 @@ _R = TypeVar("_R")
 
 
 @dataclass(frozen=True)
+class Answers(Generic[_T]):
+    """These are the engines' results for one command."""
+
+    results: Mapping[str, _T]
+    """By prefix."""
+    problems: Sequence[str]
+    """A sentence for each engine that gave none."""
+    flag: str
+    """What a further command needs, to reach this cluster."""
+
+    def joined(self, cls: type[_T], **rules: Rule) -> _T:
+        """Returns the whole. A field that has no rule is an error, so that none is ever lost."""
+        rules.update(notes=self.notes, warnings=self.notes, complete=self.complete)
+        names = (each.name for each in fields(cast(Any, cls)))
+        return cls(**{name: rules[name](self.column(name)) for name in names})
+
+    def column(self, name: str) -> dict[str, Any]:
+        return {tag: getattr(result, name) for tag, result in self.results.items()}
+
+    def notes(self, each: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+        return (*self.problems, *(f"{tag} {text}" for tag, own in each.items() for text in own))
+
+    def complete(self, each: Mapping[str, bool]) -> bool:
+        return not self.problems and all(each.values())
+
+
+def total(each: Mapping[str, int | None]) -> int:
+    return sum(filter(None, each.values()))
+
+
+def total_if_any(each: Mapping[str, int | None]) -> int | None:
+    return total(each) or None
+
+
+def total_if_known(each: Mapping[str, int | None]) -> int | None:
+    return total(each) if each and None not in each.values() else None
+
+
+def prefixed(each: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+    return tuple(tag + name for tag, names in each.items() for name in names)
+
+
+def renamed(each: Mapping[str, Iterable[Any] | None], name: str = "name") -> tuple[Any, ...]:
+    """Returns all the records, with the prefix on one field of each."""
+    records = ((tag, record) for tag, own in each.items() for record in own or ())
+    return tuple(replace(record, **{name: tag + getattr(record, name)}) for tag, record in records)
+
+
+def all_roots(each: Mapping[str, Iterable[Root]]) -> tuple[Root, ...]:
+    return tuple(sorted(renamed(each), key=lambda root: -root.nbytes))
+
+
+def all_buffers(each: Mapping[str, Iterable[Buffer]]) -> tuple[Buffer, ...]:
+    """Returns them with their paths as they are, since those evaluate on the engine."""
+    return largest_first(
+        buffer._replace(
+            id=tag + buffer.id,
+            devices={tag + device: nbytes for device, nbytes in buffer.devices.items()},
+            roots=prefixed({tag: buffer.roots}),
+        )
+        for tag, buffers in each.items()
+        for buffer in buffers
+    )
+
+
+@dataclass(frozen=True)
 class ClusterCommand(Command[Context, _R]):
     """This is a command that `--engines` can run on each engine of a cluster."""
 
@@ -40,7 +113,7 @@ class ClusterCommand(Command[Context, _R]):
 
     def read(self, document: Any) -> _R:
         """Returns the result that an engine has sent as a `document`."""
-        raise NotImplementedError
+        return cast(_R, codec.decode(document, get_type_hints(self.run)["return"]))
 
     def merge(self, answers: Answers[_R]) -> _R:
         raise NotImplementedError

@@ -3,9 +3,8 @@
 import sys
 from argparse import Namespace
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
-from .._model import codec
 from .._model.errors import InputError
 from .._model.outcomes import Kept, Release
 from .._model.text import KEYWORDS
@@ -14,10 +13,9 @@ from .._release.keep import keep
 from .._scan.analysis import Analysis
 from .._views import answers as answers_view
 from .._views.notes import worded
-from . import merging
+from . import cluster
 from .base import ENGINES, Command, Context, Flag
-from .cluster import ClusterCommand
-from .merging import Answers
+from .cluster import Answers, ClusterCommand
 
 
 @dataclass(frozen=True)
@@ -47,9 +45,6 @@ class Free(ClusterCommand[Release]):
     def render(self, result: Release) -> str:
         return answers_view.free(result)
 
-    def read(self, document: Any) -> Release:
-        return codec.decode(document, Release)
-
     def rehearsal(self) -> Self | None:
         can_be_refused = self.targets or self.force
         return replace(self, dry_run=True) if can_be_refused and not self.dry_run else None
@@ -60,15 +55,15 @@ class Free(ClusterCommand[Release]):
     def merge(self, answers: Answers[Release]) -> Release:
         return answers.joined(
             Release,
-            nbytes=merging.total,
-            freed=merging.all_buffers,
-            dropped=merging.prefixed,
-            stayed=merging.all_buffers,
+            nbytes=cluster.total,
+            freed=cluster.all_buffers,
+            dropped=cluster.prefixed,
+            stayed=cluster.all_buffers,
             dry_run=lambda _: self.dry_run,
-            spare=merging.total_if_any,
-            python=merging.total_if_known,
-            resident_before=merging.total_if_known,
-            resident_after=merging.total_if_known,
+            spare=cluster.total_if_any,
+            python=cluster.total_if_known,
+            resident_before=cluster.total_if_known,
+            resident_after=cluster.total_if_known,
         )
 
 

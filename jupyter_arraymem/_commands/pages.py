@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from .._explain.keep_hint import keep_hint
+from .._explain.free_advice import keep_hint
 from .._explain.tree import top_of_a_row
 from .._heap import backend
 from .._model.block import Block
-from .._model.notes import Note
-from .._model.outcomes import History
+from .._model.outcomes import History, Note
 from .._model.path import UNSPELLED
 from .._model.selection import Filter, Row
 from .._model.snapshot import Snapshot
 from .._scan.analysis import Analysis
 from .._scan.scan import MOST_IN_A_REPORT
-from .._views import search, tree
-from .._views.layout import Layout, Paths, Query, Wanted, lay_out, paths_to_sort
+from .._views import tree
+from .._views.layout import Layout, Paths, Query, Wanted, lay_out, paths_to_sort, search
 from .._views.notes import sentence
 from .._views.page import Page, build_page
 
@@ -60,7 +59,7 @@ def blocks_shown(scan: Analysis, row: Row, narrowing: Filter) -> list[Block]:
 
 def _layout(snapshot: Snapshot, spell: Callable[[Wanted], Paths], query: Query) -> Layout:
     passing = query.filter.clip(query.filter.apply(snapshot))
-    found, is_cut_short = search.search(passing, query.search, spell)
+    found, is_cut_short = search(passing, query.search, spell)
     layout = lay_out(snapshot, found, query, spell(paths_to_sort(found, query)))
     return replace(layout, is_cut_short=is_cut_short)
 

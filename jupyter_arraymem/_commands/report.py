@@ -12,25 +12,23 @@ from .._heap import backend
 from .._libraries import catalog
 from .._libraries.adapter import Adapter, Allocator, defines
 from .._model import __version__, codec, files
+from .._model.basics import summed
 from .._model.block import HOST
-from .._model.collect import summed
 from .._model.errors import InputError, NoRoomError
 from .._model.outcomes import History
 from .._model.records import HOLDERS, Process
 from .._model.runs import Runs
 from .._model.selection import Filter, names_device
-from .._model.sizes import parse_size
 from .._model.snapshot import Snapshot, bytes_of, largest_first, read_snapshot, sum_totals
-from .._model.text import printable, quoted
+from .._model.text import parse_size, printable, quoted
 from .._scan.analysis import Analysis
 from .._views import answers as answers_view
 from .._views import html, text
 from .._views.layout import Query
 from .._views.words import say
-from . import merging, pages
+from . import cluster, pages
 from .base import ENGINES, Command, Context, Flag, Notebook, Options, items_of, whole_number
-from .cluster import ClusterCommand
-from .merging import Answers
+from .cluster import Answers, ClusterCommand
 
 _FREE = "%live_arrays free"
 _FILTERS = (
@@ -78,20 +76,20 @@ class Report(ClusterCommand[Snapshot]):
     def merge(self, answers: Answers[Snapshot]) -> Snapshot:
         return answers.joined(
             Snapshot,
-            buffers=merging.all_buffers,
-            roots=merging.all_roots,
-            devices=merging.renamed,
+            buffers=cluster.all_buffers,
+            roots=cluster.all_roots,
+            devices=cluster.renamed,
             totals=lambda each: sum_totals(each.values()),
             process=_all_processes,
-            programs=merging.renamed,
+            programs=cluster.renamed,
             groups=lambda each: tuple(
-                replace(group, roots=merging.prefixed({tag: group.roots}))
+                replace(group, roots=cluster.prefixed({tag: group.roots}))
                 for tag, groups in each.items()
                 for group in groups or ()
             ),
-            unmeasured=partial(merging.renamed, name="root"),
-            caches=merging.total_if_any,
-            caches_unsure=merging.total_if_any,
+            unmeasured=partial(cluster.renamed, name="root"),
+            caches=cluster.total_if_any,
+            caches_unsure=cluster.total_if_any,
         )
 
     def _prepare(self, notebook: Notebook, options: Options, scan: Analysis) -> Callable[[], None]:

@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from .._explain.tree import tree
+from .._explain.targets import resolve
+from .._explain.tree import parts
 from .._model import codec
 from .._model.errors import InputError
 from .._model.parts import GROUPINGS, NOTEBOOK, Grouping, Part, Tree, down_to, grouping, whole_of
 from .._model.text import quoted
+from .._scan.analysis import Analysis
 from .._views import tree as tree_view
-from . import merging
+from . import cluster
 from .base import ENGINES, Context, Flag, whole_number
-from .cluster import ClusterCommand
-from .merging import Answers, Rule
+from .cluster import Answers, ClusterCommand, Rule
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,12 @@ class ShowTree(ClusterCommand[Tree]):
         return cls(tuple(words), grouping(flags.by or "part"), whole_number("--depth", flags.depth))
 
     def run(self, context: Context) -> Tree:
-        target = next(iter(self.targets), None)
-        return context.scanner().analyze(lambda scan: tree(scan, target, self.by, self.depth))
+        def question(scan: Analysis) -> Tree:
+            top = parts(scan, resolve(scan, self.targets[0]) if self.targets else None, self.by)
+            top = top if self.depth is None else down_to(top, self.depth)
+            return Tree(top, self.by, scan.complete, scan.outline.warnings, self.depth)
+
+        return context.scanner().analyze(question)
 
     def render(self, result: Tree) -> str:
         return tree_view.tree(result)
@@ -68,4 +73,4 @@ class ShowTree(ClusterCommand[Tree]):
 
     def _roots(self, tag: str, top: Part) -> tuple[Part, ...]:
         roots = [top] if self.targets else top.children
-        return merging.renamed({tag: [root for root in roots if root.nbytes]})
+        return cluster.renamed({tag: [root for root in roots if root.nbytes]})

@@ -12,8 +12,8 @@ from functools import partial
 
 from .._hosts.ipython import run_within
 from .._model.errors import InputError, log_failure
-from .._model.growth import Watched
-from .._model.notes import Note
+from .._model.outcomes import Note
+from .._model.peaks import Watched
 from .._process.reserve import reserve
 from .._profile.watch import Watch
 from .._tracking.monitor import Monitor

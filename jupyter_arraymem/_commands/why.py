@@ -4,21 +4,19 @@ from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 from .._explain.targets import Target, resolve
 from .._explain.why import why
-from .._model import codec
 from .._model.outcomes import Explanation, Remedy
 from .._model.parts import whole_of
 from .._model.text import free_command
 from .._scan.analysis import Analysis
 from .._views import why as why_view
 from .._views.notes import worded
-from . import merging
+from . import cluster
 from .base import ENGINES, Context
-from .cluster import ClusterCommand
-from .merging import Answers
+from .cluster import Answers, ClusterCommand
 
 
 @dataclass(frozen=True)
@@ -42,28 +40,25 @@ class Why(ClusterCommand[Explanation]):
     def render(self, result: Explanation) -> str:
         return why_view.text(result)
 
-    def read(self, document: Any) -> Explanation:
-        return codec.decode(document, Explanation)
-
     def merge(self, answers: Answers[Explanation]) -> Explanation:
-        [target], named = self.targets, merging.prefixed(answers.column("command_targets"))
-        tops = merging.renamed({tag: [top] for tag, top in answers.column("tree").items() if top})
+        [target], named = self.targets, cluster.prefixed(answers.column("command_targets"))
+        tops = cluster.renamed({tag: [top] for tag, top in answers.column("tree").items() if top})
         return answers.joined(
             Explanation,
             target=lambda _: target,
-            buffers=merging.all_buffers,
-            roots=merging.all_roots,
+            buffers=cluster.all_buffers,
+            roots=cluster.all_roots,
             made_at=lambda each: {
                 t + k: line for t, own in each.items() for k, line in own.items()
             },
             command=lambda _: f"{free_command(named)} {answers.flag}" if named else None,
-            frees=lambda each: merging.total(each) if named else None,
-            python=merging.total_if_known,
-            programs=merging.renamed,
+            frees=lambda each: cluster.total(each) if named else None,
+            python=cluster.total_if_known,
+            programs=cluster.renamed,
             unmeasured=lambda each: tuple(dict.fromkeys(chain(*each.values()))),
             remedies=_on_their_engines,
             tree=lambda each: whole_of(target, tops) if len(tops) == len(each) > 0 else None,
-            **dict.fromkeys(("also_drops", "deletes", "command_targets"), merging.prefixed),
+            **dict.fromkeys(("also_drops", "deletes", "command_targets"), cluster.prefixed),
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from heapq import nlargest
 from typing import NamedTuple
 
-from .._model.collect import summed
+from .._model.basics import summed
 from .._model.path import UNSPELLED, RetainerPaths
 from .._model.records import Buffer
 from .._model.snapshot import Snapshot

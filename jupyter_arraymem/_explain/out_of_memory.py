@@ -9,17 +9,16 @@ from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._libraries.adapter import Allocator
 from .._libraries.internal_parts import ANY_ACCELERATOR
 from .._libraries.out_of_memory import OutOfMemoryInfo
+from .._model.basics import summed
 from .._model.block import Block, Usage, is_on_host
-from .._model.collect import summed
-from .._model.notes import Note, left_in_history
-from .._model.outcomes import LargestRoot, OutOfMemoryReport
+from .._model.outcomes import LargestRoot, Note, OutOfMemoryReport, left_in_history
 from .._model.peaks import Room
 from .._model.records import Device
 from .._model.sizes import NOTABLE
 from .._model.text import short_path
-from .._scan import counters, headroom
+from .._scan import counters
 from .._scan.analysis import Analysis, HeapAnalysis
-from .keep_hint import keep_hint
+from .free_advice import keep_hint
 
 _LARGEST_ROOTS = 5
 
@@ -64,7 +63,7 @@ def _where(scan: Analysis, info: OutOfMemoryInfo) -> tuple[Device | None, int]:
 def _room(scan: Analysis, info: OutOfMemoryInfo, device: Device | None) -> Room | None:
     if device is None:
         return scan.outline.process.room if scan.outline.process else None
-    return headroom.on(device, counters.of_the_devices(counters.Allocators()), info.library)
+    return counters.on(device, counters.of_the_devices(counters.Allocators()), info.library)
 
 
 def _sizes(scan: Analysis, counts: Callable[[Block], bool]) -> Counter[RetainerSet]:

@@ -1,20 +1,21 @@
-"""This module finds the other arrays that share a target's memory, and would keep it.
+"""This module looks at the arrays that share a buffer: which stands for it, and which keep it.
 
-It may be attached to those arrays, as a gradient or a host copy is, or be their very memory, as a
-view in another library is. Nobody who asks about such a target means to lose those variables.
+A target's memory may be attached to other arrays, as a gradient or a host copy is, or be their very
+memory, as a view in another library is. Nobody who asks about it means to lose those variables.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain
 from operator import call
+from typing import Any
 
 from .._heap.referents import referents
-from .._libraries.adapter import Remedies
+from .._libraries.adapter import Adapter, Remedies
+from .._model.basics import lazy, reachable
 from .._model.block import Block
-from .._model.collect import reachable
-from .._model.lazy import lazy
-from .._model.notes import Note
+from .._model.outcomes import Note
+from .._model.records import RELEASABLE
 from .._scan.analysis import Analysis
 from .targets import Target
 
@@ -136,3 +137,40 @@ def views_that_keep(scan: Analysis, blocks: Collection[Block]) -> list[str]:
     roots = {root for held_by in outliving if held_by.holder != "garbage" for root in held_by.roots}
     roots = roots.difference(*(held_by.roots for held_by in of_arrays)) or roots
     return list(scan.names_of(roots & scan.names.keys()))
+
+
+def live_arrays(scan: Analysis) -> list[Any]:
+    """Returns one array for each buffer that is in use. The scan must hold all arrays."""
+    best = best_arrays(scan)
+    in_use = (buffer for buffer in scan.outline.buffers if buffer.holder not in RELEASABLE)
+    chosen = (
+        next((best[b] for b in scan.blocks_of(buffer.id) if b in best), None) for buffer in in_use
+    )
+    return list({id(array): array for array in chosen if array is not None}.values())
+
+
+def best_arrays(scan: Analysis) -> dict[Block, Any]:
+    """Picks each block's array: no view, of its own library, not only history's; the oldest."""
+    of_lists: dict[Block, Any] = {}
+    for listed in scan.ledger.listed.values():
+        for array, blocks in zip(map(call, listed.refs), listed.blocks, strict=True):
+            for block in blocks or ():
+                of_lists.setdefault(block, array)
+    if scan.heap.is_empty:
+        return of_lists
+    holdings = scan.heap.holdings
+    arrays = {id(a): (adapter, a) for adapter, group in scan.heap.arrays.items() for a in group}
+    block_at = dict(zip(holdings.claimants, holdings.claimed, strict=True))
+    ranked: dict[Block, tuple[tuple[int, ...], Any]] = {}
+    claims = zip(holdings.claimants, holdings.claimed, scan.verdicts.of_claims, strict=True)
+    for node, block, held_by in claims:
+        if (found := arrays.get(holdings.graph.addresses[node])) is not None:
+            adapter, array = found
+            is_part = bool(scan.libraries.ask(adapter, Adapter.is_part, type(array)))
+            # A tensor leads to its storage, and a view to its base too.
+            held = holdings.graph.hidden.get(node, ()) if adapter.counts_natively else ()
+            beneath = sum(block_at.get(other) is block for other in held)
+            rank = is_part, adapter.name != block.library, held_by.holder in RELEASABLE, beneath
+            if block not in ranked or rank < ranked[block][0]:
+                ranked[block] = rank, array
+    return of_lists | {block: array for block, (_, array) in ranked.items()}

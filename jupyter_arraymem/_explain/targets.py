@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from .._analysis.retainer_sets import root_number, serial_of
 from .._heap import static, steps
-from .._heap.boundary import module_dict
 from .._heap.capture import are_leaves
 from .._hosts.host import TRACEBACK, Source, variable
 from .._model.block import Block
@@ -82,7 +81,7 @@ def resolve(scan: Analysis, text: str) -> Target:
         passed, taken = steps.follow(start, rest, scan.libraries.typed_steps)
     if start is not static.MISSING and taken == len(rest):
         value = passed[-1]
-        parts = [value, module_dict(value)] if static.is_a(value, ModuleType) else [value]
+        parts = [value, static.module_dict(value)] if static.is_a(value, ModuleType) else [value]
         nodes, through = scan.heap.find(map(id, parts)), scan.heap.nodes_of(passed[:-1])
         is_made = rest and not scan.libraries.container_of(type(passed[-2])).gives_its_own_objects
         wrapper = "".join(step.text for step in path[:-1]) if is_made else None

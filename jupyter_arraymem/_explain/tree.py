@@ -1,35 +1,39 @@
 """This module splits the bytes of the notebook or of a target by part, role, dtype or device."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import filterfalse
 
 from .._analysis.parts import Traits, leaf, parts_of
 from .._analysis.retainer_sets import holder_of
 from .._heap.paths import Effort
+from .._libraries.adapter import Autograd
+from .._model.basics import grouped
 from .._model.block import Block
 from .._model.blocks import joined
-from .._model.collect import grouped
-from .._model.parts import DEEPEST, NOTEBOOK, Grouping, Part, Role, Tree, down_to, merged, whole_of
+from .._model.parts import DEEPEST, NOTEBOOK, Grouping, Part, Role, merged, whole_of
 from .._model.path import GRAPH, UNSPELLED, RetainerPaths
 from .._model.records import HISTORY
 from .._scan.analysis import Analysis
 from .._scan.scan import MOST_IN_A_REPORT
-from .roles import roles_by_path
-from .targets import Target, resolve
+from .targets import Target
 
 _BORROWED = ".<weights in its graphs>"
 _SECONDS_PER_PATH = 1e-5
 _EFFORT = Effort(last_step=GRAPH)
 _IN_THE_NOTEBOOK = ("user", *sorted(HISTORY, reverse=True))
-
-
-def tree(scan: Analysis, text: str | None, by: Grouping, depth: int | None) -> Tree:
-    """Returns the bytes of a target, or of the whole notebook, as a tree of parts."""
-    top = parts(scan, None if text is None else resolve(scan, text), by)
-    top = top if depth is None else down_to(top, depth)
-    return Tree(top, by, scan.complete, scan.outline.warnings, depth)
+_RANKS: tuple[Role, ...] = ("other", "weights", "activations", "gradients", "optimizer")
+"""On one path the later wins: an optimizer's state and gradients have the weights' structure."""
+_WORDS: dict[Role, re.Pattern[str]] = {
+    "optimizer": re.compile(r"(?<![a-z])opt(?:imizer)?_?states?(?![a-z])|'exp_avg"),
+    "gradients": re.compile(r"(?<![a-z])grad(?:ient)?s?(?![a-z])"),
+    "weights": re.compile(
+        r"(?<![a-z])(?:params|weights)(?![a-z])|(?:^\W+|\.)(?:kernel|weight|bias)\W*$"
+    ),
+}
 
 
 def parts(scan: Analysis, target: Target | None, by: Grouping = "part") -> Part:
@@ -154,3 +158,35 @@ def _traits(blocks: Collection[Block], stated: Mapping[Block, tuple[Role, bool]]
         "sharded": {block for block, is_whole in shards.items() if not is_whole},
         "replicated": {block for block, is_whole in shards.items() if is_whole},
     }
+
+
+def roles_by_path(
+    scan: Analysis, every_way: Iterable[RetainerPaths], *, all_by_name: bool = False
+) -> Iterator[tuple[Block, Role]]:
+    """Yields each block's role from the classes on its path, and in plain trees from the names."""
+    by_names = scan.libraries.each(Autograd.names_tell_roles)
+    for paths, ends in every_way:
+        by_class = dict.fromkeys(paths.heads.values(), 0)
+        by_name = {head: _rank_of_step(name) for name, head in paths.heads.items()}
+        for parent, children in scan.deadline.each(paths.below.items()):
+            for child in children:
+                step = paths.steps[child]
+                rank = _RANKS.index("activations") if step == GRAPH else _rank_of_node(scan, child)
+                by_class[child] = max(by_class[parent], rank)
+                by_name[child] = max(by_name[parent], _rank_of_step(step))
+        for block, end in ends.items():
+            node = paths.nearest(end)
+            named = by_name.get(node, 0) if all_by_name or block.library in by_names else 0
+            yield block, _RANKS[max(by_class.get(node, 0), named)]
+
+
+def _rank_of_node(scan: Analysis, node: int) -> int:
+    cls = scan.formatter.weights.class_of(node)
+    role = None if cls is None else scan.libraries.container_of(cls).role(cls)
+    return _RANKS.index(role or "other")
+
+
+@lru_cache(maxsize=256)
+def _rank_of_step(step: str) -> int:
+    name = step.rpartition(": ")[2].lower()  # Of a function's variable, the variable.
+    return next((_RANKS.index(role) for role, word in _WORDS.items() if word.search(name)), 0)

@@ -14,16 +14,14 @@ from .._libraries.adapter import Census, defines
 from .._libraries.edits import LOSS_KINDS
 from .._model.block import Block
 from .._model.blocks import Blocks
-from .._model.notes import Note, Noted, Offer, said
-from .._model.outcomes import Explanation
+from .._model.outcomes import Explanation, Note, Noted, Offer, said
 from .._model.parts import Part
 from .._model.records import MAX_PATHS, Buffer
 from .._model.runs import Run, Runs
 from .._model.snapshot import largest_first
 from .._model.text import as_target, free_command, printable, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
-from .free_advice import advise
-from .keep_hint import keep_hint
+from .free_advice import advise, keep_hint
 from .remedies import remedies
 from .remedies.draft import Obstacle, Proven
 from .sharing import views_that_keep

@@ -18,15 +18,6 @@ _name_of = vars(type)["__qualname__"].__get__
 Namespaces = dict[str, dict[str, Any]]
 
 
-def module_dict(module: object) -> dict[str, Any]:
-    return _module_dict(module) if static.is_a(module, ModuleType) else {}
-
-
-def in_module(module: str, name: str) -> Any:
-    """None unless the module is imported, and has that name."""
-    return module_dict(sys.modules.get(module)).get(name)
-
-
 def is_installed(file: str) -> bool:
     """Whether `file` is Python's own or a library's, rather than the user's."""
     return file.startswith((_STANDARD_LIBRARY, "<frozen")) or "-packages" + os.sep in file
@@ -40,7 +31,7 @@ def is_users(name: str, namespace: dict[str, Any]) -> bool:
 
 
 def is_users_module(name: object) -> bool:
-    return type(name) is str and is_users(name, module_dict(sys.modules.get(name)))
+    return type(name) is str and is_users(name, static.module_dict(sys.modules.get(name)))
 
 
 def loaded_modules() -> dict[str, object]:
@@ -72,7 +63,7 @@ def library_classes(classes: Iterable[type]) -> list[type]:
             continue
         if type(module) is type(name) is str:
             if module not in namespaces:
-                namespaces[module] = module_dict(sys.modules.get(module))
+                namespaces[module] = static.module_dict(sys.modules.get(module))
             if namespaces[module].get(name) is cls:
                 found.append(cls)
     return found

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, repeat
 from operator import setitem
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._model.lazy import lazy
+from .._model.basics import lazy
 from .deadline import Deadline
 
 if TYPE_CHECKING:

@@ -7,9 +7,8 @@ from itertools import compress, filterfalse, groupby, repeat
 from operator import eq, is_, ne
 from typing import Any, NamedTuple, Protocol
 
+from .._model.basics import lazy, reachable
 from .._model.block import Block
-from .._model.collect import reachable
-from .._model.lazy import lazy
 from .._model.path import PathTree, RetainerPaths
 from . import steps
 from .atomic import at_once, later

@@ -1,11 +1,12 @@
 """This module reads objects and classes without running any Python code."""
 
 import ctypes
+import sys
 from collections.abc import Iterator, Mapping
-from types import GetSetDescriptorType, MemberDescriptorType
+from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
-from .._model.collect import reachable
+from .._model.basics import reachable
 from .._model.text import printable, shortened
 from .._process.memory import c_api
 
@@ -13,6 +14,7 @@ MISSING: Any = object()
 
 # Going through `type`'s own descriptors sidesteps a metaclass's `__getattribute__`.
 _TYPE = vars(type)
+_module_dict = vars(ModuleType)["__dict__"].__get__
 _HEAP_TYPE = 1 << 9
 _generic_dict = c_api("PyObject_GenericGetDict", ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)
 
@@ -103,6 +105,15 @@ def instance_dict(value: object) -> dict[Any, Any] | None:
     except (AttributeError, TypeError):
         return None
     return found if is_a(found, dict) else None
+
+
+def module_dict(module: object) -> dict[str, Any]:
+    return _module_dict(module) if is_a(module, ModuleType) else {}
+
+
+def in_module(module: str, name: str) -> Any:
+    """None unless the module is imported, and has that name."""
+    return module_dict(sys.modules.get(module)).get(name)
 
 
 def members(value: object) -> Iterator[tuple[str, object]]:

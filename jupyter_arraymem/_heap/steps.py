@@ -7,6 +7,7 @@ import re
 import types
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
+from functools import partial
 from itertools import chain, compress, count, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -25,6 +26,8 @@ LibrarySteps = Callable[[Any], Iterable[tuple[str, object]]]
 _OWN_DICT = ".__dict__"
 _CLOSURE = ".__closure__"
 _STEPS_IN_AN_EDGE = 4
+EVERYTHING = range(2**64)
+"""As the addresses that are wanted, it leaves no child out."""
 _SCALAR = re.compile(r"u?int\d+|float(?:16|32|64)|str_|bool_?")
 
 FRAME_OF: tuple[tuple[type, str], ...] = (
@@ -65,17 +68,6 @@ class VirtualParent:
 
     def __init__(self, edges: NamedEdges) -> None:
         self.edges = list(edges)
-
-
-class _Everything:
-    """This collection contains every address."""
-
-    def __contains__(self, key: object) -> bool:
-        return True
-
-
-EVERYTHING: Container[int] = _Everything()
-"""As the addresses that are wanted, it leaves no child out."""
 
 
 def spell(
@@ -142,11 +134,7 @@ def stored_items(holder: Any, wanted: Container[int]) -> NamedEdges:
         items = list(dict.items(holder))
         chosen = compress(items, map(wanted.__contains__, map(id, map(itemgetter(1), items))))
         yield from ((f"[{text}]", value) for key, value in chosen if (text := _key_text(key)))
-    for sequence in (list, deque):
-        if static.is_a(holder, sequence):
-            values = list(sequence.__iter__(holder))
-            for index in compress(count(), map(wanted.__contains__, map(id, values))):
-                yield f"[{index}]", values[index]
+    yield from _positions(holder, (list, deque), wanted)
 
 
 def stored_attributes(holder: Any) -> NamedEdges:
@@ -162,8 +150,8 @@ def stored_attributes(holder: Any) -> NamedEdges:
 def few_parts(parent: Any, most: int) -> NamedEdges:
     """A dictionary's items or an object's attributes, unless it has more than so many."""
     if static.is_a(parent, dict):
-        items = list(dict.items(parent)) if dict.__len__(parent) <= most else []
-        yield from ((f"[{text}]", value) for key, value in items if (text := _key_text(key)))
+        if dict.__len__(parent) <= most:
+            yield from stored_items(parent, EVERYTHING)
     elif not static.is_a(parent, types.ModuleType):
         attributes = static.instance_dict(parent) or {}
         items = list(dict.items(attributes)) if dict.__len__(attributes) <= most else []
@@ -249,11 +237,7 @@ def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> 
         yield from _items(list(dict.items(parent)), wanted)
     elif static.derives(cls, tuple):
         yield from named_fields(parent)
-    for sequence in (list, tuple, deque):
-        if static.derives(cls, sequence):
-            items = list(sequence.__iter__(parent))
-            for index in compress(count(), map(wanted.__contains__, map(id, items))):
-                yield f"[{index}]", items[index]
+    yield from _positions(parent, (list, tuple, deque), wanted)
     yield from library_steps(parent)
     yield from _special(parent)
     yield from ((f".{name}", value) for name, value in static.members(parent) if is_name(name))
@@ -267,6 +251,13 @@ def _edges(parent: Any, wanted: Container[int], library_steps: LibrarySteps) -> 
         yield from _attributes(parent, attributes)
     yield ".__class__", cls
     yield from _unnamed(shown)
+
+
+def _positions(parent: Any, kinds: Iterable[Any], wanted: Container[int]) -> NamedEdges:
+    for kind in filter(partial(static.is_a, parent), kinds):
+        items = list(kind.__iter__(parent))
+        for index in compress(count(), map(wanted.__contains__, map(id, items))):
+            yield f"[{index}]", items[index]
 
 
 def _unnamed(children: list[Any]) -> NamedEdges:

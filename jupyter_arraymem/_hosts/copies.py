@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._heap import static
-from .._heap.boundary import module_dict
 from .._process.memory import c_api
 from .host import Host, RootSlot, Source, keys_of_objects
 
@@ -49,7 +48,7 @@ def add_copies(host: Host, shell: Any) -> None:
 
 def _colab_table() -> Iterator[Copy]:
     """For its button that makes a table interactive, Colab copies the last DataFrame shown."""
-    module = module_dict(sys.modules.get("google.colab._interactive_table_hint_button"))
+    module = static.module_dict(sys.modules.get("google.colab._interactive_table_hint_button"))
     last, originals = module.get("_last_noninteractive_df"), module.get("_noninteractive_df_refs")
     if type(last) is dict:
         for key in list(last):
@@ -61,7 +60,7 @@ def _colab_table() -> Iterator[Copy]:
 def _colab_inspector(namespace: dict[Any, Any]) -> Iterator[Copy]:
     """A thread of Colab's empties its module and copies the namespace into it, again and again."""
     name = "google.colab._variable_inspector"
-    module = module_dict(sys.modules.get(name))
+    module = static.module_dict(sys.modules.get(name))
     if name not in sys.modules or module.get("__name__") == name:
         return  # It has not started.
     # With the namespace's keys too, since the copy may be empty just now.

@@ -19,7 +19,7 @@ from .._model.sizes import NOTABLE
 
 TRACEBACK = "traceback"
 DELETE: Any = object()
-MOST_GONE = 1000
+_gone: deque[str] = deque(maxlen=1000)
 PYTHONS_NAMES = frozenset(
     {*vars(ModuleType("")), "__builtins__", "__file__", "__cached__", "__annotations__"}
 )
@@ -89,7 +89,7 @@ class Host:
     """This has a host's roots, by container and key: holding a value would shift its count."""
 
     namespace: dict[Any, Any]
-    gone: deque[str]
+    gone: deque[str] = field(default_factory=lambda: _gone)
     """The targets freed earlier: naming one again is no error."""
     sources: list[Source] = field(default_factory=list)
     containers: list[dict[Any, Any]] = field(default_factory=list)
@@ -119,6 +119,13 @@ class Host:
         for source in self.sources:
             if source.is_running:
                 source.slots.clear()
+
+    def add_globals(self, namespace: dict[Any, Any]) -> None:
+        """Adds a module's variables, unless it has them already."""
+        if not any(namespace is known for known in self.containers):
+            self.add_variables(
+                namespace, [k for k in keys_of_objects(namespace) if not is_dunder(k)]
+            )
 
     def add_variables(self, namespace: dict[Any, Any], keys: list[Any]) -> None:
         self.containers.append(namespace)

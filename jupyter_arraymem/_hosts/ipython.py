@@ -15,18 +15,9 @@ from typing import Any
 
 from .._heap import static
 from .._heap.capture import are_leaves
-from .._model.collect import grouped
+from .._model.basics import grouped
 from . import copies, running
-from .host import (
-    MOST_GONE,
-    TRACEBACK,
-    Host,
-    RootSlot,
-    Source,
-    is_dunder,
-    keys_of_objects,
-    stored_error,
-)
+from .host import TRACEBACK, Host, RootSlot, Source, is_dunder, keys_of_objects, stored_error
 
 _UNDERSCORES = ("_", "__", "___")
 _NUMBERED = re.compile(r"_([0-9]{1,18})")
@@ -83,10 +74,8 @@ def bindings(shell: Any) -> set[int]:
 
 
 def _without_sources(shell: Any, results: list[Any]) -> Host:
-    gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=MOST_GONE))
-    host = Host(
-        shell.user_ns, gone, machinery=_machinery(shell), name_file=partial(_cell_name, shell)
-    )
+    host = Host(shell.user_ns, machinery=_machinery(shell), name_file=partial(_cell_name, shell))
+    host.gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=host.gone.maxlen))
     host.owners = [shell.displayhook, shell.InteractiveTB, *results]
     host.containers = [shell.user_ns, shell.user_ns_hidden, _out(shell), vars(sys)]
     host.containers += map(vars, host.owners)

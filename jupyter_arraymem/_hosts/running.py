@@ -1,7 +1,6 @@
 """This module finds the roots of running functions, and those of a script outside IPython."""
 
 import sys
-from collections import deque
 from collections.abc import Iterable
 from functools import partial
 from operator import call
@@ -9,22 +8,9 @@ from types import FrameType
 from typing import Any
 
 from .._heap import boundary, stacks, static
-from .._heap.boundary import module_dict
 from .._heap.capture import are_leaves
 from .._model.path import is_name
-from .host import (
-    MOST_GONE,
-    TRACEBACK,
-    Host,
-    RootSlot,
-    Source,
-    in_globals,
-    is_dunder,
-    keys_of_objects,
-    stored_error,
-)
-
-_gone: deque[str] = deque(maxlen=MOST_GONE)
+from .host import TRACEBACK, Host, RootSlot, Source, in_globals, keys_of_objects, stored_error
 
 
 def add_running(host: Host) -> None:
@@ -52,7 +38,7 @@ def add_frames(host: Host, chosen: Iterable[FrameType]) -> set[str]:
 
 
 def depths_of_the_shell(stack: list[FrameType]) -> list[int]:
-    shell = module_dict(sys.modules.get("IPython.core.interactiveshell"))
+    shell = static.module_dict(sys.modules.get("IPython.core.interactiveshell"))
     return [depth for depth, frame in enumerate(stack) if frame.f_globals is shell]
 
 
@@ -67,12 +53,6 @@ def is_users(namespace: dict[str, Any], host: Host) -> bool:
     if type(file) is not str:  # Code that a library has generated has none.
         return namespace is host.namespace
     return type(name) is str and boundary.is_users(name, namespace)
-
-
-def add_globals(host: Host, frame: FrameType) -> None:
-    shared = frame.f_globals
-    if not any(shared is known for known in host.containers):
-        host.add_variables(shared, [key for key in keys_of_objects(shared) if not is_dunder(key)])
 
 
 def add_locals(host: Host, frame: FrameType) -> None:
@@ -97,9 +77,9 @@ def add_locals(host: Host, frame: FrameType) -> None:
 
 
 def script_host() -> Host:
-    main = module_dict(sys.modules.get("__main__"))
-    host = Host(main, _gone, containers=[vars(sys)])
-    host.add_variables(main, [key for key in keys_of_objects(main) if not is_dunder(key)])
+    main = static.module_dict(sys.modules.get("__main__"))
+    host = Host(main, containers=[vars(sys)])
+    host.add_globals(main)
     if slots := list(stored_error()):
         host.sources.append(Source(TRACEBACK, "traceback", slots))
     add_running(host)

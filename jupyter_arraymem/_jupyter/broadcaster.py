@@ -9,11 +9,11 @@ from .._model import codec
 from .._model.block import HOST
 from .._model.errors import logged
 from .._process import gauges
-from .._tracking.cell_log import CellLog
 from .._tracking.cells import Cell
 from .._tracking.clock import Clock, Moment
 from .._tracking.monitor import Monitor, Settings
 from .._tracking.readings import Curves, RunningCell
+from .._tracking.timeline import CellLog
 from .._views import chart
 from .comms import Sidebars, Widgets
 from .messages import News

@@ -26,8 +26,7 @@ from .._views.page import Page
 from .broadcaster import Broadcaster
 from .comms import Sidebars, Widgets
 from .magics import MAGIC, LiveArraysMagics
-from .requests import Requests
-from .screen import screen
+from .requests import Requests, screen
 from .settings import ArrayMem, load_settings
 
 # Keys in `shell.meta`, which IPython sets aside for extensions.

@@ -32,7 +32,7 @@ class LiveArraysMagics(Magics):
     @no_var_expand
     @line_cell_magic
     def live_arrays(self, line: str, cell: str | None = None) -> None:
-        if arguments.wants_help(line):
+        if not {"-h", "--help"}.isdisjoint(line.split()) or line.strip() == "help":
             say(arguments.help_text())
             return
         try:

@@ -9,8 +9,7 @@ from traitlets import Bool, Float, TraitError, TraitType, validate
 from traitlets.config import Config, Configurable
 
 from .._model.errors import InputError
-from .._model.sizes import parse_size
-from .._model.text import quoted
+from .._model.text import parse_size, quoted
 from .._scan.scanner import DEFAULT_TIME_LIMIT
 
 _SHARE = re.compile(r"(?P<number>[0-9]+\.?[0-9]*|\.[0-9]+)\s*(?P<percent>%)?")

@@ -17,8 +17,8 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from .._heap import static
+from .._model.basics import lazy
 from .._model.block import Allocation
-from .._model.lazy import lazy
 from .._process.memory import (
     OBJECT_HEADER,
     WORD,
@@ -29,24 +29,8 @@ from .._process.memory import (
     trusted_while_set,
     trusted_words,
 )
-from .columnar import (
-    BITS,
-    BYTES,
-    CODES,
-    LARGE_OFFSETS,
-    OFFSETS,
-    TEXT,
-    VALIDITY,
-    VIEWS,
-    ColumnarAdapter,
-    ElementType,
-    Export,
-    Memory,
-    allocation,
-    capsule_name,
-    in_capsule,
-    tried_once,
-)
+from . import columnar
+from .columnar import BYTES, LARGE_OFFSETS, OFFSETS, TEXT, VALIDITY, VIEWS, ElementType, Memory
 
 _WRAPPED = OBJECT_HEADER + 2 * WORD
 """In a Python object, after its weak references and Cython's table of methods."""
@@ -72,14 +56,14 @@ _FIXED_WIDTH = {
 }
 _AFTER_VALIDITY = {
     **{name: (ElementType(shown, bits // 8),) for name, (shown, bits) in _FIXED_WIDTH.items()},
-    "BOOL": (BITS,),
+    "BOOL": (columnar.BITS,),
     "STRING": (OFFSETS, TEXT),
     "LARGE_STRING": (LARGE_OFFSETS, TEXT),
     "STRING_VIEW": (VIEWS, TEXT),
     "BINARY": (OFFSETS, BYTES),
     "LARGE_BINARY": (LARGE_OFFSETS, BYTES),
     "BINARY_VIEW": (VIEWS, BYTES),
-    "DICTIONARY": (CODES,),
+    "DICTIONARY": (columnar.CODES,),
     **dict.fromkeys(("LIST", "LIST_VIEW", "MAP"), (OFFSETS,)),
     **dict.fromkeys(("LARGE_LIST", "LARGE_LIST_VIEW"), (LARGE_OFFSETS,)),
 }
@@ -118,7 +102,7 @@ _OPAQUE = {
 }
 
 
-class ArrowAdapter(ColumnarAdapter):
+class ArrowAdapter(columnar.ColumnarAdapter):
     """This adapter reads arrays, tables, buffers and the capsules that hold them."""
 
     name = "arrow"
@@ -145,7 +129,7 @@ class ArrowAdapter(ColumnarAdapter):
         return any(name in _OPAQUE.get(module, ()) for module, name in static.base_names(cls))
 
     @staticmethod
-    def read_export(pyarrow: Any, export: Export, memory: Memory) -> Iterable[Allocation]:
+    def read_export(pyarrow: Any, export: columnar.Export, memory: Memory) -> Iterable[Allocation]:
         if layout := _checked_layout(pyarrow):
             release, offset = _export_layout(pyarrow)
             if export.release == release:
@@ -154,7 +138,7 @@ class ArrowAdapter(ColumnarAdapter):
         return ()
 
     def _parts(self, array: Any, memory: Memory) -> Iterable[Iterable[Allocation]]:
-        if type(array) is _CAPSULE and capsule_name(array) not in _CAPSULE_NAMES:
+        if type(array) is _CAPSULE and columnar.capsule_name(array) not in _CAPSULE_NAMES:
             return ()
         if (layout := _checked_layout(self.library)) is None:
             raise UnreadableError
@@ -253,11 +237,11 @@ class _Reader:
 
     def capsule(self, capsule: object) -> Iterator[Allocation]:
         """The base of an ndarray from `to_pandas`, or half of `__arrow_c_array__()`."""
-        if address := in_capsule(capsule, _OF_ARRAY):
+        if address := columnar.in_capsule(capsule, _OF_ARRAY):
             yield from self.array(self._word(address))
-        elif address := in_capsule(capsule, _OF_BUFFER):
+        elif address := columnar.in_capsule(capsule, _OF_BUFFER):
             yield from self.buffer(self._word(address))
-        elif address := in_capsule(capsule, _OF_EXPORT):
+        elif address := columnar.in_capsule(capsule, _OF_EXPORT):
             yield from self._memory.exported(address)
 
     def buffer(self, address: int, element: ElementType = BYTES) -> Iterator[Allocation]:
@@ -273,10 +257,12 @@ class _Reader:
         kind = _buffer_kind(table)
         if kind == "PoolBuffer":
             nbytes = capacity if capacity - size >= _PADDING else size
-            yield allocation(data, nbytes, element)
+            yield columnar.allocation(data, nbytes, element)
             return
         if (key := (address, element)) not in self._buffers:
-            self._buffers[key] = self._foreign(address, kind, allocation(data, size, element))
+            self._buffers[key] = self._foreign(
+                address, kind, columnar.allocation(data, size, element)
+            )
         yield from self._buffers[key]
 
     def _foreign(self, address: int, kind: str, shown: Allocation) -> list[Allocation]:
@@ -350,7 +336,7 @@ def _buffer_kind(virtual_table: int) -> str:
     return next((k for k in _KINDS if is_known and mangled.endswith(f"{len(k)}{k}E")), "")
 
 
-@tried_once
+@columnar.tried_once
 def _checked_layout(pyarrow: Any, memory: Memory) -> _Layout:
     """Learns the layout from arrays of our own, and raises unless those are read correctly."""
     lender = struct.pack("4i", 0, 8, 0, 0)
@@ -393,7 +379,7 @@ def _checked_layout(pyarrow: Any, memory: Memory) -> _Layout:
 @cache
 def _export_layout(pyarrow: Any) -> tuple[int, int]:
     """Returns the function that marks Arrow's exports, and where one keeps its data. Or zeros."""
-    array, export = pyarrow.Array.from_buffers(pyarrow.null(), 1, [None]), Export()
+    array, export = pyarrow.Array.from_buffers(pyarrow.null(), 1, [None]), columnar.Export()
     with Guarded() as words, suppress(UnreadableError):
         try:
             array._export_to_c(ctypes.addressof(export))

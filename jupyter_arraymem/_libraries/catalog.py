@@ -7,7 +7,6 @@ from importlib.metadata import entry_points
 from types import ModuleType
 
 from .._heap import static
-from .._heap.boundary import module_dict
 from .._model.errors import InputError, log_failure
 from .._model.text import quoted
 from . import equinox, flax, ipywidgets, matplotlib, optax, pandas, stdlib, transformers
@@ -99,5 +98,5 @@ def _is_imported(adapter: Adapter) -> bool:
 
 
 def _is_halfway(adapter: Adapter) -> bool:
-    spec = module_dict(sys.modules.get(adapter.module)).get("__spec__")
+    spec = static.module_dict(sys.modules.get(adapter.module)).get("__spec__")
     return getattr(spec, "_initializing", False) is True

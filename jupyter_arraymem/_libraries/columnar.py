@@ -14,12 +14,11 @@ from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from .._heap import static
-from .._heap.boundary import in_module
+from .._model.basics import lazy
 from .._model.block import HOST, Allocation, CountedReference
-from .._model.lazy import lazy
 from .._model.sizes import SMALL
-from .._process.mappings import Mappings
 from .._process.memory import OBJECT_HEADER, WORD, Guarded, UnreadableError, Words, c_api
+from .._process.pages import Mappings
 from .internal_parts import BlindSpots, BulkReader
 from .numpy import NumpyAdapter
 
@@ -141,7 +140,10 @@ class Memory(Guarded):
             self._exports[address] = []
             with suppress(UnreadableError):  # The importer then counts what it shows.
                 kept = self._kept_by(Export.at(self, address))
-                self._exports[address] = list(dict.fromkeys(map(_as_borrowed, kept)))
+                lent = (
+                    a._replace(ownership="borrowed") if a.ownership == "owned" else a for a in kept
+                )
+                self._exports[address] = list(dict.fromkeys(lent))
         return self._exports[address]
 
     def lent_by(self, lender: int, holder: int, shown: Allocation) -> Allocation:
@@ -211,12 +213,8 @@ def in_capsule(capsule: object, name: bytes) -> int:
     return int(_capsule_pointer(capsule, name)) if capsule_name(capsule) == name else 0
 
 
-def _as_borrowed(found: Allocation) -> Allocation:
-    return found._replace(ownership="borrowed") if found.ownership == "owned" else found
-
-
 def _ndarray() -> Any:
-    return in_module("numpy", "ndarray")
+    return static.in_module("numpy", "ndarray")
 
 
 def _is_ndarray(value: object) -> bool:

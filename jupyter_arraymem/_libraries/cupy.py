@@ -11,9 +11,8 @@ from .._model.block import Allocation, FreeMemory, Level, Levels, Ownership, Usa
 from .._process.memory import OBJECT_HEADER, WORD, Guarded
 from . import nvidia, threads
 from .adapter import Adapter, Remedies
-from .edits import Rewrite, array_copy
+from .edits import Rewrite, Window, array_copy
 from .internal_parts import DeviceAllocator, ErrorWords
-from .windows import Window
 
 _T = TypeVar("_T")
 _TENSOR = struct.Struct("QiiiBBHQQQ")

@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 
 from .._heap import static
 from .._heap.steps import PublicStep
+from .._model.basics import grouped, lazy
 from .._model.block import Usage, total_usage
-from .._model.collect import grouped
 from .._model.errors import log_failure
-from .._model.lazy import lazy
 from . import catalog, opaque
 from .adapter import Adapter, Allocator, Autograd, Hook, Remedies, defines, method_of
 from .container import ORDINARY, Container
@@ -139,8 +138,11 @@ class Libraries:
         return is_unknown or self.hider_of(cls) is not None
 
     def kind_of(self, cls: type) -> str:
+        """Returns a class's package and name, as in `duckdb.DuckDBPyConnection`."""
         hider = self.hider_of(cls)
-        return opaque.kind_of(cls, hider.module if hider else None)
+        package = hider.module if hider else static.module_name(cls).partition(".")[0].lstrip("_")
+        prefix = "" if package in ("", "builtins", "main__") else f"{package}."
+        return static.label(prefix + static.qualified_name(cls))
 
     def pools(self, device: str) -> dict[str, Usage]:
         """Returns the pools on `device` that keep what their arrays give back, by library."""

@@ -3,7 +3,6 @@
 from typing import Any
 
 from .._heap import static
-from .._heap.boundary import in_module
 from .._model.path import literal
 from .container import Container, attribute, table
 from .edits import Call, Cut
@@ -22,8 +21,8 @@ class Widget(Container):
 
 def closing_of(widget: Any) -> tuple[str, list[Cut]]:
     """The path from ipywidgets to an open widget, and what closing it cuts."""
-    cls = in_module(_WIDGETS, "Widget")
-    registries = {"._instances": in_module(_WIDGETS, "_instances")}
+    cls = static.in_module(_WIDGETS, "Widget")
+    registries = {"._instances": static.in_module(_WIDGETS, "_instances")}
     if cls:  # Before ipywidgets 8.0.3.
         for name in ("_active_widgets", "widgets"):
             registries[f".Widget.{name}"] = static.class_attribute(cls, name)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from .._heap import static
-from .._heap.boundary import in_module
 from .container import Container, attribute
 from .edits import Call
 from .ipywidgets import closing_of
@@ -13,7 +12,7 @@ class Figure(Container):
     """A figure goes once pyplot has closed it."""
 
     def release(self, value: Any) -> Call | None:
-        registry = in_module("matplotlib._pylab_helpers", "Gcf")
+        registry = static.in_module("matplotlib._pylab_helpers", "Gcf")
         figures = static.class_attribute(registry, "figs") if registry else {}
         for number, manager in list(dict.items(figures)):
             canvas = attribute(manager, "canvas")

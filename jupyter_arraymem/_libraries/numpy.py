@@ -14,14 +14,13 @@ from .._heap import backend, static
 from .._heap.atomic import Action, later, repeat_while
 from .._heap.capture import LEAVES, Items, are_leaves
 from .._heap.referents import referents, words_at
+from .._model.basics import lazy
 from .._model.block import HOST, Allocation
 from .._model.blocks import ArrayKind, Owners
-from .._model.lazy import lazy
 from .._model.sizes import SMALL
 from .adapter import Remedies
-from .edits import Rewrite, array_copy, no_copy
+from .edits import Rewrite, Window, array_copy, no_copy
 from .internal_parts import BlindSpots, BulkRead, BulkReader, ErrorWords
-from .windows import Window
 
 _LAST_FEW = slice(-2048, None)
 _ITEMS_AT_ONCE = 2**15

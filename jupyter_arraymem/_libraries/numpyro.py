@@ -7,7 +7,6 @@ from types import MethodType
 from typing import Any
 
 from .._heap import static
-from .._heap.boundary import in_module
 from .adapter import Adapter
 from .internal_parts import Clearing, Compiler, Liveness
 from .jax import compiler, internals
@@ -24,7 +23,9 @@ class NumpyroAdapter(Adapter, Compiler):
     name = module = "numpyro"
 
     def strong_caches(self) -> list[Any]:
-        functions = (static.instance_dict(in_module(*place)) or {} for place in _SAMPLER_CACHES)
+        functions = (
+            static.instance_dict(static.in_module(*place)) or {} for place in _SAMPLER_CACHES
+        )
         return [cache for each in functions if static.is_a(cache := each.get("_cache"), dict)]
 
     def clearings(self, liveness: Liveness) -> list[Clearing]:
@@ -34,7 +35,7 @@ class NumpyroAdapter(Adapter, Compiler):
                 # A key starts with a function that its sampler keeps for the next run.
                 if liveness.is_dead(key[0].__self__ if type(key[0]) is MethodType else key[0]):
                     found.append(Clearing(partial(cache.pop, key, None), [key, value], []))
-        loop = in_module("numpyro.util", "_fori_collect_loop")
+        loop = static.in_module("numpyro.util", "_fori_collect_loop")
         for function, entries in compiler.traces_by_function():
             if function is loop:  # Each run gives it a new static argument.
                 held = list(chain.from_iterable(entries))

@@ -25,10 +25,3 @@ def is_opaque(cls: type, known_packages: Iterable[str]) -> bool:
     if is_pythons and (package != "builtins" or static.is_builtin(base)):
         return not _HANDLES.isdisjoint(map(static.qualified_name, static.bases(cls)))
     return not package.startswith("_cython_") and package not in known_packages
-
-
-def kind_of(cls: type, package: str | None) -> str:
-    """Its package and its name, as in `duckdb.DuckDBPyConnection`."""
-    package = package or static.module_name(cls).partition(".")[0].lstrip("_")
-    prefix = "" if package in ("", "builtins", "main__") else f"{package}."
-    return static.label(prefix + static.qualified_name(cls))

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from .._heap import static
-from .._model.collect import reachable
+from .._model.basics import reachable
 from .._model.errors import InputError
-from .._model.sizes import parse_size
+from .._model.text import parse_size
 from . import catalog
 from .internal_parts import ANY_ACCELERATOR, ErrorWords
 

@@ -17,22 +17,8 @@ from typing import Any, NamedTuple
 from .._heap import static
 from .._model.block import Allocation, CountedReference
 from .._process.memory import MOST_REFERENCES, OBJECT_HEADER, WORD, UnreadableError, expect
-from .columnar import (
-    BITS,
-    BYTES,
-    CODES,
-    LARGE_OFFSETS,
-    TEXT,
-    VALIDITY,
-    VIEWS,
-    ColumnarAdapter,
-    ElementType,
-    Export,
-    Memory,
-    allocation,
-    in_capsule,
-    tried_once,
-)
+from . import columnar
+from .columnar import BITS, BYTES, CODES, LARGE_OFFSETS, TEXT, VALIDITY, VIEWS, ElementType, Memory
 
 Shares = tuple[CountedReference, ...]
 
@@ -65,7 +51,7 @@ _SAMPLE_ROWS = 1000
 _NOT_FLAT = ("list", "array", "struct", "object", "ext")
 
 
-class PolarsAdapter(ColumnarAdapter):
+class PolarsAdapter(columnar.ColumnarAdapter):
     """This adapter reads Series and frames."""
 
     name = "polars"
@@ -93,7 +79,7 @@ class PolarsAdapter(ColumnarAdapter):
         return static.module_name(cls) == "builtins" and static.qualified_name(cls) in _OPAQUE
 
     @staticmethod
-    def read_export(polars: Any, export: Export, memory: Memory) -> Iterable[Allocation]:
+    def read_export(polars: Any, export: columnar.Export, memory: Memory) -> Iterable[Allocation]:
         layout = _checked_layout(polars)
         if layout and export.release == layout.release:
             return _Reader(layout, memory).export(export)
@@ -187,13 +173,13 @@ class _Reader:
         expect(self._size(table) in _CHUNKS_AT)
         return self._pairs(*self._memory(address + WORD * _CHUNKS_AT[self._size(table)], 2))
 
-    def export(self, export: Export) -> Iterator[Allocation]:
+    def export(self, export: columnar.Export) -> Iterator[Allocation]:
         """Each child is an export too, with references of its own."""
         address, table = self._memory(export.private_data + 2 * WORD, 2)
         yield from self._array(address, table, (), set())
         children = self._memory(export.children, export.n_children)
         for child in filter(None, [*children, export.dictionary]):
-            yield from self.export(Export.at(self._memory, child))
+            yield from self.export(columnar.Export.at(self._memory, child))
 
     def _array(
         self, address: int, table: int, shares: Shares, listed: set[int]
@@ -257,7 +243,7 @@ class _Reader:
         # It may be leftovers, if another thread has just dropped the column.
         expect(0 < count < MOST_REFERENCES)
         expect(not nbytes or (start >= _LOWEST_ADDRESS and nbytes < _LARGEST_STORAGE))
-        found = [allocation(start, nbytes, element)]
+        found = [columnar.allocation(start, nbytes, element)]
         if kind == _FOREIGN:
             if storage not in self._foreign:
                 self._foreign[storage] = self._borrowed(storage, owner, table, found[0])
@@ -294,7 +280,7 @@ def _compiled_classes(polars: Any) -> tuple[Any, Any]:
     return polars.series.series.PySeries, polars.dataframe.frame.PyDataFrame
 
 
-@tried_once
+@columnar.tried_once
 def _checked_layout(polars: Any, memory: Memory) -> _Layout:
     """Learns the layout from arrays of our own, and raises unless those are read correctly."""
     layout, (_, frame_class) = _Layout({}, {}), _compiled_classes(polars)
@@ -341,8 +327,8 @@ def _sizes(reader: _Reader, slot: int) -> list[int]:
 
 
 def _release(series: Any, memory: Memory) -> int:
-    capsule, export = series.__arrow_c_stream__(None), Export()
-    stream = in_capsule(capsule, b"arrow_array_stream")
+    capsule, export = series.__arrow_c_stream__(None), columnar.Export()
+    stream = columnar.in_capsule(capsule, b"arrow_array_stream")
     _, function = memory(stream, 2)
     get_next = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(function)
     try:

@@ -49,11 +49,8 @@ class SklearnAdapter(BulkReader):
         return [list(_of_tree(a, base)) if (base := bases[id(type(a))]) else [] for a in arrays]
 
     def hidden_edges(self, array: Any) -> Iterable[tuple[str, object]]:
-        views = self.hidden_referents([array])
+        views = chain.from_iterable(views for _, views in self.referents_of([array]))
         return [(f".<memoryview {index}>", view) for index, view in enumerate(views)]
-
-    def hidden_referents(self, arrays: list[Any]) -> list[object]:
-        return [view for _, views in self.referents_of(arrays) for view in views]
 
     def meet(self, arrays: list[Any]) -> None:
         classes = set(map(id, filter(_is_memoryview, static.classes_of(arrays))))

@@ -3,7 +3,6 @@
 from typing import Any
 
 from .._heap import static
-from .._heap.boundary import in_module
 from .._heap.referents import referents
 from .._model.outcomes import IT
 from .._model.path import is_name, literal
@@ -27,7 +26,7 @@ class LruCache(Container):
             return None
         packages, (first, *rest) = module.split("."), name.split(".")
         for length in range(1, len(packages) + 1):
-            found = in_module(package := ".".join(packages[:length]), first)
+            found = static.in_module(package := ".".join(packages[:length]), first)
             for part in rest:
                 found = static.class_attribute(found, part) if static.is_a(found, type) else None
             if found is value:
@@ -39,7 +38,7 @@ class Logger(Container):
     """A logger is named by the call that gets it."""
 
     def public_name(self, value: Any) -> tuple[str, str] | None:
-        if value is in_module("logging", "root"):
+        if value is static.in_module("logging", "root"):
             return "logging", ".getLogger()"
         manager = static.class_attribute(type(value), "manager")
         names = (literal(name) for name, known in table(manager, "loggerDict") if known is value)
@@ -54,7 +53,7 @@ class LogRecord(Container):
 
 def registries() -> dict[str, object]:
     """By path. Paths start at these, and not at whichever module happens to be nearest."""
-    manager = static.class_attribute(type(in_module("logging", "root")), "manager")
+    manager = static.class_attribute(type(static.in_module("logging", "root")), "manager")
     return {} if manager is static.MISSING else {"logging.root.manager": manager}
 
 

@@ -14,8 +14,8 @@ from itertools import chain, compress, count, groupby, islice, repeat, tee
 from operator import add, attrgetter, not_, sub
 from typing import NamedTuple
 
+from .basics import summed
 from .block import HOST, Allocation, Block
-from .collect import summed
 
 _AT_ONCE = 2**16
 _WORTH_A_TALLY = 32

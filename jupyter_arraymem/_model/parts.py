@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, Literal, get_args
 
 from . import codec
-from .collect import grouped
+from .basics import grouped
 from .errors import InputError
 from .text import quoted
 

@@ -7,9 +7,9 @@ from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any
 
+from .basics import summed
 from .block import Block
 from .blocks import Blocks, summable
-from .collect import summed
 from .records import Buffer, Holder
 
 _NO_BLOCKS = Blocks([])

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
 
-from .collect import grouped
-from .lazy import lazy
+from .basics import grouped, lazy
 from .records import Buffer, Holder, Root
 from .runs import Run, Runs, runs_of
 from .sizes import NOTABLE

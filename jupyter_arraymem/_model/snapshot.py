@@ -1,30 +1,20 @@
-"""A snapshot is the result of one scan as plain data, which can be saved as JSON."""
+"""A snapshot is the result of one scan as plain data, which can be saved and compared."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
-from . import codec, files
+from . import codec, files, records
+from .basics import summed
 from .block import Block
-from .collect import summed
+from .blocks import joined
 from .errors import InputError, NoRoomError
-from .records import (
-    HOLDERS,
-    MAX_PATHS,
-    RELEASABLE,
-    Buffer,
-    Device,
-    Holder,
-    Process,
-    Program,
-    Root,
-    RootGroup,
-    Unmeasured,
-)
-from .runs import Runs
+from .records import HOLDERS, MAX_PATHS, RELEASABLE, Buffer, Holder, Root
+from .runs import Runs, buffers_of
 from .text import printable, quoted
 
 SCHEMA = 1
@@ -47,15 +37,15 @@ class Snapshot:
     buffers: Sequence[Buffer]
     """A tuple where users get it. An outline has `Runs`, which makes each buffer on demand."""
     roots: tuple[Root, ...]
-    devices: tuple[Device, ...]
+    devices: tuple[records.Device, ...]
     totals: Mapping[Holder, int]
     complete: bool = True
     warnings: tuple[str, ...] = ()
     # Snapshots are equal if their buffers are: these figures move with every call.
-    process: Process | None = field(default=None, compare=False)
-    programs: tuple[Program, ...] | None = field(default=None, compare=False)
-    groups: tuple[RootGroup, ...] | None = field(default=None, compare=False)
-    unmeasured: tuple[Unmeasured, ...] | None = field(default=None, compare=False)
+    process: records.Process | None = field(default=None, compare=False)
+    programs: tuple[records.Program, ...] | None = field(default=None, compare=False)
+    groups: tuple[records.RootGroup, ...] | None = field(default=None, compare=False)
+    unmeasured: tuple[records.Unmeasured, ...] | None = field(default=None, compare=False)
 
     caches: int | None = field(default=None, compare=False)
     """What only `free --caches` gives back."""
@@ -210,3 +200,59 @@ def largest_first(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:
 
 def bytes_of(buffers: Iterable[Buffer | Block]) -> int:
     return sum(map(attrgetter("nbytes"), buffers.runs if isinstance(buffers, Runs) else buffers))
+
+
+@codec.written_with(complete=codec.only_if_set, were=codec.only_if_set)
+@dataclass(frozen=True)
+class Diff(codec.Document):
+    """These buffers appeared, died, or went to another holder (and are shown with that)."""
+
+    new: tuple[Buffer, ...]
+    freed: tuple[Buffer, ...]
+    moved: tuple[Buffer, ...]
+    complete: bool = True
+    were: tuple[Buffer, ...] = ()
+    """Those that moved, as they were before."""
+
+
+def diff(before: Snapshot, after: Snapshot) -> Diff:
+    """Compare two snapshots of one process."""
+    if not isinstance(before, Snapshot) or not isinstance(after, Snapshot):
+        raise InputError("diff takes two snapshots, from am.snapshot() or am.Snapshot.load().")
+    earlier = {_identity(buffer): buffer for buffer in _may_differ(before.buffers, after.buffers)}
+    new, moved, were = [], [], []
+    for buffer in _may_differ(after.buffers, before.buffers):
+        was = earlier.pop(_identity(buffer), None)
+        if was is None:
+            new.append(buffer)
+        elif was.holder != buffer.holder and "unknown" not in (was.holder, buffer.holder):
+            moved.append(buffer)
+            were.append(was)
+    # That an incomplete snapshot lacks a buffer does not show that the buffer was not there.
+    return Diff(
+        largest_first(new if before.complete else ()),
+        largest_first(earlier.values() if after.complete else ()),
+        largest_first(moved),
+        before.complete and after.complete,
+        largest_first(were),
+    )
+
+
+def _may_differ(buffers: Sequence[Buffer], others: Sequence[Buffer]) -> Iterator[Buffer]:
+    """Without the arrays that both have as rows, under one holder. There may be millions."""
+    if not (isinstance(buffers, Runs) and isinstance(others, Runs)):
+        yield from buffers
+        return
+    theirs = {
+        holder: joined(run.blocks for run in others.runs if run.holder == holder).with_objects([])
+        for holder in HOLDERS
+    }
+    for run in buffers.runs:
+        blocks = run.blocks.with_objects([]).without(theirs[run.holder])
+        yield from run.made
+        yield from buffers_of(chain(run.blocks.objects, blocks), run.holder, run.roots)
+
+
+def _identity(buffer: Buffer) -> tuple[str, int]:
+    # Ids start again in each kernel; the size tells most of another kernel's buffers apart.
+    return buffer.id, buffer.nbytes

@@ -9,9 +9,8 @@ import struct
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .mappings import Mappings
 from .memory import Guarded
-from .pages import PAGE, Span
+from .pages import PAGE, Mappings, Span
 
 PROBE = 1000
 """A request of this size gets a block of 8 bytes more, with that size written in front of it."""

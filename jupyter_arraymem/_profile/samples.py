@@ -1,20 +1,25 @@
 """A sample tells what each variable and each of its parts holds, to compare with the next."""
 
 import sys
+import weakref
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
+from functools import partial
 from heapq import nlargest
 from itertools import chain, compress, islice
+from types import FrameType
 from typing import Any
 
-from .._heap import static, steps
+from .._heap import stacks, static, steps
+from .._heap.paths import tracked
+from .._heap.steps import FRAME_OF
+from .._hosts import running
 from .._hosts.host import Host
 from .._model.block import is_on_host
 from .._model.blocks import Blocks, joined
-from .._model.growth import Holding, Location, Sample
-from .._model.lazy import lazy
 from .._model.path import GRAPH, RetainerPaths
+from .._model.peaks import Holding, Location, Sample
 from .._scan.scan import QUICKLY, Scan
 
 _MOST_CHILDREN = 64
@@ -26,6 +31,8 @@ _TO_A_BASE = (".base", "._base")
 _KINDS: tuple[Any, ...] = list, deque, dict, set
 _PLAIN = frozenset(map(id, (str, bytes, bytearray, int, float, tuple, list, dict)))
 _SHORTEST = 8
+_FRAME_OF = {id(cls): attribute for cls, attribute in FRAME_OF}
+_MACHINERY = ("IPython.", "threading", "asyncio.", "selectors", f"{__name__.partition('.')[0]}.")
 
 
 def samples(
@@ -50,32 +57,24 @@ def samples(
         if len(blocks) <= _MOST_BUFFERS and has_changed(place, holding.nbytes):
             opened.setdefault(starts[root][0], root)  # One name for each object will do.
     largest = nlargest(_MOST_ROOTS_OPENED, opened.values(), lambda root: len(held[root]))
-    views = _Views(scan)
+    every = list(chain.from_iterable(scan.heap.arrays.values())) if largest else []
+    arrays = dict(zip(map(id, every), every, strict=True))
     wanted = {root: held[root].oldest_first() for root in largest}
     for root, ways in scan.formatter.ways(wanted, QUICKLY).items():
         top = Location(scan.names[root])
         for place, node, holding in islice(_parts(ways, top), _MOST_PARTS):
             address = addresses[node] if node > 0 else found[top].address
-            is_a_view = holding.buffers > _FEW and views.is_one(_last_below(ways, node))
+            last = (
+                arrays.get(addresses[_last_below(ways, node)]) if holding.buffers > _FEW else None
+            )
+            is_a_view = _is_a_small_view(scan, last)
             found[place] = Sample(holding, address, found[top].is_on_a_device, is_a_view, True)
     return found
 
 
-class _Views:
-    """This tells small views, also in libraries where no step leads from one to its base."""
-
-    def __init__(self, scan: Scan) -> None:
-        self._libraries, self._heap = scan.libraries, scan.heap
-
-    def is_one(self, node: int) -> bool:
-        array = self._arrays.get(self._heap.holdings.graph.addresses[node])
-        rewrites = [] if array is None else self._libraries.rewrites(array)
-        return any(rewrite.kind == "copy" for rewrite in rewrites)
-
-    @lazy
-    def _arrays(self) -> dict[int, object]:
-        arrays = list(chain.from_iterable(self._heap.arrays.values()))
-        return dict(zip(map(id, arrays), arrays, strict=True))
+def _is_a_small_view(scan: Scan, array: object) -> bool:
+    """Tells also in libraries where no step leads from a view to its base."""
+    return array is not None and any(each.kind == "copy" for each in scan.libraries.rewrites(array))
 
 
 def _last_below(ways: RetainerPaths, node: int) -> int:
@@ -143,3 +142,41 @@ def _size(value: Any, depth: int) -> int:
     inside = value.values() if cls is dict else value if cls in (tuple, list) else ()
     some = list(islice(inside, _MOST_CHILDREN if depth else 0))
     return sys.getsizeof(value) + sum(_size(item, depth - 1) for item in some)
+
+
+def add_libraries_calls(host: Host) -> set[str]:
+    """Adds the libraries' calls that a cell is in, as any may leak. Returns their roots' names."""
+    return running.add_frames(host, stacks.running(partial(_libraries_frames, host)))
+
+
+def _libraries_frames(host: Host, stack: list[FrameType]) -> list[FrameType]:
+    return [
+        frame
+        for frame in reversed(stack[: min(running.depths_of_the_shell(stack), default=0)])
+        if stacks.has_own_locals(frame) and not running.is_users(frame.f_globals, host)
+        if type(name := dict.get(frame.f_globals, "__name__")) is str
+        if not name.startswith(_MACHINERY)
+    ]
+
+
+class Suspended:
+    """These are the user's generators and coroutines, which no variable need hold."""
+
+    def __init__(self) -> None:
+        self._known = weakref.WeakSet[Any]()
+
+    def search(self, host: Host, *, everywhere: bool) -> None:
+        """Finds new ones: `everywhere`, or quickly among the collector's young objects."""
+        for generation in (None,) if everywhere else (0, 1):
+            for call in tracked(_FRAME_OF, generation=generation, by_class=True):
+                if (frame := _frame(call)) is not None and running.is_users(frame.f_globals, host):
+                    self._known.add(call)
+
+    def add_to(self, host: Host) -> None:
+        found = filter(None, map(_frame, list(self._known)))
+        running.add_frames(host, filter(stacks.has_own_locals, found))
+
+
+def _frame(call: Any) -> FrameType | None:
+    frame: FrameType | None = getattr(call, _FRAME_OF[id(type(call))])
+    return frame

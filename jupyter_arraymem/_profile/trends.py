@@ -8,10 +8,10 @@ from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
+from .._model.basics import grouped
 from .._model.block import HOST
-from .._model.collect import grouped
-from .._model.growth import Garbage, GrowthKind, Holding, Location, Sample
 from .._model.path import is_local
+from .._model.peaks import Garbage, GrowthKind, Holding, Location, Sample
 from .._model.sizes import HUGE, LARGE, SIZEABLE
 from .._tracking.readings import Curves
 from .._views import watch as view

@@ -9,8 +9,7 @@ from time import perf_counter
 from .._analysis.retainer_sets import GARBAGE
 from .._hosts.host import Host
 from .._model.errors import logged
-from .._model.growth import Garbage, Growing, Location, Sample, Watched
-from .._model.peaks import Peak
+from .._model.peaks import Garbage, Growing, Location, Peak, Sample, Watched
 from .._model.sizes import LARGE, SIZEABLE
 from .._process import gauges
 from .._scan.path_formatter import UNSEEN_ROOTS
@@ -18,8 +17,7 @@ from .._scan.scan import Scan
 from .._scan.scanner import Scanner
 from .._tracking.readings import Curves, RunningCell
 from .._views import watch as view
-from .calls import Suspended, add_libraries_calls
-from .samples import lengths, samples
+from .samples import Suspended, add_libraries_calls, lengths, samples
 from .trends import FEWEST_SAMPLES, Trend, Trends, other_rises
 
 _SHARE = 0.03

@@ -15,13 +15,12 @@ from .._libraries.adapter import Allocator
 from .._libraries.in_use import Libraries
 from .._model.blocks import Blocks
 from .._model.errors import InputError, logged
-from .._model.notes import Note, Noted, much_spare, said
-from .._model.outcomes import Release
+from .._model.outcomes import Note, Noted, Release, much_spare, said
 from .._model.records import HISTORY, Buffer
 from .._model.selection import keep_buffers
-from .._model.sizes import NOTABLE, format_size
+from .._model.sizes import NOTABLE
 from .._model.snapshot import NO_ROOM, Snapshot, largest_first
-from .._model.text import quoted
+from .._model.text import format_size, quoted
 from .._process import gauges, malloc
 from .._scan.analysis import Analysis
 from .._scan.scanner import Scanner

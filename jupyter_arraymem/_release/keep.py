@@ -4,7 +4,7 @@ import builtins
 from typing import Any
 
 from .._analysis.retainer_sets import holder_of, serial_of
-from .._explain.live_arrays import best_arrays
+from .._explain.sharing import best_arrays
 from .._explain.targets import Target, resolve
 from .._model.errors import InputError
 from .._model.outcomes import Kept

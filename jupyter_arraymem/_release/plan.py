@@ -8,7 +8,7 @@ from functools import partial
 from .._analysis.outline import Listing
 from .._analysis.retainer_sets import holder_of, serial_of
 from .._explain import sharing
-from .._explain.keep_hint import keep_hint
+from .._explain.free_advice import keep_hint
 from .._explain.targets import BUFFER_ID, Target, UnknownTargetError, resolve
 from .._heap import stacks
 from .._hosts.host import PYTHONS_NAMES, TRACEBACK, Source
@@ -16,7 +16,7 @@ from .._hosts.ipython import SCOPE
 from .._libraries.adapter import Adapter, Allocator, Census, defines
 from .._model.blocks import Blocks, joined
 from .._model.errors import InputError
-from .._model.notes import Note, in_stale_caches, left_in_history
+from .._model.outcomes import Note, in_stale_caches, left_in_history
 from .._model.records import RELEASABLE, Holder
 from .._model.snapshot import NO_ROOM, Snapshot, largest_first
 from .._model.text import KEYWORDS, name_list, quoted

@@ -8,17 +8,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import chain, count, filterfalse
+from operator import or_
 from typing import Any
 from weakref import WeakSet
 
 from .._heap.static import MISSING
 from .._hosts.ipython import earlier_values, output_names, run_within
-from .._model.diff import diff
-from .._model.notes import Note, Noted
-from .._model.outcomes import ScopeOutcome
+from .._model.outcomes import Note, Noted, ScopeOutcome
 from .._model.path import is_name
 from .._model.records import Buffer
-from .._model.snapshot import Snapshot
+from .._model.snapshot import Snapshot, diff
 from .._model.text import short_path
 from .._scan.analysis import Analysis
 from .._scan.scanner import Scanner
@@ -143,7 +142,7 @@ def run_in_scope(
     def ending_for(scan: Analysis) -> _Ending:
         keys = workspace.changed_keys()
         changed = [name for name in workspace.variables(keys) if name not in keep]
-        threads = threads_before.joined(bound_by_threads(scan))
+        threads = ThreadNames(*map(or_, threads_before, bound_by_threads(scan)))
         theirs, contested = _bound_elsewhere(shell, cell, changed, threads)
         kept = [*keep, *theirs]
         bound = [name for name in workspace.bound(changed) if name not in theirs]

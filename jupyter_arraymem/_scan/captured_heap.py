@@ -18,8 +18,8 @@ from .._heap.graph import Graph, Ints, zeros
 from .._hosts.host import Host, RootSlot
 from .._libraries.adapter import Adapter, Autograd, method_of
 from .._libraries.stdlib import registries
+from .._model.basics import lazy
 from .._model.blocks import Blocks
-from .._model.lazy import lazy
 from .graph_builder import GraphBuilder
 from .known_owners import Reach
 

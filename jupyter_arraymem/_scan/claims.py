@@ -15,9 +15,9 @@ from .._heap.graph import Ints
 from .._libraries.adapter import Adapter
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import BulkReader
+from .._model.basics import grouped
 from .._model.block import Allocation, Block, CountedReference
 from .._model.blocks import Blocks, BlockTable, Owners, block_of, compact
-from .._model.collect import grouped
 from . import census
 from .known_owners import Met, Reach
 from .ledger import Ledger, ListedArrays, UnlistedArrays

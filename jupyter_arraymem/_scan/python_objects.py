@@ -5,13 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import compress
 from typing import Any
 
-from .._analysis.objects import Objects
+from .._analysis.retained_size import Objects
 from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._libraries.adapter import defines
 from .._libraries.internal_parts import BlindSpots, Compiler
-from .._model.collect import summed
-from .._model.lazy import lazy
-from .._model.notes import Note, said
+from .._model.basics import lazy, summed
+from .._model.outcomes import Note, said
 from .._model.records import Buffer, Root, RootGroup, Unmeasured
 from .._model.sizes import LARGE, NOTABLE
 from .scan import Scan

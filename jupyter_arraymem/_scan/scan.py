@@ -12,10 +12,9 @@ from .._heap.paths import Effort
 from .._hosts.host import Host, Source
 from .._libraries.adapter import Autograd
 from .._libraries.in_use import Libraries
+from .._model.basics import grouped, lazy
 from .._model.block import Block
 from .._model.blocks import Blocks, joined
-from .._model.collect import grouped
-from .._model.lazy import lazy
 from .._model.parts import Role
 from .._model.path import GRAPH, RetainerPaths
 from .._model.records import HISTORY

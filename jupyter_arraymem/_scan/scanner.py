@@ -12,15 +12,15 @@ from .._heap.deadline import Deadline, Limits
 from .._heap.guards import undisturbed
 from .._hosts.host import Host
 from .._libraries.in_use import Libraries
+from .._model.basics import lazy
 from .._model.block import Block
 from .._model.blocks import Blocks
 from .._model.errors import InputError
-from .._model.lazy import lazy
-from .._model.notes import Note
+from .._model.outcomes import Note
 from .._model.snapshot import NO_ROOM, Snapshot
 from .._views.notes import sentence
 from . import census, process_account
-from .analysis import Analysis
+from .analysis import Analysis, summarise
 from .captured_heap import CapturedHeap, Modules, boundary_of, capture_heap
 from .graph_builder import GraphBuilder
 from .known_owners import Reach
@@ -28,7 +28,6 @@ from .ledger import Ledger
 from .path_formatter import UNSEEN_ROOTS, PathFormatter
 from .process_account import ProcessReadings, take_readings
 from .scan import Scan
-from .summary import summarise
 
 DEFAULT_TIME_LIMIT = 5.0
 # A scan of the notebook alone stands in for one that ran out of time. The rest is for paths.

@@ -13,10 +13,10 @@ from .._analysis.what_if import CacheEntry, Change, WhatIf
 from .._heap import static
 from .._heap.referents import referents
 from .._libraries.internal_parts import Compiler, Liveness
+from .._model.basics import lazy
 from .._model.block import Block
 from .._model.blocks import Blocks
-from .._model.lazy import lazy
-from .._model.notes import Note
+from .._model.outcomes import Note
 from .._model.sizes import SMALL, TINY
 from .._model.snapshot import bytes_of
 from .python_objects import PythonObjectSizes
@@ -39,16 +39,6 @@ class WouldFree(NamedTuple):
     """The calls that drop stale cache entries, if that was asked for."""
     doubts: Sequence[Note] = ()
     """What may go besides, and is not promised."""
-
-
-class StaleCaches(NamedTuple):
-    """These are the cache entries that nothing can hit again, once some roots have gone."""
-
-    calls: list[Callable[[], object]]
-    blocks: set[Block]
-    """All that libraries hold, and that dies with the entries and those roots."""
-    unsure: int
-    """The bytes that compiled code holds too, without showing for which function."""
 
 
 class ReleaseSimulator:
@@ -114,8 +104,11 @@ class ReleaseSimulator:
         blocks = self._in_caches.union(self._native.where(lambda block: block.library in compilers))
         return sum(block.nbytes for block in blocks if held_by[block].holder != "user") >= SMALL
 
-    def stale_caches(self, dropped: set[int]) -> StaleCaches:
-        """Finds the cache entries of the user's functions that nothing else holds."""
+    def stale_caches(self, dropped: set[int]) -> tuple[list[Callable[[], object]], set[Block], int]:
+        """Finds the cache entries of the user's functions that nothing else holds.
+
+        Returns the calls that drop them, the blocks that die, and the bytes that may die besides.
+        """
         heap, change = self._heap, Change(dropped)
         used = self.through_caches.in_use(dropped, self._strong_caches)
         own = set(map(id, self._scan.formatter.namespaces_of_the_user()))
@@ -136,10 +129,10 @@ class ReleaseSimulator:
         blocks, calls = dying(change), [clearing.call for clearing in clearings]
         arrays = set(filter(heap.holdings.graph.external_refs.__getitem__, heap.holdings.claimants))
         if not (calls and arrays):
-            return StaleCaches(calls, blocks, 0)
+            return calls, blocks, 0
         at_most = dying(replace(change, let_go=change.let_go | arrays))
         unsure = at_most - blocks - dying(Change(dropped, let_go=arrays))
-        return StaleCaches(calls, blocks, bytes_of(unsure))
+        return calls, blocks, bytes_of(unsure)
 
     def _with_history(self, roots: Iterable[int]) -> set[int]:
         """Returns the roots that can be dropped, with the history that shares much with them."""

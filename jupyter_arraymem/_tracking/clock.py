@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._model import codec
-from .cell_log import MOST_CELLS
 from .cells import Cells
+from .timeline import MOST_CELLS
 
 _SOURCE_WIDTH = 200
 

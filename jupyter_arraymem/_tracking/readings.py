@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from copy import copy
 from itertools import zip_longest
 from time import perf_counter
-from typing import NamedTuple
 
 from .._heap import stacks
 from .._hosts.lines import Lines
@@ -103,13 +102,6 @@ class Curves:
             self._latest[device] = nbytes
 
 
-class _Sent(NamedTuple):
-    """These are the readings that the cell's thread has been asked for, by library."""
-
-    errands: dict[str, tuple[Errand, DeferredReading]]
-    line: int | None
-
-
 class RunningCell:
     """This is one running cell, with its readings so far."""
 
@@ -121,7 +113,9 @@ class RunningCell:
         self._read_at: dict[str, float] = {}
         self._unread: frozenset[str] | None = None
         """The libraries that have not been read in this cell. None stands for all."""
-        self._sent: _Sent | None = None
+        self._sent: dict[str, tuple[Errand, DeferredReading]] = {}
+        """The readings that its thread has been asked for, by library."""
+        self._sent_at_line: int | None = None
         self.devices_due = self.devices_cost = 0.0
         self.wait = 0.0
         self.stopped_at: list[int | None] = []
@@ -159,19 +153,19 @@ class RunningCell:
 
     def ask_its_thread(self, now: counters.Allocators) -> None:
         """Asks for the readings that are safe only there. Only the main thread can be asked."""
-        can_be_asked = self._sent is None and self.is_on_main
+        can_be_asked = not self._sent and self.is_on_main
         if can_be_asked and (wanted := dict(counters.for_the_cells_thread(now))):
-            line = self.line()
-            self._sent = _Sent({name: (Errand(c.calls), c) for name, c in wanted.items()}, line)
+            self._sent_at_line = self.line()
+            self._sent = {name: (Errand(c.calls), c) for name, c in wanted.items()}
 
     def with_its_answers(self, now: counters.Allocators) -> counters.Allocators:
         """Adds and notes the readings that its thread was asked for, if they have come."""
-        if (sent := self._sent) is None or any(e.answers is None for e, _ in sent.errands.values()):
+        if not (sent := self._sent) or any(e.answers is None for e, _ in sent.values()):
             return now
-        answers = {name: calls.levels(e.answers or []) for name, (e, calls) in sent.errands.items()}
-        self._sent, now = None, now.updated(answers)
+        answers = {name: calls.levels(e.answers or []) for name, (e, calls) in sent.items()}
+        line, self._sent, now = self._sent_at_line, {}, now.updated(answers)
         found = now.counters().items()
-        self.note({d: own for d, own in found if answers.keys() & own.libraries}, sent.line)
+        self.note({d: own for d, own in found if answers.keys() & own.libraries}, line)
         return now
 
     def read_the_host(self, line: int | None) -> int | None:

@@ -6,7 +6,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from .._explain.keep_hint import keep_hint
+from .._explain.free_advice import keep_hint
 from .._explain.out_of_memory import diagnose
 from .._heap.deadline import Limits
 from .._hosts.host import Host
@@ -14,7 +14,7 @@ from .._hosts.ipython import bindings, shell_host
 from .._libraries.out_of_memory import OutOfMemoryInfo, find
 from .._model.block import HOST
 from .._model.errors import log_failure
-from .._model.notes import Note
+from .._model.outcomes import Note
 from .._model.peaks import Peak
 from .._model.records import HISTORY
 from .._model.snapshot import Snapshot
@@ -24,15 +24,13 @@ from .._scan.analysis import Analysis
 from .._scan.known_owners import Reach
 from .._scan.scan import Scan
 from .._scan.scanner import Scanner
-from .._views import out_of_memory as out_of_memory_view
 from .._views.notes import sentence
-from .._views.peaks import guard_fired, near_the_limit
+from .._views.peaks import guard_fired, near_the_limit, out_of_memory
 from .._views.words import say
 from .allowance import Allowance
 from .cells import Cell, Cells
 from .monitor import Monitor, Settings
-from .notices import InHistory, NearLimit, in_history
-from .output_budget import OutputBudget
+from .notices import InHistory, NearLimit, OutputBudget, in_history
 from .readings import RunningCell
 from .timeline import Left, Timeline, left_in
 
@@ -143,7 +141,7 @@ class Tracker:
             by_guard = run is not None and bool(run.stopped_at) and info.asked is None
             report = self._scanner().analyze(partial(diagnose, info=info, by_guard=by_guard))
             self.note_report(report.outline)
-            say(out_of_memory_view.text(report, peaks, by_guard=by_guard))
+            say(out_of_memory(report, peaks, by_guard=by_guard))
         if cell.printed_json:
             self._budget.forget()
             return

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .._model.notes import Note
+from .._model.outcomes import Note
 from .._model.path import is_local
 from .._model.records import HISTORY, Driver, Process, Program
-from .._model.sizes import HUGE, NOTABLE, SIZEABLE, format_size
+from .._model.sizes import HUGE, NOTABLE, SIZEABLE
 from .._model.snapshot import Snapshot
-from .._model.text import free_command, name_list, printable, short_path
+from .._model.text import format_size, free_command, name_list, printable, short_path
 from .notes import sentence
 from .peaks import with_headroom
 from .words import counted

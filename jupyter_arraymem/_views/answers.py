@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from .._model.collect import grouped, summed
-from .._model.diff import Diff
+from .._model.basics import grouped, summed
 from .._model.outcomes import Kept, Release, ScopeOutcome
 from .._model.records import RELEASABLE, Buffer
-from .._model.sizes import LARGE, NOTABLE, format_size
-from .._model.snapshot import Snapshot, bytes_of
-from .._model.text import MOST_NAMES, name_list, printable, quoted, short_path
+from .._model.sizes import LARGE, NOTABLE
+from .._model.snapshot import Diff, Snapshot, bytes_of
+from .._model.text import MOST_NAMES, format_size, name_list, printable, quoted, short_path
 from . import account
 from .words import amount, caveat, counted, finish, in_buffers, notes, signed, type_of
 

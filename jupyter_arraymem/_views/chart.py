@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from .._model.block import HOST, Counters
 from .._model.outcomes import CellTotal
 from .._model.peaks import Peak
-from .._model.sizes import format_size
 from .._model.snapshot import Snapshot
+from .._model.text import format_size
 from . import peaks
 from .words import NOT_MEASURED, signed
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from .._model.block import HOST
 from .._model.outcomes import CellTotal, History
-from .._model.sizes import HUGE, format_size
-from .._model.text import printable, short_path
+from .._model.sizes import HUGE
+from .._model.text import format_size, printable, short_path
 from . import peaks
 from .words import NOT_MEASURED, caveat, signed
 

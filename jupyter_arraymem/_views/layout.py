@@ -4,14 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from .._model.parts import Grouping
 from .._model.records import HISTORY, HOLDERS, Buffer, Holder, Root
 from .._model.runs import runs_of
-from .._model.selection import Filter, Row, Rows
+from .._model.selection import Filter, Row, Rows, keep_buffers, with_python
 from .._model.sizes import NOTABLE
 from .._model.snapshot import Snapshot
+from .._model.text import format_size, name_list
+from .words import type_of
 
 ROOTS_PER_PAGE = 25
 BUFFERS_PER_PAGE = 25
@@ -25,6 +28,7 @@ Paths = Mapping[tuple[str, str], str]
 Wanted = list[tuple[Buffer, str]]
 
 _T = TypeVar("_T")
+_MOST_PATHS = 300_000
 
 
 @dataclass(frozen=True)
@@ -77,11 +81,12 @@ class RowFigures(NamedTuple):
     history: list[str]
 
 
-class SmallRows(NamedTuple):
-    """These are the last roots under a holder, which are too small to need a line each."""
+@dataclass(frozen=True)
+class Small:
+    """This one line stands for a group's last rows."""
 
-    names: list[str]
-    nbytes: int
+    count: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,7 @@ class Layout:
     opened: dict[str, tuple[list[Buffer], Paging]]
     figures: dict[str, RowFigures]
     matching: Mapping[Holder, int]
-    small: Mapping[Holder, SmallRows]
+    small: Mapping[Holder, Small]
     is_cut_short: bool = False
     """Whether the search left some paths out."""
 
@@ -150,7 +155,7 @@ def lay_out(whole: Snapshot, found: Snapshot, query: Query, paths: Paths) -> Lay
 
 def _small_rows(
     found: Snapshot, roots: list[Root], sizes: Mapping[str, int], total: int, query: Query
-) -> SmallRows | None:
+) -> Small | None:
     """Finds the last of one holder's `roots` that together make no difference to the `total`.
 
     Someone who searches, sorts otherwise or asks for a number of rows wants to see them. And an
@@ -168,7 +173,8 @@ def _small_rows(
         return None
     own, holder = set(names), roots[0].holder
     runs = (r for r in runs_of(found.buffers) if r.holder == holder and not own.isdisjoint(r.roots))
-    return SmallRows(names[::-1], sum(run.nbytes for run in runs))
+    count, size = len(names), format_size(sum(run.nbytes for run in runs))
+    return Small(count, f"{count:,} small ones, {size} in all: {name_list(names[::-1], 3)}")
 
 
 def _figures(row: Row, matching: int, history: set[str]) -> RowFigures:
@@ -221,3 +227,48 @@ def _page_of_buffers(row: Row, sort: str, number: int, paths: Paths) -> tuple[li
 def page_of(items: Sequence[_T], number: int, size: int) -> tuple[list[_T], Paging]:
     number = min(number, max(len(items) - 1, 0) // size)
     return list(items[number * size : (number + 1) * size]), Paging(number, size, len(items))
+
+
+def search(
+    snapshot: Snapshot, text: str, spell: Callable[[Wanted], Paths]
+) -> tuple[Snapshot, bool]:
+    """Keeps each buffer under the roots where it matches. True if some paths were left out."""
+    if not (terms := _plain(text).split()):
+        return snapshot, False
+    holders = {root.name: root.holder for root in snapshot.roots}
+    named = {name for name in holders if all(term in _plain(name) for term in terms)}
+    matching: dict[str, set[str]] = {}
+    missing: dict[str, list[str]] = {}
+    for buffer in snapshot.buffers:
+        facts = _facts(buffer)
+        missing[buffer.id] = [term for term in terms if term not in facts]
+    unsure = (
+        (buffer, root)
+        for buffer in snapshot.buffers
+        if missing[buffer.id]
+        for root in buffer.roots
+        if holders.get(root) == buffer.holder and root not in named
+    )
+    for (key, root), path in spell(list(islice(unsure, _MOST_PATHS))).items():
+        if all(map(_plain(path).__contains__, missing[key])):
+            matching.setdefault(key, set()).add(root)
+    kept = []
+    for buffer in snapshot.buffers:
+        if not missing[buffer.id]:
+            kept.append(buffer)
+        elif found := named.intersection(buffer.roots).union(matching.get(buffer.id, ())):
+            own = tuple(r for r in buffer.roots if r in found and holders[r] == buffer.holder)
+            kept.append(buffer._replace(roots=own) if own else buffer)
+    narrowed = keep_buffers(snapshot, kept, named & with_python(snapshot.roots))
+    return narrowed, next(unsure, None) is not None
+
+
+def _facts(buffer: Buffer) -> str:
+    """Returns what a search can match, with the shape also as it is typed without spaces."""
+    kind = type_of(buffer)
+    facts = [kind, kind.replace(" ", ""), buffer.id, buffer.library, *buffer.devices]
+    return _plain(" ".join(facts))
+
+
+def _plain(text: str) -> str:
+    return text.casefold().replace('"', "'")

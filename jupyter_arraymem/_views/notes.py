@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from .._model.notes import Note, Noted, Offer
-from .._model.outcomes import IT, Explanation, Release, Remedy, ScopeOutcome
-from .._model.sizes import format_size
-from .._model.text import free_command, name_list, printable, short_path
+from .._model.outcomes import IT, Explanation, Note, Noted, Offer, Release, Remedy, ScopeOutcome
+from .._model.text import format_size, free_command, name_list, printable, short_path
 
 _T = TypeVar("_T", Explanation, Release, ScopeOutcome)
 

@@ -5,17 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model import codec
-from .._model.notes import Note, in_stale_caches, left_in_history, much_spare
-from .._model.outcomes import History
+from .._model.outcomes import History, Note, in_stale_caches, left_in_history, much_spare
 from .._model.records import HISTORY, HOLDERS, Buffer, Device, Holder
 from .._model.runs import by_library_and_device, runs_of
 from .._model.selection import Row, Rows
-from .._model.sizes import format_size
 from .._model.snapshot import Snapshot, releasable_bytes
-from .._model.text import name_list, short_path
+from .._model.text import format_size, name_list, short_path
 from . import account, chart, words
 from .account import ProcessBar
-from .layout import Layout, Paging, Paths, SmallRows
+from .layout import Layout, Paging, Paths, Small
 from .notes import sentence
 from .peaks import with_headroom
 from .words import STYLES, figure, type_of
@@ -93,14 +91,6 @@ class RootRow:
 
 
 @dataclass(frozen=True)
-class Small:
-    """This one line stands for a group's last rows."""
-
-    count: int
-    text: str
-
-
-@dataclass(frozen=True)
 class HolderGroup:
     """These are the rows under one holder."""
 
@@ -157,7 +147,7 @@ def build_page(
     for holder, (rows, paging) in layout.groups.items():
         size = _share(layout.matching[holder], whole.totals[holder], complete)
         worded = [_root_row(row, layout, paths, parts, growing) for row in rows]
-        small = _small(layout.small[holder]) if holder in layout.small else None
+        small = layout.small.get(holder)
         groups.append(HolderGroup(holder, STYLES[holder].title, size, paging, worded, small))
     releasable = releasable_bytes(whole)
     *remarks, summary = _conclusions(whole, layout.found, is_live)
@@ -175,11 +165,6 @@ def build_page(
         gauges=chart.gauges(whole),
         growing=[short_path(name, 40) for name in growing[:8]],
     )
-
-
-def _small(rows: SmallRows) -> Small:
-    count, size = len(rows.names), format_size(rows.nbytes)
-    return Small(count, f"{count:,} small ones, {size} in all: {name_list(rows.names, 3)}")
 
 
 def _conclusions(snapshot: Snapshot, found: Snapshot, is_live: bool) -> list[str]:

@@ -6,9 +6,8 @@ from typing import Literal
 
 from .._model import codec
 from .._model.outcomes import Explanation, Release
-from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
-from .._model.text import name_list, printable, short_path
+from .._model.text import format_size, name_list, printable, short_path
 from . import account, answers, why, words
 from .layout import Query
 from .page import PATH_WIDTH

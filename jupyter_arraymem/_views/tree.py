@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
 
-from .._model.collect import grouped
+from .._model.basics import grouped
 from .._model.parts import NOTEBOOK, OWN, Part, Tree
-from .._model.sizes import format_size
-from .._model.text import name_list, printable, short_path
+from .._model.text import format_size, name_list, printable, short_path
 from .words import amount, caveat, figure
 
 _NUMBER = re.compile(r"-?[0-9]+\.[0-9]+(?:e-?[0-9]+)?(?=\])|[0-9]+")

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from itertools import islice
 
-from .._model.growth import Garbage, GrowthKind, Watched
 from .._model.path import is_local
-from .._model.sizes import SIZEABLE, format_size
-from .._model.text import name_list, printable, short_path
+from .._model.peaks import Garbage, GrowthKind, Watched
+from .._model.sizes import SIZEABLE
+from .._model.text import format_size, name_list, printable, short_path
 from . import peaks
 from .words import counted
 

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from .._model.collect import summed
+from .._model.basics import summed
 from .._model.outcomes import Explanation, Remedy
 from .._model.records import Buffer
 from .._model.runs import runs_of
-from .._model.sizes import format_size
 from .._model.snapshot import bytes_of
-from .._model.text import name_list, printable, short_path
+from .._model.text import format_size, name_list, printable, short_path
 from . import account, tree
 from .words import STYLES, finish, in_buffers, type_of
 

@@ -6,9 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from .._model.records import Buffer, Device, Holder
-from .._model.sizes import format_size
 from .._model.snapshot import NO_ROOM, Snapshot, bytes_of
-from .._model.text import name_list, printable, shortened
+from .._model.text import format_size, name_list, printable, shortened
 
 INCOMPLETE = (
     "This report is incomplete: some buffers may be missing or undecided. "

@@ -6,15 +6,14 @@ from contextlib import suppress
 from ..._analysis.retainer_sets import holder_of, serial_of
 from ..._libraries.edits import LOSS_KINDS
 from ..._model.errors import InputError
-from ..._model.notes import Note, Offer
+from ..._model.outcomes import Note, Offer
 from ..._model.parts import Part
 from ..._model.path import GRAPH
 from ..._model.records import HISTORY
 from ..._model.text import free_command, short_path
 from ..._scan.analysis import HeapAnalysis
-from ..roles import roles_by_path
 from ..targets import Target, resolve
-from ..tree import ways_in
+from ..tree import roles_by_path, ways_in
 from .draft import Draft, Obstacle, Proven
 from .let_go import LettingGo, breaking_cycles, largest_field, spare_fields
 from .lighten import Lightening

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ..._analysis.what_if import ALL, Change
 from ..._heap import steps
 from ..._libraries.edits import Code, Rewrite, Slot, Steps
-from ..._model.collect import reachable
+from ..._model.basics import reachable
 from .expressions import AccessExpressions
 from .places import Place, Places
 from .statements import FreshNames

@@ -12,10 +12,9 @@ from typing import NamedTuple
 from ..._analysis.what_if import ALL, Change, WhatIf
 from ..._heap import static
 from ..._libraries.edits import LOSS_KINDS, Call, Code, Cut, LossKind, Rewrite, Slot, Steps
+from ..._model.basics import lazy
 from ..._model.block import Block
-from ..._model.lazy import lazy
-from ..._model.notes import Note, Offer
-from ..._model.outcomes import IT
+from ..._model.outcomes import IT, Note, Offer
 from ..._model.snapshot import bytes_of
 from ..._model.text import free_command
 from .assignments import Assignments, UnspellableError

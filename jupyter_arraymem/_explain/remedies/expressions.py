@@ -29,7 +29,7 @@ def module_name(scan: HeapAnalysis, module: str) -> str:
     first, *rest = module.split(".")
     found = sys.modules.get(first)
     for name in rest:
-        found = boundary.module_dict(found).get(name)
+        found = static.module_dict(found).get(name)
     if found is sys.modules.get(module) and all(map(is_name, module.split("."))):
         return ".".join([f"__import__({first!r})", *rest])
     return f"__import__('sys').modules[{module!r}]"
@@ -111,7 +111,7 @@ class AccessExpressions:
 
     def _starts_at_the_users(self, start: int) -> bool:
         module = self.spelling.owners.get(start, self.values[start])
-        namespace = boundary.module_dict(module)
+        namespace = static.module_dict(module)
         return static.is_a(module, ModuleType) and boundary.is_users_module(
             namespace.get("__name__")
         )

@@ -10,11 +10,11 @@ from ..._heap import static
 from ..._heap.referents import referents
 from ..._libraries.container import Container
 from ..._libraries.edits import Call, LossKind
-from ..._model.collect import summed
-from ..._model.notes import Note
+from ..._model.basics import summed
+from ..._model.outcomes import Note
 from ..._model.parts import Part
 from ..._model.text import short_path
-from ..live_arrays import best_arrays
+from ..sharing import best_arrays
 from .draft import Draft, Obstacle
 from .expressions import AccessExpressions, is_a_librarys, is_collection
 from .places import Place, Places

@@ -5,13 +5,11 @@ from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
-from ..._libraries.edits import Call, LossKind, Rewrite
-from ..._libraries.windows import Window, neighbours
+from ..._libraries.edits import Call, LossKind, Rewrite, Window, neighbours
+from ..._model.basics import grouped, lazy
 from ..._model.block import Block
 from ..._model.blocks import Blocks
-from ..._model.collect import grouped
-from ..._model.lazy import lazy
-from ..._model.notes import Note, said
+from ..._model.outcomes import Note, said
 from ..._model.snapshot import bytes_of
 from .draft import Draft, Obstacle, Proven
 from .places import Places

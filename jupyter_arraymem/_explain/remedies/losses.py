@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, product
 
 from ..._analysis.routes import RouteTree
-from ..._model.notes import Note, said
-from ..._model.outcomes import IT
+from ..._model.outcomes import IT, Note, said
 from ..._model.text import short_path
 from .expressions import AccessExpressions
 from .places import Places

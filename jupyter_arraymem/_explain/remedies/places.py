@@ -10,9 +10,8 @@ from ..._analysis.what_if import Change
 from ..._heap import static
 from ..._heap.graph import Ints
 from ..._libraries.edits import Slot
-from ..._model.collect import grouped, reachable
-from ..._model.lazy import lazy
-from ..._model.notes import Note, said
+from ..._model.basics import grouped, lazy, reachable
+from ..._model.outcomes import Note, said
 from ..._scan.analysis import HeapAnalysis
 from ..targets import Target
 from .expressions import AccessExpressions, is_a_librarys, is_plain

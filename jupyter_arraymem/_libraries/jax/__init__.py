@@ -13,19 +13,13 @@ from ..._heap.deadline import Deadline
 from ..._model.block import Allocation, Level, Levels, Usage
 from ..._model.errors import log_failure
 from ..._model.records import Program
-from .. import threads
+from .. import internal_parts, threads
 from ..adapter import Autograd, Remedies
 from ..container import Transparent
 from ..edits import Rewrite
-from ..internal_parts import (
-    ANY_ACCELERATOR,
-    BlindSpots,
-    BulkReader,
-    Compiler,
-    DeferredReading,
-    DeviceAllocator,
-    ErrorWords,
-)
+from ..internal_parts import ANY_ACCELERATOR as ANY_ACCELERATOR
+from ..internal_parts import BlindSpots, BulkReader, Compiler, DeferredReading, DeviceAllocator
+from ..internal_parts import ErrorWords as ErrorWords
 from . import compiler, internals
 from .compiler import Programs, program_name
 
@@ -56,7 +50,7 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
     name = "jax"
     module = "jax"
     containers = dict.fromkeys(("jaxlib", "ml_dtypes", "nanobind"), Transparent())
-    error_words = ErrorWords(
+    error_words = internal_parts.ErrorWords(
         {
             "cpu": r"Out of memory allocating \d+ bytes\.",
             "tpu": r"out of memory in memory space hbm",

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..._heap import static
 from ..._heap.referents import referents
-from ..._model.collect import grouped, reachable
+from ..._model.basics import grouped, reachable
 from ..._model.records import Program
 from ..internal_parts import Clearing, Liveness
 from . import internals

@@ -11,9 +11,8 @@ from functools import cache
 from typing import Any
 
 from ..._heap import static
+from ..._model.basics import grouped, lazy
 from ..._model.block import HOST, Allocation, Level, Levels, Usage
-from ..._model.collect import grouped
-from ..._model.lazy import lazy
 from ..._model.sizes import SMALL
 from ..._process.memory import Guarded
 from ..container import Transparent

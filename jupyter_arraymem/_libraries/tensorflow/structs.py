@@ -17,8 +17,7 @@ from enum import Enum, auto
 from itertools import compress
 from typing import NamedTuple
 
-from ..._model.collect import summed
-from ..._model.lazy import lazy
+from ..._model.basics import lazy, summed
 from ..._process.memory import IS_SUPPORTED, WORD, Guarded
 
 STRING, RESOURCE, VARIANT = 7, 20, 21

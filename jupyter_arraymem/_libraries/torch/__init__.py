@@ -9,8 +9,8 @@ from itertools import groupby
 from typing import Any
 
 from ..._heap import static
+from ..._model.basics import lazy
 from ..._model.block import Allocation, FreeMemory, Level, Levels, Usage
-from ..._model.lazy import lazy
 from ..._model.outcomes import IT
 from ..._model.parts import Role
 from ..adapter import Autograd, Remedies
@@ -89,8 +89,8 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots):
         tensors = self._tensors
         return self._by_class(
             arrays,
-            lambda run: tensors.tensor_references(arrays[run], counts[run]),
-            lambda run: tensors.storage_references(arrays[run], counts[run]),
+            lambda run: tensors.references(arrays[run], counts[run], of_storages=False),
+            lambda run: tensors.references(arrays[run], counts[run], of_storages=True),
             lambda run: [None] * len(arrays[run]),
         )
 

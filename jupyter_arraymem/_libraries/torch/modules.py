@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._heap import static
 from ..._heap.steps import PublicStep
-from ..._model.collect import reachable
+from ..._model.basics import reachable
 from ..._model.outcomes import IT
 from ..._model.parts import Role
 from ..._model.path import is_name

@@ -16,7 +16,7 @@ from typing import Any
 
 from ..._heap.atomic import LISTED, Action, later, once_no_thread_sets
 from ..._model.block import HOST, Allocation
-from ..windows import Window
+from ..edits import Window
 from .devices import may_have_pinned
 
 _SPARSE_PARTS = {
@@ -133,16 +133,14 @@ class Tensors:
         self._uses_when_met.update(zip(map(id, arrays), read(arrays), strict=True))
         return ()
 
-    def tensor_references(self, tensors: list[Any], counts: list[int]) -> list[int]:
-        return _with_owners(counts, self._uses(tensors, self.tensor_uses), self._tensor_pin)
-
-    def storage_references(self, storages: list[Any], counts: list[int]) -> list[int]:
-        return _with_owners(counts, self._uses(storages, self.storage_uses), self._storage_pin)
-
-    def _uses(self, arrays: list[Any], read: Callable[[list[Any]], Iterator[int]]) -> Iterator[int]:
+    def references(self, arrays: list[Any], counts: list[int], *, of_storages: bool) -> list[int]:
+        """The Python object is one use. Each other is a C++ owner, and together they add a pin."""
+        pin = self._storage_pin if of_storages else self._tensor_pin
         if self.reading_changes_counts:
-            return map(self._uses_when_met.__getitem__, map(id, arrays))
-        return read(arrays)
+            uses: Iterable[int] = map(self._uses_when_met.__getitem__, map(id, arrays))
+        else:
+            uses = self.storage_uses(arrays) if of_storages else self.tensor_uses(arrays)
+        return [n if use == 1 else n + use - 1 - pin for n, use in zip(counts, uses, strict=True)]
 
     def sort_storages(self, storages: list[Any]) -> list[Action]:
         """A storage that is one tensor's alone needs no counting, and must not look held by us."""
@@ -267,11 +265,6 @@ def _keys(storages: list[Any], sizes: Iterable[int], addresses: list[int]) -> It
     # It keeps its first hash, and has none once another thread has dropped the storage.
     deque(map(hash, refs), maxlen=0)
     return zip(refs, sizes, addresses, strict=True)
-
-
-def _with_owners(counts: list[int], uses: Iterator[int], pin: int) -> list[int]:
-    """The Python object is one use. Each other is a C++ owner, and together they add `pin`."""
-    return [n if use == 1 else n + use - 1 - pin for n, use in zip(counts, uses, strict=True)]
 
 
 @lru_cache(maxsize=1024)

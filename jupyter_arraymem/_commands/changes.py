@@ -1,16 +1,17 @@
-"""`mark` remembers the buffers as they are, and `diff` tells what has changed since."""
+"""These commands tell what has changed: `diff` since a `mark`, and `history` with each cell."""
 
 import os
 from dataclasses import dataclass
 from typing import Any
 
 from .._explain.baseline import Baseline
-from .._model.diff import Diff, diff
 from .._model.errors import InputError
-from .._model.snapshot import Snapshot, bytes_of
+from .._model.outcomes import History
+from .._model.snapshot import Diff, Snapshot, bytes_of, diff
 from .._model.text import name_list, quoted
 from .._scan.analysis import Analysis
 from .._views import answers
+from .._views import history as history_view
 from .base import Command, Notebook
 
 
@@ -71,3 +72,21 @@ class Compare(Command[Notebook, tuple[Diff, bool]]):
             return Baseline(Snapshot.load(self.since))
         marks = f"The marks are {name_list(notebook.marks)}" if notebook.marks else "No mark is set"
         raise InputError(f"{quoted(self.since)} is neither a mark nor a file. {marks}.")
+
+
+@dataclass(frozen=True)
+class ShowHistory(Command[Notebook, tuple[History, bool]]):
+    """List each cell's bytes and peak, and what keeps growing."""
+
+    name = "history"
+
+    def run(self, context: Notebook) -> tuple[History, bool]:
+        """Returns the history, and whether cells are being recorded."""
+        now = context.scanner().analyze(lambda scan: scan.outline)  # It may correct the log.
+        return context.tracker.log.history(now), context.settings.track
+
+    def render(self, result: tuple[History, bool]) -> str:
+        return history_view.history(result[0], is_tracking=result[1])
+
+    def document(self, result: tuple[History, bool]) -> dict[str, Any]:
+        return result[0].to_dict()

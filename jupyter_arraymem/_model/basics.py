@@ -1,8 +1,8 @@
-"""These functions gather items: by key, as sums, or as all that some starts lead to."""
+"""These are the few general tools that the standard library lacks. They know nothing of ours."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 _K = TypeVar("_K")
 _T = TypeVar("_T")
@@ -34,3 +34,16 @@ def reachable(
             seen.add(key(each))
             yield each
             pending += onward(each)
+
+
+class lazy(Generic[_T]):  # noqa: N801
+    """This is a cached property with no lock, since a forked child may find Python 3.11's held."""
+
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, _: object = None) -> _T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value
