@@ -7,7 +7,7 @@ import pytest
 from harness import FOUR_DEVICES, Kernel, Shell
 from harness.kernel import UNHURRIED
 
-from jupyter_arraymem._model import notes
+from jupyter_arraymem._model import outcomes
 from jupyter_arraymem._tracking import allowance
 from jupyter_arraymem._views import account, answers
 
@@ -32,7 +32,7 @@ def _no_garbage_of_other_files():
 def _no_remarks_on_this_process():
     """Its spare memory and its size are what earlier tests left. Test those words in a kernel."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(notes, "HUGE", sys.maxsize)
+        patch.setattr(outcomes, "HUGE", sys.maxsize)
         patch.setattr(account, "HUGE", sys.maxsize)
         patch.setattr(answers, "LARGE", sys.maxsize)
         yield

@@ -1,5 +1,5 @@
 /* The loops over a capture's integers, which are a part of _compiled.c. twin_loops.py has them in
- * Python. Each takes `in_time` and then arrays; graph.py and columns.py say what they mean.
+ * Python. Each takes `in_time` and then arrays; graph.py says what they mean.
  */
 enum { MOST_ARRAYS = 10 };
 typedef struct {

@@ -9,7 +9,7 @@ import pytest
 
 from jupyter_arraymem._analysis import retained_size, retainers
 from jupyter_arraymem._analysis.holdings import Holdings, Loan, add_hidden
-from jupyter_arraymem._analysis.objects import weigh_objects
+from jupyter_arraymem._analysis.retained_size import weigh_objects
 from jupyter_arraymem._analysis.retainer_sets import GARBAGE, NATIVE, holder_of, root_number
 from jupyter_arraymem._analysis.verdicts import judge
 from jupyter_arraymem._analysis.what_if import CacheEntry, Change, WhatIf

@@ -126,7 +126,7 @@ def test_small_rows_are_listed_for_whoever_looks_for_them(shell, ask):
 
 
 def test_a_search_that_is_cut_short_says_so(shell, ask, monkeypatch):
-    monkeypatch.setattr("jupyter_arraymem._views.search._MOST_PATHS", 1)
+    monkeypatch.setattr("jupyter_arraymem._views.layout._MOST_PATHS", 1)
     shell.run("d = {'a': np.ones(1), 'b': np.ones(1)}")
     assert "matches may be missing" in ask(query={"search": "zzz"})["warnings"][0]
 

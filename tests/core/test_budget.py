@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from jupyter_arraymem._tracking import allowance, output_budget
+from jupyter_arraymem._tracking import allowance, notices
 
 
 @pytest.mark.parametrize(
@@ -27,8 +27,8 @@ def test_no_output_goes_to_no_purpose(shell, budget, sizes, kept):
 def looks(shell, monkeypatch, unhurried):
     """The full analyses that the budget has taken."""
     shell.run("%config ArrayMem.output_budget = '1MB'")
-    taken, eviction = [], output_budget._eviction
-    monkeypatch.setattr(output_budget, "_eviction", lambda *a: (taken.append(1), eviction(*a))[1])
+    taken, eviction = [], notices._eviction
+    monkeypatch.setattr(notices, "_eviction", lambda *a: (taken.append(1), eviction(*a))[1])
     return taken
 
 

@@ -12,7 +12,7 @@ from jupyter_arraymem import Snapshot
 from jupyter_arraymem._commands import arguments, pages
 from jupyter_arraymem._model.errors import InputError
 from jupyter_arraymem._model.path import literal, parse_path
-from jupyter_arraymem._model.sizes import parse_size
+from jupyter_arraymem._model.text import parse_size
 from jupyter_arraymem._views import html, layout, text
 
 pytestmark = [pytest.mark.oldest, pytest.mark.newest]

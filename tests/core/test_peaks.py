@@ -9,8 +9,8 @@ from harness.inside import HELPERS, STAND_IN, MiB, last_cell
 import jupyter_arraymem as am
 from jupyter_arraymem._model.block import Counters
 from jupyter_arraymem._model.peaks import Peak
-from jupyter_arraymem._tracking.cell_log import CellLog
 from jupyter_arraymem._tracking.readings import HighWaterMark
+from jupyter_arraymem._tracking.timeline import CellLog
 
 pytestmark = [pytest.mark.oldest, pytest.mark.newest]
 

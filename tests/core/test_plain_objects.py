@@ -6,7 +6,7 @@ import pytest
 
 from jupyter_arraymem._heap import backend, twin
 from jupyter_arraymem._heap.twin import PythonCapture
-from jupyter_arraymem._scan import summary
+from jupyter_arraymem._scan import analysis
 
 pytestmark = pytest.mark.newest
 
@@ -155,7 +155,7 @@ def test_the_verdicts_stand_when_there_is_no_time_for_objects(boxes, runs_out, m
         monkeypatch.setattr(backend, "in_use", PythonCapture)
         monkeypatch.setattr(twin, "_TIME_TO_WEIGH", float("inf"))
     else:
-        monkeypatch.setattr(summary, "weigh_objects", late)
+        monkeypatch.setattr(analysis, "weigh_objects", late)
     report = boxes.json()
     assert report["complete"]
     assert report["roots"] == [{"name": "a", "holder": "user", "nbytes": 72, "frees": 72}]

@@ -5,7 +5,7 @@ import re
 import jax
 import pytest
 
-from jupyter_arraymem._model.sizes import parse_size
+from jupyter_arraymem._model.text import parse_size
 
 pytestmark = [pytest.mark.oldest, pytest.mark.newest]
 

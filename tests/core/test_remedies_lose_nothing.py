@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from harness.unchanged import hold_to_the_rule, state_of
 
+from jupyter_arraymem._libraries.edits import neighbours
 from jupyter_arraymem._libraries.numpy import window
-from jupyter_arraymem._libraries.windows import neighbours
 
 N = 2**17
 VIEW = f"watch('base', np.arange({N}.0))[:5]"

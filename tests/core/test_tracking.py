@@ -111,7 +111,7 @@ def test_a_scope_puts_names_back_and_says_what_escaped(kernel):
 
 
 def test_a_failing_hook_warns_once_and_spares_the_cell(kernel):
-    kernel.run("from jupyter_arraymem._tracking import cell_log; cell_log.CellLog.add = 42; 42")
+    kernel.run("from jupyter_arraymem._tracking import timeline; timeline.CellLog.add = 42; 42")
     assert "stopped tracking" in kernel.stream("stderr")
     assert kernel.sent("execute_result")[0]["data"]["text/plain"] == "42"
     kernel.run("x = jnp.ones(3)")

@@ -6,7 +6,7 @@ import random
 import pytest
 from harness.inside import HELPERS, STAND_IN, MiB, last_cell
 
-from jupyter_arraymem._model.growth import Holding, Location, Sample
+from jupyter_arraymem._model.peaks import Holding, Location, Sample
 from jupyter_arraymem._profile.trends import Trends
 from jupyter_arraymem._tracking.readings import Curves
 
