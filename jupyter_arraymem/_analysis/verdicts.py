@@ -72,6 +72,9 @@ class Verdicts:
     of_claims: Sequence[RetainerSet]
     """The retainer set of each of the holdings' claimants."""
 
+    def sizes(self) -> dict[RetainerSet, int]:
+        return {held_by: blocks.nbytes for held_by, blocks in self.groups.items()}
+
 
 def judge(holdings: Holdings, *, proven: bool = True) -> Verdicts:
     """Finds each block's roots. Unless the graph is `proven`, only a variable's hold is certain."""

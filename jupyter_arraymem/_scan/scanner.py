@@ -202,7 +202,7 @@ class _Attempts:
         formatter = PathFormatter(host, self._modules, libraries, verdicts.routes, heap, deadline)
         sources = enumerate(host.sources)
         names = UNSEEN_ROOTS | {root_number(each.holder, n): each.name for n, each in sources}
-        sizes = {held_by: blocks.nbytes for held_by, blocks in verdicts.groups.items()}
+        sizes = verdicts.sizes()
         return Scan(host, libraries, _ledger, deadline, heap, verdicts, formatter, sizes, names)
 
 
