@@ -47,6 +47,12 @@ class Holdings:
     def claimants_of(self, blocks: Iterable[Block]) -> list[int]:
         return list(map(self.claimants.__getitem__, self.claimed.positions_of(set(blocks))))
 
+    def claims_on(self, blocks: Collection[Block]) -> list[tuple[int, Block]]:
+        """Returns each node that claims one of the blocks, with that block."""
+        positions = self.claimed.positions_of(blocks)
+        nodes = map(self.claimants.__getitem__, positions)
+        return list(zip(nodes, self.claimed.at(positions), strict=True))
+
     def claimed_by(self, is_wanted: Callable[[int], object]) -> Blocks:
         """The blocks that the wanted nodes claim, each once."""
         return self.claimed.select(map(is_wanted, self.claimants)).distinct()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, compress, count, repeat
+from operator import itemgetter
 
 from .._heap.graph import Columns, Edges, Ints
 from .._model.basics import grouped
@@ -41,14 +42,11 @@ class _Claimants:
     """These nodes claim some blocks. Most blocks have one."""
 
     def __init__(self, holdings: Holdings, blocks: Collection[Block]) -> None:
-        positions = holdings.claimed.positions_of(blocks)
-        self.nodes = list(map(holdings.claimants.__getitem__, positions))
-        claimed = holdings.claimed.at(positions)
-        self.one = dict(zip(claimed, self.nodes, strict=True))
-        self.several: dict[Block, list[int]] = {}
-        if len(self.one) < len(claimed):
-            every = grouped(zip(claimed, self.nodes, strict=True))
-            self.several = {block: nodes for block, nodes in every.items() if len(nodes) > 1}
+        claims = holdings.claims_on(blocks)
+        self.nodes = list(map(itemgetter(0), claims))
+        self.one = dict(map(itemgetter(1, 0), claims))
+        every = grouped(map(itemgetter(1, 0), claims)) if len(self.one) < len(claims) else {}
+        self.several = {block: nodes for block, nodes in every.items() if len(nodes) > 1}
 
     def of(self, block: Block) -> list[int]:
         return self.several.get(block) or [self.one.get(block, 0)]

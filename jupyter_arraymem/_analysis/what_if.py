@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, filterfalse
 from typing import NamedTuple
 
-from .._heap.graph import Edges, Ints
+from .._heap.graph import Edges, Ints, zeros
+from .._model.basics import grouped
 from .._model.block import Block
 from .holdings import Holdings
+from .retained_size import weigh_objects
+from .retainer_sets import GARBAGE
 
 ALL = 2**31
 """As many edges as there are."""
@@ -47,9 +50,28 @@ class WhatIf:
         self._holdings, self._graph, self._caches = holdings, holdings.graph, caches
         self._on_cycles = {node for node in pinned if not holdings.graph.external_refs[node]}
 
-    def keys(self) -> set[int]:
-        """Returns the nodes that the weak caches have as keys."""
-        return {entry.key for entries in self._caches.values() for entry in entries}
+    def keepers(self, blocks: set[Block]) -> dict[Block, set[int]]:
+        """Returns the roots that must all go for each block to die, if that is enough.
+
+        It takes one pass for all roots, in which each key of a weak cache holds its entry.
+        """
+        holdings, graph = self._holdings, self._graph
+        alive, claims = (
+            self._survivors(Change(set(holdings.starts)), graph),
+            holdings.claims_on(blocks),
+        )
+        if not (dying := blocks.difference(b for node, b in claims if alive[node] > 0 or not node)):
+            return {}
+        edges = {name: getattr(graph, name)[:] for name in ("begins", "ends", "targets")}
+        linked = replace(graph, **edges, external_refs=zeros(len(graph)))
+        for key, parts in chain.from_iterable(self._caches.values()):
+            if not alive[key]:
+                linked.link(key, parts)
+        linked.external_refs = graph.external_refs
+        if (objects := weigh_objects(replace(holdings, graph=linked), alive)) is None:
+            return {block: set(holdings.starts) for block in dying}
+        roots = grouped((b, objects.retainers_of([node])[0].roots) for node, b in claims)
+        return {block: set().union(*roots[block]) - {GARBAGE} for block in dying}
 
     def edges_after(self, change: Change) -> Edges:
         if not change.cuts:
@@ -67,10 +89,8 @@ class WhatIf:
 
     def those_that_die(self, blocks: set[Block], change: Change) -> set[Block]:
         """Tells which of `blocks` die, and makes no object of any other block that does."""
-        alive, holdings = self._survivors(change, self.edges_after(change)), self._holdings
-        positions = holdings.claimed.positions_of(blocks)
-        nodes = map(holdings.claimants.__getitem__, positions)
-        claims = zip(nodes, holdings.claimed.at(positions), strict=True)
+        alive = self._survivors(change, self.edges_after(change))
+        claims = self._holdings.claims_on(blocks)
         return blocks.difference(block for node, block in claims if alive[node] > 0 or not node)
 
     def needs_a_collection(self, change: Change, reaching: Iterable[int]) -> bool:

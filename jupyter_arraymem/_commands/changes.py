@@ -10,8 +10,7 @@ from .._model.outcomes import History
 from .._model.snapshot import Diff, Snapshot, bytes_of, diff
 from .._model.text import name_list, quoted
 from .._scan.analysis import Analysis
-from .._views import answers
-from .._views import history as history_view
+from .._views import answers, chart
 from .base import Command, Notebook
 
 
@@ -86,7 +85,7 @@ class ShowHistory(Command[Notebook, tuple[History, bool]]):
         return context.tracker.log.history(now), context.settings.track
 
     def render(self, result: tuple[History, bool]) -> str:
-        return history_view.history(result[0], is_tracking=result[1])
+        return chart.history(result[0], is_tracking=result[1])
 
     def document(self, result: tuple[History, bool]) -> dict[str, Any]:
         return result[0].to_dict()

@@ -59,14 +59,13 @@ class Attachments:
             return set()
         holdings, find = self._holdings, self._heap.find
         # A block that stays a row of integers is one plain array's own, so nothing borrows it.
-        positions = holdings.claimed.positions_of(set(self._target.blocks.objects))
-        nodes = list(map(holdings.claimants.__getitem__, positions))
-        if not (claims := list(zip(nodes, holdings.claimed.at(positions), strict=True))):
+        if not (claims := holdings.claims_on(set(self._target.blocks.objects))):
             return set()
+        nodes = {node for node, _ in claims}
         libraries = {
             node: adapter.name
             for adapter, arrays in self._heap.arrays.items()
-            for node in set(nodes).intersection(find(map(id, arrays)))
+            for node in nodes.intersection(find(map(id, arrays)))
         }
         loans = [(n, b) for n, b in claims if libraries.get(n, b.library) != b.library]
         if not loans:

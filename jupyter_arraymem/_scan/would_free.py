@@ -59,12 +59,12 @@ class ReleaseSimulator:
         return WhatIf(self._heap.holdings, caches, self._scan.verdicts.routes.pinned)
 
     def would_free(self, roots: Iterable[int], *, caches: bool = False) -> WouldFree:
-        sizes, dropped = self._scan.sizes, self._with_history(roots)
-        dying, cached = retained_size.dying(dropped, sizes), self.released_with(dropped)
-        doubts, clearings, python = [], list[Callable[[], object]](), None
+        freed, doubts, python = self._plainly(roots), [], None
+        dropped = freed.dropped
         if caches:
             clearings, stale, unsure = self.stale_caches(dropped)
-            cached |= stale
+            nbytes = freed.nbytes + bytes_of(stale - freed.cached)
+            freed = freed._replace(cached=stale | freed.cached, nbytes=nbytes, clearings=clearings)
             if unsure:
                 doubts.append(Note("more with caches", unsure))
         if self._python is not None:
@@ -72,8 +72,7 @@ class ReleaseSimulator:
             python = sum(map(objects.__getitem__, retained_size.dying(dropped, objects)))
             if (unclear := self._unclear(dropped, self._python)) >= TINY:
                 doubts.append(Note("more with function", unclear))
-        nbytes = sum(map(sizes.__getitem__, dying)) + bytes_of(cached)
-        return WouldFree(dropped, dying, cached, nbytes, python, clearings, doubts)
+        return freed._replace(python=python, doubts=doubts)
 
     def freed_indirectly(self) -> dict[str, int]:
         """Returns `would_free` without garbage, for each name where buffers' roots do not tell it.
@@ -84,18 +83,19 @@ class ReleaseSimulator:
             return {}
         scan, objects = self._scan, self._python.objects
         roots = [k.variables[0] for k in objects.large() if k.history and len(k.variables) == 1]
-        if self._cached_for_the_notebook:
-            holders = objects.retainers_of(filter(objects.has, self.through_caches.keys()))
-            roots += self._releasing(sorted({root for each in holders for root in each.deciding}))
+        for keepers in map(RetainerSet, {tuple(sorted(k)) for k in self._keepers.values() if k}):
+            roots += keepers.deciding if len(scan.names_of(keepers.deciding)) == 1 else ()
         garbage = sum(size for held_by, size in scan.sizes.items() if held_by.holder == "garbage")
-        names = scan.names_of(filter(scan.source, roots))
-        return {name: self.would_free(scan.roots_named[name]).nbytes - garbage for name in names}
+        names = scan.deadline.each(scan.names_of(filter(scan.source, roots)), 16)
+        return {name: self._plainly(scan.roots_named[name]).nbytes - garbage for name in names}
 
     def released_with(self, roots: Collection[int], nodes: Collection[int] = ()) -> set[Block]:
         """Returns the blocks in weak caches that die with `roots` and the objects at `nodes`."""
-        if not (among := self._in_caches if nodes else self._cached_for_the_notebook):
-            return set()
-        return self.through_caches.those_that_die(among, Change(set(roots), dead=set(nodes)))
+        if not (nodes and self._in_caches):
+            return {block for block, kept in self._keepers.items() if kept.issubset(roots)}
+        return self.through_caches.those_that_die(
+            self._in_caches, Change(set(roots), dead=set(nodes))
+        )
 
     @property
     def may_have_stale_caches(self) -> bool:
@@ -134,19 +134,14 @@ class ReleaseSimulator:
         unsure = at_most - blocks - dying(Change(dropped, let_go=arrays))
         return calls, blocks, bytes_of(unsure)
 
-    def _with_history(self, roots: Iterable[int]) -> set[int]:
-        """Returns the roots that can be dropped, with the history that shares much with them."""
-        own = list(filter(self._scan.source, roots))
+    def _plainly(self, roots: Iterable[int]) -> WouldFree:
+        """Returns the buffers that go with the roots, and with the history that shares much."""
+        own, sizes = list(filter(self._scan.source, roots)), self._scan.sizes
         objects = self._python.objects.large() if self._python else {}
-        for_buffers = retained_size.dropped_with(own, self._scan.sizes)
-        return for_buffers | retained_size.dropped_with(own, objects)
-
-    def _releasing(self, roots: list[int]) -> list[int]:
-        """Returns those that make a cache let go. Most do not, so it tries them by halves."""
-        if not (roots and self.released_with(self._with_history(roots))):
-            return []
-        half = len(roots) // 2
-        return self._releasing(roots[:half]) + self._releasing(roots[half:]) if half else roots
+        dropped = retained_size.dropped_with(own, sizes) | retained_size.dropped_with(own, objects)
+        dying, cached = retained_size.dying(dropped, sizes), self.released_with(dropped)
+        nbytes = sum(map(sizes.__getitem__, dying)) + bytes_of(cached)
+        return WouldFree(dropped, dying, cached, nbytes)
 
     def _unclear(self, dropped: set[int], python: PythonObjectSizes) -> int:
         """Returns the bytes that compilers keep where nothing shows whose constants they are."""
@@ -164,7 +159,7 @@ class ReleaseSimulator:
 
         if not (unclear and python.compiled_functions(dies).total()):
             return 0
-        return bytes_of(unclear - self._cached_for_the_notebook)
+        return bytes_of(unclear.difference(self._keepers))
 
     @lazy
     def _compilers(self) -> set[str]:
@@ -179,10 +174,9 @@ class ReleaseSimulator:
         return self._heap.nodes_of(self._libraries.all_of(Compiler.strong_caches))
 
     @lazy
-    def _cached_for_the_notebook(self) -> set[Block]:
-        """The blocks that weak caches would let go of, if every root of the notebook went."""
-        among, change = self._in_caches, Change(set(self._heap.holdings.starts))
-        return self.through_caches.those_that_die(among, change) if among else set()
+    def _keepers(self) -> dict[Block, set[int]]:
+        """The blocks that weak caches would let go of, each with the roots that must go."""
+        return self.through_caches.keepers(self._in_caches) if self._in_caches else {}
 
     @lazy
     def _in_caches(self) -> set[Block]:

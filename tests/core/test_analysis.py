@@ -2,7 +2,7 @@
 
 import random
 from array import array
-from itertools import accumulate, chain
+from itertools import accumulate, chain, combinations
 from types import SimpleNamespace
 
 import pytest
@@ -96,6 +96,25 @@ def test_a_weak_caches_entry_goes_with_its_key(edges, dies):
     assert [block.nbytes for block in WhatIf(given, caches, []).blocks_that_die(Change({X}))] == [
         2**node for node in dies
     ]
+
+
+def test_one_pass_finds_what_a_search_for_each_set_of_roots_does():
+    every, nodes, through_a_cache = (X, Y, ERROR, OUT), range(3, SIZE), 0
+    for chance in map(random.Random, range(300)):
+        edges = {node: chance.sample(nodes, chance.choice([0, 0, 1, 2])) for node in nodes}
+        entries = [CacheEntry(chance.choice(nodes), chance.sample(nodes, 1)) for _ in range(3)]
+        edges |= {1: [2], 2: [part for entry in entries for part in entry.parts]}
+        starts = {root: chance.sample(nodes, 1) for root in every}
+        held = chance.sample(nodes, chance.randrange(2))
+        given = holdings(edges, starts, chance.sample(nodes, 4), external_refs=held, modules=[1])
+        given.graph.sizes, blocks = array("q", [0] * SIZE), set(given.claimed)
+        what_if = WhatIf(given, {2: entries}, [])
+        keepers = what_if.keepers(blocks)
+        for dropped in map(set, chain(*(combinations(every, n) for n in range(5)))):
+            dying = {block for block, roots in keepers.items() if roots <= dropped}
+            assert dying == what_if.blocks_that_die(Change(dropped))
+            through_a_cache += dying != WhatIf(given, {}, []).blocks_that_die(Change(dropped))
+    assert through_a_cache > 500
 
 
 def test_a_root_does_not_reach_through_a_wall():

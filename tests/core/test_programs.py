@@ -5,6 +5,7 @@ import re
 import jax
 import pytest
 
+from jupyter_arraymem._analysis.what_if import WhatIf
 from jupyter_arraymem._model.text import parse_size
 
 pytestmark = [pytest.mark.oldest, pytest.mark.newest]
@@ -131,6 +132,21 @@ def test_the_report_why_and_free_agree_through_the_caches(shell, make):
     assert shell.alive()
     assert shell.json("free f")["nbytes"] == promised == pytest.approx(200_000, abs=100)
     assert not shell.alive()
+
+
+@pytest.mark.skipif(not SHOWS_WHOSE_CONSTANTS, reason="compiled code hides its constants")
+def test_a_report_searches_the_heap_no_more_often_for_more_functions(shell, monkeypatch):
+    searches, search = [], WhatIf._survivors
+    monkeypatch.setattr(WhatIf, "_survivors", lambda *a: searches.append(1) or search(*a))
+    shell.run("make = lambda t: jax.jit(lambda i: t + i)")
+    counts = []
+    for names in ("a", "bcdef"):
+        shell.cells(*(f"{name} = make(jnp.ones(50_000)); {name}(1);" for name in names))
+        searches.clear()
+        frees = {root["name"]: root["frees"] for root in shell.json()["roots"]}
+        assert [frees[name] for name in names] == [pytest.approx(200_000, abs=100)] * len(names)
+        counts.append(len(searches))
+    assert counts[0] == counts[1] > 0
 
 
 def test_they_agree_on_the_output_that_goes_for_the_objects_that_it_shares(shell):

@@ -188,19 +188,13 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots):
         for backend in backends.values():
             backend.empty_cache()
         if backends or may_have_pinned(self.library):
-            self._release_pinned_cache()
+            # The public call for pinned memory does nothing until PyTorch has used a device itself.
+            for_cuda = getattr(self.library._C, "_host_emptyCache", None)
+            for_any = getattr(vars(self.library).get("accelerator"), "empty_host_cache", None)
+            for release in filter(None, (for_cuda, for_any)):
+                release()
         if self._has_used_mps():
             self.library.mps.empty_cache()
-
-    def _release_pinned_cache(self) -> None:
-        """Empty the cache of pinned host memory, by each call that this version has.
-
-        The public one does nothing until PyTorch has used a device itself.
-        """
-        for_cuda = getattr(self.library._C, "_host_emptyCache", None)
-        for_any = getattr(vars(self.library).get("accelerator"), "empty_host_cache", None)
-        for release in filter(None, (for_cuda, for_any)):
-            release()
 
     def _has_used_mps(self) -> bool:
         """MPS cannot be asked whether it has started, so a tensor on it has to show that."""
