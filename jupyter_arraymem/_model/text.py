@@ -14,7 +14,6 @@ KEYWORDS: dict[str, Literal["output", "traceback"]] = {
 }
 """The targets of `free` that stand for a kind of history."""
 
-
 _PREFIXES = "kmgtpe"
 _DIGITS = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:_[0-9]+)*"
 _UNIT = rf"(?:(?P<prefix>[{_PREFIXES}])(?P<binary>i)?)?(?:b|bytes?)?"

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from harness import run_script
 
-from jupyter_arraymem._process import gauges, glibc, pages
+from jupyter_arraymem._process import gauges, glibc, limits, pages
 from jupyter_arraymem._views import account
 
 pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.cold_start]
@@ -146,9 +146,9 @@ def test_buffers_too_wide_to_go_through_are_not_measured(kernel):
 @pytest.fixture
 def system(tmp_path, monkeypatch):
     """Writes the system's files. `own` names this process's control groups."""
-    monkeypatch.setattr(gauges, "_GROUPS", tmp_path)
-    monkeypatch.setattr(gauges, "_GROUPS_OF_THIS_PROCESS", tmp_path / "own")
-    monkeypatch.setattr(gauges, "_PROC", tmp_path)
+    monkeypatch.setattr(limits, "_GROUPS", tmp_path)
+    monkeypatch.setattr(limits, "_GROUPS_OF_THIS_PROCESS", tmp_path / "own")
+    monkeypatch.setattr(limits, "_PROC", tmp_path)
     monkeypatch.delenv("MEM_LIMIT", raising=False)
 
     def write(files):
