@@ -22,10 +22,10 @@ test: lint browser ## Run every check, and every test once in the main environme
 	cd labextension && npm test --silent
 	$(BIN)/python scripts/run_tests.py main
 
-versions: .venv/has-test ## Run the marked tests on other versions, pretend GPUs and sanitizers
+versions: browser ## Run the repeats: other versions and seeds, pretend GPUs, sanitizers
 	$(BIN)/python scripts/run_tests.py others
 
-matrix: .venv/has-test ## The same, with all of tests/core on each Python and IPython
+matrix: browser ## The same, with all of tests/core on each Python and IPython
 	$(BIN)/python scripts/run_tests.py --in-full others
 
 dist: .venv/has-dist ## Build the source package and the manylinux wheel into dist/

@@ -24,13 +24,17 @@ from environments import ENVIRONMENTS, OTHER_PYTHONS, ROOT, install
 
 sys.path.append(str(ROOT / "tests"))
 from harness import pretend_gpu, warm
+from harness.kernel import PRODUCT
 
 # Name: the markers of what it runs.
 OTHERS = {
+    "repeats": ["repeat"],
     **{name: [name] for name in ("pretend_gpu", *ENVIRONMENTS)},
     **{name: [name, "every_python"] for name in ("oldest", "newest")},
     **{name: ["every_python"] for name in OTHER_PYTHONS},
 }
+IN_VENV = {"main": "not repeat", "repeats": "repeat"}
+"""Between them, these two run every test of the main environment."""
 
 
 class Job(NamedTuple):
@@ -44,7 +48,7 @@ def jobs_of(name: str, in_full: bool) -> Iterator[Job]:
     """The long ones come first, so that only short ones are left when a core falls idle."""
     markers = OTHERS.get(name, [])
     in_full = in_full and bool({"every_python", "ipython8"} & {*markers})
-    chosen = [] if in_full or not markers else ["-m", f"({' or '.join(markers)}) and not long"]
+    chosen = [] if in_full else ["-m", IN_VENV.get(name, f"({' or '.join(markers)}) and not long")]
     for part, text in parts_of_the_suite():
         marked = set(re.findall(r"\bmark\.(\w+)", text))
         if name == "pretend_gpu" and "cuda" in marked:
@@ -52,21 +56,27 @@ def jobs_of(name: str, in_full: bool) -> Iterator[Job]:
                 yield Job(name, ["-m", "pytest", part, "-m", "cuda", "--pretend-gpu", version])
         is_in_main = name == "main" and "not_in_main" not in marked
         if is_in_main or marked & {*markers} or (in_full and part.startswith("tests/core/")):
-            takes_a_shell = part.endswith(".py") and re.search(r"\bshell[,)]", text)
-            imports = ("pytest", "IPython", "jax") if takes_a_shell else ()
+            imports = imports_of(text) if part.endswith(".py") else ()
             yield Job(name, ["-m", "pytest", part, *chosen], imports)
     # Nothing else compiles the capture with the newest headers.
     if name in ("sanitizers", "newest"):
         yield Job(name, ["scripts/sanitize.py"])
 
 
+def imports_of(text: str) -> tuple[str, ...]:
+    """What the process of a test file would import anyway."""
+    takes_jax = re.search(r"\bshell[,)]", text) and re.search(r"jax|jnp", text)
+    return ("pytest", "IPython", *(["jax"] if takes_jax else []), PRODUCT)
+
+
 def parts_of_the_suite() -> list[tuple[str, str]]:
     """Each file with its text, but a whole folder where its files share a `conftest.py`."""
     texts: dict[str, str] = {}
     for file in sorted((ROOT / "tests").glob("*/**/test_*.py")):
-        part = file.parent if file.with_name("conftest.py").exists() else file
-        name = part.relative_to(ROOT).as_posix()
-        texts[name] = texts.get(name, "") + file.read_text("utf-8")
+        conftest = file.with_name("conftest.py")
+        name = (file.parent if conftest.exists() else file).relative_to(ROOT).as_posix()
+        texts.setdefault(name, conftest.read_text("utf-8") if conftest.exists() else "")
+        texts[name] += file.read_text("utf-8")
 
     def likely_length(part: tuple[str, str]) -> tuple[bool, bool, int]:
         name, text = part
@@ -110,6 +120,7 @@ def main(arguments: list[str]) -> str | None:
     # Plug-ins of installed libraries would be imported into every heap.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     os.environ["PYTEST_ADDOPTS"] = f"-q -p no:cacheprovider {os.environ.get('PYTEST_ADDOPTS', '')}"
+    os.environ.update(warm.NO_SPINNING)
     warm.share()
     # The environments are made while the first tests run. Tests also wait, hence one job more.
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,31 +1,49 @@
-import gc
 import os
+import re
 import sys
 import types
 
 import pytest
-from harness import FOUR_DEVICES, Kernel, Shell
-from harness.kernel import UNHURRIED
+from harness import FOUR_DEVICES, Kernel, Shell, heap, warm
+from harness.kernel import PRODUCT, UNHURRIED
 
 from jupyter_arraymem._model import notes
 from jupyter_arraymem._tracking import allowance
 from jupyter_arraymem._views import account, answers
 
-os.environ.update(FOUR_DEVICES)
+os.environ.update(FOUR_DEVICES | warm.NO_SPINNING)
 # Only with oneDNN does TensorFlow count its bytes, and by default that depends on the processor.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
 # Or each kernel would compile IPython and JAX anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
-IMPORTS = "import gc, sys, jax, jax.numpy as jnp, numpy as np, jupyter_arraymem as am"
+IMPORTS = "import gc, sys, numpy as np, jupyter_arraymem as am"
+JAX = ", jax, jax.numpy as jnp"
 
 
 @pytest.fixture(scope="module", autouse=True)
 def _no_garbage_of_other_files():
-    """A report would list it. One collection may only uncover the next lot."""
-    for _ in range(3):
-        gc.collect()
+    """A report would list it."""
+    heap.thaw()
+
+
+@pytest.fixture(scope="module")
+def with_jax(request):
+    """Whether the file names JAX. Otherwise each scan would walk it for nothing."""
+    return bool(re.search(r"jax|jnp", request.path.read_text("utf-8")))
+
+
+@pytest.fixture(autouse=True)
+def _frozen_libraries(request):
+    """An `unfrozen` test has the heap that users have, here and in each fork."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.node.get_closest_marker("unfrozen"):
+            patch.setenv(warm.UNFROZEN, "1")
+            heap.thaw()
+        else:
+            heap.freeze_libraries()
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,18 +72,19 @@ def patient(request):
 
 
 @pytest.fixture
-def shell(library, patient):
+def shell(library, patient, with_jax):
     with Shell(patient=patient) as shell:
-        shell.run(f"{IMPORTS}, somelib")
+        shell.run(f"{IMPORTS}{JAX * with_jax}, somelib")
         yield shell
         vars(library).clear()  # Before the shell's last collection.
 
 
 @pytest.fixture
-def kernel(request, patient):
-    imports = [] if request.node.get_closest_marker("cold_start") else ["jax"]
+def kernel(request, patient, with_jax):
+    is_cold = request.node.get_closest_marker("cold_start")
+    imports = [] if is_cold else [*["jax"] * with_jax, PRODUCT]
     with Kernel(imports=imports, patient=patient) as kernel:
-        kernel.run(IMPORTS)
+        kernel.run(IMPORTS + JAX * with_jax)
         yield kernel
 
 

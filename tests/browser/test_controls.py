@@ -1,7 +1,6 @@
-"""The view's controls, by keyboard and by double click. The tests of an app share its page."""
+"""The view's controls, by keyboard and by double click. The tests of an app share a notebook."""
 
 import pytest
-from harness import lab
 from playwright.sync_api import expect
 
 START = "%load_ext jupyter_arraymem"
@@ -13,12 +12,12 @@ RUNS_THE_CELL = ["Shift+Enter", "Control+Enter", "Alt+Enter"]
 OTHER_SHORTCUTS = ["Control+Shift+Enter", "Meta+Enter", "Shift+Space", "Control+Space"]
 
 
-@pytest.fixture(scope="module", params=["lab", "notebook"])
-def shared_page(request, chromium, server_of):
-    page = lab.Page(chromium, server_of(request.param))
+@pytest.fixture(scope="module")
+def shared_page(page_of, app):
+    page = page_of(app)
     page.start(START)
     yield page
-    page.close()
+    page.clear()
 
 
 @pytest.fixture

@@ -28,7 +28,8 @@ def test_it_survives_a_restart_a_crash_and_a_reload(page):
 
 def test_it_loads_itself_unnoticed_shows_keys_as_text_and_stays_unloaded(page):
     key = "<img src=x onerror=window.pwned=1>"
-    page.open([f"import numpy as np; d = {{{key!r}: np.ones(3)}}", "7", "1 / 0"])
+    page.server.add_kernel("new", lab.kernel_after(""))
+    page.open([f"import numpy as np; d = {{{key!r}: np.ones(3)}}", "7", "1 / 0"], "new")
     page.run_all()
     state = "len(In), list(Out), _, repr(__import__('sys').last_value), sorted(globals())"
     before = page.value(state)

@@ -58,6 +58,7 @@ def test_autoreload_and_top_level_await(kernel):
     assert not kernel.alive()
 
 
+@pytest.mark.unfrozen
 def test_a_frozen_cycle_is_not_promised(shell):
     try:
         shell.cells(

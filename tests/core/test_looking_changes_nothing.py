@@ -5,7 +5,7 @@ from jupyter_arraymem._heap import backend
 from jupyter_arraymem._heap.capture import CompiledCapture
 from jupyter_arraymem._heap.twin import PythonCapture
 
-pytestmark = [pytest.mark.oldest, pytest.mark.newest]
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.unfrozen]
 
 EVERY_LOOK = (
     "%live_arrays\n%live_arrays --json\n%live_arrays why x\n%live_arrays free --dry-run\n"

@@ -5,7 +5,11 @@ pytestmark = [pytest.mark.oldest, pytest.mark.newest]
 
 
 # Other environments repeat two seeds, one for each oracle.
-SEEDS = [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 10))]
+SEEDS = [
+    *(pytest.param(seed, marks=pytest.mark.unfrozen) for seed in (0, 1)),
+    *(pytest.param(seed, marks=pytest.mark.long) for seed in (2, 3)),
+    *(pytest.param(seed, marks=[pytest.mark.long, pytest.mark.repeat]) for seed in range(4, 10)),
+]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -8,7 +8,7 @@ from itertools import islice
 import pytest
 from harness import threads
 
-pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8]
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8, pytest.mark.unfrozen]
 
 
 def test_no_thread_fails_and_tracking_goes_on(kernel):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8]
+pytestmark = [pytest.mark.oldest, pytest.mark.newest, pytest.mark.ipython8, pytest.mark.unfrozen]
 
 A = "watch('a', jnp.ones((7, 3)))"
 CYCLE = "class Box:\n    def __init__(self, w): self.w, self.me = w, self"

@@ -10,7 +10,7 @@ from jupyter_arraymem._heap import backend, steps
 from jupyter_arraymem._heap.capture import CompiledCapture
 from jupyter_arraymem._heap.twin import PythonCapture
 
-pytestmark = pytest.mark.every_python
+pytestmark = [pytest.mark.every_python, pytest.mark.unfrozen]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from collections import Counter
 
 import jupyter_arraymem as am
 
+from . import heap
 from .shell import Shell
 from .unchanged import Named, Seen, hold_to_the_rule, state_of
 
@@ -169,6 +170,9 @@ def _notebook(cells, libraries):
 
 def check(seed, libraries=()):
     """Each remedy uses a notebook up. Returns the remedies."""
+    if "torch" in libraries:
+        import torch._dynamo  # noqa: F401  An optimizer imports it.
+    heap.freeze_libraries()
     cells, offers = list(_cells(random.Random(seed), libraries)), {}
     with _notebook(cells, libraries) as shell:
         for target in _targets(shell, random.Random(seed)):

@@ -27,7 +27,15 @@ builtins.watch = lambda name, a, ref=weakref.ref: (watched.__setitem__(name, ref
 del builtins, weakref
 """
 FOUR_DEVICES = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4"}
-_KERNEL = ("-m", "ipykernel_launcher", "-f", "{connection_file}")
+PRODUCT = "jupyter_arraymem._jupyter.extension"
+"""All that `%load_ext` imports."""
+_OF_A_KERNEL = ("ipykernel.ipkernel", "ipykernel.debugger")
+
+
+def command_line(*imports):
+    """A kernel's. With `imports`, it is forked from a process that has them: see `warm`."""
+    python = warm.python(*_OF_A_KERNEL, *imports) if imports else warm.python()
+    return [*python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
 
 
 class Cells:
@@ -75,8 +83,7 @@ class Kernel(Cells):
         (profile / "ipython_config.py").write_text(PATIENT * patient + config)
         # Over TCP, two kernels that start together may pick the same free port.
         self.manager = KernelManager(transport="ipc", ip=str(profile / "socket"))
-        python = warm.python("ipykernel.ipkernel", *imports) if imports else warm.python()
-        self.manager.kernel_spec.argv[:] = *python, *_KERNEL
+        self.manager.kernel_spec.argv[:] = command_line(*imports)
         self.manager.start_kernel(
             cwd=self.directory,
             env={**os.environ, "IPYTHONDIR": str(self.directory), **(env or {})},

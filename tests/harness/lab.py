@@ -21,11 +21,26 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=30_000)
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Or it would emulate one.
 # For the export menu, the server would read every installed package many times for each page.
 LIST_PLUGINS_ONCE = """
 import functools, importlib.metadata
 importlib.metadata.entry_points = functools.cache(importlib.metadata.entry_points)
 """
+# Disposing of a document asks no question.
+CLEAR = """() => {
+    if (!window.jupyterapp || document.querySelector('.jp-Dialog')) return false;
+    jupyterapp.shell.collapseRight();
+    for (const widget of [...jupyterapp.shell.widgets('main')]) widget.dispose();
+    return true;
+}"""
+OPEN_ALONE = """async path => {
+    await jupyterapp.serviceManager.kernelspecs.refreshSpecs();
+    const panel = await jupyterapp.commands.execute('docmanager:open', {path});
+    await panel.revealed;
+    for (const other of [...jupyterapp.shell.widgets('main')]) if (other !== panel) other.dispose();
+    jupyterapp.shell.activateById(panel.id);
+}"""
 RUN_IN_KERNEL = """async code => {
     const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
     const request = {code: '', silent: true, user_expressions: {value: code}};
@@ -168,7 +183,7 @@ def browser():
     path = next(filter(None, map(shutil.which, names)), None)
     with tempfile.TemporaryDirectory() as profile, sync_playwright() as playwright:
         chromium = playwright.chromium.launch_persistent_context(
-            profile, executable_path=path, args=QUIET, permissions=["clipboard-read"]
+            profile, executable_path=path, args=[*QUIET, *NO_GPU], permissions=["clipboard-read"]
         )
         yield chromium
         chromium.close()
@@ -178,7 +193,8 @@ class Page:
     def __init__(self, chromium, server, viewport=None):
         self.server = server
         self.page = chromium.new_page()
-        self.page.set_viewport_size(viewport or {"width": 1280, "height": 900})
+        self._viewport = viewport or {"width": 1280, "height": 900}
+        self.page.set_viewport_size(self._viewport)
         self.page.set_default_timeout(60_000)
         self.sidebar = self.page.locator("#arraymem-sidebar")
         self.widget = self.page.locator(".arraymem-live")
@@ -188,6 +204,15 @@ class Page:
 
     def close(self):
         self.page.close()
+        self.server.end_kernels()
+
+    def clear(self):
+        """Ready it for another test. JupyterLab stays loaded, with no document and no sidebar."""
+        self.page.unroute_all()
+        if self.server.app != "lab" or not self.page.evaluate(CLEAR):
+            self.page.goto("about:blank")
+            self._workspace = secrets.token_hex(4)
+        self.page.set_viewport_size(self._viewport)
         self.server.end_kernels()
 
     def write(self, cells, kernel="python3", name=None):
@@ -201,7 +226,11 @@ class Page:
 
     def open(self, cells, kernel="python3", name=None):
         name = self.write(cells, kernel, name)
-        self.visit(name)
+        if self.page.url == "about:blank":
+            self.visit(name)
+        else:
+            self.page.evaluate(OPEN_ALONE, name)
+            self.wait_for_kernel()
         return name
 
     def visit(self, name):

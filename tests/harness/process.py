@@ -8,14 +8,14 @@ import traceback
 from pathlib import Path
 
 from . import warm
-from .kernel import Cells
+from .kernel import PRODUCT, Cells
 from .shell import Shell
 
 
 class Process(Cells):
     def __init__(self, env=None, imports=()):
         """With `imports`, it is forked from a process that has them: see `warm`."""
-        python = warm.python("IPython", *imports) if imports else warm.python()
+        python = warm.python("IPython", *imports, PRODUCT) if imports else warm.python()
         tests = Path(__file__).parents[1]
         env = {**os.environ, **(env or {})}
         path = os.pathsep.join([str(tests), str(tests.parent), env.get("PYTHONPATH", "")])

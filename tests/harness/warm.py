@@ -4,11 +4,12 @@ Importing JAX or PyTorch takes longer than most tests. `python("jax")` is a comm
 `sys.executable`, before `-c` or `-m`. It is a small process that hands its arguments, variables,
 folder and streams to a template, passes signals on to the fork, and ends as the fork does.
 
-A template only imports, so each fork starts its own backends and loads our extension itself. There
-is one for each Python, set of libraries and set of variables. It ends with the run, or after two
+A template only imports, so each fork starts its own backends and runs `%load_ext` itself. There
+is one for each Python, set of libraries and set of variables. It ends with the run, or after four
 minutes with no request. This file is also their script, and so imports only the standard library.
 """
 
+import gc
 import json
 import os
 import select
@@ -21,9 +22,13 @@ from contextlib import contextmanager, suppress
 
 FOLDER, OWNER = "WARM_FOLDER", "WARM_OWNER"
 """The variables through which the processes of one run share their templates."""
-_READ_AFTER_IMPORTS = ("IPYTHONDIR", "JPY_", "JUPYTER_ARRAYMEM_", "PYTEST_", "XLA_")
+UNFROZEN = "WARM_UNFROZEN"
+"""With this variable, a fork's collector sees the template's objects too."""
+NO_SPINNING = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+"""Otherwise the libraries' idle threads take the cores from the tests beside them."""
+_READ_AFTER_IMPORTS = ("IPYTHONDIR", "JPY_", "PYTEST_", "XLA_", UNFROZEN)
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGABRT)
-_IDLE_SECONDS = 120
+_IDLE_SECONDS = 240
 
 
 def python(*imports):
@@ -102,6 +107,9 @@ def _serve(imports):
     for name in imports.split(","):
         with suppress(Exception):  # The fork will fail in the same way, where a test sees it.
             __import__(name)
+    # A fork's collections would copy every page of these, and take as long as a short test.
+    gc.collect()
+    gc.freeze()
     listener, last_asked = socket.socket(fileno=os.dup(0)), time.monotonic()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while os.path.isdir(os.environ[FOLDER]) and os.path.isdir(f"/proc/{os.environ[OWNER]}"):
@@ -134,6 +142,8 @@ def _take_over(connection):
     os.setsid()
     os.environ.update(variables)
     os.chdir(folder)
+    if UNFROZEN in variables:
+        gc.unfreeze()
     # The old ones take their files for the template's, where they could seek.
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         old = getattr(sys, name)

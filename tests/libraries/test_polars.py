@@ -213,11 +213,12 @@ def test_a_bad_address_is_an_error_and_not_a_crash():
         assert words(id(text) + 32, 2000) == [int.from_bytes(text[:8], sys.byteorder)] * 2000
 
 
-def test_every_holder_and_promise_in_random_notebooks_is_what_the_allocators_count():
+@pytest.mark.parametrize(("first", "count"), [(0, 4), pytest.param(4, 6, marks=pytest.mark.repeat)])
+def test_every_holder_and_promise_in_random_notebooks_is_what_the_allocators_count(first, count):
     run_script(
-        """
+        f"""
         import runpy, sys
-        sys.argv[1:] = '0', '10', 'columnar', 'frozen'
+        sys.argv[1:] = '{first}', '{count}', 'columnar', 'frozen'
         runpy.run_module('harness.notebooks', run_name='__main__')
         """,
         env={"PYTHONPATH": os.pathsep.join([str(ROOT / "tests"), str(ROOT)])},

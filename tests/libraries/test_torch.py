@@ -254,7 +254,9 @@ def test_out_of_memory_help(shell):
     assert "while asking for 512 TiB" in shell.cells("torch.ones(2**47)  # raises")
 
 
-@pytest.mark.parametrize("seed", range(100, 104))
+@pytest.mark.parametrize(
+    "seed", [100, 101, *(pytest.param(seed, marks=pytest.mark.repeat) for seed in (102, 103))]
+)
 def test_random_notebooks_with_tensors(seed):
     notebooks.check(seed, ["jax", "numpy", "torch", "lent"])
 

@@ -24,7 +24,8 @@ def python(*arguments, **options):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_the_wheels_fit_and_need_nothing_else(tmp_path):
+def test_the_wheels_fit_and_need_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "false")  # Few of their files are imported.
     wheels, site, version = tmp_path / "wheels", tmp_path / "site", platform.python_version()
     pack = [ROOT / "scripts/pack_offline.py", "--python", version, "--folder", wheels]
     unpack = ["-c", f"from check_gpu import *; unpack(Path('{wheels}'), Path('{site}'))"]
