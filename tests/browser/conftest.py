@@ -13,16 +13,22 @@ def chromium():
 
 @pytest.fixture(scope="session")
 def page_of(chromium):
-    """Each app has one server and one tab, since loading it takes longer than most tests."""
-    forked = kernel.command_line(kernel.PRODUCT)
+    """An app's page is kept where it can be, since loading it takes longer than most tests."""
+    forked, pages = kernel.command_line(kernel.PRODUCT), {}
 
-    def start(app):
+    @cache
+    def server_of(app):
         server = stack.enter_context(lab.running(app))
         server.add_kernel("python3", forked)
-        return lab.Page(chromium, server)
+        return server
+
+    def page_of(app):
+        if app not in pages or pages[app].page.is_closed():
+            pages[app] = lab.Page(chromium, server_of(app))
+        return pages[app]
 
     with ExitStack() as stack:
-        yield cache(start)
+        yield page_of
 
 
 @pytest.fixture(scope="module", params=["lab", pytest.param("notebook", marks=pytest.mark.repeat)])

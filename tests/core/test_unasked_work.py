@@ -88,7 +88,9 @@ def test_no_capture_goes_on_where_there_is_no_room(shell, unhurried, monkeypatch
     shell.run("rows = [[] for _i in range(5000)]; first = np.ones(3)")
     monkeypatch.setattr("jupyter_arraymem._process.gauges.room", lambda: MiB)
     shell.cells("second, listed = np.ones(5), jnp.ones(7)", "pass")
-    assert [shell.buffer(length)["cell"] for length in (3, 5, 7)] == [2, None, 3]
+    buffers = shell.json()["buffers"]
+    cells = [[b["cell"] for b in buffers if b["shape"] == [length]] for length in (3, 5, 7)]
+    assert cells == [[2], [None], [3]]
 
 
 def test_the_items_of_a_text_column_are_not_captured(shell, unhurried, monkeypatch):

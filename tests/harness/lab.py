@@ -198,7 +198,6 @@ class Page:
         self.page.set_default_timeout(60_000)
         self.sidebar = self.page.locator("#arraymem-sidebar")
         self.widget = self.page.locator(".arraymem-live")
-        self._workspace = secrets.token_hex(4)
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or ""))
 
@@ -207,13 +206,12 @@ class Page:
         self.server.end_kernels()
 
     def clear(self):
-        """Ready it for another test. JupyterLab stays loaded, with no document and no sidebar."""
-        self.page.unroute_all()
-        if self.server.app != "lab" or not self.page.evaluate(CLEAR):
-            self.page.goto("about:blank")
-            self._workspace = secrets.token_hex(4)
-        self.page.set_viewport_size(self._viewport)
-        self.server.end_kernels()
+        """Leave a loaded JupyterLab with no document and no sidebar. Any other page is closed."""
+        if self.server.app == "lab" and self.page.evaluate(CLEAR):
+            self.page.set_viewport_size(self._viewport)
+            self.server.end_kernels()
+        else:
+            self.close()
 
     def write(self, cells, kernel="python3", name=None):
         name = name or f"notebook-{secrets.token_hex(3)}.ipynb"
@@ -234,9 +232,9 @@ class Page:
         return name
 
     def visit(self, name):
-        route = (
-            f"lab/workspaces/{self._workspace}/tree" if self.server.app == "lab" else "notebooks"
-        )
+        """Load the page anew, in a workspace that has no earlier test's documents."""
+        in_lab = f"lab/workspaces/{secrets.token_hex(4)}/tree"
+        route = in_lab if self.server.app == "lab" else "notebooks"
         self.page.goto(f"{self.server.url}/{route}/{name}?token={self.server.token}")
         self.wait_for_kernel()
 
