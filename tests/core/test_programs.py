@@ -1,11 +1,13 @@
 """Compiled programs, and the constants that they keep."""
 
 import re
+from collections import Counter
 
 import jax
 import pytest
 
 from jupyter_arraymem._analysis.what_if import WhatIf
+from jupyter_arraymem._libraries.jax import compiler
 from jupyter_arraymem._model.text import parse_size
 
 pytestmark = [pytest.mark.oldest, pytest.mark.newest]
@@ -157,3 +159,17 @@ def test_they_agree_on_the_output_that_goes_for_the_objects_that_it_shares(shell
     assert shell.root("rows")["frees"] == shell.json("why rows")["frees"] == 8032
     assert shell.json("free rows")["nbytes"] == 8032
     assert not shell.alive()
+
+
+def test_what_the_keys_of_many_traces_share_is_read_once(shell, monkeypatch):
+    shell.run("""
+        class Settings: pass
+        settings, f = Settings(), jax.jit(lambda x, settings: x + 1, static_argnums=1)
+        for n in range(1, 4): f(jnp.ones(n), settings)
+    """)
+    read, referents, settings = Counter(), compiler.referents, shell.ipython.user_ns["settings"]
+    monkeypatch.setattr(compiler, "referents", lambda x: read.update([id(x)]) or referents(x))
+    keys = [key for _, own in compiler.traces_by_function() for key in own]
+    if SHOWS_WHOSE_CONSTANTS:
+        assert sum(id(settings) in map(id, key) for key in keys) == 3
+    assert set(read.values()) <= {1}

@@ -69,25 +69,24 @@ def stale_traces(liveness: Liveness) -> list[Clearing]:
     return with_memos(found)
 
 
-def traces_by_function() -> Iterable[tuple[object, list[list[object]]]]:
-    """Yields each traced function, with what the key of each of its traces is made of."""
-    keys: dict[int, tuple[object, list[list[object]]]] = {}
-    for function, arguments in internals.traces():
-        keys.setdefault(id(function), (function, []))[1].append(_inside(arguments))
-    return keys.values()
+def traces_by_function(only: object = None) -> Iterable[tuple[object, list[list[object]]]]:
+    """Yields each traced function, or `only` one, with what each of its traces' keys is made of."""
+    known: dict[int, list[object]] = {}  # Many keys share a few large objects.
+
+    def parts(each: object) -> list[object]:
+        if id(each) not in known:
+            is_end = any(static.is_a(each, cls) for cls in (FunctionType, type, ModuleType))
+            known[id(each)] = [] if is_end else referents(each)
+        return known[id(each)]
+
+    traces = grouped(
+        (id(each[0]), each) for each in internals.traces() if only is None or each[0] is only
+    )
+    for own in traces.values():
+        yield own[0][0], [list(islice(reachable(key, parts), _MOST_IN_A_KEY)) for _, key in own]
 
 
 def with_memos(clearings: list[Clearing]) -> list[Clearing]:
     """Adds JAX's memos, which only spare a little arithmetic but hold the static arguments too."""
     memos = internals.argument_memos() if clearings else ()
     return clearings + [Clearing(memo.cache_clear, [memo], []) for memo in memos]
-
-
-def _inside(arguments: Iterable[object]) -> list[object]:
-    """What a key is made of, down to its functions."""
-
-    def parts(each: object) -> list[object]:
-        is_end = any(static.is_a(each, cls) for cls in (FunctionType, type, ModuleType))
-        return [] if is_end else referents(each)
-
-    return list(islice(reachable(arguments, parts), _MOST_IN_A_KEY))
