@@ -112,7 +112,7 @@ class ClusterCommand(Command[Context, _R]):
     targets: tuple[str, ...] = ()
 
     def read(self, document: Any) -> _R:
-        """Returns the result that an engine has sent as a `document`."""
+        """Returns the result in an engine's `document`, as the class that `run` returns."""
         return cast(_R, codec.decode(document, get_type_hints(self.run)["return"]))
 
     def merge(self, answers: Answers[_R]) -> _R:

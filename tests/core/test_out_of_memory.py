@@ -130,8 +130,10 @@ def devices(shell, monkeypatch):
 
 
 def help_for(shell, words):
+    """Its lines, without the one that comes and goes with whatever else this machine runs."""
     printed = shell.cells(f"raise RuntimeError({words!r})  # raises")
-    return printed[printed.rindex("\nOut of memory") + 1 :].splitlines()
+    lines = printed[printed.rindex("\nOut of memory") + 1 :].splitlines()
+    return [line for line in lines if "of the host's memory is held by" not in line]
 
 
 def test_it_speaks_of_the_device_that_ran_out(devices):
