@@ -11,13 +11,15 @@ from .._model.basics import summed
 from .._model.block import HOST, Block, ShardedArray, Usage
 from .._model.blocks import Blocks
 from .._model.peaks import Peak
-from .._model.records import HOLDERS, Buffer, Device, Holder, Root
+from .._model.records import HOLDERS, Buffer, Device, Holder
 from .._model.runs import Run, Runs, buffers_of, runs_of
 from . import retained_size
 from .retainer_sets import UNKNOWN, RetainerSet, holder_of
 from .verdicts import BlockRetainers, Groups
 
 Names = Mapping[int, str]
+RootFigures = tuple[str, Holder, int, int]
+"""A root's name and holder, and the bytes that it holds and frees."""
 
 _whole_of = attrgetter("whole")
 
@@ -52,8 +54,8 @@ def buffers(
     return Runs(runs + runs_of(made)), sharded
 
 
-def roots(sizes: Mapping[RetainerSet, int], names: Names, deadline: Deadline) -> tuple[Root, ...]:
-    """Returns every root that reaches a buffer, largest first."""
+def roots(sizes: Mapping[RetainerSet, int], names: Names, deadline: Deadline) -> list[RootFigures]:
+    """Returns the figures of every root that reaches a buffer, largest first."""
     merged = sizes
     if len(set(names.values())) < len(names):
         first_named = {name: root for root, name in sorted(names.items(), reverse=True)}
@@ -61,8 +63,8 @@ def roots(sizes: Mapping[RetainerSet, int], names: Names, deadline: Deadline) ->
     held = retained_size.bytes_held(merged, deadline)
     held.pop(UNKNOWN, None)
     freed = retained_size.bytes_freed(sizes, names, deadline)
-    found = (Root(names[r], holder_of(r), held[r], freed[names[r]]) for r in sorted(held))
-    return tuple(sorted(found, key=_largest_first))
+    found = ((names[r], holder_of(r), held[r], freed[names[r]]) for r in sorted(held))
+    return sorted(found, key=_largest_first)
 
 
 def devices(
@@ -117,9 +119,10 @@ def _joined(whole: ShardedArray, parts: list[tuple[Block, RetainerSet]], names: 
     )  # fmt: skip
 
 
-def _largest_first(root: Root) -> tuple[int, int, str]:
+def _largest_first(root: RootFigures) -> tuple[int, int, str]:
     """Ties stay in the notebook's order. Libraries have none."""
-    return -root.nbytes, HOLDERS.index(root.holder), root.name if root.holder == "library" else ""
+    name, holder, nbytes, _ = root
+    return -nbytes, HOLDERS.index(holder), name if holder == "library" else ""
 
 
 def _device_order(name: str) -> tuple[bool, str, int, str]:

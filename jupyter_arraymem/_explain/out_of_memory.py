@@ -13,7 +13,7 @@ from .._model.basics import summed
 from .._model.block import Block, Usage, is_on_host
 from .._model.outcomes import LargestRoot, Note, OutOfMemoryReport, left_in_history
 from .._model.peaks import Room
-from .._model.records import Device
+from .._model.records import Device, Root
 from .._model.sizes import NOTABLE
 from .._model.text import short_path
 from .._scan import counters
@@ -87,7 +87,7 @@ def _largest(scan: Analysis, sizes: Counter[RetainerSet]) -> Iterator[LargestRoo
         if len(held_by.variables) == 1 and not held_by.external_roots:
             alone[name := scan.names[held_by.variables[0]]] += size
             history[name] += scan.names_of(held_by.history)
-    figures = outline.roots(sizes, scan.names, scan.deadline)
+    figures = (Root(*row) for row in outline.roots(sizes, scan.names, scan.deadline))
     roots = sorted((r for r in figures if own[r.name]), key=lambda r: -own[r.name])
     for root in roots[:_LARGEST_ROOTS]:
         if 1000 * own[name := root.name] >= own[roots[0].name]:

@@ -119,10 +119,12 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
     groups, sizes, peaks = scan.verdicts.groups, scan.sizes, scan.host.peaks
     buffers, sharded = outline.buffers(groups, sizes, scan.names, scan.deadline)
     devices = outline.devices(groups, sizes, scan.libraries.usage(), peaks)
-    roots = outline.roots(sizes, scan.names, scan.deadline)
+    figures = outline.roots(sizes, scan.names, scan.deadline)
     totals = sum_totals(device.totals for device in devices)
-    snapshot = Snapshot(buffers, roots, devices, totals, complete)
-    snapshot, python = _with_python(scan, snapshot) if complete else (snapshot, None)
+    snapshot = Snapshot(buffers, (), devices, totals, complete)
+    snapshot, python = _with_python(scan, snapshot, figures) if complete else (snapshot, None)
+    if python is None:
+        snapshot = replace(snapshot, roots=tuple(Root(*row) for row in figures))
     simulator = ReleaseSimulator(scan, python)
     with suppress(TimeoutError, MemoryError):  # The verdicts stand without these.
         if readings is not None:
@@ -141,14 +143,15 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
     return Incomplete(**parts)
 
 
-def _with_python(scan: Scan, snapshot: Snapshot) -> tuple[Snapshot, PythonObjectSizes | None]:
-    """Adds the roots' plain Python objects, if there is the time to weigh those."""
+def _with_python(
+    scan: Scan, snapshot: Snapshot, figures: list[outline.RootFigures]
+) -> tuple[Snapshot, PythonObjectSizes | None]:
+    """Adds the roots with their plain Python objects, if there is the time to weigh those."""
     with suppress(TimeoutError, MemoryError):
         in_library = scan.verdicts.routes.in_library
         if objects := weigh_objects(scan.heap.holdings, in_library, scan.heap.weigh):
             python = PythonObjectSizes(scan, objects)
-            own = python.by_name
-            roots = [Root(r.name, r.holder, r.nbytes, r.frees, own[r.name]) for r in snapshot.roots]
+            roots = [Root(*row, python.by_name[row[0]]) for row in figures]
             return replace(
                 snapshot,
                 roots=(*roots, *python.roots_besides(roots)),
