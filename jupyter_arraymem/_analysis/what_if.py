@@ -56,10 +56,8 @@ class WhatIf:
         It takes one pass for all roots, in which each key of a weak cache holds its entry.
         """
         holdings, graph = self._holdings, self._graph
-        alive, claims = (
-            self._survivors(Change(set(holdings.starts)), graph),
-            holdings.claims_on(blocks),
-        )
+        alive = self._survivors(Change(set(holdings.starts)), graph)
+        claims = holdings.claims_on(blocks)
         if not (dying := blocks.difference(b for node, b in claims if alive[node] > 0 or not node)):
             return {}
         edges = {name: getattr(graph, name)[:] for name in ("begins", "ends", "targets")}
@@ -67,7 +65,7 @@ class WhatIf:
         for key, parts in chain.from_iterable(self._caches.values()):
             if not alive[key]:
                 linked.link(key, parts)
-        linked.external_refs = graph.external_refs
+        linked.external_refs = graph.external_refs  # The new edges explain no real reference.
         if (objects := weigh_objects(replace(holdings, graph=linked), alive)) is None:
             return {block: set(holdings.starts) for block in dying}
         roots = grouped((b, objects.retainers_of([node])[0].roots) for node, b in claims)

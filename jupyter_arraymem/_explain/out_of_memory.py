@@ -63,7 +63,7 @@ def _where(scan: Analysis, info: OutOfMemoryInfo) -> tuple[Device | None, int]:
 def _room(scan: Analysis, info: OutOfMemoryInfo, device: Device | None) -> Room | None:
     if device is None:
         return scan.outline.process.room if scan.outline.process else None
-    return counters.on(device, counters.of_the_devices(counters.Allocators()), info.library)
+    return counters.room_on(device, counters.of_the_devices(counters.Allocators()), info.library)
 
 
 def _sizes(scan: Analysis, counts: Callable[[Block], bool]) -> Counter[RetainerSet]:

@@ -10,7 +10,6 @@ from typing import Any
 from . import static
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_module_dict = vars(ModuleType)["__dict__"].__get__
 _is_module_class = vars(type)["__subclasscheck__"].__get__(ModuleType)
 _module_of = vars(type)["__module__"].__get__
 _name_of = vars(type)["__qualname__"].__get__
@@ -42,12 +41,15 @@ def loaded_modules() -> dict[str, object]:
 def modules_and_namespaces() -> list[object]:
     """Every loaded module and its namespace. With no names to keep, this is much quicker."""
     loaded = list(sys.modules.values())
-    return [*loaded, *map(_module_dict, compress(loaded, map(_is_module_class, map(type, loaded))))]
+    return [
+        *loaded,
+        *map(static.namespace_of, compress(loaded, map(_is_module_class, map(type, loaded)))),
+    ]
 
 
 def namespaces_of(modules: dict[str, object]) -> Namespaces:
     return {
-        name: _module_dict(module)
+        name: static.namespace_of(module)
         for name, module in modules.items()
         if type(module) is ModuleType or static.is_a(module, ModuleType)
     }

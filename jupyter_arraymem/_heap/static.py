@@ -14,7 +14,7 @@ MISSING: Any = object()
 
 # Going through `type`'s own descriptors sidesteps a metaclass's `__getattribute__`.
 _TYPE = vars(type)
-_module_dict = vars(ModuleType)["__dict__"].__get__
+namespace_of = vars(ModuleType)["__dict__"].__get__
 _HEAP_TYPE = 1 << 9
 _generic_dict = c_api("PyObject_GenericGetDict", ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)
 
@@ -108,7 +108,7 @@ def instance_dict(value: object) -> dict[Any, Any] | None:
 
 
 def module_dict(module: object) -> dict[str, Any]:
-    return _module_dict(module) if is_a(module, ModuleType) else {}
+    return namespace_of(module) if is_a(module, ModuleType) else {}
 
 
 def in_module(module: str, name: str) -> Any:

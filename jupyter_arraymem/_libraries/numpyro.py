@@ -36,10 +36,10 @@ class NumpyroAdapter(Adapter, Compiler):
                 if liveness.is_dead(key[0].__self__ if type(key[0]) is MethodType else key[0]):
                     found.append(Clearing(partial(cache.pop, key, None), [key, value], []))
         loop = static.in_module("numpyro.util", "_fori_collect_loop")
-        # Each run gives it a new static argument.
-        for _, entries in compiler.traces_by_function(loop) if loop else ():
-            held = list(chain.from_iterable(entries))
-            found.append(Clearing(partial(_clear_the_loop, loop), [loop], held))
+        if loop is not None:  # Each run gives it a new static argument.
+            for _, entries in compiler.traces_by_function(loop):
+                held = list(chain.from_iterable(entries))
+                found.append(Clearing(partial(_clear_the_loop, loop), [loop], held))
         return compiler.with_memos(found)
 
 

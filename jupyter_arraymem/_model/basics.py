@@ -27,7 +27,7 @@ def summed(pairs: Iterable[tuple[_K, int]]) -> Counter[_K]:
 def reachable(
     starts: Iterable[_T], onward: Callable[[_T], Iterable[_T]], key: Callable[[_T], Hashable] = id
 ) -> Iterator[_T]:
-    """Yields the starts and all that they lead to, nearest first, and each only once."""
+    """Yields the starts and all that they lead to, nearest first, and one for each `key`."""
     pending, seen = list(starts), set[Hashable]()
     for each in pending:
         if key(each) not in seen:

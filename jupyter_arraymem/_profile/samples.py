@@ -73,7 +73,7 @@ def samples(
 
 
 def _is_a_small_view(scan: Scan, array: object) -> bool:
-    """Tells also in libraries where no step leads from a view to its base."""
+    """Tells whether it shows little of a large array, also where no step leads to that base."""
     return array is not None and any(each.kind == "copy" for each in scan.libraries.rewrites(array))
 
 

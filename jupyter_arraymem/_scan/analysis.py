@@ -42,7 +42,7 @@ class Analysis(Scan):
         return self.outline.complete
 
     def would_free(self, roots: Iterable[int], *, caches: bool = False) -> WouldFree:
-        """Returns what `free` does when it is given these roots. Only a whole heap proves more."""
+        """Returns what `free` does with these roots. Only a whole heap proves any bytes."""
         return WouldFree(set(filter(self.source, roots)))
 
     def snapshot(self, narrowed: Snapshot | None = None) -> Snapshot:

@@ -143,9 +143,8 @@ class Claims:
         claims = zip(self.claimants, self.claimed, strict=True) if lenders else ()
         blocks_of = grouped(compress(claims, map(lenders.__contains__, self.claimants)))
         for position, table, allocation in self._remembered:
-            if (own := blocks_of.get(allocation.lender_id or 0)) and self.claimed[
-                position
-            ] not in own:
+            own = blocks_of.get(allocation.lender_id or 0)
+            if own and self.claimed[position] not in own:
                 self.claimed[position] = table.renew(allocation)
 
     def _known_loans(self, find: Find) -> Iterable[Loan]:

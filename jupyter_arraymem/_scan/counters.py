@@ -103,7 +103,7 @@ def _levels(adapter: Adapter) -> Levels | None:
     return None
 
 
-def on(device: Device, allocators: Allocators, library: str | None = None) -> Room | None:
+def room_on(device: Device, allocators: Allocators, library: str | None = None) -> Room | None:
     """Returns a library's room, by default that of the neediest. None if no end is known."""
     levels = allocators.on(device.name)
     if library is None:
@@ -156,7 +156,9 @@ def with_drivers(snapshot: Snapshot, libraries: Libraries) -> tuple[Device, ...]
         return devices
     now = of_the_devices(Allocators())
     return tuple(
-        replace(device, peak=replace(device.peak, room=on(device, now))) if device.peak else device
+        replace(device, peak=replace(device.peak, room=room_on(device, now)))
+        if device.peak
+        else device
         for device in devices
     )
 

@@ -59,7 +59,7 @@ class ReleaseSimulator:
         return WhatIf(self._heap.holdings, caches, self._scan.verdicts.routes.pinned)
 
     def would_free(self, roots: Iterable[int], *, caches: bool = False) -> WouldFree:
-        freed, doubts, python = self._plainly(roots), [], None
+        freed, doubts, python = self._buffers_freed(roots), [], None
         dropped = freed.dropped
         if caches:
             clearings, stale, unsure = self.stale_caches(dropped)
@@ -87,7 +87,7 @@ class ReleaseSimulator:
             roots += keepers.deciding if len(scan.names_of(keepers.deciding)) == 1 else ()
         garbage = sum(size for held_by, size in scan.sizes.items() if held_by.holder == "garbage")
         names = scan.deadline.each(scan.names_of(filter(scan.source, roots)), 16)
-        return {name: self._plainly(scan.roots_named[name]).nbytes - garbage for name in names}
+        return {n: self._buffers_freed(scan.roots_named[n]).nbytes - garbage for n in names}
 
     def released_with(self, roots: Collection[int], nodes: Collection[int] = ()) -> set[Block]:
         """Returns the blocks in weak caches that die with `roots` and the objects at `nodes`."""
@@ -134,7 +134,7 @@ class ReleaseSimulator:
         unsure = at_most - blocks - dying(Change(dropped, let_go=arrays))
         return calls, blocks, bytes_of(unsure)
 
-    def _plainly(self, roots: Iterable[int]) -> WouldFree:
+    def _buffers_freed(self, roots: Iterable[int]) -> WouldFree:
         """Returns the buffers that go with the roots, and with the history that shares much."""
         own, sizes = list(filter(self._scan.source, roots)), self._scan.sizes
         objects = self._python.objects.large() if self._python else {}

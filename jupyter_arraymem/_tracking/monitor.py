@@ -152,7 +152,7 @@ class Monitor:
         # Only a rise brings it nearer to a limit. A request that failed has shown what is left.
         if peak.rise >= NOTABLE and not self._was_refused():
             is_host, device = peak.device == HOST, Device(peak.device, {})
-            room = gauges.room_and_cause() if is_host else counters.on(device, allocators)
+            room = gauges.room_and_cause() if is_host else counters.room_on(device, allocators)
         return replace(peak, line=line, limit=limit, room=room)
 
     def _was_refused(self) -> bool:

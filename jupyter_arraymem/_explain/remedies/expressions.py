@@ -111,10 +111,8 @@ class AccessExpressions:
 
     def _starts_at_the_users(self, start: int) -> bool:
         module = self.spelling.owners.get(start, self.values[start])
-        namespace = static.module_dict(module)
-        return static.is_a(module, ModuleType) and boundary.is_users_module(
-            namespace.get("__name__")
-        )
+        name = static.module_dict(module).get("__name__")
+        return static.is_a(module, ModuleType) and boundary.is_users_module(name)
 
     def _as_code(self, node: int) -> str | None:
         step, above = self.paths.steps[node], self.paths.above[node]

@@ -79,11 +79,11 @@ def traces_by_function(only: object = None) -> Iterable[tuple[object, list[list[
             known[id(each)] = [] if is_end else referents(each)
         return known[id(each)]
 
-    traces = grouped(
-        (id(each[0]), each) for each in internals.traces() if only is None or each[0] is only
-    )
-    for own in traces.values():
-        yield own[0][0], [list(islice(reachable(key, parts), _MOST_IN_A_KEY)) for _, key in own]
+    traces = [(f, key) for f, key in internals.traces() if only is None or f is only]
+    functions = {id(function): function for function, _ in traces}
+    for address, keys in grouped((id(function), key) for function, key in traces).items():
+        inside = (islice(reachable(key, parts), _MOST_IN_A_KEY) for key in keys)
+        yield functions[address], list(map(list, inside))
 
 
 def with_memos(clearings: list[Clearing]) -> list[Clearing]:
