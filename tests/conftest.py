@@ -8,6 +8,8 @@ from harness import FOUR_DEVICES, Kernel, Shell, heap, warm
 from harness.kernel import PRODUCT, UNHURRIED
 
 from jupyter_arraymem._model import outcomes
+from jupyter_arraymem._scan import scanner
+from jupyter_arraymem._scan.ledger import Ledger
 from jupyter_arraymem._tracking import allowance
 from jupyter_arraymem._views import account, answers
 
@@ -72,7 +74,9 @@ def patient(request):
 
 
 @pytest.fixture
-def shell(library, patient, with_jax):
+def shell(library, patient, with_jax, monkeypatch):
+    # A new array may take the addresses of an earlier test's, and would then inherit its cell.
+    monkeypatch.setattr(scanner, "_ledger", Ledger())
     with Shell(patient=patient) as shell:
         shell.run(f"{IMPORTS}{JAX * with_jax}, somelib")
         yield shell
