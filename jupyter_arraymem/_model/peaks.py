@@ -71,7 +71,6 @@ class Holding(NamedTuple):
     nbytes: int
     buffers: int = 0
     in_graphs: int = 0
-    behind_views: int = 0
 
 
 class Location(NamedTuple):
@@ -91,7 +90,7 @@ class Sample(NamedTuple):
     """Of the object there, to tell two names for it."""
     is_on_a_device: bool = False
     ends_in_a_view: bool = False
-    """Whether its newest array is a small view of a large one."""
+    """Whether the newest of its largest items is a small view of a large array."""
     has_parts: bool = False
     """Whether they were looked at too."""
     item_bytes: int = 0

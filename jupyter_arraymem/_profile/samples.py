@@ -33,6 +33,7 @@ _PLAIN = frozenset(map(id, (str, bytes, bytearray, int, float, tuple, list, dict
 _SHORTEST = 8
 _FRAME_OF = {id(cls): attribute for cls, attribute in FRAME_OF}
 _MACHINERY = ("IPython.", "threading", "asyncio.", "selectors", f"{__name__.partition('.')[0]}.")
+_Sums = dict[int, int]
 
 
 def samples(
@@ -61,31 +62,34 @@ def samples(
     arrays = dict(zip(map(id, every), every, strict=True))
     wanted = {root: held[root].oldest_first() for root in largest}
     for root, ways in scan.formatter.ways(wanted, QUICKLY).items():
-        top = Location(scan.names[root])
-        for place, node, holding in islice(_parts(ways, top), _MOST_PARTS):
+        top, columns = Location(scan.names[root]), _sum_up(ways)
+        for place, node, holding in islice(_parts(ways, columns, top), _MOST_PARTS):
             address = addresses[node] if node > 0 else found[top].address
-            last = (
-                arrays.get(addresses[_last_below(ways, node)]) if holding.buffers > _FEW else None
-            )
-            is_a_view = _is_a_small_view(scan, last)
+            below = _to_the_largest(ways, columns[0], node) if holding.buffers > _FEW else ()
+            met = ((arrays[addresses[n]], size) for n, size in below if addresses[n] in arrays)
+            is_a_view = any(_shows_little(scan, array, size) for array, size in met)
             found[place] = Sample(holding, address, found[top].is_on_a_device, is_a_view, True)
     return found
 
 
-def _is_a_small_view(scan: Scan, array: object) -> bool:
-    """Tells whether it shows little of a large array, also where no step leads to that base."""
-    return array is not None and any(each.kind == "copy" for each in scan.libraries.rewrites(array))
+def _shows_little(scan: Scan, array: object, held: int) -> bool:
+    """Tells whether a copy of it would take less than half of the bytes that it holds."""
+    copies = (each for each in scan.libraries.rewrites(array) if each.kind == "copy")
+    return any(2 * sum(window.nbytes for window in copy.windows) < held for copy in copies)
 
 
-def _last_below(ways: RetainerPaths, node: int) -> int:
-    while children := ways.paths.below.get(node):
-        node = children[-1]
-    return max(node, 0)
+def _to_the_largest(ways: RetainerPaths, nbytes: _Sums, node: int) -> Iterator[tuple[int, int]]:
+    """Yields each node on the way down, with its bytes. Of equal children it takes the last."""
+    while children := list(filter(nbytes.get, reversed(ways.paths.below.get(node, ())))):
+        node = max(children, key=nbytes.__getitem__)
+        yield max(node, 0), nbytes[node]
 
 
-def _parts(ways: RetainerPaths, top: Location) -> Iterator[tuple[Location, int, Holding]]:
+def _parts(
+    ways: RetainerPaths, columns: tuple[_Sums, ...], top: Location
+) -> Iterator[tuple[Location, int, Holding]]:
     """Yields a variable's parts, the nearest first, each with its node."""
-    spelled, columns = ways.paths.steps, _sum_up(ways)
+    spelled = ways.paths.steps
     pending = [(top, head) for head in ways.paths.heads.values() if columns[0].get(head)][:1]
     for place, node in pending:
         yield place, node, Holding(*(column.get(node, 0) for column in columns))
@@ -95,21 +99,17 @@ def _parts(ways: RetainerPaths, top: Location) -> Iterator[tuple[Location, int, 
             pending += ((Location(place.path + spelled[child], place), child) for child in named)
 
 
-def _sum_up(ways: RetainerPaths) -> tuple[dict[int, int], ...]:
+def _sum_up(ways: RetainerPaths) -> tuple[_Sums, ...]:
     """For each field of a holding, its figure at each node."""
     paths, sizes, counts = ways.paths, Counter[int](), Counter[int]()
     for block, end in ways.ends.items():
         node = end if end in paths.steps else paths.nearest(end)
         sizes[node] += block.nbytes
         counts[node] += 1
-
-    def behind(*steps: str) -> dict[int, int]:
-        nodes = compress(paths.steps, map(steps.__contains__, paths.steps.values()))
-        own = {node: nbytes.get(node, 0) for node in nodes}
-        return paths.sum_up(dict(own), whole=own) if own else {}
-
     nbytes = paths.sum_up(dict(sizes))
-    return nbytes, paths.sum_up(dict(counts)), behind(GRAPH), behind(*_TO_A_BASE)
+    graphs = compress(paths.steps, map(GRAPH.__eq__, paths.steps.values()))
+    own = {node: nbytes.get(node, 0) for node in graphs}
+    return nbytes, paths.sum_up(dict(counts)), paths.sum_up(dict(own), whole=own) if own else {}
 
 
 def lengths(host: Host) -> Iterator[tuple[Location, Sample]]:

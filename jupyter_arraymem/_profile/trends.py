@@ -97,6 +97,18 @@ class Trends:
         named = _one_name_each(_most_exact(_one_name_each(below[None]), below))
         return sorted(named, key=lambda trend: -trend.gain / trend.seconds)
 
+    def cut_short(self, seconds: float) -> Iterator[tuple[int, str]]:
+        """Yields the bytes and name of each large collection that was never seen to level off."""
+        lengths = (series for place, series in self._series.items() if place.is_a_length)
+        last_seen = dict(sorted((series.latest.address, series.last_at) for series in lengths))
+        for place, series in self._series.items():
+            numbers, sizes = [n for n, _ in series.changes], list(map(_size, series.changes))
+            life = last_seen.get(series.latest.address, -1) - numbers[0]
+            rose = sizes == sorted(sizes) and len(sizes) > min(life, FEWEST_SAMPLES - 1)
+            counts = sizes[-1] >= SIZEABLE and self.times[numbers[0]] <= seconds
+            if rose and counts and 0 <= life <= 2 * (numbers[-1] - numbers[0]):
+                yield sizes[-1], place.path
+
     def _trend(self, place: Location, series: _Series, seconds: float) -> Trend | None:
         (start, first), (end, last) = series.changes[0], max(series.changes, key=_size)
         gain, span = last.nbytes - first.nbytes, self.times[end] - self.times[start]
@@ -171,7 +183,7 @@ def _kind(first: Holding, last: Holding, latest: Sample) -> GrowthKind:
         return "one array"
     if gain.nbytes <= _SCALAR * gain.buffers:
         return "scalars"
-    return "views" if 2 * gain.behind_views > gain.nbytes or latest.ends_in_a_view else "arrays"
+    return "views" if latest.ends_in_a_view else "arrays"
 
 
 def _size(change: tuple[int, Holding]) -> int:

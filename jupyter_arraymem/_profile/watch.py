@@ -98,6 +98,8 @@ class Watch:
         if not complete:
             named, dear = bool(growing), self._spent > _FREE_SECONDS
             notes.append(view.too_few_looks(count, has_named_some=named, were_dear=dear))
+        elif not growing and (brief := max(self._trends.cut_short(last_inside), default=None)):
+            complete, notes = False, [*notes, view.seen_too_briefly(*brief)]
         return Watched(round(seconds, 3), count, growing, complete, tuple(notes), peaks)
 
     def _sample(self) -> None:
@@ -106,9 +108,8 @@ class Watch:
         def host() -> Host:
             found = self._with_every_call(self._host(), time)
             seen.update(lengths(found))
-            long = {
-                s.address: p.path for p, s in reversed(seen.items()) if s.holding.buffers >= _LONG
-            }
+            last_first = reversed(seen.items())
+            long = {s.address: p.path for p, s in last_first if s.holding.buffers >= _LONG}
             found.skipped = list(long)
             self._skipped = long | self._skipped
             return found

@@ -41,6 +41,11 @@ def too_few_looks(looks: int, *, has_named_some: bool, were_dear: bool) -> str:
     return f"The variables were sampled {counted(looks, 'time')}, so {what} is not known. {cause}"
 
 
+def seen_too_briefly(nbytes: int, name: str) -> str:
+    fact = f"{short_path(name)} reached {format_size(nbytes)}, but was seen too briefly"
+    return f"{fact} to tell whether it keeps growing. Watch a longer run."
+
+
 def piled_up(items: Mapping[str, int]) -> str:
     some = (f"{short_path(name)} ({items[name]:,} items)" for name in islice(items, 3))
     return (

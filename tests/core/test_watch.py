@@ -98,6 +98,32 @@ def test_what_is_not_known_is_not_called_nothing(kernel):
     assert "<load: rows>" in watched(kernel, "load()")["notes"][-1]
 
 
+@pytest.mark.parametrize("samples", [1, 2])
+def test_a_list_that_is_seen_too_briefly_gets_no_all_clear(kernel, samples):
+    kernel.run("""
+        def evaluate(samples):
+            outputs = [np.ones(2**18) for _ in range(10)]
+            for _ in steps(samples): outputs.append(np.ones(2**18))
+    """)
+    printed = kernel.run(f"{WATCH} --text\nevaluate({samples})\nfor _i in steps(20): pass")
+    assert "No variable's arrays kept growing" not in printed
+    assert "<evaluate: outputs> reached 2" in printed
+
+
+@pytest.mark.parametrize(
+    ("item", "kind"),
+    [
+        ("np.asarray(jnp.ones(10_000))", "arrays"),
+        ("np.ones(10_000).reshape(2, -1)", "arrays"),
+        ("np.asarray(jnp.ones(10_000))[:2]", "views"),
+        ("{'head': np.ones(10_000)[:2], 'loss': np.ones(1)}", "views"),
+    ],
+)
+def test_a_copy_is_advised_only_where_it_would_be_smaller(kernel, item, kind):
+    [found] = watched(kernel, f"log = []\nfor _i in steps(): log.append({item})")["growing"]
+    assert found["kind"] == kind
+
+
 def test_scratch_is_not_called_a_rise_and_what_stays_is(kernel):
     kernel.run("""
         import mmap
@@ -250,6 +276,26 @@ def test_which_series_keep_growing():
     assert not grows([min(n, 10) for n in ramp]), "a bounded buffer"
     assert not grows([n % 10 + 1 for n in range(40)]), "cleared in each epoch"
     assert sum(grows([noise.randrange(1, 999) for _ in range(20)]) for _ in range(500)) <= 5
+
+
+def is_cut_short(sizes):
+    trends = Trends()
+    for number, size in enumerate(sizes):
+        arrays, length = Sample(Holding(size * MiB, size)), Sample(Holding(size, size))
+        both = {Location("x"): arrays, Location("x", is_a_length=True): length}
+        trends.add(number, both if size else {})
+    return bool(list(trends.cut_short(len(sizes) - 2)))  # The last sample is after the cell.
+
+
+def test_which_collections_are_seen_too_briefly():
+    assert is_cut_short([0, 40, 0, 0])
+    assert is_cut_short([20, 40, 0, 0])
+    assert is_cut_short([10, 20, 20, 30, 40] + [0] * 35)
+    assert not is_cut_short([0, 9, 0, 0]), "too small to matter"
+    assert not is_cut_short([40, 40, 0, 0]), "seen level"
+    assert not is_cut_short([10, 20, 30] + [30] * 37), "a model that was built"
+    assert not is_cut_short([20] * 9 + [40]), "one result, added at the end"
+    assert not is_cut_short([0, 0, 0, 40]), "the cell's result"
 
 
 def test_a_long_curve_is_bounded_and_keeps_its_spike():
