@@ -83,8 +83,10 @@ def diff(changes: Diff, name: str | None, *, is_a_mark: bool) -> str:
             lines += _buffer_lines(buffers, changes.were if title == "Moved" else ())
     if not changes.complete:
         return finish([f"The change since {since} is not known.", *lines], complete=False)
-    head = f"Since {since}: {signed(bytes_of(changes.new) - bytes_of(changes.freed))}"
-    return "\n".join([head, *lines, _after(changes)]) if lines else f"No change since {since}."
+    if not lines:
+        return f"No change in arrays since {since}."
+    change = signed(bytes_of(changes.new) - bytes_of(changes.freed))
+    return "\n".join([f"Since {since}: {change} in arrays", *lines, _after(changes)])
 
 
 def _after(changes: Diff) -> str:

@@ -142,7 +142,9 @@ def _growing(log: History) -> Iterator[str]:
         yield "Growing from cell to cell:"
         yield from (f"  {short_path(name, 40)}   {format_size(n)}" for name, n in log.growing)
     elif log.complete:
-        yield "No root keeps growing."
+        yield "No arrays keep piling up. For Python objects, compare two reports: %live_arrays"
+        if not all(cell.measured for cell in log.cells[-_MOST_IN_TEXT:]):
+            yield "Growth in a cell that was not measured may be missed. Use mark and diff there."
     else:
         yield "Which roots grow is not known."
 

@@ -10,7 +10,7 @@ import pytest
 from jupyter_arraymem._heap import deadline, steps
 from jupyter_arraymem._jupyter.extension import _EXTENSION
 
-CLAIMS_NOTHING = r"\b0 B|holds no buffer|nothing to give|No arrays|No change|No root|Nothing is"
+CLAIMS_NOTHING = r"\b0 B|holds no buffer|nothing to give|No arrays|No change|Nothing is"
 
 
 @pytest.fixture

@@ -36,6 +36,15 @@ def test_a_skipped_cell_is_not_charted_on_a_later_one(kernel):
     assert bar == {"cell": 4, "nbytes": None, "size": "not measured"}
 
 
+def test_an_all_clear_says_what_it_has_not_looked_at(kernel):
+    kernel.cells(EVERY_GLANCE, "rows = []\n%live_arrays mark before")
+    kernel.cells(*["rows += [f'order {n}' for n in range(999)]"] * 3)
+    assert kernel.run("%live_arrays diff before").startswith("No change in arrays since")
+    assert "No arrays keep piling up. For Python objects" in kernel.run("%live_arrays history")
+    kernel.cells(NO_GLANCES, "pass", "pass")
+    assert "not measured may be missed" in kernel.run("%live_arrays history")
+
+
 def test_a_report_corrects_only_a_cell_that_it_directly_follows_or_ends(kernel):
     make = "log.append(np.ones(2**17))"
     kernel.cells(NO_GLANCES + "; log = []", make, f"%live_arrays --text\n{make}")

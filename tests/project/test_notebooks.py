@@ -37,7 +37,7 @@ def test_finding_a_leak():
     printed = printed_by("finding-a-leak.ipynb")
     assert re.findall(r"cell to cell:\n((?:  .*\n)*)", printed) == ["  log   30.0 MiB\n"]
     assert "MiB\nFor ways to get it back: %live_arrays why log\n" in printed
-    assert printed.count("\nNo root keeps growing.\n") == 2
+    assert printed.count("\nNo arrays keep piling up.") == 2
     # What the allocator keeps of the peak shows as the process's size instead.
     rows = (re.findall(rf" In\[{n}\]  .* ([\d.]+) ([MG])iB", printed) for n in (11, 12))
     before, after = (float(size) * (1024 if unit == "G" else 1) for [(size, unit)] in rows)
