@@ -3,17 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from itertools import filterfalse
-from operator import attrgetter
 
-from .._model.basics import grouped, summed
+from .._model.basics import grouped, size_of, summed
 from .._model.block import Block
 from .._model.parts import DEEPEST, OWN, TRAITS, Part, whole_of
 from .._model.path import UNSPELLED, RetainerPaths
 
 Traits = Mapping[str, Collection[Block]]
 """The blocks that have each trait."""
-
-_size_of = attrgetter("nbytes")
 
 
 def parts_of(
@@ -27,7 +24,7 @@ def parts_of(
 
 def leaf(name: str, blocks: Collection[Block], traits: Traits) -> Part:
     sums = (sum(b.nbytes for b in blocks if b in traits.get(trait, ())) for trait in TRAITS)
-    return Part(name, sum(map(_size_of, blocks)), (), _type_of(blocks), *sums)
+    return Part(name, sum(map(size_of, blocks)), (), _type_of(blocks), *sums)
 
 
 class _Branches:
@@ -40,14 +37,14 @@ class _Branches:
         nodes = list(map(spelled.ends.__getitem__, blocks))
         self._sole = dict(zip(nodes, blocks, strict=True))
         self._several: dict[int, list[Block]] = {}
-        self.totals = dict(zip(nodes, map(_size_of, blocks), strict=True))
+        self.totals = dict(zip(nodes, map(size_of, blocks), strict=True))
         if len(self._sole) < len(nodes):
             self._several = grouped(zip(nodes, blocks, strict=True))
-            self.totals = {n: sum(map(_size_of, own)) for n, own in self._several.items()}
+            self.totals = {n: sum(map(size_of, own)) for n, own in self._several.items()}
         for node in filterfalse(self._paths.steps.__contains__, self._sole):
             self._lost[self._paths.nearest(node)] += self._at(node)
         for node, lost in self._lost.items():
-            self.totals[node] = self.totals.get(node, 0) + sum(map(_size_of, lost))
+            self.totals[node] = self.totals.get(node, 0) + sum(map(size_of, lost))
         self._paths.sum_up(self.totals)
         self._columns = [self._column(blocks, traits.get(trait, ())) for trait in TRAITS]
         self._has_traits = any(self._columns)

@@ -60,10 +60,8 @@ class Compare(Command[Notebook, tuple[Diff, bool]]):
     def _baseline(self, notebook: Notebook) -> Baseline:
         if self.since is None:
             if notebook.last_report is None:
-                raise InputError(
-                    "There is no earlier report to compare with. "
-                    "Run %live_arrays or %live_arrays mark NAME first."
-                )
+                way_out = "Run %live_arrays or %live_arrays mark NAME first."
+                raise InputError(f"There is no earlier report to compare with. {way_out}")
             return notebook.last_report
         if self.since in notebook.marks:
             return Baseline(notebook.marks[self.since])

@@ -78,9 +78,8 @@ class Keep(Command[Context, Kept]):
     @classmethod
     def parse(cls, words: list[str], flags: Namespace) -> Self:
         if len(words) != 3 or words[1] != "as":
-            raise InputError(
-                f"keep needs a path and a new name. Usage: %live_arrays keep {cls.usage}"
-            )
+            usage = f"Usage: %live_arrays keep {cls.usage}"
+            raise InputError(f"keep needs a path and a new name. {usage}")
         return cls(words[0], words[2])
 
     def run(self, context: Context) -> Kept:

@@ -48,9 +48,7 @@ class Why(ClusterCommand[Explanation]):
             target=lambda _: target,
             buffers=cluster.all_buffers,
             roots=cluster.all_roots,
-            made_at=lambda each: {
-                t + k: line for t, own in each.items() for k, line in own.items()
-            },
+            made_at=lambda each: {t + k: at for t, own in each.items() for k, at in own.items()},
             command=lambda _: f"{free_command(named)} {answers.flag}" if named else None,
             frees=lambda each: cluster.total(each) if named else None,
             python=cluster.total_if_known,

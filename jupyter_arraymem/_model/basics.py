@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 _K = TypeVar("_K")
 _T = TypeVar("_T")
+
+size_of: Callable[[Any], int] = attrgetter("nbytes")
 
 
 def grouped(pairs: Iterable[tuple[_K, _T]]) -> defaultdict[_K, list[_T]]:

@@ -14,13 +14,12 @@ from itertools import chain, compress, count, groupby, islice, repeat, tee
 from operator import add, attrgetter, not_, sub
 from typing import NamedTuple
 
-from .basics import summed
+from .basics import size_of, summed
 from .block import HOST, Allocation, Block
 
 _AT_ONCE = 2**16
 _WORTH_A_TALLY = 32
 
-_size_of: Callable[[Block], int] = attrgetter("nbytes")
 _serial_of: Callable[[Block], int] = attrgetter("serial")
 
 
@@ -121,7 +120,7 @@ class Blocks:
 
     @property
     def nbytes(self) -> int:
-        in_objects, sizes = sum(map(_size_of, self.objects)), self.table.owners.sizes
+        in_objects, sizes = sum(map(size_of, self.objects)), self.table.owners.sizes
         if len(self.rows) < _WORTH_A_TALLY:
             return in_objects + sum(self._row_sizes()) if self.rows else in_objects
         return in_objects + sum(sizes[kind] * times for kind, times in self._by_kind().items())
@@ -129,7 +128,7 @@ class Blocks:
     def by_library_and_device(self) -> Counter[tuple[str, str]]:
         """The bytes that each library has on each device."""
         runs = groupby(self.objects, attrgetter("library", "device"))
-        sizes = summed((key, sum(map(_size_of, run))) for key, run in runs)
+        sizes = summed((key, sum(map(size_of, run))) for key, run in runs)
         for number, times in self._by_kind().items():
             kind = self.table.owners.kinds[number]
             sizes[kind.library, HOST] += times * kind.nbytes
@@ -150,7 +149,7 @@ class Blocks:
         kinds = self._by_kind().items() if len(self.rows) > most else ()
         sizes = summed((self.table.owners.sizes[kind], times) for kind, times in kinds)
         rows = self._first_rows(most, self._row_sizes(), sizes)
-        return nlargest(most, self._oldest_first(rows), _size_of)
+        return nlargest(most, self._oldest_first(rows), size_of)
 
     def latest(self, most: int) -> list[Block]:
         """Those of the latest cell first, and of equals the oldest."""

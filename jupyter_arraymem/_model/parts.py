@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, Literal, get_args
 
 from . import codec
-from .basics import grouped
+from .basics import grouped, size_of
 from .errors import InputError
 from .text import quoted
 
@@ -73,7 +73,7 @@ def down_to(part: Part, depth: int) -> Part:
 
 
 def by_size(parts: Iterable[Part]) -> tuple[Part, ...]:
-    return tuple(sorted(parts, key=attrgetter("nbytes"), reverse=True))
+    return tuple(sorted(parts, key=size_of, reverse=True))
 
 
 def whole_of(name: str, parts: Sequence[Part]) -> Part:

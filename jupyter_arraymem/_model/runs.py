@@ -7,13 +7,12 @@ from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any
 
-from .basics import summed
+from .basics import size_of, summed
 from .block import Block
 from .blocks import Blocks, summable
 from .records import Buffer, Holder
 
 _NO_BLOCKS = Blocks([])
-_size_of: Callable[[Buffer], int] = attrgetter("nbytes")
 
 
 class Run:
@@ -45,7 +44,7 @@ class Run:
         """Keeps, whole, those that pass a test of anything but their id and their cell."""
         blocks = self.blocks.where(lambda block: test(*buffers_of([block], self.holder, ())))
         made = list(filter(test, self.made))
-        return Run(self.holder, self.roots, blocks.nbytes + sum(map(_size_of, made)), blocks, made)
+        return Run(self.holder, self.roots, blocks.nbytes + sum(map(size_of, made)), blocks, made)
 
     def with_blocks(self, blocks: Iterable[Block]) -> list[Buffer]:
         return [*self.made, *buffers_of(blocks, self.holder, self.roots)]
@@ -69,7 +68,7 @@ class Runs(Sequence[Buffer]):
 
     def largest_few(self, most: int) -> list[Buffer]:
         some = (run.with_blocks(run.blocks.largest(most)) for run in self.runs)
-        return nlargest(most, chain.from_iterable(some), _size_of)
+        return nlargest(most, chain.from_iterable(some), size_of)
 
     def latest_few(self, most: int) -> list[Buffer]:
         """Those of the latest cell first."""
@@ -88,7 +87,7 @@ def runs_of(buffers: Iterable[Buffer]) -> list[Run]:
     alike: dict[tuple[Holder, tuple[str, ...]], list[Buffer]] = defaultdict(list)
     for key, some in groupby(buffers, attrgetter("holder", "roots")):
         alike[key] += some
-    return [Run(*key, sum(map(_size_of, made)), made=made) for key, made in alike.items()]
+    return [Run(*key, sum(map(size_of, made)), made=made) for key, made in alike.items()]
 
 
 def by_library_and_device(runs: list[Run]) -> Counter[tuple[str, str]]:

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
 from . import codec, files, records
-from .basics import summed
+from .basics import size_of, summed
 from .block import Block
 from .blocks import joined
 from .errors import InputError, NoRoomError
@@ -195,11 +194,11 @@ def sum_totals(parts: Iterable[Mapping[Holder, int]]) -> dict[Holder, int]:
 
 
 def largest_first(buffers: Iterable[Buffer]) -> tuple[Buffer, ...]:
-    return tuple(sorted(buffers, key=attrgetter("nbytes"), reverse=True))
+    return tuple(sorted(buffers, key=size_of, reverse=True))
 
 
 def bytes_of(buffers: Iterable[Buffer | Block]) -> int:
-    return sum(map(attrgetter("nbytes"), buffers.runs if isinstance(buffers, Runs) else buffers))
+    return sum(map(size_of, buffers.runs if isinstance(buffers, Runs) else buffers))
 
 
 @codec.written_with(complete=codec.only_if_set, were=codec.only_if_set)

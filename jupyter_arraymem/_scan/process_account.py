@@ -51,12 +51,8 @@ def process_of(
 ) -> Process:
     filled = libraries.each(DeviceAllocator.fills_what_has_no_address).keys()
     buffers = None if blocks is None else _resident(blocks, filled)
-    measured = {
-        "buffers": buffers,
-        "python": python,
-        "code": readings.resident.mapped,
-        "spare": readings.spare,
-    }
+    code, spare = readings.resident.mapped, readings.spare
+    measured = {"buffers": buffers, "python": python, "code": code, "spare": spare}
     parts = {name: size for name, size in measured.items() if size is not None}
     # Objects are weighed whether or not they are resident, so their part is the first to yield.
     for name in ("python", "buffers", "spare", "code"):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice, repeat
 from operator import attrgetter, lt
 
+from .._model.basics import size_of
 from .._model.block import Block
 
 _FEW = 200
@@ -12,7 +13,6 @@ _FEW = 200
 
 start_of: Callable[[Block], int] = attrgetter("start")
 end_of: Callable[[Block], int] = attrgetter("end")
-_size_of: Callable[[Block], int] = attrgetter("nbytes")
 
 
 class Spans:
@@ -33,8 +33,8 @@ class Spans:
         new = set(filter(end_of, others))
         self.placed -= gone
         self.placed |= new
-        self._placed_bytes += sum(map(_size_of, new)) - sum(map(_size_of, gone))
-        self.nbytes = self._placed_bytes + sum(map(_size_of, others - new))
+        self._placed_bytes += sum(map(size_of, new)) - sum(map(size_of, gone))
+        self.nbytes = self._placed_bytes + sum(map(size_of, others - new))
         if self.overlap or len(gone) + len(new) > _FEW:
             self.starts, self.ends = (sorted(map(of, self.placed)) for of in (start_of, end_of))
             self.overlap = any(map(lt, islice(self.starts, 1, None), self.ends))

@@ -202,11 +202,8 @@ def described(kind: str, part: Part, parent: Part | None) -> str:
 
 def _traits(part: Part) -> str:
     sizes = {"frozen": part.frozen, "sharded": part.sharded, "replicated": part.replicated}
-    return ", ".join(
-        trait if nbytes == part.nbytes else f"partly {trait}"
-        for trait, nbytes in sizes.items()
-        if nbytes
-    )
+    held = ((trait, nbytes) for trait, nbytes in sizes.items() if nbytes)
+    return ", ".join(trait if n == part.nbytes else f"partly {trait}" for trait, n in held)
 
 
 def _path_to_the_largest(answer: Tree) -> str:

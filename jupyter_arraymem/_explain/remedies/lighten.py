@@ -156,11 +156,8 @@ class Lightening:
 
     def _without_harmful_copies(self, chances: list[_Chance]) -> list[_Chance]:
         """Leaves out the copies that would save little, or would part two views."""
-        shown = {
-            (chance.node, window[1:]): (chance, window)
-            for chance in chances
-            for window in _windows(chance)
-        }
+        every = ((chance, window) for chance in chances for window in _windows(chance))
+        shown = {(chance.node, window[1:]): (chance, window) for chance, window in every}
         on_block = grouped((b, view) for view in shown.values() for b in self._blocks_of(view[1]))
         small = {
             b for b, views in on_block.items() if 2 * sum(w.nbytes for _, w in views) < b.nbytes

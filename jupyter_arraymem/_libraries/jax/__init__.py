@@ -132,11 +132,8 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
         ]
 
     def attachments(self) -> Mapping[str, str]:
-        return {
-            f".{internals.HOST_COPY}": (
-                "host copies, which JAX keeps in each array that has been printed or fetched"
-            )
-        }
+        meaning = "host copies, which JAX keeps in each array that has been printed or fetched"
+        return {f".{internals.HOST_COPY}": meaning}
 
     def rewrites(self, array: Any) -> Iterable[Rewrite]:
         # No call takes the host copy out of an array, but a new array has none.

@@ -153,9 +153,8 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots):
         return cls is self.library._C.ScriptModule
 
     def unmeasured(self, arrays: list[Any]) -> str | None:
-        if graph.shows_saved_tensors(self.library):
-            return None
-        if not any(map(graph.saves_tensors, static.classes_of(arrays))):
+        is_shown = graph.shows_saved_tensors(self.library)
+        if is_shown or not any(map(graph.saves_tensors, static.classes_of(arrays))):
             return None
         return (
             f"PyTorch {self.library.__version__} hides what autograd graphs have saved, so "
