@@ -105,8 +105,9 @@ class Trends:
             numbers, sizes = [n for n, _ in series.changes], list(map(_size, series.changes))
             life = last_seen.get(series.latest.address, -1) - numbers[0]
             rose = sizes == sorted(sizes) and len(sizes) > min(life, FEWEST_SAMPLES - 1)
-            counts = sizes[-1] >= SIZEABLE and self.times[numbers[0]] <= seconds
-            if rose and counts and 0 <= life <= 2 * (numbers[-1] - numbers[0]):
+            rose_late = 0 <= life <= 2 * (numbers[-1] - numbers[0])
+            is_large = not place.is_a_length and sizes[-1] >= SIZEABLE
+            if rose and rose_late and is_large and self.times[numbers[0]] <= seconds:
                 yield sizes[-1], place.path
 
     def _trend(self, place: Location, series: _Series, seconds: float) -> Trend | None:

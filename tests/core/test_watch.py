@@ -298,6 +298,12 @@ def test_which_collections_are_seen_too_briefly():
     assert not is_cut_short([0, 0, 0, 40]), "the cell's result"
 
 
+def test_a_number_of_items_is_not_taken_for_bytes():
+    trends = Trends()
+    trends.add(0, {Location("x", is_a_length=True): Sample(Holding(10**8, 10**8))})
+    assert not list(trends.cut_short(0))
+
+
 def test_a_long_curve_is_bounded_and_keeps_its_spike():
     curves = Curves()
     for second in range(10_000):
