@@ -89,7 +89,7 @@ class Sample(NamedTuple):
     address: int = 0
     """Of the object there, to tell two names for it."""
     is_on_a_device: bool = False
-    ends_in_a_view: bool = False
+    holds_small_views: bool = False
     """Whether the newest of its largest items is a small view of a large array."""
     has_parts: bool = False
     """Whether they were looked at too."""

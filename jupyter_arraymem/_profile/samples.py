@@ -33,7 +33,7 @@ _PLAIN = frozenset(map(id, (str, bytes, bytearray, int, float, tuple, list, dict
 _SHORTEST = 8
 _FRAME_OF = {id(cls): attribute for cls, attribute in FRAME_OF}
 _MACHINERY = ("IPython.", "threading", "asyncio.", "selectors", f"{__name__.partition('.')[0]}.")
-_Sums = dict[int, int]
+_ByNode = dict[int, int]
 
 
 def samples(
@@ -78,7 +78,7 @@ def _shows_little(scan: Scan, array: object, held: int) -> bool:
     return any(2 * sum(window.nbytes for window in copy.windows) < held for copy in copies)
 
 
-def _to_the_largest(ways: RetainerPaths, nbytes: _Sums, node: int) -> Iterator[tuple[int, int]]:
+def _to_the_largest(ways: RetainerPaths, nbytes: _ByNode, node: int) -> Iterator[tuple[int, int]]:
     """Yields each node on the way down, with its bytes. Of equal children it takes the last."""
     while children := list(filter(nbytes.get, reversed(ways.paths.below.get(node, ())))):
         node = max(children, key=nbytes.__getitem__)
@@ -86,7 +86,7 @@ def _to_the_largest(ways: RetainerPaths, nbytes: _Sums, node: int) -> Iterator[t
 
 
 def _parts(
-    ways: RetainerPaths, columns: tuple[_Sums, ...], top: Location
+    ways: RetainerPaths, columns: tuple[_ByNode, ...], top: Location
 ) -> Iterator[tuple[Location, int, Holding]]:
     """Yields a variable's parts, the nearest first, each with its node."""
     spelled = ways.paths.steps
@@ -99,7 +99,7 @@ def _parts(
             pending += ((Location(place.path + spelled[child], place), child) for child in named)
 
 
-def _sum_up(ways: RetainerPaths) -> tuple[_Sums, ...]:
+def _sum_up(ways: RetainerPaths) -> tuple[_ByNode, ...]:
     """For each field of a holding, its figure at each node."""
     paths, sizes, counts = ways.paths, Counter[int](), Counter[int]()
     for block, end in ways.ends.items():

@@ -97,7 +97,7 @@ class Trends:
         named = _one_name_each(_most_exact(_one_name_each(below[None]), below))
         return sorted(named, key=lambda trend: -trend.gain / trend.seconds)
 
-    def cut_short(self, seconds: float) -> Iterator[tuple[int, str]]:
+    def seen_briefly(self, seconds: float) -> Iterator[tuple[int, str]]:
         """Yields the bytes and name of each large collection that was never seen to level off."""
         lengths = (series for place, series in self._series.items() if place.is_a_length)
         last_seen = dict(sorted((series.latest.address, series.last_at) for series in lengths))
@@ -184,7 +184,7 @@ def _kind(first: Holding, last: Holding, latest: Sample) -> GrowthKind:
         return "one array"
     if gain.nbytes <= _SCALAR * gain.buffers:
         return "scalars"
-    return "views" if latest.ends_in_a_view else "arrays"
+    return "views" if latest.holds_small_views else "arrays"
 
 
 def _size(change: tuple[int, Holding]) -> int:

@@ -98,7 +98,7 @@ class Watch:
         if not complete:
             named, dear = bool(growing), self._spent > _FREE_SECONDS
             notes.append(view.too_few_looks(count, has_named_some=named, were_dear=dear))
-        elif not growing and (brief := max(self._trends.cut_short(last_inside), default=None)):
+        elif not growing and (brief := max(self._trends.seen_briefly(last_inside), default=None)):
             complete, notes = False, [*notes, view.seen_too_briefly(*brief)]
         return Watched(round(seconds, 3), count, growing, complete, tuple(notes), peaks)
 

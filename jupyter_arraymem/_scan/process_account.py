@@ -11,6 +11,7 @@ from .._heap.deadline import Deadline
 from .._heap.guards import with_quick_switches
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import DeviceAllocator
+from .._model.basics import size_of
 from .._model.block import is_on_host
 from .._model.blocks import Blocks
 from .._model.peaks import Room
@@ -70,7 +71,7 @@ def _resident(blocks: Blocks, filled: Collection[str]) -> int | None:
     for (library, device), run in groupby(blocks.objects, attrgetter("library", "device")):
         if is_on_host(device):
             own = list(filter(None if library in filled else attrgetter("end"), run))
-            sizes = list(map(attrgetter("nbytes"), own))
+            sizes = list(map(size_of, own))
             large = [b for b in compress(own, map(_SMALL.__le__, sizes)) if b.end]
             in_full += sum(sizes) - sum(block.nbytes for block in large)
             spans += map(attrgetter("start", "end"), large)

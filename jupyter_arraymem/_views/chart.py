@@ -144,7 +144,7 @@ def _growing(log: History) -> Iterator[str]:
     elif log.complete:
         yield "No arrays keep piling up. For Python objects, compare two reports: %live_arrays"
         if not all(cell.measured for cell in log.cells[-_MOST_IN_TEXT:]):
-            yield "Growth in a cell that was not measured may be missed. Use mark and diff there."
+            yield "Growth in cells not measured may be missed. Rerun them between mark and diff."
     else:
         yield "Which roots grow is not known."
 

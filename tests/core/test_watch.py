@@ -278,30 +278,30 @@ def test_which_series_keep_growing():
     assert sum(grows([noise.randrange(1, 999) for _ in range(20)]) for _ in range(500)) <= 5
 
 
-def is_cut_short(sizes):
+def is_too_brief(sizes):
     trends = Trends()
     for number, size in enumerate(sizes):
         arrays, length = Sample(Holding(size * MiB, size)), Sample(Holding(size, size))
         both = {Location("x"): arrays, Location("x", is_a_length=True): length}
         trends.add(number, both if size else {})
-    return bool(list(trends.cut_short(len(sizes) - 2)))  # The last sample is after the cell.
+    return bool(list(trends.seen_briefly(len(sizes) - 2)))  # The last sample is after the cell.
 
 
 def test_which_collections_are_seen_too_briefly():
-    assert is_cut_short([0, 40, 0, 0])
-    assert is_cut_short([20, 40, 0, 0])
-    assert is_cut_short([10, 20, 20, 30, 40] + [0] * 35)
-    assert not is_cut_short([0, 9, 0, 0]), "too small to matter"
-    assert not is_cut_short([40, 40, 0, 0]), "seen level"
-    assert not is_cut_short([10, 20, 30] + [30] * 37), "a model that was built"
-    assert not is_cut_short([20] * 9 + [40]), "one result, added at the end"
-    assert not is_cut_short([0, 0, 0, 40]), "the cell's result"
+    assert is_too_brief([0, 40, 0, 0])
+    assert is_too_brief([20, 40, 0, 0])
+    assert is_too_brief([10, 20, 20, 30, 40] + [0] * 35)
+    assert not is_too_brief([0, 9, 0, 0]), "too small to matter"
+    assert not is_too_brief([40, 40, 0, 0]), "seen level"
+    assert not is_too_brief([10, 20, 30] + [30] * 37), "a model that was built"
+    assert not is_too_brief([20] * 9 + [40]), "one result, added at the end"
+    assert not is_too_brief([0, 0, 0, 40]), "the cell's result"
 
 
 def test_a_number_of_items_is_not_taken_for_bytes():
     trends = Trends()
     trends.add(0, {Location("x", is_a_length=True): Sample(Holding(10**8, 10**8))})
-    assert not list(trends.cut_short(0))
+    assert not list(trends.seen_briefly(0))
 
 
 def test_a_long_curve_is_bounded_and_keeps_its_spike():
