@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import filterfalse
 
 from .._model.basics import grouped, size_of, summed
 from .._model.block import Block
-from .._model.parts import DEEPEST, OWN, TRAITS, Part, whole_of
+from .._model.parts import DEEPEST, OWN, SHARED_GRAPH, TRAITS, Part, whole_of
 from .._model.path import UNSPELLED, RetainerPaths
 
 Traits = Mapping[str, Collection[Block]]
@@ -62,11 +63,17 @@ class _Branches:
             return self._closed(node, _type_of(own))
         if not depth or not forks:
             return self._closed(node, "")
+        if name == SHARED_GRAPH:
+            return whole_of(name, list(map(self._alike, children)))
         forks -= len(children) > 1
         parts = [self.part(child, forks, depth - 1) for child in children]
         rest = ((OWN, own), (UNSPELLED, lost))
         parts += (leaf(step, blocks, self._traits) for step, blocks in rest if blocks)
         return whole_of(name, parts)
+
+    def _alike(self, node: int) -> Part:
+        blocks = self._at(node)
+        return replace(self._closed(node, _type_of(blocks[:1])), count=len(blocks))
 
     def _closed(self, node: int, kind: str) -> Part:
         traits = [column.get(node, 0) for column in self._columns] if self._has_traits else ()

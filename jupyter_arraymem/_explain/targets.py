@@ -12,17 +12,21 @@ from typing import Any, NamedTuple
 from .._analysis.retainer_sets import root_number, serial_of
 from .._heap import static, steps
 from .._heap.capture import are_leaves
+from .._heap.paths import Effort
 from .._hosts.host import TRACEBACK, Source, variable
 from .._model.block import Block
 from .._model.blocks import Blocks
 from .._model.errors import InputError
-from .._model.path import NO_KEY, Step, parse_path
+from .._model.parts import BORROWED, OWN, SHARED_GRAPH
+from .._model.path import GRAPH, NO_KEY, UNSPELLED, RetainerPaths, Step, parse_path
 from .._model.records import Program
 from .._model.sizes import NOTABLE
 from .._model.text import name_list, printable, quoted, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
+from .graphs import weights_in_graphs, with_shared_graphs
 
 BUFFER_ID = re.compile(r"b\d+")
+TO_GRAPHS = Effort(last_step=GRAPH)
 _STEPS_IN_A_SLOT = 8
 _MOST_TO_COMPARE = 2000
 _MOST_TO_SEARCH = 20
@@ -56,6 +60,8 @@ class Target:
     """The nodes of the objects that a path names on its way."""
     variable: Source | None = None
     """Set if it names a variable that is no root, since it holds a number or the like."""
+    whole: "Target | None" = None
+    """Set if it names a part that is no object, such as a shared graph: what that is part of."""
 
 
 def resolve(scan: Analysis, text: str) -> Target:
@@ -69,6 +75,10 @@ def resolve(scan: Analysis, text: str) -> Target:
     if BUFFER_ID.fullmatch(text) and (blocks := scan.blocks_of(text)):
         return Target(text, Blocks(blocks))
     path = parse_path(text)
+    for length, step in enumerate(path):
+        if step.text in (OWN, BORROWED, SHARED_GRAPH):
+            whole = resolve(scan, "".join(each.text for each in path[:length]))
+            return _part_of(scan, whole, "".join(each.text for each in path[length:]))
     root, start, rest = _origin(scan, path)
     if isinstance(root, Source):
         if not rest:
@@ -99,6 +109,38 @@ def resolve(scan: Analysis, text: str) -> Target:
 def the_subject(scan: Analysis) -> Target:
     """Returns the target for the object that the scan was handed."""
     return Target("it", scan.blocks_below(scan.heap.subject), (), scan.heap.subject)
+
+
+def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
+    target = target.whole or target
+    routes, formatter = scan.verdicts.routes, scan.formatter
+    if target.roots:
+        held_by = scan.verdicts.held_by
+        wanted = {root: [b for b in target.blocks if root in held_by[b]] for root in target.roots}
+        return list(formatter.ways(wanted, TO_GRAPHS).values())
+    if scan.heap.is_empty or not target.values:
+        return []
+    nodes, boundary = list(target.nodes), scan.heap.boundary_around(target.nodes)
+    found = routes.below(nodes, boundary, list(target.blocks), formatter.weights)
+    return [formatter.from_objects(target.text, list(target.values), found, TO_GRAPHS).ways()]
+
+
+def _part_of(scan: Analysis, whole: Target, way: str) -> Target:
+    """Finds the blocks that the tree of `whole` has under a part that is no object."""
+    every_way, blocks = ways_in(scan, whole), set[Block]()
+    borrowed = weights_in_graphs(scan, every_way)
+    for paths, ends in (with_shared_graphs(scan, each) for each in every_way):
+        for block, end in scan.deadline.each(ends.items()):
+            below = "".join(path.steps[1:]) if (path := paths.path(end)) else UNSPELLED
+            if (BORROWED if block in borrowed else below or OWN).startswith(way):
+                blocks.add(block)
+    if not blocks:
+        raise UnknownTargetError(
+            f"{quoted(whole.text)} has no part {printable(shortened(way, 80))}. "
+            f"For its parts: %live_arrays tree {printable(shortened(whole.text, 200))}"
+        )
+    own = Blocks([block for block in whole.blocks if block in blocks])
+    return Target(whole.text + way, own, origin=whole.origin, whole=whole)
 
 
 def _root(scan: Analysis, text: str, roots: list[int]) -> Target:

@@ -9,21 +9,19 @@ from itertools import filterfalse
 
 from .._analysis.parts import Traits, leaf, parts_of
 from .._analysis.retainer_sets import holder_of
-from .._heap.paths import Effort
 from .._libraries.adapter import Autograd
 from .._model.basics import grouped
 from .._model.block import Block
 from .._model.blocks import joined
-from .._model.parts import DEEPEST, NOTEBOOK, Grouping, Part, Role, merged, whole_of
+from .._model.parts import BORROWED, DEEPEST, NOTEBOOK, Grouping, Part, Role, merged, whole_of
 from .._model.path import GRAPH, UNSPELLED, RetainerPaths
 from .._model.records import HISTORY
 from .._scan.analysis import Analysis
 from .._scan.scan import MOST_IN_A_REPORT
-from .targets import Target
+from .graphs import weights_in_graphs, with_shared_graphs
+from .targets import TO_GRAPHS, Target, ways_in
 
-_BORROWED = ".<weights in its graphs>"
 _SECONDS_PER_PATH = 1e-5
-_EFFORT = Effort(last_step=GRAPH)
 _IN_THE_NOTEBOOK = ("user", *sorted(HISTORY, reverse=True))
 _RANKS: tuple[Role, ...] = ("other", "weights", "activations", "gradients", "optimizer")
 """On one path the later wins: an optimizer's state and gradients have the weights' structure."""
@@ -36,7 +34,10 @@ _WORDS: dict[Role, re.Pattern[str]] = {
 }
 
 
-def parts(scan: Analysis, target: Target | None, by: Grouping = "part") -> Part:
+def parts(
+    scan: Analysis, target: Target | None, by: Grouping = "part", *, shares: bool = True
+) -> Part:
+    """Unless it `shares` graphs, what one has saved counts under the entry that is nearest."""
     every = target.blocks if target else joined(scan.verdicts.groups.values())
     if len(every.rows) > MOST_IN_A_REPORT and len(every) * _SECONDS_PER_PATH > scan.deadline.left:
         raise TimeoutError  # Before it has taken a kilobyte for each.
@@ -44,12 +45,13 @@ def parts(scan: Analysis, target: Target | None, by: Grouping = "part") -> Part:
     ways = ways_in(scan, target) if target else _ways_in_the_notebook(scan)
     stated = scan.stated_roles
     traits = _traits(blocks, stated)
-    borrowed = _in_graphs(ways, stated) if target else set()
+    borrowed = weights_in_graphs(scan, ways) if target else set()
+    shown = [with_shared_graphs(scan, each) for each in ways] if shares else ways
 
     def part(name: str, own: list[Block]) -> Part:
         if target is None:
-            return whole_of(name, _parts_of(ways, own, traits))
-        return _named(name, target.text, ways, own, borrowed, traits)
+            return whole_of(name, _parts_of(shown, own, traits))
+        return _named(name, target.text, shown, own, borrowed, traits)
 
     name = target.text if target else NOTEBOOK
     if by == "part":
@@ -65,9 +67,11 @@ def parts(scan: Analysis, target: Target | None, by: Grouping = "part") -> Part:
 def top_of_a_row(scan: Analysis, name: str, blocks: list[Block]) -> Part:
     """A root's parts, as far as the first fork."""
     ways = scan.paths_from(scan.roots_named[name]).values()
-    has_graphs = any(GRAPH in each.paths.steps.values() for each in ways)
-    borrowed = _in_graphs(ways, scan.stated_roles) if has_graphs else set()
-    return _named(name, name, ways, blocks, borrowed, {}, forks=1)
+    try:
+        shown = [with_shared_graphs(scan, each) for each in ways]
+    except TimeoutError:
+        return Part(name, 0)
+    return _named(name, name, shown, blocks, weights_in_graphs(scan, ways), {}, forks=1)
 
 
 def _named(
@@ -83,8 +87,8 @@ def _named(
     own = list(filterfalse(borrowed.__contains__, blocks)) if borrowed else blocks
     found = [_at(text, each) for each in _parts_of(ways, own, traits, forks)]
     if len(own) < len(blocks):
-        weights = list(filter(borrowed.__contains__, blocks))
-        found.append(whole_of(name, [leaf(_BORROWED, weights, traits)]))
+        weights = leaf(BORROWED, list(filter(borrowed.__contains__, blocks)), traits)
+        found.append(weights if text.endswith(BORROWED) else whole_of(name, [weights]))
     return merged([replace(each, name=name) for each in found]) if found else Part(name, 0)
 
 
@@ -99,38 +103,12 @@ def _parts_of(
     return [*found, leaf(UNSPELLED, blocks, traits)] if blocks else found
 
 
-def _in_graphs(
-    every_way: Iterable[RetainerPaths], stated: Mapping[Block, tuple[Role, bool]]
-) -> set[Block]:
-    """Weights and their gradients, which would make one of several like losses seem the largest."""
-    weights = {block for block, (role, _) in stated.items() if role != "activations"}
-    return {
-        block
-        for paths, ends in every_way
-        for block in weights & ends.keys()
-        if paths.steps.get(paths.above.get(ends[block], 0)) == GRAPH
-    }
-
-
 def _at(text: str, part: Part) -> Part:
     """Returns the part that `text` names. A library's root is a step or two below its module."""
     way = part.name
     while len(part.children) == 1 and text.startswith(way := way + part.children[0].name):
         [part] = part.children
     return part
-
-
-def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
-    routes, formatter = scan.verdicts.routes, scan.formatter
-    if target.roots:
-        held_by = scan.verdicts.held_by
-        wanted = {root: [b for b in target.blocks if root in held_by[b]] for root in target.roots}
-        return list(formatter.ways(wanted, _EFFORT).values())
-    if scan.heap.is_empty or not target.values:
-        return []
-    nodes, boundary = list(target.nodes), scan.heap.boundary_around(target.nodes)
-    found = routes.below(nodes, boundary, list(target.blocks), formatter.weights)
-    return [formatter.from_objects(target.text, list(target.values), found, _EFFORT).ways()]
 
 
 def _ways_in_the_notebook(scan: Analysis) -> list[RetainerPaths]:
@@ -145,8 +123,8 @@ def _ways_in_the_notebook(scan: Analysis) -> list[RetainerPaths]:
     roots = sorted(starts)
     phases = [[starts[r] for r in roots if holder_of(r) == holder] for holder in _IN_THE_NOTEBOOK]
     forest = scan.verdicts.routes.forest(phases, inside, scan.formatter.weights)
-    others = scan.formatter.ways(outside, _EFFORT)
-    return [scan.formatter.from_roots(roots, forest, _EFFORT).ways(), *others.values()]
+    others = scan.formatter.ways(outside, TO_GRAPHS)
+    return [scan.formatter.from_roots(roots, forest, TO_GRAPHS).ways(), *others.values()]
 
 
 def _traits(blocks: Collection[Block], stated: Mapping[Block, tuple[Role, bool]]) -> Traits:

@@ -86,7 +86,11 @@ def label(text: str) -> str:
 
 
 def type_name(value: object) -> str:
-    return label(str.__str__(_TYPE["__name__"].__get__(type(value))))
+    return class_name(type(value))
+
+
+def class_name(cls: type) -> str:
+    return label(str.__str__(_TYPE["__name__"].__get__(cls)))
 
 
 def instance_dict(value: object) -> dict[Any, Any] | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 from . import codec
 from .basics import grouped, size_of
+from .block import Block
 from .errors import InputError
 from .text import quoted
 
@@ -18,9 +19,12 @@ NOTEBOOK = "<notebook>"
 DEEPEST = 64
 OWN = ".<own>"
 """Stands for an array's own bytes, beside those of its `.grad` or the like."""
+BORROWED = ".<weights in its graphs>"
+SHARED_GRAPH = ".<shared graph>"
+"""Stands for what several entries hold only through their autograd graphs."""
 
 
-@codec.written_with(**dict.fromkeys(("type", *TRAITS), codec.only_if_set))
+@codec.written_with(**dict.fromkeys(("type", *TRAITS, "count"), codec.only_if_set))
 @dataclass(slots=True)
 class Part(codec.Document):
     """A part is one step of a path, with all the bytes below it."""
@@ -31,11 +35,13 @@ class Part(codec.Document):
     children: "tuple[Part, ...]" = ()
     """Largest first. They add up to `nbytes`."""
     type: str = ""
-    """The dtype and shape, if it is one buffer."""
+    """The dtype and shape, if it is one buffer or `count` like ones."""
     frozen: int = 0
     trainable: int = 0
     sharded: int = 0
     replicated: int = 0
+    count: int = 0
+    """Of its buffers, if it is one kind of what a shared graph has saved."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,11 @@ def grouping(word: object) -> Grouping:
         if known == word:
             return known
     raise InputError(f"{quoted(str(word))} is not one of {', '.join(GROUPINGS)}.")
+
+
+def saved_by(operations: Iterable[str], block: Block) -> str:
+    """Returns the step from a shared graph to the blocks that are like this one."""
+    return f".<{', '.join(sorted(operations))} {block.dtype}{list(block.shape)}>"
 
 
 def down_to(part: Part, depth: int) -> Part:

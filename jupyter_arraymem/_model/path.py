@@ -156,6 +156,12 @@ class PathTree:
         self.heads: dict[str, int] = {}
         self._paths: dict[int, Path] = {}
 
+    def copy(self) -> "PathTree":
+        other = PathTree(self.above)
+        other.steps, other.heads = dict(self.steps), dict(self.heads)
+        other.below = {node: list(children) for node, children in self.below.items()}
+        return other
+
     def head(self, name: str) -> int:
         node = self.heads.setdefault(name, -1 - len(self.heads))
         self.steps[node] = name

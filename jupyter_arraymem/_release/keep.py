@@ -44,7 +44,8 @@ def _value(scan: Analysis, target: Target) -> Any:
         source = scan.host.sources[serial_of(target.roots[0])]
         if not source.is_running or len({slot.address() for slot in source.slots}) == 1:
             return source.slots[0].value()
-    if not target.roots and (array := best_arrays(scan).get(next(iter(target.blocks)))) is not None:
+    is_an_id = not (target.roots or target.whole)
+    if is_an_id and (array := best_arrays(scan).get(next(iter(target.blocks)))) is not None:
         return array
     raise InputError(
         f"{quoted(target.text)} is not the path of one object. "

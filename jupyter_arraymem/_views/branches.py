@@ -58,7 +58,7 @@ def branches(
     """Lays out a root's tree. `opened` has the page to show of each open part, by its key."""
 
     def branch(part: Part, key: str, path: str, parent: Part | None) -> Branch:
-        about = tree.described(printable(part.type), part, parent)
+        about = tree.described(tree.type_of(part), part, parent)
         name, size = tree.label(part.name), figure(part.nbytes, complete)
         return Branch(key, path, name, part.nbytes, size, about, len(part.children))
 

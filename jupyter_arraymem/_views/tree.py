@@ -13,6 +13,8 @@ from .._model.text import format_size, name_list, printable, short_path
 from .words import amount, caveat, figure
 
 _NUMBER = re.compile(r"-?[0-9]+\.[0-9]+(?:e-?[0-9]+)?(?=\])|[0-9]+")
+_SAVED_TYPE = re.compile(r" \w+\[[0-9, ]*\](?=>$)")
+"""This ends the step to what a shared graph has saved, and is shown beside it."""
 _LEAST_RUN = 3
 _SCREEN, _MOST_CHILDREN = 20, 6
 _MOST_CHILDREN_IF_ASKED = 50
@@ -41,7 +43,7 @@ def tree(answer: Tree) -> str:
     notes = [*map(printable, answer.notes), *caveat(complete, answer.notes)]
     if complete and not top.nbytes:
         return "\n".join([f"{name} holds no buffer.", *notes])
-    about = described(printable(top.type), top, None)
+    about = described(type_of(top), top, None)
     head = f"{name}: {amount(top.nbytes, complete)}"
     head += "" if answer.by == "part" else f", by {answer.by}"
     room = None if answer.depth else _SCREEN
@@ -83,7 +85,7 @@ def in_one_line(top: Part) -> str:
 
 def label(step: str, width: int = 70) -> str:
     """Returns a part's name as it is shown."""
-    return short_path(step.replace(OWN, "(its own values)"), width)
+    return short_path(_SAVED_TYPE.sub("", step).replace(OWN, "(its own values)"), width)
 
 
 def trained(top: Part) -> list[str]:
@@ -174,7 +176,7 @@ def _name_of(run: list[Part]) -> str:
 def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple[str, ...]]:
     for child in line.below:
         path, inner = ("", child.part) if child.below else through_only_children(child.part)
-        kind = f"{short_path(path, 40)} {printable(inner.type)}".strip() if inner.type else ""
+        kind = f"{label(path, 40)} {type_of(inner)}".strip() if inner.type else ""
         name = "  " * depth + label(child.name, 48)
         about = described(kind, child.part, line.part)
         yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
@@ -191,6 +193,10 @@ def _size(line: _Line, *, complete: bool) -> str:
 
 def _bar(nbytes: int, total: int) -> str:
     return "█" * round(_BAR_WIDTH * nbytes / total)
+
+
+def type_of(part: Part) -> str:
+    return (f"{part.count:,} × " if part.count > 1 else "") + printable(part.type)
 
 
 def described(kind: str, part: Part, parent: Part | None) -> str:

@@ -7,13 +7,14 @@ from ..._analysis.retainer_sets import holder_of, serial_of
 from ..._libraries.edits import LOSS_KINDS
 from ..._model.errors import InputError
 from ..._model.outcomes import Note, Offer
-from ..._model.parts import Part
+from ..._model.parts import SHARED_GRAPH, Part
 from ..._model.path import GRAPH
 from ..._model.records import HISTORY
 from ..._model.text import free_command, short_path
 from ..._scan.analysis import HeapAnalysis
-from ..targets import Target, resolve
-from ..tree import roles_by_path, ways_in
+from ..targets import Target, resolve, ways_in
+from ..tree import parts as parts_of
+from ..tree import roles_by_path
 from .draft import Draft, Obstacle, Proven
 from .let_go import LettingGo, breaking_cycles, largest_field, spare_fields
 from .lighten import Lightening
@@ -68,7 +69,10 @@ def _drafts(places: Places, lightening: Lightening) -> Iterator[Draft]:
 
 def _of_the_bulk(places: Places, parts: Part) -> Iterator[Draft]:
     """Yields the drafts that are worth their loss only if they free most of the target."""
-    yield largest_field(places, parts)
+    records = parts
+    if any(part.name == SHARED_GRAPH for part in parts.children):  # It goes with a field of all.
+        records = parts_of(places.scan, places.target, shares=False)
+    yield largest_field(places, records)
     if part := _largest_part(places.scan, places.target, parts):
         yield LettingGo(Draft(places, "part"), list(part.nodes)).run(takes_apart=True)
 
