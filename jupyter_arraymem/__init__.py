@@ -6,7 +6,7 @@ API; every module below is private.
 
 from typing import Any as _Any
 
-from ._api import free, keep, live_arrays, no_leaks, snapshot, tree, why
+from ._api import fit, free, keep, live_arrays, no_leaks, peak, snapshot, tree, why
 from ._heap.steps import PublicStep
 from ._libraries.adapter import Adapter, Autograd, Remedies
 from ._libraries.catalog import register_adapter
@@ -28,11 +28,13 @@ __all__ = [
     "Snapshot",
     "Usage",
     "diff",
+    "fit",
     "free",
     "keep",
     "live_arrays",
     "load_ipython_extension",
     "no_leaks",
+    "peak",
     "register_adapter",
     "snapshot",
     "tree",

@@ -1,24 +1,29 @@
 """This is the Python API, which works the same in IPython, in a script and under pytest."""
 
 import sys
+from collections.abc import Callable, Iterable
 from types import FrameType
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
-from ._commands.base import Command, Context
+from ._commands.base import Command, Context, items_of
+from ._commands.fit import FitCall
 from ._commands.free import Free, Keep
+from ._commands.peak import PeakOfCell
 from ._commands.report import Report
 from ._commands.tree import ShowTree
 from ._commands.why import Why
 from ._explain.sharing import live_arrays as _live_arrays
 from ._explain.targets import the_subject
-from ._heap import static
+from ._heap import stacks, static
 from ._hosts import running
 from ._hosts.host import Host
+from ._hosts.ipython import file_namer
 from ._hosts.running import script_host
-from ._model import outcomes, parts
+from ._model import breakdown, outcomes, parts
 from ._model.blocks import Blocks
 from ._model.records import Buffer
 from ._model.snapshot import Snapshot, largest_first
+from ._profile.peak import Recording
 from ._scan.analysis import Analysis
 from ._scan.scanner import Scanner
 from ._views import answers
@@ -46,6 +51,13 @@ class Tree(parts.Tree):
 
     def __repr__(self) -> str:
         return ShowTree().render(self)
+
+
+class Fit(breakdown.Fit):
+    """This is the result of `fit`, which shows itself as text."""
+
+    def __repr__(self) -> str:
+        return FitCall().render(self)
 
 
 def live_arrays() -> list[Any]:
@@ -89,6 +101,40 @@ def free(
     return Release(**vars(_run(Free(targets, dry_run, force, caches), _scanner(sys._getframe(1)))))
 
 
+def fit(call: str, *, vary: str | Iterable[str] = (), limit: int | str | None = None) -> Fit:
+    """Foresees the peak of a call such as `"step(state, batch)"`. See `%live_arrays fit`."""
+    caller = sys._getframe(1)
+    local = stacks.read_locals(caller)[0] if stacks.has_own_locals(caller) else {}
+    command = FitCall(call, items_of([vary]) if isinstance(vary, str) else tuple(vary), limit)
+    return Fit(**vars(command.run_in(caller.f_globals, local, _name_file())))
+
+
+class peak:  # noqa: N801
+    """This `with` block records what makes its peak. Afterwards, it has the result's fields."""
+
+    _result: breakdown.CellPeak | None = None
+
+    def __enter__(self) -> Self:
+        self._recording = Recording(_name_file())
+        self._recording.start()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._recording.stop()
+        self._result = self._recording.outcome(error)
+        del self._recording
+
+    def __getattr__(self, name: str) -> Any:
+        if self._result is None:
+            raise AttributeError(f"{name} is known only after the `with` block has ended.")
+        return getattr(self._result, name)
+
+    def __repr__(self) -> str:
+        return (
+            "<a peak, not yet ended>" if self._result is None else PeakOfCell().render(self._result)
+        )
+
+
 class no_leaks:  # noqa: N801
     """This `with` block raises AssertionError, with paths, if it leaves new buffers alive."""
 
@@ -124,11 +170,18 @@ def _sizes(scan: Analysis) -> tuple[Blocks, dict[int, int]] | None:
     return (blocks, {b.serial: b.nbytes for b in blocks.objects}) if scan.complete else None
 
 
+def _shell() -> Any:
+    ipython = sys.modules.get("IPython")
+    return None if ipython is None else ipython.get_ipython()
+
+
+def _name_file() -> Callable[[str], str | None]:
+    return (lambda _: None) if (shell := _shell()) is None else file_namer(shell)
+
+
 def _scanner(caller: FrameType, *, whole_frame: bool = False) -> Scanner:
     """With `whole_frame`, the caller's locals and globals count as variables wherever it runs."""
-    ipython = sys.modules.get("IPython")
-    shell = None if ipython is None else ipython.get_ipython()
-    if shell is None:
+    if (shell := _shell()) is None:
         scanner = Scanner(script_host)
     else:
         from ._jupyter.extension import scanner_for

@@ -4,7 +4,9 @@ from typing import Any
 
 from .base import Command
 from .changes import Compare, Mark, ShowHistory
+from .fit import FitCall
 from .free import Free, Keep
+from .peak import PeakOfCell
 from .report import Report, Save, Show
 from .scope import Scope
 from .tree import ShowTree
@@ -15,7 +17,7 @@ COMMANDS: dict[str, type[Command[Any, Any]]] = {
     command.name: command
     for command in (
         *(Report, Why, ShowTree, Keep, Free, Mark, Compare, ShowHistory, Save, Show),
-        *(Scope, WatchCell),
+        *(FitCall, PeakOfCell, Scope, WatchCell),
     )
 }
 """In the order of the help."""

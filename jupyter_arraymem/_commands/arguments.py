@@ -26,11 +26,13 @@ examples:
   %live_arrays tree model --by role
   %live_arrays keep traceback.<train: params> as params_so_far
   %live_arrays free --dry-run
+  %live_arrays fit train_step(state, batch) --vary batch
 """
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # Spaces within quotes, brackets or angle brackets belong to the word, as in d['a b'].
 _WORD = re.compile(rf"""(?:{_STRING}|\[(?:{_STRING}|[^][\\'"])*\]|<[^<>]*>|\S)+""")
 _LONGEST_LINE = 20_000
+_SIZES = "--min-size", "--limit"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,8 +50,11 @@ def help_text() -> str:
 
 
 def parse(line: str, cell: str | None) -> tuple[Command[Any, Any], Options]:
+    if len(line) > _LONGEST_LINE:
+        raise InputError(f"The line is longer than {_LONGEST_LINE:,} characters.")
+    line, code = _without_code(line)
     flags = _flags_in(_split(line))
-    words = list(flags.words)
+    words = [*flags.words[:1], *code, *flags.words[1:]]
     if flags.engines and flags.engines in COMMANDS and COMMANDS.keys().isdisjoint(words[:1]):
         words, flags.engines = [flags.engines, *words], ""  # `--engines why x`
     command = _command(words.pop(0) if words else "", flags, is_cell=cell is not None)
@@ -87,15 +92,35 @@ def _usage(command: type[Command[Any, Any]]) -> str:
     return " ".join(filter(None, [magic, command.name, command.usage]))
 
 
+def _without_code(line: str) -> tuple[str, list[str]]:
+    """Takes the Python out of the line of a command that has some. Flags may be on either side."""
+    words = list(_WORD.finditer(line))
+    flags = {name: flag for name, [flag, *_] in _every_flag().items()}
+    own, is_a_value = list[re.Match[str]](), False
+    for n, word in enumerate(words):
+        if word[0].startswith("#") or (word[0].startswith("--") and len(own) > 1):
+            words = words[:n]
+            break
+        is_a_unit = n > 1 and words[n - 2][0] in _SIZES and is_unit(word[0]) and len(word[0]) > 1
+        if not (is_a_value or is_a_unit or word[0].startswith("--")):
+            own.append(word)
+        is_a_value = word[0] in flags and bool(flags[word[0]].metavar)
+    if len(own) < 2 or own[0][0] not in COMMANDS or not COMMANDS[own[0][0]].takes_code:
+        return line, []
+    start, end = own[1].start(), words[-1].end()
+    code = line[start:end]
+    return line[:start] + line[end:], [_unquoted(code)]
+
+
 def _split(line: str) -> list[str]:
-    if len(line) > _LONGEST_LINE:
-        raise InputError(f"The line is longer than {_LONGEST_LINE:,} characters.")
     words: list[str] = []
     previous = ""
     for word in _WORD.findall(line):
         if word.startswith("#"):
             break
-        is_size = previous == "--min-size" or (words and words[-1].startswith("--min-size="))
+        is_size = previous in _SIZES or (
+            words and words[-1].partition("=")[0] in _SIZES and "=" in words[-1]
+        )
         if words and is_size and is_unit(word):  # `--min-size 1 mb`
             words[-1] += word
         elif previous.startswith("--") and words[-1].endswith(",") and word[0] != "-":

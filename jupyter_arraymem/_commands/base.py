@@ -82,6 +82,8 @@ class Command(Generic[_C, _R]):
     """How many words may follow the name."""
     flags: ClassVar[tuple[Flag, ...]] = ()
     """Those besides `--text` and `--json`."""
+    takes_code: ClassVar[bool] = False
+    """Whether all up to the flags is one word, of Python."""
     is_for_cells: ClassVar[bool] = False
 
     @classmethod

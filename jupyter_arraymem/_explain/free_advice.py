@@ -8,6 +8,8 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from .._analysis.retainer_sets import RetainerSet, holder_of
+from .._heap import static, steps
+from .._heap.boundary import is_users_file
 from .._heap.paths import LOCAL
 from .._hosts.host import TRACEBACK
 from .._hosts.ipython import SCOPE
@@ -184,11 +186,11 @@ def keep_hint(scan: Scan, among: Iterable[Block] | None = None) -> list[Note]:
     held = sum(size for held_by, size in scan.sizes.items() if held_by.holder == "traceback")
     if held < NOTABLE:
         return []
-    sizes, nodes = Counter[str](), dict[str, int]()
+    sizes, nodes, own = Counter[str](), dict[str, int](), _users_functions(scan)
     for paths, ends in scan.paths_from(scan.roots_named.get(TRACEBACK, [])).values():
         for block in ends if among is None else ends.keys() & among:
             node = paths.trail(paths.nearest(ends[block]))[1]
-            if LOCAL.fullmatch(step := paths.steps[node]):
+            if (local := LOCAL.fullmatch(step := paths.steps[node])) and local[1] in own:
                 sizes[step], nodes[step] = sizes[step] + block.nbytes, node
     if not sizes:
         return []
@@ -203,3 +205,10 @@ def keep_hint(scan: Scan, among: Iterable[Block] | None = None) -> list[Note]:
     name = next(choice for choice in choices if choice not in scan.host.namespace)
     command = printable(f"%live_arrays keep {TRACEBACK}{step} as {name}")
     return [Note("keep", nbytes, subject=command)]
+
+
+def _users_functions(scan: Scan) -> set[str]:
+    """Returns the user's own functions in the last error. A library's locals are no results."""
+    errors = [s.value() for e in scan.host.sources if e.holder == "traceback" for s in e.slots]
+    codes = (frame.f_code for frame in steps.frames_of_errors(errors))
+    return {static.label(code.co_name) for code in codes if is_users_file(code.co_filename)}

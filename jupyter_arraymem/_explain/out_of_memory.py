@@ -7,6 +7,7 @@ from itertools import filterfalse
 from .._analysis import outline
 from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._libraries.adapter import Allocator
+from .._libraries.failed_request import FailedRequest
 from .._libraries.internal_parts import ANY_ACCELERATOR
 from .._libraries.out_of_memory import OutOfMemoryInfo
 from .._model.basics import summed
@@ -18,12 +19,16 @@ from .._model.sizes import NOTABLE
 from .._model.text import short_path
 from .._scan import counters
 from .._scan.analysis import Analysis, HeapAnalysis
+from .failure import failure
 from .free_advice import keep_hint
 
 _LARGEST_ROOTS = 5
 
 
-def diagnose(scan: Analysis, info: OutOfMemoryInfo, *, by_guard: bool) -> OutOfMemoryReport:
+def diagnose(
+    scan: Analysis, info: OutOfMemoryInfo, request: FailedRequest | None
+) -> OutOfMemoryReport:
+    """There is no `request` if the guard has stopped the cell."""
     device, candidates = _where(scan, info)
 
     def is_there(block: Block) -> bool:
@@ -38,11 +43,20 @@ def diagnose(scan: Analysis, info: OutOfMemoryInfo, *, by_guard: bool) -> OutOfM
         if name in pools and name != info.library:
             reserved = pools[name].reserved or 0
             notes.append(Note("pool" if reserved else "unsized pool", reserved, subject=text))
-    largest, room = list(_largest(scan, sizes)), None if by_guard else _room(scan, info, device)
+    largest, room = list(_largest(scan, sizes)), _room(scan, info, device) if request else None
     notes += keep_hint(scan)
+    held = sizes.total()
+    failed = failure(scan, info, request, held, _whole(scan, device)) if request else None
     return OutOfMemoryReport(
-        scan.outline, device, candidates, info.asked, sizes.total(), useful, largest, room, notes
+        scan.outline, device, candidates, info.asked, held, useful, largest, room, notes, failed
     )
+
+
+def _whole(scan: Analysis, device: Device | None) -> int | None:
+    """Returns all the memory that the device has for this process."""
+    if device is None:
+        return scan.outline.process.limit if scan.outline.process else None
+    return device.driver.total if device.driver else device.bytes_limit
 
 
 def _where(scan: Analysis, info: OutOfMemoryInfo) -> tuple[Device | None, int]:

@@ -19,11 +19,12 @@ from .._model.blocks import Blocks
 from .._model.errors import InputError
 from .._model.parts import BORROWED, OWN, SHARED_GRAPH
 from .._model.path import GRAPH, NO_KEY, UNSPELLED, RetainerPaths, Step, parse_path
-from .._model.records import Program
+from .._model.records import ExplainedProgram
 from .._model.sizes import NOTABLE
 from .._model.text import name_list, printable, quoted, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
 from .graphs import weights_in_graphs, with_shared_graphs
+from .breakdown import explained
 
 BUFFER_ID = re.compile(r"b\d+")
 TO_GRAPHS = Effort(last_step=GRAPH)
@@ -242,7 +243,7 @@ class TargetContents(NamedTuple):
     """These are the Python objects, programs and cached constants that a target keeps alive."""
 
     python: int | None
-    programs: tuple[Program, ...]
+    programs: tuple[ExplainedProgram, ...]
     unmeasured: tuple[str, ...]
     constants: set[Block]
     """The buffers that libraries' caches keep until the target dies."""
@@ -270,10 +271,15 @@ def contents_of(scan: Analysis, target: Target) -> TargetContents:
     are_weighed = is_the_notebooks or scan.python.total is not None
     most = scan.python.compiled_functions(lambda node: parents[node] > 0)
     # Other functions, a library's too, may have the same name.
-    programs = (p for p in scan.outline.programs or () if most[p.name])
+    programs = [
+        replace(p, count=min(p.count, most[p.name]))
+        for p in scan.outline.programs or ()
+        if most[p.name]
+    ]
+    largest = scan.python.largest_programs(lambda node: parents[node] > 0) if programs else {}
     return TargetContents(
         sum(map(graph.sizes.__getitem__, own)) if are_weighed else None,
-        tuple(replace(p, count=min(p.count, most[p.name])) for p in programs),
+        tuple(explained(p, largest.get(p.name), scan.host.name_file) for p in programs),
         scan.python.kinds_among(lambda node: parents[node] > 0),
         scan.simulator.released_with(target.roots, target.nodes) if most else set(),
         is_held_outside=not is_the_notebooks,

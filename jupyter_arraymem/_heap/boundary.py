@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import compress
 from types import ModuleType
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 from . import static
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_TYPED_IN = ("<ipython-input", "<timed ", "<stdin", "<python-input")
 _is_module_class = vars(type)["__subclasscheck__"].__get__(ModuleType)
 _module_of = vars(type)["__module__"].__get__
 _name_of = vars(type)["__qualname__"].__get__
@@ -20,6 +23,14 @@ Namespaces = dict[str, dict[str, Any]]
 def is_installed(file: str) -> bool:
     """Whether `file` is Python's own or a library's, rather than the user's."""
     return file.startswith((_STANDARD_LIBRARY, "<frozen")) or "-packages" + os.sep in file
+
+
+@lru_cache(maxsize=4096)
+def is_users_file(file: str) -> bool:
+    """Whether code in `file` is a cell or a module of the user's, and was not generated."""
+    if file.startswith("<"):
+        return file.startswith(_TYPED_IN)
+    return not is_installed(file) and not file.startswith(_OURS)
 
 
 def is_users(name: str, namespace: dict[str, Any]) -> bool:

@@ -344,6 +344,11 @@ def getters(parent: Any, base: type, names: Iterable[str]) -> NamedEdges:
 
 def locals_of_errors(stored: list[Any]) -> NamedEdges:
     """Yields the locals in errors and tracebacks, and in those that they were raised from."""
+    for frame in frames_of_errors(stored):
+        yield from _locals(frame)
+
+
+def frames_of_errors(stored: list[Any]) -> Iterator[types.FrameType]:
     seen = set[int]()
     for each in stored:
         if id(each) not in seen:
@@ -352,7 +357,7 @@ def locals_of_errors(stored: list[Any]) -> NamedEdges:
                 links = getters(each, BaseException, ("__traceback__", "__cause__", "__context__"))
                 stored += (child for _, child in links)
             elif type(each) is types.TracebackType:
-                yield from _locals(each.tb_frame)
+                yield each.tb_frame
                 stored.append(each.tb_next)
 
 

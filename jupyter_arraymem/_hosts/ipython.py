@@ -7,7 +7,7 @@ import linecache
 import re
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import compress
 from operator import not_
@@ -74,7 +74,7 @@ def bindings(shell: Any) -> set[int]:
 
 
 def _without_sources(shell: Any, results: list[Any]) -> Host:
-    host = Host(shell.user_ns, machinery=_machinery(shell), name_file=partial(_cell_name, shell))
+    host = Host(shell.user_ns, machinery=_machinery(shell), name_file=file_namer(shell))
     host.gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=host.gone.maxlen))
     host.owners = [shell.displayhook, shell.InteractiveTB, *results]
     host.containers = [shell.user_ns, shell.user_ns_hidden, _out(shell), vars(sys)]
@@ -191,6 +191,11 @@ def _machinery(shell: Any) -> dict[str, object]:
         path = f"{_SHELL}._main_mod_cache[{file!r}]"
         found |= {path: module, f"{path}.__dict__": vars(module)}
     return found
+
+
+def file_namer(shell: Any) -> Callable[[str], str | None]:
+    """Returns what gives `In[3]` for the file of that cell, and None for any other."""
+    return partial(_cell_name, shell)
 
 
 def _cell_name(shell: Any, file: str) -> str | None:

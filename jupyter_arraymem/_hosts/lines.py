@@ -14,6 +14,7 @@ _MESSAGING = tuple(f"{os.sep}{name}{os.sep}" for name in ("ipykernel", "jupyter_
 _NO_PLACE_FOR_AN_ERROR = frozenset({"__del__", "showtraceback"})
 _WAITS = frozenset({threading.__file__, selectors.__file__})
 _MAGIC = "%live_arrays"
+_FOLLOWERS = [f"%{_MAGIC}", "watch"], [f"%{_MAGIC}", "peak"]
 
 
 class Lines:
@@ -31,9 +32,9 @@ class Lines:
         is_body = len(depths) > 1 and self._source.lstrip().startswith("%%")
         prefixes = ("", "%%") if is_body else ("",)
         top = list(takewhile(lambda text: text.strip()[:2] in prefixes, self._source.split("\n")))
-        # `watch` stays in the code that it is at the top of.
+        # These stay in the code that they are at the top of.
         magics = [n for n, text in enumerate(top) if text.strip()]
-        stays = magics and top[magics[-1]].split()[:2] == [f"%{_MAGIC}", "watch"]
+        stays = magics and top[magics[-1]].split()[:2] in _FOLLOWERS
         file = stack[depths[0 if is_body else -1]][0].co_filename
         line = line_of(next(position for position in stack if position[0].co_filename == file))
         return line + (magics[-1] if stays else len(top)) if line else None

@@ -10,7 +10,7 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 
 from .._commands import arguments
 from .._commands.base import Notebook
-from .._commands.watch import THE_REST, WatchCell
+from .._commands.following import THE_REST, FollowingCommand
 from .._model.errors import InputError
 from .._model.snapshot import NO_ROOM
 from .._process.reserve import reserve
@@ -50,12 +50,12 @@ class LiveArraysMagics(Magics):
     live_arrays.__doc__ = arguments.help_text()
 
     def rewrite(self, lines: list[str]) -> list[str]:
-        """Turns a watched cell into an ordinary one, in which each line keeps its number."""
+        """Turns a followed cell into an ordinary one, in which each line keeps its number."""
         if len(lines) != 1 or not lines[0].startswith(_CALL):
             return lines
         with suppress(SyntaxError, ValueError, TypeError):  # The magic refuses a bad line itself.
             line, body = ast.literal_eval(f"({lines[0].removeprefix(_CALL)}")
-            if body.strip() and isinstance(arguments.parse(line, body)[0], WatchCell):
+            if body.strip() and isinstance(arguments.parse(line, body)[0], FollowingCommand):
                 blank = ["\n" for _ in takewhile(str.isspace, body.splitlines(keepends=True))]
                 code = self._notebook.shell.input_transformer_manager.transform_cell(body)
                 return [f"{_CALL}{line!r}, {THE_REST!r})\n", *blank, *code.splitlines(True)]

@@ -1,6 +1,6 @@
 """These parts of an adapter serve only the built-in libraries, and may change freely."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._heap.atomic import Action
@@ -8,6 +8,7 @@ from .._heap.capture import Items
 from .._heap.deadline import Deadline
 from .._model.block import Allocation, FreeMemory, Level, Levels, Usage
 from .._model.blocks import Owners
+from .._model.breakdown import CompiledProgram, Stack
 from .._model.records import Program
 from .adapter import Adapter, Allocator
 
@@ -134,6 +135,16 @@ class Compiler:
 
     def compilations(self, function: Any) -> tuple[str, int] | None:
         """Returns the name of a compiled function's programs, and how many at most it has."""
+        return None
+
+    def largest_program(self, function: Any) -> CompiledProgram | None:
+        """Returns the one with the highest peak, of those that have been called if any has."""
+        return None
+
+    def refused_program(
+        self, asked: int, stack: Stack, names: Collection[str]
+    ) -> CompiledProgram | None:
+        """Returns the one whose request has failed, at `stack`, in a cell that has these names."""
         return None
 
     def is_weak_cache(self, cls: type) -> bool:

@@ -3,9 +3,11 @@
 import ctypes
 import math
 import mmap
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from contextlib import AbstractContextManager
+from functools import lru_cache, partial
 from itertools import compress, count, repeat
 from operator import and_, attrgetter, delitem, getitem, gt, is_, not_
 from typing import Any
@@ -18,9 +20,12 @@ from .._model.basics import lazy
 from .._model.block import HOST, Allocation
 from .._model.blocks import ArrayKind, Owners
 from .._model.sizes import SMALL
+from .._model.tally import Tally
+from . import traced_memory
 from .adapter import Remedies
 from .edits import Rewrite, Window, array_copy, no_copy
 from .internal_parts import BlindSpots, BulkRead, BulkReader, ErrorWords
+from .profiling import Profiler
 
 _LAST_FEW = slice(-2048, None)
 _ITEMS_AT_ONCE = 2**15
@@ -28,7 +33,7 @@ _DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
 """The offset of each in its object. Compiled users of NumPy have it built in, so it cannot move."""
 
 
-class NumpyAdapter(BulkReader, Remedies, BlindSpots):
+class NumpyAdapter(BulkReader, Remedies, BlindSpots, Profiler):
     """This adapter reads ndarrays, their views, and the objects that they hold."""
 
     name = "numpy"
@@ -43,6 +48,21 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots):
         """A row of a structured array, `a.flat` and `a.flags` hold their array as a view does."""
         numpy = self.library
         return cls is numpy.flatiter or cls is self._flags or static.derives(cls, numpy.void)
+
+    def recording(self, tally: Tally) -> AbstractContextManager[object]:
+        return traced_memory.recording(tally)
+
+    def rewinders(self, reached: Iterable[Any]) -> Iterator[Callable[[], object]]:
+        numpy, random = self.library, sys.modules.get("numpy.random")
+        if random:
+            yield partial(random.set_state, random.get_state(legacy=False))
+        for each in reached:
+            if type(each) is numpy.ndarray and each.nbytes < SMALL and each.flags.writeable:
+                yield partial(numpy.copyto, each, each.copy())  # Such as a record of losses.
+            elif random and type(each) is random.RandomState:
+                yield partial(each.set_state, each.get_state(legacy=False))
+            elif random and type(each) is random.Generator:
+                yield partial(setattr, each.bit_generator, "state", each.bit_generator.state)
 
     @lazy
     def _flags(self) -> type:

@@ -46,6 +46,7 @@ class OutOfMemoryInfo(NamedTuple):
     asked: int | None
     library: str
     """Whose allocator refused, as far as can be told."""
+    message: str = ""
 
 
 def find(error: BaseException) -> OutOfMemoryInfo | None:
@@ -65,7 +66,8 @@ def _read(error: BaseException) -> OutOfMemoryInfo | None:
     number = None if kind == "cpu" else _INDEX.search(message)
     signed = (name for name, each in known.items() if each.signature and each.signature in message)
     library = raiser or next(signed, package)
-    return OutOfMemoryInfo(kind, int(number[1]) if number else None, _asked_for(message), library)
+    index = int(number[1]) if number else None
+    return OutOfMemoryInfo(kind, index, _asked_for(message), library, message)
 
 
 def _kind(error: BaseException, text: str, own: ErrorWords, every: list[ErrorWords]) -> str | None:

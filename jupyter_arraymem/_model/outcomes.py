@@ -7,10 +7,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from . import codec
 from .basics import summed
 from .block import HOST
+from .breakdown import EagerCause, PeakPart
 from .codec import Document
 from .parts import Part
 from .peaks import Peak, Room, peak_fields
-from .records import HISTORY, Buffer, Device, Holder, Program, Root
+from .records import HISTORY, Buffer, Device, ExplainedProgram, Holder, Root
 from .sizes import HUGE, NOTABLE
 from .snapshot import Snapshot
 
@@ -105,7 +106,7 @@ class Explanation(Document):
     """The roots besides the target that the command lets go."""
     python: int | None = None
     """The bytes of plain Python objects that the target reaches, be they its own or shared."""
-    programs: tuple[Program, ...] = ()
+    programs: tuple[ExplainedProgram, ...] = ()
     unmeasured: tuple[str, ...] = ()
     """The classes of the objects in it whose memory nothing shows."""
     remedies: tuple[Remedy, ...] = ()
@@ -201,6 +202,22 @@ class LargestRoot(NamedTuple):
     history: Collection[str]
 
 
+class Failure(NamedTuple):
+    """This is the request that a device has refused."""
+
+    place: PeakPart
+    library_call: str
+    cause: EagerCause | None
+    operands: Sequence[tuple[int, ...]]
+    program: ExplainedProgram | None
+    """Set if the request was a compiled function's."""
+    exceeds: int | None
+    """All the memory of the device, if more than that was needed."""
+    call: str
+    """The call to give to `fit`, if one is known."""
+    varied: Sequence[str]
+
+
 @dataclass(frozen=True)
 class OutOfMemoryReport:
     """These are the facts about the one device that has run out of memory."""
@@ -217,6 +234,8 @@ class OutOfMemoryReport:
     roots: Sequence[LargestRoot]
     room: Room | None
     notes: Sequence[Note]
+    failure: Failure | None
+    """None if the guard has stopped the cell."""
 
 
 @codec.written_with(complete=codec.only_if_set, warnings=codec.never, has_ended=codec.never)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 from . import codec
+from .breakdown import Breakdown, PeakPart
 from .codec import Document
 from .peaks import Peak, Room
 
@@ -109,6 +110,20 @@ class Program(Document):
     """The most that one call needs, besides its arguments and results."""
     in_notebook: bool = False
     """Whether a function of that name is the notebook's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class ExplainedProgram(Program):
+    """This also has the one program, for one set of arguments, whose peak is highest."""
+
+    peak: Breakdown | None = None
+    """None where the library does not tell."""
+    needs: int | None = None
+    """That peak on one device: its scratch, and its results unless they are donated."""
+    arguments: tuple[PeakPart, ...] = ()
+    devices: int = 1
+    called: bool = True
+    """False if the function has only been compiled ahead."""
 
 
 @dataclass(frozen=True, slots=True)

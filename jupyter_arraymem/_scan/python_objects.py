@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 from .._analysis.retained_size import Objects
@@ -10,12 +10,14 @@ from .._analysis.retainer_sets import RetainerSet, holder_of
 from .._libraries.adapter import defines
 from .._libraries.internal_parts import BlindSpots, Compiler
 from .._model.basics import lazy, summed
+from .._model.breakdown import CompiledProgram
 from .._model.outcomes import Note, said
 from .._model.records import Buffer, Root, RootGroup, Unmeasured
 from .._model.sizes import LARGE, NOTABLE
 from .scan import Scan
 
 _MOST_GROUPS = 20
+_MOST_FUNCTIONS = 10
 
 
 class PythonObjectSizes:
@@ -78,6 +80,16 @@ class PythonObjectSizes:
             for function in compress(functions, map(is_wanted, nodes)):
                 most.update(dict(self._libraries.each(Compiler.compilations, function).values()))
         return most
+
+    def largest_programs(self, is_wanted: Callable[[int], object]) -> dict[str, CompiledProgram]:
+        """By name, the program with the highest peak that those functions have."""
+        found: dict[str, list[CompiledProgram]] = {}
+        for functions, nodes in self._instances(self._libraries.is_compiled_function):
+            for function in islice(compress(functions, map(is_wanted, nodes)), _MOST_FUNCTIONS):
+                own = self._libraries.each(Compiler.largest_program, function).values()
+                for name, _ in self._libraries.each(Compiler.compilations, function).values():
+                    found.setdefault(name, []).extend(own)
+        return {name: max(own, key=lambda p: p.peak.nbytes) for name, own in found.items() if own}
 
     def kinds_among(self, is_wanted: Callable[[int], object]) -> tuple[str, ...]:
         """The classes that cannot be measured, among the notebook's nodes that `is_wanted`."""

@@ -11,6 +11,8 @@ from .._explain.out_of_memory import diagnose
 from .._heap.deadline import Limits
 from .._hosts.host import Host
 from .._hosts.ipython import bindings, shell_host
+from .._libraries import failed_request
+from .._libraries.failed_request import FailedRequest
 from .._libraries.out_of_memory import OutOfMemoryInfo, find
 from .._model.block import HOST
 from .._model.errors import log_failure
@@ -127,7 +129,7 @@ class Tracker:
     def _after_cell(
         self, cell: Cell, result: Any, run: RunningCell | None, peaks: tuple[Peak, ...]
     ) -> None:
-        info = self._out_of_memory(result)
+        info, request = self._out_of_memory(result)
         if self._cells.is_beside_the_main_shell:
             # A scan would hold up the main shell's cell, and a drop take its outputs from under it.
             if not self._cells.others_are_running:
@@ -139,7 +141,8 @@ class Tracker:
         found = self._track(perf_counter() - cell.started, cell.number)
         if info is not None:
             by_guard = run is not None and bool(run.stopped_at) and info.asked is None
-            report = self._scanner().analyze(partial(diagnose, info=info, by_guard=by_guard))
+            question = partial(diagnose, info=info, request=None if by_guard else request)
+            report = self._scanner().analyze(question)
             self.note_report(report.outline)
             say(out_of_memory(report, peaks, by_guard=by_guard))
         if cell.printed_json:
@@ -154,13 +157,15 @@ class Tracker:
         if near and info is None:
             say(near_the_limit(near))
 
-    def _out_of_memory(self, result: Any) -> OutOfMemoryInfo | None:
+    def _out_of_memory(self, result: Any) -> tuple[OutOfMemoryInfo | None, FailedRequest | None]:
         # An error while a result is displayed is stored, but does not fail the cell.
         stored = getattr(sys, "last_value", None)
         is_new, self._last_error = id(stored) != self._last_error, id(stored)
         error = getattr(result, "error_in_exec", None)
         error = stored if error is None and is_new else error
-        return find(error) if error is not None and self._settings.explain_oom else None
+        if error is not None and self._settings.explain_oom and (info := find(error)):
+            return info, failed_request.read(error, info)
+        return None, None
 
     def _track(self, seconds: float, cell: int | None) -> _PartialScan | None:
         """Bring the libraries' lists up to date, and take the widest scan that is allowed."""

@@ -132,7 +132,32 @@ SENTENCES: Mapping[str, str] = {
     "over budget": "Dropped {names} ({subject}) to keep within the output budget of {size}.",
     "tracking failed": "jupyter-arraymem has stopped tracking after an error of its own "
     "({subject}). Your cell is not affected. To try again: %reload_ext jupyter_arraymem",
-    "watch failed": "watch could not finish ({subject}). The cell is not affected.",
+    "following failed": "{names} could not finish ({subject}). The cell is not affected.",
+    # What `peak` and `fit` have to say.
+    "not followed": "The arrays of {names} were not followed. Import it in an earlier cell.",
+    "total only": "This version of JAX gives only the total. From 0.7.2 on, it gives the lines.",
+    "as one program": "It is not one jitted function, and was compiled as if it were. Run as it "
+    "is, it may need more.",
+    "other backend": "These figures are for the CPU. A GPU or TPU has other kernels, and may need "
+    "more or less.",
+    "guessed": "{subject} reads a value, and was given NaN. If that decides what runs, measure "
+    "with %%live_arrays peak.",
+    "stops at": "It is not memory that stops it at a length of {subject}. {cause}",
+    "not settled": "The search was cut short, so a greater length may fit too.",
+    "cannot vary": "With a length of {subject}: {cause} Give --vary for each array that has that "
+    "axis.",
+    "raised": "{subject} raised {cause}.",
+    "needs values": "{subject} needs an array's values, which fit does not compute. Leave that out "
+    "of the call, or run it under %%live_arrays peak.",
+    "writes a file": "{subject} writes a file, which fit must not do. Leave that out of the call, "
+    "or run it under %%live_arrays peak.",
+    "no computation": "The call computes nothing in JAX or PyTorch, which are what fit can "
+    "foresee. Run it under %%live_arrays peak.",
+    "donation": "the {names} that you pass in, so go on only with what the call returns",
+    "half precision": "precision, since it computes and returns 16-bit numbers",
+    "autocast": "some precision (it was measured around the whole call; in a training loop, wrap "
+    "only the forward pass)",
+    "no gradients": "the gradients, which this call does not compute",
     # In a report.
     "slow capture": "The Python capture is in use, which is slow. For one several times as fast, "
     "reinstall from your clone with a C compiler at hand.",

@@ -10,7 +10,7 @@ from .._model.peaks import NEAR, Peak, Room
 from .._model.records import RELEASABLE
 from .._model.sizes import NOTABLE, SIZEABLE, SMALL
 from .._model.text import format_size, name_list, printable, short_path
-from . import words
+from . import failure, words
 from .notes import sentence
 from .words import STYLES, figure
 
@@ -131,18 +131,30 @@ def _guard_for(peak: Peak) -> str:
 
 def out_of_memory(report: OutOfMemoryReport, peaks: Sequence[Peak], *, by_guard: bool) -> str:
     there = report.device.name if report.device else HOST
-    lines = [_head(report, by_guard=by_guard)]
-    if report.room:
-        lines += why_it_failed(there, report.room, report.asked)
-    lines += [*_next_step(report), *_table(report)]
-    for peak in peaks:
-        if peak.device == there:
-            limit = None if by_guard else peak.limit
-            lines.append(of_this_cell(replace(peak, room=None, limit=limit)))
+    failed = report.failure
+    if failed and failed.program:
+        lines = list(failure.of_a_program(failed.program, there, report.room))
+    else:
+        lines = [_head(report, by_guard=by_guard), *(failure.of_a_line(failed) if failed else ())]
+    notes = report.notes
+    if failed and failed.exceeds:
+        whole = "the host's memory" if there == HOST else there
+        lines.append(failure.beyond_the_device(failed.exceeds, whole))
+        if not (failed.cause or failed.call):
+            lines.append(f"Change the code to {_LESS_AT_ONCE}.")
+        notes = [note for note in notes if note.kind == "keep"]
+    else:
+        lines += why_it_failed(there, report.room, report.asked) if report.room else ()
+        lines += [*_next_step(report), *_table(report)]
+        for peak in peaks:
+            if peak.device == there and not (failed and failed.program):
+                limit = None if by_guard else peak.limit
+                lines.append(of_this_cell(replace(peak, room=None, limit=limit)))
     if report.candidates > 1:
         fullest = f"{printable(there)} is the fullest of {report.candidates}"
         lines.append(f"The error names no device, and {fullest}.")
-    return "\n".join([*lines, *map(sentence, report.notes), *words.notes(report.outline)])
+    lines += [*map(sentence, notes), *words.notes(report.outline)]
+    return "\n".join([*lines, *(failure.next_step(failed) if failed else ())])
 
 
 def _head(report: OutOfMemoryReport, *, by_guard: bool) -> str:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from .._model.basics import summed
+from .._model.basics import size_of, summed
+from .._model.breakdown import Breakdown
 from .._model.outcomes import Explanation, Remedy
 from .._model.records import Buffer
 from .._model.runs import runs_of
+from .._model.sizes import NOTABLE
 from .._model.snapshot import bytes_of
 from .._model.text import format_size, name_list, printable, short_path
-from . import account, tree
+from . import account, breakdown, tree
 from .words import STYLES, finish, in_buffers, type_of
 
 _GRAPH_NODES = re.compile(r"(?:\.next_functions\[\d+\]\[0\]){3,}")
@@ -28,7 +30,9 @@ def text(explanation: Explanation) -> str:
         account.cannot_be_measured(kinds) if kinds else "",
     ]
     lines = [f"{target}: {', and '.join(filter(None, parts))}"] if any(parts) else []
-    lines += map(account.compiled, explanation.programs[:_MOST_BUFFERS])
+    lines += map(breakdown.about_a_program, explanation.programs[:_MOST_BUFFERS])
+    if peak := peak_of(explanation):
+        lines += breakdown.table_and_advice(peak)
     if not lines:
         return "\n".join([f"{target} holds no buffer.", *map(printable, explanation.notes)])
     if explanation.tree is None:
@@ -38,16 +42,30 @@ def text(explanation: Explanation) -> str:
     else:
         lines += tree.lines(explanation.tree, _LINES_OF_PARTS, complete=explanation.complete)
         lines += [*tree.trained(explanation.tree), *other_holders(explanation)]
-    lines.append("")
+    lines += [""] if lines[-1] else []
     for remedy in explanation.remedies:
         lines.append(f"{trade(remedy)}:")
         lines += (f"    {printable(line)}" for line in remedy.code.split("\n"))
     if explanation.remedies and explanation.notes:
         lines.append("")
     lines += map(printable, explanation.notes)
-    if explanation.command:
-        lines.append(f"{lead_in(explanation)}: {printable(explanation.command)}")
+    if step := next_step(explanation):
+        lines.append(": ".join(step))
     return finish(lines, complete=explanation.complete)
+
+
+def peak_of(explanation: Explanation) -> Breakdown | None:
+    large = filter(breakdown.has_a_peak, explanation.programs)
+    return max(filter(None, (each.peak for each in large)), key=size_of, default=None)
+
+
+def next_step(explanation: Explanation) -> tuple[str, str] | None:
+    """Returns a command and its lead-in. Deleting a function does nothing about its peak."""
+    held = bytes_of(explanation.buffers) + (explanation.python or 0)
+    if any(map(breakdown.has_a_peak, explanation.programs)) and held < NOTABLE:
+        call = f"{short_path(explanation.target)}(ARGUMENTS)"
+        return "To find the size that fits", f"%live_arrays fit {call} --vary NAME"
+    return (lead_in(explanation), printable(explanation.command)) if explanation.command else None
 
 
 def _about(explanation: Explanation, buffer: Buffer) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import compress, filterfalse, repeat
 from operator import attrgetter, is_not
@@ -11,17 +12,24 @@ from typing import Any, Literal, NamedTuple
 from ..._heap import static
 from ..._heap.deadline import Deadline
 from ..._model.block import Allocation, Level, Levels, Usage
+from ..._model.breakdown import CompiledProgram
 from ..._model.errors import log_failure
 from ..._model.records import Program
+from ..._model.tally import Tally
 from .. import internal_parts, threads
 from ..adapter import Autograd, Remedies
 from ..container import Transparent
 from ..edits import Rewrite
+from ..expression import Expression
 from ..internal_parts import ANY_ACCELERATOR as ANY_ACCELERATOR
 from ..internal_parts import BlindSpots, BulkReader, Compiler, DeferredReading, DeviceAllocator
 from ..internal_parts import ErrorWords as ErrorWords
-from . import compiler, internals
+from ..profiling import Profiler
+from . import choice, compiler, internals
 from .compiler import Programs, program_name
+from .devices import device_name
+from .forecaster import JaxForecaster
+from .recorder import Recorder
 
 _PACKED = re.compile(r"(?:u?int|float)([1-7])(?:_\w+)?")
 _PADDING = {"tpu"}
@@ -44,7 +52,7 @@ class _Layout(NamedTuple):
     is_padded: bool
 
 
-class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, BlindSpots):
+class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, BlindSpots, Profiler):
     """This adapter reads the arrays, allocators and compiled programs of JAX."""
 
     name = "jax"
@@ -64,6 +72,7 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
     is_opaque = staticmethod(internals.is_staged)
     is_weak_cache = staticmethod(internals.is_weak_cache)
     strong_caches = staticmethod(internals.argument_memos)
+    refused_program = staticmethod(choice.refused)
     clearings = staticmethod(compiler.stale_traces)
 
     def __init__(self) -> None:
@@ -151,7 +160,7 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
         return "lends" if made.frames[0].file_name.endswith("dlpack.py") else None
 
     def devices(self) -> Iterable[str]:
-        return map(_device_name, _local_devices())
+        return map(device_name, _local_devices())
 
     def pool_note(self) -> str:
         return (
@@ -181,7 +190,7 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
             found: dict[str, Any] | None = device.memory_stats()
         except RuntimeError:
             found = None
-        self._has_statistics[_device_name(device)] = found is not None
+        self._has_statistics[device_name(device)] = found is not None
         return found
 
     def stack(self, array: Any) -> Iterable[tuple[str, int]]:
@@ -201,9 +210,17 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
             setattr(array, internals.HOST_COPY, ())  # Its setter refuses None.
 
     def programs(self, deadline: Deadline) -> list[Program]:
-        clients = internals.started_clients()
-        live = [each for client in clients for each in client.live_executables()]
-        return self._compiled.of(deadline.each(live, 1))
+        return self._compiled.of(deadline.each(internals.live_executables(), 1))
+
+    def largest_program(self, function: Any) -> CompiledProgram | None:
+        name, _ = self.compilations(function) or ("", 0)
+        return choice.largest_of(function, self._compiled.named(name))
+
+    def recording(self, tally: Tally) -> AbstractContextManager[object]:
+        return Recorder(tally, self._compiled.named).recording()
+
+    def forecaster(self, call: Expression) -> JaxForecaster:
+        return JaxForecaster(call)
 
     def compilations(self, function: Any) -> tuple[str, int] | None:
         name = (static.instance_dict(function) or {}).get("__name__")
@@ -235,7 +252,7 @@ def _local_devices() -> list[Any]:
 
 def _accelerators() -> dict[str, Any]:
     """A CPU has no statistics."""
-    return {_device_name(device): device for device in _local_devices() if device.platform != "cpu"}
+    return {device_name(device): device for device in _local_devices() if device.platform != "cpu"}
 
 
 def _addresses(alias: Any, devices: dict[Any, str]) -> Iterable[int | None]:
@@ -258,19 +275,10 @@ def _bits(dtype: Any) -> int:
     return int(packed[1]) if packed else int(dtype.itemsize) * 8
 
 
-def _device_name(device: Any) -> str:
-    name = str(device)
-    if re.fullmatch(r"(?:cuda|rocm|gpu):\d+", name):
-        # As PyTorch and CuPy call it. JAX's own number counts the devices of all processes.
-        number = getattr(device, "local_hardware_id", None)
-        return f"cuda:{device.id if number is None else number}"
-    return name if re.fullmatch(r"[a-z]+:\d+", name) else f"{device.platform}:{device.id}"
-
-
 def _memory_name(device: Any, kind: str | None) -> str:
     if kind is None or kind == device.default_memory().kind:
-        return _device_name(device)
-    return f"{_device_name(device)}/{kind}"
+        return device_name(device)
+    return f"{device_name(device)}/{kind}"
 
 
 def _levels(devices: list[str], statistics: list[dict[str, Any] | None]) -> Levels:

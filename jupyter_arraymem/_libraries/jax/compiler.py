@@ -13,6 +13,7 @@ from ..._heap import static
 from ..._heap.referents import referents
 from ..._model.basics import grouped, reachable
 from ..._model.records import Program
+from ..._model.sizes import NOTABLE
 from ..internal_parts import Clearing, Liveness
 from . import internals
 
@@ -25,21 +26,43 @@ class Programs:
     def __init__(self) -> None:
         self._known: dict[bytes, tuple[str, int | None]] = {}
         """Names and scratch, by fingerprint. Reading a program copies its text and constants."""
+        self._called: set[bytes] = set()
 
     def of(self, executables: Iterable[Any]) -> list[Program]:
-        by_name: dict[str, list[int | None]] = defaultdict(list)
-        alive = {}
+        found = []
+        for name, own in self.by_name(executables).items():
+            sizes = {id(each): n for each, n in own if n is not None}
+            # One that was only compiled, to try a shape out, does not tell what a call needs.
+            idle = self._never_called(own) if len(sizes) > 1 else set()
+            called = [n for key, n in sizes.items() if key not in idle] or sizes.values()
+            found.append(Program(name, len(own), max(called, default=None)))
+        return found
+
+    def named(self, name: str) -> list[Any]:
+        return [each for each, _ in self.by_name(internals.live_executables()).get(name, ())]
+
+    def by_name(self, executables: Iterable[Any]) -> dict[str, list[tuple[Any, int | None]]]:
+        """Returns each executable with its scratch."""
+        found, alive = defaultdict(list), {}
         for executable in executables:
             fingerprint = executable.fingerprint
             name, scratch = facts = self._known.get(fingerprint) or _read(executable)
-            by_name[name].append(scratch)
+            found[name].append((executable, scratch))
             if fingerprint:
                 alive[fingerprint] = self._known[fingerprint] = facts
         self._known = alive
-        return [
-            Program(name, len(sizes), max((n for n in sizes if n is not None), default=None))
-            for name, sizes in by_name.items()
-        ]
+        self._called.intersection_update(alive)
+        return found
+
+    def _never_called(self, own: list[tuple[Any, int | None]]) -> set[int]:
+        """Searches only if the largest matters, and is not yet known to have been called."""
+        largest, scratch = max(own, key=lambda each: each[1] or 0)
+        if (scratch or 0) < NOTABLE or largest.fingerprint in self._called:
+            return set()
+        idle = internals.never_called()
+        every = internals.live_executables()
+        self._called.update(each.fingerprint for each in every if id(each) not in idle)
+        return idle
 
 
 def program_name(function_name: str) -> str:
@@ -48,13 +71,17 @@ def program_name(function_name: str) -> str:
     return "<lambda>" if name == "_lambda" else name
 
 
+def name_of(executable: Any) -> str:
+    with suppress(RuntimeError, IndexError):  # Some backends do not tell.
+        return program_name(re.sub(r"^(?:jit|pmap)_", "", executable.hlo_modules()[0].name))
+    return "<unnamed>"
+
+
 def _read(executable: Any) -> tuple[str, int | None]:
-    name, scratch = "<unnamed>", None
-    with suppress(RuntimeError, IndexError):  # Some backends lack one or the other.
-        name = program_name(re.sub(r"^(?:jit|pmap)_", "", executable.hlo_modules()[0].name))
+    scratch = None
     with suppress(RuntimeError):
         scratch = max(executable.get_compiled_memory_stats().temp_size_in_bytes, 0)
-    return name, scratch
+    return name_of(executable), scratch
 
 
 def stale_traces(liveness: Liveness) -> list[Clearing]:

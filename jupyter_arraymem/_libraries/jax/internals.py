@@ -1,15 +1,20 @@
 """This module has every private name of JAX that we use, each once and with a fallback."""
 
+import gc
+import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from itertools import filterfalse
+from itertools import count, filterfalse
 from typing import Any
 
 from ..._heap import static
+from ..profiling import replaced
 
 HOST_COPY = "_npy_value"
 """Where an array keeps the NumPy copy that printing it made."""
+_offsets = count(2**20)
 
 
 def _private(module: str, name: str) -> Any:
@@ -79,6 +84,90 @@ def started_clients() -> list[Any]:
     if backends is None:
         raise RuntimeError("this version of JAX keeps its backends somewhere new")
     return list({id(client): client for client in list(backends.values())}.values())
+
+
+def live_executables() -> list[Any]:
+    return [each for client in started_clients() for each in client.live_executables()]
+
+
+def never_called() -> set[int]:
+    """The addresses of the executables that have only been compiled. It searches the whole heap."""
+    cls = _private("interpreters.pxla", "MeshExecutable")
+    owners = [each for each in gc.get_referrers(cls) if type(each) is cls] if cls else []
+    idle = (each for each in owners if getattr(each, "_unsafe_call", True) is None)
+    called = (each for each in owners if getattr(each, "_unsafe_call", None) is not None)
+    return {id(each.xla_executable) for each in idle} - {id(each.xla_executable) for each in called}
+
+
+def buffer_assignment(statistics: Any) -> bytes:
+    """XLA's `BufferAssignmentProto`. Old versions do not give it."""
+    return getattr(statistics, "serialized_buffer_assignment_proto", b"")
+
+
+@contextmanager
+def after_each_call(fast: Callable[..., None], slow: Callable[..., None]) -> Iterator[None]:
+    """Has one of the two called after each program is started, by the path that its call took."""
+    cls = _private("interpreters.pxla", "ExecuteReplicated")
+    execute, state = cls.__call__, _private("api", "_post_hook_state")
+    old_state = None if state else _private("lib", "jax_jit").thread_local_state()
+    earlier = state.value if state else old_state.post_hook  # type: ignore[union-attr]
+
+    def executed(self: Any, *arguments: Any) -> Any:
+        results = execute(self, *arguments)
+        slow(self.xla_executable, arguments, results)
+        return results
+
+    def hook(*call: Any) -> None:
+        fast(*call)
+        if earlier is not None:
+            earlier(*call)
+
+    with ExitStack() as stack:
+        stack.enter_context(replaced(cls, "__call__", executed))
+        if state:
+            stack.callback(state.set_local, state.swap_local(hook))
+        else:
+            stack.callback(setattr, old_state, "post_hook", earlier)
+            old_state.post_hook = hook  # type: ignore[union-attr]
+        yield
+
+
+@contextmanager
+def apart_from_the_caches() -> Iterator[None]:
+    """What is traced meanwhile is never found by a later call, and nothing goes to the disk.
+
+    A trace has the globals of its time built in. The offset of seeds is in each cache's key.
+    """
+    unseen_offset = _private("config", "random_seed_offset")(next(_offsets))
+    with unseen_offset, _private("config", "persistent_cache_min_compile_time_secs")(math.inf):
+        yield
+
+
+def chosen_sharding(array: Any) -> Any:
+    """The sharding that an array was given, or None if JAX is free to move it."""
+    if isinstance(array, sys.modules["jax"].core.Tracer):
+        return None
+    return getattr(array, "sharding", None) if getattr(array, "_committed", True) else None
+
+
+def with_results(jaxpr: Any, results: list[Any]) -> Any:
+    unnamed = getattr(jaxpr.debug_info, "with_unknown_names", lambda: None)()
+    return jaxpr.replace(outvars=results, debug_info=unnamed)
+
+
+def takes_donate_argnums(function: object) -> bool:
+    is_from_nnx = static.type_name(function) == "JitWrapped"
+    return is_jitted_function(type(function)) or is_from_nnx
+
+
+def is_plainly_jitted(function: object) -> bool:
+    """Whether it has no static argument and no sharding, which a second `jit` would not know."""
+    options = (static.instance_dict(function) or {}).get("_jit_info")
+    if not (is_jitted_function(type(function)) and options):
+        return False
+    shardings = *options.in_shardings_leaves, *options.out_shardings_leaves
+    has_shardings = any(static.type_name(each) != "UnspecifiedValue" for each in shardings)
+    return not (options.static_argnums or options.static_argnames or has_shardings)
 
 
 def finish_releases() -> None:

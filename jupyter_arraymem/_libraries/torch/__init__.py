@@ -5,6 +5,8 @@ take part in the proof that `free` frees them. Graph nodes show only their Pytho
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -13,18 +15,23 @@ from ..._model.basics import lazy
 from ..._model.block import Allocation, FreeMemory, Level, Levels, Usage
 from ..._model.outcomes import IT
 from ..._model.parts import Role
+from ..._model.tally import Tally
 from ..adapter import Autograd, Remedies
 from ..container import own_attributes
 from ..edits import Rewrite, no_copy, view_copy
+from ..expression import Expression
 from ..internal_parts import BlindSpots, BulkRead, BulkReader, DeviceAllocator, ErrorWords
+from ..profiling import Profiler
 from . import graph, modules
 from .devices import Devices, may_have_pinned
+from .forecaster import TorchForecaster
+from .recorder import Recorder
 from .tensors import TensorEdge, Tensors
 
 _Reader = Callable[[slice], Iterable[Any]]
 
 
-class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots):
+class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots, Profiler):
     """This adapter reads tensors, storages and autograd nodes, and the allocator of each device."""
 
     name = "torch"
@@ -194,6 +201,20 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots):
                 release()
         if self._has_used_mps():
             self.library.mps.empty_cache()
+
+    def recording(self, tally: Tally) -> AbstractContextManager[object]:
+        return Recorder(tally, self.library).recording()
+
+    def forecaster(self, call: Expression) -> TorchForecaster:
+        return TorchForecaster(call, self.library)
+
+    def rewinders(self, reached: Iterable[object]) -> Iterator[Callable[[], object]]:
+        torch = self.library
+        own: list[Any] = [each for each in reached if type(each) is torch.Generator]
+        for backend in self._devices.started().values():
+            own += getattr(backend, "default_generators", ())
+        for generator in (torch.default_generator, *own):
+            yield partial(generator.set_state, generator.get_state())
 
     def _has_used_mps(self) -> bool:
         """MPS cannot be asked whether it has started, so a tensor on it has to show that."""

@@ -1,0 +1,244 @@
+"""This module foresees a PyTorch call, by running it on fake tensors, which have no data.
+
+Each real tensor is swapped for its fake as it is handed to PyTorch, before autograd sees it. So
+gradients and the optimizer's updates go to the fakes, and no model needs to be copied.
+"""
+
+import importlib
+import math
+import sys
+import traceback
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, nullcontext
+from functools import cache, partial
+from typing import Any
+
+from ..._heap import static
+from ..._model.breakdown import LiveAllocation
+from ..._model.outcomes import Note
+from ..._model.tally import Tally
+from ..expression import Expression
+from ..profiling import Candidate, Resizing, Trial, Unforeseeable, replaced, users_stack
+from .recorder import Recorder, device_name
+
+_NEEDS_VALUES = ("DataDependent", "DynamicOutputShape", "GuardOnDataDependent")
+_RUN_BACKWARD = ("backward", "grad")
+_LEAVE_PYTORCH = ("numpy", "__array__", "tolist", "data_ptr", "__dlpack__", "__reduce_ex__")
+
+
+class TorchForecaster:
+    """This foresees one call, with nothing computed and no tensor changed."""
+
+    def __init__(self, call: Expression, torch: Any) -> None:
+        self._call, self._torch = call, torch
+        self._first: tuple[Trial, _FakeRun] | None = None
+
+    def arrays_in(self, value: object, reached: Iterable[object]) -> list[Any]:
+        return [each for each in reached if static.is_a(each, self._torch.Tensor)]
+
+    def shards(self, array: Any, axis: int) -> int:
+        return 1
+
+    def trial(self, resizing: Resizing, around: Any = nullcontext) -> Trial:
+        run = _FakeRun(self._torch, resizing)
+        with ExitStack() as stack:
+            run.enter(stack)
+            stack.enter_context(around())
+            self._once(run)
+            if run.has_made_state:  # The next step has it from its start.
+                self._once(run)
+            trial = run.outcome()
+        self._first = self._first or (trial, run)
+        return trial
+
+    def candidates(self) -> Iterator[Candidate]:
+        if self._first is None:
+            return
+        (trial, run), torch = self._first, self._torch
+        kind = trial.peak.device.partition(":")[0]
+        is_old = kind == "cuda" and torch.cuda.get_device_capability(trial.peak.device) < (8, 0)
+        half = "float16" if is_old else "bfloat16"
+        changes = [
+            (
+                f"torch.autocast({kind!r}, dtype=torch.{half})",
+                "autocast" if run.has_run_backward else "half precision",
+                partial(torch.autocast, kind, dtype=getattr(torch, half)),
+            )
+        ]
+        if run.has_made_a_graph and not run.has_run_backward:
+            changes.insert(0, ("torch.no_grad()", "no gradients", torch.no_grad))
+        for opening, costs, around in changes:
+            code = f"with {opening}:\n    {self._call.text}"
+            yield Candidate(code, Note(costs), partial(self._needs, around))
+
+    def _needs(self, around: Any) -> int:
+        return self.trial(Resizing(), around).needs
+
+    def _once(self, run: "_FakeRun") -> None:
+        try:
+            self._call.run(self._call.inputs())
+        except Exception as error:
+            if static.type_name(error).startswith(_NEEDS_VALUES):
+                raise Unforeseeable.after(error, "needs values") from None
+            if run.guesses:
+                raise Unforeseeable("needs values", run.guesses[-1:]) from None
+            raise
+        if run.has_read_a_loss and not run.has_run_backward:  # As in `if isnan(loss): return`.
+            raise Unforeseeable("needs values", run.guesses[-1:])
+
+
+class _FakeRun(Recorder):
+    """This is one run on fakes. It also counts the tensors that were there before."""
+
+    def __init__(self, torch: Any, resizing: Resizing) -> None:
+        self._fakes = importlib.import_module("torch._subclasses.fake_tensor")
+        super().__init__(Tally(), torch, plain=(self._fakes.FakeTensor,))
+        self._mode, self._resizing = (
+            self._fakes.FakeTensorMode(allow_non_fake_inputs=True),
+            resizing,
+        )
+        self._twins: dict[int, tuple[Any, Any, Any]] = {}
+        """By the address of a real tensor: itself, its fake, and the gradient that it had."""
+        self._older: dict[int, weakref.ref[Any]] = {}
+        self._read, self._released, self._most = Counter[str](), Counter[str](), Counter[str]()
+        self.guesses: list[tuple[str, int]] = []
+        self.has_made_a_graph = self.has_read_a_loss = False
+
+    def enter(self, stack: ExitStack) -> None:
+        torch = self._torch
+        stack.callback(self._let_go)
+        # It logs the traceback of an error, and then raises that.
+        stack.enter_context(replaced(self._fakes.log, "disabled", True))
+        refuse = partial(_refuse, "writes a file")
+        stack.enter_context(replaced(torch.serialization, "_open_zipfile_writer", refuse))
+        if compiler := sys.modules.get("torch._dynamo"):
+            stack.enter_context(compiler.set_stance("force_eager"))
+        stack.callback(torch.clear_autocast_cache)
+        for mode in (self._mode, self.recording(), _swapping_class(torch)(self)):
+            stack.enter_context(mode)
+
+    @property
+    def has_made_state(self) -> bool:
+        alive = (each for d in self._tally.highs() for each in self._tally.now(d).allocations)
+        return any(each.origin.phase == "optimizer" and each.shape for each in alive)
+
+    def outcome(self) -> Trial:
+        needs = {d: self._read[d] + self._most[d] for d in self._tally.highs()}
+        if not needs:
+            raise Unforeseeable("no computation", ())
+        device = max(needs, key=lambda name: (not name.startswith("cpu"), needs[name]))
+        guesses = list(dict.fromkeys(self.guesses))
+        return Trial(self._tally.peak(device), needs[device], guesses=guesses)
+
+    def add(self, device: str, key: int, made: LiveAllocation) -> None:
+        super().add(device, key, made)
+        net = self._tally.level(device) - self._released[device]
+        self._most[device] = max(self._most[device], net)
+
+    def run(self, operation: Any, arguments: Any, keywords: Any) -> Any:
+        try:
+            return operation(*arguments, **keywords)
+        except self._fakes.DataDependentOutputException:
+            if operation.__name__ != "_local_scalar_dense.default":
+                raise
+            return self._guess(arguments[0])
+
+    def call(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        """Calls any function of PyTorch's, with fakes in place of real tensors."""
+        torch, name = self._torch, getattr(function, "__name__", "")
+        if name in ("__hash__", "__repr__", "__format__"):
+            return id(arguments[0]) if name == "__hash__" else "<fake tensor>"
+        if name in _LEAVE_PYTORCH:
+            raise Unforeseeable("needs values")
+        swap = partial(torch.utils._pytree.tree_map_only, torch.Tensor, self._twin)
+        result = function(*swap(arguments), **swap(keywords))
+        if name in _RUN_BACKWARD:
+            self._move_gradients()
+        elif isinstance(result, torch.Tensor):
+            self.has_made_a_graph |= result.grad_fn is not None
+        if name in ("item", "__float__") and isinstance(result, float) and math.isnan(result):
+            self.has_read_a_loss |= arguments[0].requires_grad
+        return result
+
+    def _twin(self, real: Any) -> Any:
+        if isinstance(real, self._fakes.FakeTensor):
+            return real
+        if id(real) not in self._twins:
+            gradient = real.grad if real.is_leaf else None
+            fake = self._hollow(real)
+            if gradient is not None and fake.shape == real.shape:
+                fake.grad = self._hollow(gradient)
+            self._twins[id(real)] = real, fake, gradient
+        return self._twins[id(real)][1]
+
+    def _hollow(self, real: Any) -> Any:
+        """Returns a fake that is a leaf, so that no backward pass reaches a real graph."""
+        torch = self._torch
+        with torch.utils._python_dispatch._disable_current_modes(), torch.inference_mode(False):
+            if id(real) in self._resizing.axes:
+                with self._mode:
+                    shape = self._resizing.shape_of(real)
+                    fake = torch.empty(shape, dtype=real.dtype, device=real.device)
+            else:
+                fake = self._mode.from_tensor(real.detach(), static_shapes=True)
+            fake.requires_grad_(real.requires_grad)
+        storage, device = fake.untyped_storage(), device_name(fake)
+        if id(storage) not in self._older:
+            self._read[device] += (nbytes := storage.nbytes())
+            release = partial(self._release, id(storage), device, nbytes)
+            self._older[id(storage)] = weakref.ref(storage, release)
+        return fake
+
+    def _release(self, key: int, device: str, nbytes: int, _: object) -> None:
+        self._released[device] += nbytes
+        self._older.pop(key, None)
+
+    def _guess(self, fake: Any) -> Any:
+        """An older tensor, such as an optimizer's count of steps, gives the value that it has."""
+        real = next((real for real, twin, _ in self._twins.values() if twin is fake), None)
+        if real is not None:
+            with self._torch.utils._python_dispatch._disable_current_modes():
+                return real.item()
+        if _is_in_a_grad_scaler():
+            return 0.0
+        if not fake.is_floating_point():
+            raise Unforeseeable("needs values")
+        self.guesses += users_stack()
+        return math.nan
+
+    def _move_gradients(self) -> None:
+        """A custom autograd function, or a reentrant checkpoint, is given the real weights."""
+        for real, fake, gradient in self._twins.values():
+            if real.is_leaf and real.grad is not gradient:
+                fake.grad, real.grad = real.grad, gradient
+
+    def _let_go(self) -> None:
+        self._move_gradients()
+        self._older.clear()
+        self._twins.clear()
+
+
+def _refuse(kind: str, *_: object, **__: object) -> None:
+    raise Unforeseeable(kind)
+
+
+def _is_in_a_grad_scaler() -> bool:
+    """It asks whether any gradient has overflowed, and would skip the optimizer's step."""
+    stack = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_filename.endswith("grad_scaler.py") for frame, _ in stack)
+
+
+@cache
+def _swapping_class(torch: Any) -> Any:
+    class Swapping(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        """This hands each call of PyTorch's to a run on fakes."""
+
+        def __init__(self, run: _FakeRun) -> None:
+            self._run = run
+
+        def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+            return self._run.call(func, args, kwargs or {})
+
+    return Swapping
