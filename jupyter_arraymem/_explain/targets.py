@@ -24,7 +24,7 @@ from .._model.sizes import NOTABLE
 from .._model.text import name_list, printable, quoted, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
 from .graphs import weights_in_graphs, with_shared_graphs
-from .breakdown import explained
+from .programs import with_peaks
 
 BUFFER_ID = re.compile(r"b\d+")
 TO_GRAPHS = Effort(last_step=GRAPH)
@@ -276,10 +276,9 @@ def contents_of(scan: Analysis, target: Target) -> TargetContents:
         for p in scan.outline.programs or ()
         if most[p.name]
     ]
-    largest = scan.python.largest_programs(lambda node: parents[node] > 0) if programs else {}
     return TargetContents(
         sum(map(graph.sizes.__getitem__, own)) if are_weighed else None,
-        tuple(explained(p, largest.get(p.name), scan.host.name_file) for p in programs),
+        with_peaks(scan, programs, lambda node: parents[node] > 0),
         scan.python.kinds_among(lambda node: parents[node] > 0),
         scan.simulator.released_with(target.roots, target.nodes) if most else set(),
         is_held_outside=not is_the_notebooks,

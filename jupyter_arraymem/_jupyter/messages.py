@@ -12,7 +12,7 @@ from .._views.branches import Branches
 from .._views.chart import CellBar, Gauge
 from .._views.layout import OpenRoot, Query, Sort
 from .._views.page import Page
-from .._views.panels import ActiveFlag, Outcome, Reason
+from .._views.panels import ActiveFlag, Outcome, PeakPanel, Reason
 
 _MOST_OPEN = 200
 _Pages = tuple[tuple[str, int], ...]
@@ -51,7 +51,9 @@ class Detail:
     reasons: list[tuple[str, Reason | str]]
 
 
-@codec.written_with(device_names="deviceNames", seconds=codec.only_if_set)
+@codec.written_with(
+    device_names="deviceNames", seconds=codec.only_if_set, programs=codec.only_if_set
+)
 @dataclass(frozen=True)
 class Screen(Page):
     """This is all that the widget or the sidebar shows, from one scan."""
@@ -65,6 +67,7 @@ class Screen(Page):
     places: dict[str, CellPlace]
     details: list[Detail]
     seconds: float | None = None
+    programs: list[PeakPanel] | None = None
 
 
 @codec.written_with(

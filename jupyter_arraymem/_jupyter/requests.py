@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from .._commands import pages
+from .._explain.programs import largest_programs
 from .._explain.targets import resolve
 from .._explain.tree import parts
 from .._explain.why import why
@@ -107,6 +108,7 @@ def screen(scan: Analysis, query: Query, log: CellLog, clock: Clock) -> Screen:
         limits=list(panels.limits(query)),
         places=clock.places(_cells_on(page)),
         details=[_detail(scan, name, top, query) for name, top in trees.items()],
+        programs=list(map(panels.peak, largest_programs(scan))) or None,
     )
 
 

@@ -103,8 +103,8 @@ class Rollback:
             for adapter in catalog.in_use(Profiler.rewinders):
                 for rewind in method_of(adapter, Profiler.rewinders)(self._reach.objects):
                     stack.callback(rewind)
-            own = [each for each in self._reach.objects if type(each) is random.Random]
-            for each in list[Any]([random, *own]):
+            generators = [each for each in self._reach.objects if type(each) is random.Random]
+            for each in list[Any]([random, *generators]):
                 stack.callback(each.setstate, each.getstate())
             stack.callback(_put_back, savers)
             for redirect in (redirect_stdout, redirect_stderr):

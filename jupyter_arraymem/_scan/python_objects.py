@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import compress, islice
+from itertools import compress
 from typing import Any
 
 from .._analysis.retained_size import Objects
@@ -17,7 +17,7 @@ from .._model.sizes import LARGE, NOTABLE
 from .scan import Scan
 
 _MOST_GROUPS = 20
-_MOST_FUNCTIONS = 10
+_MOST_OF_ONE_NAME = 10
 
 
 class PythonObjectSizes:
@@ -81,14 +81,18 @@ class PythonObjectSizes:
                 most.update(dict(self._libraries.each(Compiler.compilations, function).values()))
         return most
 
-    def largest_programs(self, is_wanted: Callable[[int], object]) -> dict[str, CompiledProgram]:
-        """By name, the program with the highest peak that those functions have."""
-        found: dict[str, list[CompiledProgram]] = {}
+    def largest_programs(
+        self, is_wanted: Callable[[int], object], names: Collection[str]
+    ) -> dict[str, CompiledProgram]:
+        """For each of `names`, the program with the highest peak that those functions have."""
+        found: dict[str, list[CompiledProgram]] = {name: [] for name in names}
         for functions, nodes in self._instances(self._libraries.is_compiled_function):
-            for function in islice(compress(functions, map(is_wanted, nodes)), _MOST_FUNCTIONS):
-                own = self._libraries.each(Compiler.largest_program, function).values()
+            for function in compress(functions, map(is_wanted, nodes)):
                 for name, _ in self._libraries.each(Compiler.compilations, function).values():
-                    found.setdefault(name, []).extend(own)
+                    if name in found and len(found[name]) < _MOST_OF_ONE_NAME:
+                        found[name] += self._libraries.each(
+                            Compiler.largest_program, function
+                        ).values()
         return {name: max(own, key=lambda p: p.peak.nbytes) for name, own in found.items() if own}
 
     def kinds_among(self, is_wanted: Callable[[int], object]) -> tuple[str, ...]:

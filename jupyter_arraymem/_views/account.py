@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from .._model.outcomes import Note
 from .._model.path import is_local
-from .._model.records import HISTORY, Driver, Process, Program
+from .._model.records import HISTORY, Driver, Process
 from .._model.sizes import HUGE, NOTABLE, SIZEABLE
 from .._model.snapshot import Snapshot
-from .._model.text import format_size, free_command, name_list, printable, short_path
+from .._model.text import format_size, free_command, name_list, printable
+from .breakdown import compiled
 from .notes import sentence
 from .peaks import with_headroom
-from .words import counted
 
 _MANY_PROGRAMS = 20
 _MOST_IN_A_COMMAND = 12
@@ -75,13 +75,6 @@ def listed(parts: Iterable[Share]) -> str:
 def python_objects(nbytes: int | None) -> str:
     """Words the bytes of Python objects. Empty where there are too few to speak of."""
     return f"{format_size(nbytes)} of Python objects" if nbytes and nbytes >= NOTABLE else ""
-
-
-def compiled(program: Program) -> str:
-    shapes = counted(program.count, "shape")
-    scratch = f"{format_size(program.scratch or 0)} of scratch memory"
-    needs = f"; a call needs up to {scratch}" if program.scratch else ""
-    return f"{short_path(program.name, 40)} is compiled for {shapes}{needs}."
 
 
 def cannot_be_measured(kinds: Sequence[str]) -> str:

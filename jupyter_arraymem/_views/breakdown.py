@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from .._model.basics import summed
 from .._model.breakdown import Breakdown, Cause, CellPeak, PeakPart
-from .._model.records import ExplainedProgram
+from .._model.records import ExplainedProgram, Program
 from .._model.sizes import NOTABLE
 from .._model.text import format_size, printable, short_path
-from .account import compiled
 from .notes import SENTENCES
+from .words import counted
 
 _MOST_ROWS = 6
 _LEAST_FOR_A_ROW, _LEAST_FOR_ADVICE = 0.02, 0.2
@@ -29,43 +29,45 @@ _ADVICE: Mapping[Cause, str] = {
 NO_PARTS = SENTENCES["total only"]
 
 
-class Row(NamedTuple):
+class PeakRow(NamedTuple):
     """This is one line of the table. Each text is empty where it is not known."""
 
     nbytes: int
+    size: str
     what: str
     layer: str = ""
     place: str = ""
     source: str = ""
     phase: str = ""
+    cell: int | None = None
 
 
-def rows(peak: Breakdown) -> list[Row]:
+def rows(peak: Breakdown) -> list[PeakRow]:
     shown = [p for p in peak.parts[:_MOST_ROWS] if p.nbytes >= _LEAST_FOR_A_ROW * peak.nbytes]
     found = list(map(_row, shown or peak.parts[:1]))
     rest = peak.nbytes - sum(row.nbytes for row in found)
-    return [*found, Row(rest, "the rest")] if 1000 * rest > peak.nbytes else found
+    return (
+        [*found, PeakRow(rest, format_size(rest), "the rest")]
+        if 1000 * rest > peak.nbytes
+        else found
+    )
 
 
-def table(peak: Breakdown) -> list[str]:
+def table(peak: Breakdown) -> Iterator[str]:
     cells = [
         (
-            format_size(r.nbytes),
+            r.size,
             r.what,
-            " ".join(filter(None, [r.layer, r.phase and f"({r.phase})"])),
+            f"{r.layer} ({r.phase})".strip() if r.phase else r.layer,
             r.place,
             r.source,
         )
         for r in rows(peak)
     ]
-    sizes, *widths = (
-        (max(map(len, column)) for column in zip(*cells, strict=True)) if cells else [0]
-    )
-    lines = []
+    of_sizes, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     for size, *others in cells:
         padded = (text.ljust(width) for text, width in zip(others, widths, strict=True) if width)
-        lines.append("   ".join([f"  {size:>{sizes}}", *padded]).rstrip())
-    return lines
+        yield "   ".join([f"  {size:>{of_sizes}}", *padded]).rstrip()
 
 
 def advice(peak: Breakdown) -> Iterator[str]:
@@ -106,18 +108,30 @@ def has_a_peak(program: ExplainedProgram) -> bool:
     return (program.needs or 0) >= NOTABLE
 
 
+def compiled(program: Program) -> str:
+    shapes = counted(program.count, "shape")
+    scratch = f"{format_size(program.scratch or 0)} of scratch memory"
+    needs = f"; a call needs up to {scratch}" if program.scratch else ""
+    return f"{short_path(program.name, 40)} is compiled for {shapes}{needs}."
+
+
 def about_a_program(program: ExplainedProgram) -> str:
     """Returns the sentences that stand above its table."""
     if not has_a_peak(program):
         return compiled(program)
-    largest = sorted(program.arguments, key=lambda part: -part.nbytes)[:3]
-    shown = [type_of(part) for part in program.arguments if part in largest]
-    arguments = ", ".join(shown + ["…"] * (len(program.arguments) > len(shown))) or "no arrays"
+    return f"{compiled(replace(program, scratch=None))} {of_a_call(program)}"
+
+
+def of_a_call(program: ExplainedProgram) -> str:
+    largest = sorted(program.arguments, key=lambda part: -part.nbytes)[:2]
+    # The batch is most often the last, and is what tells two programs apart.
+    shown = [type_of(p) for p in program.arguments if p in largest or p is program.arguments[-1]]
+    shown[-1:-1] = ["…"] * (len(program.arguments) > len(shown))
     call = "A call" if program.called else "It has not been called. A call"
     where = "per device" if program.devices == 1 else per_device("", program.devices)
     needs = f"needs {format_size(program.needs or 0)} {where}, for its scratch and its results"
-    head = compiled(replace(program, scratch=None))
-    return f"{head} {call} with {arguments} {needs}." + ("" if program.peak else f" {NO_PARTS}")
+    text = f"{call} with {', '.join(shown) or 'no arrays'} {needs}."
+    return text if program.peak else f"{text} {NO_PARTS}"
 
 
 def to_fit(call: str, varied: list[str]) -> str:
@@ -145,7 +159,8 @@ def of_a_cell(result: CellPeak) -> str:
     return "\n".join([*lines, *result.notes]).rstrip()
 
 
-def _row(part: PeakPart) -> Row:
+def _row(part: PeakPart) -> PeakRow:
     layer, source = short_path(part.layer or "", 44), short_path(part.source or "", 56)
-    what = type_of(part) or "unnamed"
-    return Row(part.nbytes, what, layer, place_of(part), source, part.phase or "")
+    size, what = format_size(part.nbytes), type_of(part) or "unnamed"
+    place, phase = place_of(part), part.phase or ""
+    return PeakRow(part.nbytes, size, what, layer, place, source, phase, part.cell)

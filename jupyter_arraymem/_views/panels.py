@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .._model import codec
+from .._model.breakdown import Breakdown
 from .._model.outcomes import Explanation, Release
+from .._model.records import ExplainedProgram
 from .._model.snapshot import bytes_of
 from .._model.text import format_size, name_list, printable, short_path
-from . import account, answers, why, words
+from . import account, answers, breakdown, why, words
 from .layout import Query
 from .page import PATH_WIDTH
 
@@ -61,8 +63,26 @@ class ActiveFlag:
     label: str
 
 
+@dataclass(frozen=True)
+class PeakPanel:
+    """This is the picture of a compiled function's peak."""
+
+    title: str
+    size: str
+    about: str
+    rows: list[breakdown.PeakRow]
+    advice: list[str]
+
+
+def peak(program: ExplainedProgram) -> PeakPanel:
+    title, size = f"Peak of {short_path(program.name, 40)}", format_size(program.needs or 0)
+    parts = program.peak or Breakdown("", 0, ())
+    about, advice = breakdown.of_a_call(program), list(breakdown.advice(parts))
+    return PeakPanel(title, size, about, breakdown.rows(parts), advice)
+
+
 def reason(explanation: Explanation) -> Reason:
-    notes = list(map(account.compiled, explanation.programs[:3]))
+    notes = list(map(breakdown.about_a_program, explanation.programs[:3]))
     if explanation.unmeasured:
         notes.append(f"It holds {account.cannot_be_measured(explanation.unmeasured)}.")
     notes += map(printable, explanation.notes)
@@ -75,8 +95,8 @@ def reason(explanation: Explanation) -> Reason:
     else:
         notes[:0] = why.other_holders(explanation)
     remedies = [RemedyPanel(why.trade(remedy), remedy.code) for remedy in explanation.remedies]
-    command = explanation.command and printable(explanation.command)
-    return Reason(paths, made, notes, remedies, why.lead_in(explanation), command)
+    lead_in, command = why.next_step(explanation) or (why.lead_in(explanation), None)
+    return Reason(paths, made, notes, remedies, lead_in, command)
 
 
 def outcome(release: Release) -> Outcome:

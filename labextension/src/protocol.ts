@@ -53,6 +53,7 @@ export interface Screen {
   places: Record<string, CellPlace>;
   details: Detail[];
   seconds?: number;
+  programs?: PeakPanel[];
 }
 
 /** This asks what freeing some history would do, and does it if just that was confirmed. */
@@ -159,6 +160,15 @@ export interface Detail {
   reasons: [string, Reason | string][];
 }
 
+/** This is the picture of a compiled function's peak. */
+export interface PeakPanel {
+  title: string;
+  size: string;
+  about: string;
+  rows: PeakRow[];
+  advice: string[];
+}
+
 /** This is one device during one cell. */
 export interface Use {
   after: number;
@@ -238,6 +248,18 @@ export interface Reason {
   remedies: RemedyPanel[];
   leadIn: string;
   command: string | null;
+}
+
+/** This is one line of the table. Each text is empty where it is not known. */
+export interface PeakRow {
+  nbytes: number;
+  size: string;
+  what: string;
+  layer: string;
+  place: string;
+  source: string;
+  phase: string;
+  cell: number | null;
 }
 
 /** This is the row of one buffer, under an open root. */

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import compress, filterfalse, repeat
 from operator import attrgetter, is_not
 from typing import Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from ..._heap import static
 from ..._heap.deadline import Deadline
@@ -78,6 +79,7 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
     def __init__(self) -> None:
         self._layouts: dict[tuple[int, int], _Layout] = {}
         self._compiled = Programs()
+        self._largest = WeakKeyDictionary[Any, tuple[object, CompiledProgram | None]]()
         self._has_statistics: dict[str, bool] = {}
         """By device, once it has been asked."""
 
@@ -213,8 +215,13 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
         return self._compiled.of(deadline.each(internals.live_executables(), 1))
 
     def largest_program(self, function: Any) -> CompiledProgram | None:
-        name, _ = self.compilations(function) or ("", 0)
-        return choice.largest_of(function, self._compiled.named(name))
+        """The sidebar asks after every cell, so the answer is kept until there is a new program."""
+        name, signatures = self.compilations(function) or ("", 0)
+        named = self._compiled.named(name)
+        state = signatures, [each.fingerprint for each in named]
+        if function not in self._largest or self._largest[function][0] != state:
+            self._largest[function] = state, choice.largest_of(function, named)
+        return self._largest[function][1]
 
     def recording(self, tally: Tally) -> AbstractContextManager[object]:
         return Recorder(tally, self._compiled.named).recording()

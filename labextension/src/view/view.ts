@@ -13,6 +13,7 @@ import { Expansion } from './expansion';
 import { Freeing } from './freeing';
 import { header } from './header';
 import { takeKeys } from './keys';
+import { peak } from './peaks';
 import { groups } from './rows';
 import base from './styles/base.css';
 import figures from './styles/figures.css';
@@ -124,6 +125,7 @@ export class View {
     const within = page.limits.length ? ' within the limit above' : '';
     return [
       ...groups(page.groups, context),
+      ...(page.programs ?? []).map(each => peak(each, context)),
       nothingMatches && h('p', { class: 'am-muted am-note' }, `No buffer matches${within}.`),
       remarks('am-tips', [...page.tips, ...notes, isLive && this.session.pace.notice], context)
     ];
