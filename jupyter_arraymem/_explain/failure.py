@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from .._heap import static
 from .._libraries.expression import free_names
-from .._libraries.failed_request import FailedRequest
+from .._libraries.failed_request import FailedRequest, broadcast
 from .._libraries.internal_parts import Compiler
 from .._libraries.out_of_memory import OutOfMemoryInfo
 from .._libraries.profiling import Profiler
 from .._model.basics import grouped, size_of
-from .._model.breakdown import PeakPart
+from .._model.breakdown import CompiledProgram, LiveAllocation, PeakPart
 from .._model.errors import InputError
 from .._model.outcomes import Failure
 from .._model.records import Program
@@ -44,6 +44,7 @@ def failure(
         elif largest := max(own.peak.allocations, key=size_of, default=None):
             place = replace(place, shape=largest.shape, dtype=largest.dtype)
             place = located(place, largest.origin.stack, name_file)
+            request = _of_one_operation(request, own, largest)
     is_beyond = whole is not None and needs > whole
     # More rows than all that exists, or more than any operand can have had.
     is_borne_out = {"repeated keys": asked > held, "broadcast": is_beyond or bool(request.operands)}
@@ -56,6 +57,19 @@ def failure(
         place, request.library_call, None if program else cause, request.operands, program,
         whole if is_beyond else None, call, varied,
     )  # fmt: skip
+
+
+def _of_one_operation(
+    request: FailedRequest, program: CompiledProgram, result: LiveAllocation
+) -> FailedRequest:
+    """The error may have been raised further down, where the result was first read."""
+    if tuple(result.origin.stack[:1]) != tuple(request.stack[:1]):
+        request = FailedRequest(request.stack)
+    shapes = tuple(each.shape or () for each in program.arguments)
+    is_wider = len(shapes) == 2 and broadcast(*shapes) == result.shape not in shapes
+    if is_wider and "dot_general" not in result.origin.operation:
+        return request._replace(cause="broadcast", operands=shapes)
+    return request
 
 
 def _names_of_functions(scan: Analysis, tree: ast.AST) -> Iterator[str]:

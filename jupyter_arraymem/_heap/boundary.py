@@ -12,6 +12,8 @@ from . import static
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_OF_CYTHON = (".pyx", ".pxi", ".pxd")
+"""Their paths do not tell whose they are."""
 _TYPED_IN = ("<ipython-input", "<timed ", "<stdin", "<python-input")
 _is_module_class = vars(type)["__subclasscheck__"].__get__(ModuleType)
 _module_of = vars(type)["__module__"].__get__
@@ -30,7 +32,7 @@ def is_users_file(file: str) -> bool:
     """Whether code in `file` is a cell or a module of the user's, and was not generated."""
     if file.startswith("<"):
         return file.startswith(_TYPED_IN)
-    return not is_installed(file) and not file.startswith(_OURS)
+    return not (is_installed(file) or file.startswith(_OURS) or file.endswith(_OF_CYTHON))
 
 
 def is_users(name: str, namespace: dict[str, Any]) -> bool:

@@ -51,7 +51,9 @@ def read(error: BaseException, info: OutOfMemoryInfo) -> FailedRequest:
         stack = [(links[n].tb_frame.f_code.co_filename, links[n].tb_lineno) for n in reversed(own)]
         calls = [_name_of(link.tb_frame) for link in links[own[-1] + 1 :]]
         public = (call for call in calls if not re.search(r"<|\._\w*[^_]$", call))
-        request = FailedRequest(stack, next(public, ""))
+        package, _, name = next(public, "").partition(".")
+        name = re.sub(r"^_\w*\.", "", name)  # A private base class.
+        request = FailedRequest(stack, f"{name} ({package})" if name else "")
         if found := _IN_A_MESSAGE.search(info.message):
             shape = tuple(map(int, re.findall(r"\d+", found[1])))
             request = request._replace(shape=shape, dtype=found[2])
@@ -153,8 +155,8 @@ class _Shapes:
                 return tuple(map(self._number, lengths))  # As in `torch.ones(n, n)`.
         left, right = map(self._of, _operands(node))
         if _is_a_product(node):
-            return (*_broadcast(left[:-2], right[:-2]), left[-2], right[-1])
-        return _broadcast(left, right)
+            return (*broadcast(left[:-2], right[:-2]), left[-2], right[-1])
+        return broadcast(left, right)
 
     def _number(self, node: ast.expr) -> int:
         match node:
@@ -190,6 +192,6 @@ def _indexed(shape: _Shape, index: list[ast.expr]) -> _Shape:
     return (*found, *left)
 
 
-def _broadcast(left: _Shape, right: _Shape) -> _Shape:
+def broadcast(left: _Shape, right: _Shape) -> _Shape:
     rank = max(len(left), len(right))
     return tuple(map(max, *((1,) * (rank - len(each)) + each for each in (left, right))))

@@ -114,3 +114,11 @@ CONTAINERS = {
     "flax.Variable": Variable(),
     "flax.PyTreeNode": Struct(),
 }
+
+
+def let_this_trace_change(objects: Iterable[Any]) -> None:
+    """NNX lets only the trace that made a model change it. The caller has to undo this."""
+    cls = static.in_module("flax.nnx.tracers", "TraceState")
+    for each in objects:
+        if type(each) is cls:
+            cls.__init__(each)

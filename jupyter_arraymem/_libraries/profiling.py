@@ -85,7 +85,8 @@ class Profiler:
     def recording(self, tally: Tally) -> AbstractContextManager[object]:
         return nullcontext()
 
-    def forecaster(self, call: Expression) -> Forecaster | None:
+    def forecaster(self, call: Expression, reached: Sequence[object]) -> Forecaster | None:
+        """`reached` is all that the call can get at. It is put back after each trial."""
         return None
 
     def rewinders(self, reached: Iterable[object]) -> Iterable[Callable[[], object]]:

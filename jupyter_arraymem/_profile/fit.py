@@ -1,10 +1,12 @@
 """This module foresees a call's peak, the largest length that fits, and what changes save."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import lcm, prod
+from traceback import walk_stack
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -46,12 +48,13 @@ class Forecast:
 
     def __init__(self, call: Expression, vary: Sequence[str], name_file: NameFile) -> None:
         self._call, self._name_file, self._traces = call, name_file, 0
+        self._callers = {(f.f_code.co_filename, line) for f, line in walk_stack(sys._getframe(1))}
         self._varied = dict(map(_name_and_axis, vary))
         if len(self._varied) < len(set(vary)):
             raise InputError("--vary takes one axis of each variable.")
         reach = Reach(map(call.value_of, [*call.names, *self._varied]))
         self._adapter, self._forecaster = _forecaster_for(call, reach)
-        self._rollback = Rollback(reach, call.scopes)
+        self._rollback = Rollback(reach, call.scopes, self._varied)
 
     def outcome(self, limit: int | None) -> Fit:
         resizing, step = self._resizing()
@@ -61,7 +64,11 @@ class Forecast:
         if limit is not None and is_on_host(first.peak.device):
             notes.append(Note("other backend"))
         limit = self._what_it_could_have(first) if limit is None else limit
-        peak = breakdown(first.peak, self._name_file)
+        inside = [
+            each._replace(origin=each.origin._replace(stack=self._inside(each.origin.stack)))
+            for each in first.peak.allocations
+        ]
+        peak = breakdown(first.peak._replace(allocations=inside), self._name_file)
         fit = Fit(self._call.text, peak, first.needs, limit, first.devices)
         if self._varied:
             if limit is None:
@@ -107,7 +114,7 @@ class Forecast:
             raise
         except Exception as error:
             log_failure("A trace")
-            first_line = shortened(str(error).strip().partition("\n")[0], 200)
+            first_line = shortened(str(error).strip().partition("\n")[0].rstrip("."), 200)
             cause = Note("said", subject=printable(f"{static.type_name(error)}: {first_line}"))
             text = sentence(Note("raised", subject=self._place(users_stack_of(error)), cause=cause))
         raise InputError(text)  # Outside the handlers, so that it keeps no frame of the call.
@@ -159,8 +166,12 @@ class Forecast:
             room, sharers = counters.room_on(Device(device, {}), now, self._adapter.name), 1
         return room.nbytes // sharers + min(trial.reads, room.in_use) if room else None
 
+    def _inside(self, stack: Stack) -> Stack:
+        """The line that asked for `fit` is no part of the call."""
+        return [place for place in stack if place not in self._callers]
+
     def _place(self, stack: Stack) -> str:
-        part = located(PeakPart(0), stack, self._name_file)
+        part = located(PeakPart(0), stack := self._inside(stack), self._name_file)
         source = f" ({printable(shortened(part.source, 80))})" if part.source else ""
         return f"{place_of(part)}{source}" if stack else "The call"
 
@@ -184,7 +195,11 @@ def _forecaster_for(call: Expression, reach: Reach) -> tuple[Adapter, Forecaster
         return sum(n for package, n in packages.items() if package.startswith(adapter.module))
 
     adapter = max(catalog.in_use(Profiler.forecaster), key=share, default=None)
-    if adapter and share(adapter) and (found := method_of(adapter, Profiler.forecaster)(call)):
+    if (
+        adapter
+        and share(adapter)
+        and (found := method_of(adapter, Profiler.forecaster)(call, reach.objects))
+    ):
         return adapter, found
     raise InputError(sentence(Note("no computation")))
 

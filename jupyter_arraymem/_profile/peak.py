@@ -7,12 +7,13 @@ from .._libraries import catalog, failed_request, out_of_memory, threads
 from .._libraries.adapter import Adapter, method_of
 from .._libraries.internal_parts import ANY_ACCELERATOR, Compiler
 from .._libraries.profiling import Profiler
-from .._model.block import HOST, is_on_host
+from .._model.block import HOST, Counters, is_on_host
 from .._model.breakdown import AtPeak, CellPeak, LiveAllocation, Origin
 from .._model.errors import InputError, logged
 from .._model.outcomes import Note
 from .._model.sizes import LARGE, NOTABLE
 from .._model.tally import Tally
+from .._process import gauges
 from .._scan import counters
 from .._tracking.readings import HighWaterMark
 from .._tracking.sampler import Sampler
@@ -99,7 +100,8 @@ class Recording:
 
     def _read(self, *, is_first: bool = False) -> None:
         self._allocators = counters.of_the_devices(self._allocators)
-        host = counters.of_the_host()
+        # The pages of a mapped file, such as a checkpoint's, come in as they are read.
+        host = None if (used := gauges.undroppable_bytes()) is None else Counters(used, None, {})
         for device, reading in (
             self._allocators.counters() | ({HOST: host} if host else {})
         ).items():

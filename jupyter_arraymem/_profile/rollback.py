@@ -84,11 +84,14 @@ class Reach:
 class Rollback:
     """This notes the state within one call's reach, and puts it back after each trace."""
 
-    def __init__(self, reach: Reach, scopes: list[dict[str, Any]]) -> None:
+    def __init__(self, reach: Reach, scopes: list[dict[str, Any]], bound: Iterable[str]) -> None:
+        """`bound` are the variables that are given stand-ins before the call."""
         self._reach = reach
         self._namespaces = reach.namespaces | {id(scope): scope for scope in scopes}
-        self._others = _reach_of_other_threads()
-        shared = set(map(id, filter(_is_a_container, self._others.objects)))
+        others = _reach_of_other_threads()
+        self._spared = others.names - {*reach.names, *bound, "open"}
+        """The variables that only another thread can have changed."""
+        shared = set(map(id, filter(_is_a_container, others.objects)))
         if any(id(each) in shared for each in reach.objects):
             raise InputError(
                 "Another thread is working on objects that the call uses, and fit would undo that "
@@ -120,7 +123,7 @@ class Rollback:
     def _savers(self) -> Iterator[Callable[[], list[Action]]]:
         """Each has noted one object, and gives the steps that put it back if it has changed."""
         for namespace in self._namespaces.values():
-            yield partial(_namespace_steps, namespace, namespace.copy(), self._others.names)
+            yield partial(_namespace_steps, namespace, namespace.copy(), self._spared)
         for each in self._reach.objects:
             if id(each) in self._namespaces or not _is_entered(each):
                 continue
@@ -150,7 +153,7 @@ def _put_back(savers: list[Callable[[], list[Action]]]) -> None:
 def _namespace_steps(now: dict[str, Any], saved: dict[str, Any], spared: set[str]) -> list[Action]:
     changed = {k: v for k, v in saved.items() if now.get(k, static.MISSING) is not v}
     added = (later(now.pop, key) for key in now.keys() - saved.keys() - spared)
-    kept = {k: v for k, v in changed.items() if k not in spared or k == "open"}
+    kept = {k: v for k, v in changed.items() if k not in spared}
     return [*added, later(now.update, kept)]
 
 

@@ -28,10 +28,13 @@ def of_a_program(program: ExplainedProgram, device: str, room: Room | None) -> I
 
 def of_a_line(failure: Failure) -> Iterator[str]:
     if place := place_of(failure.place):
-        what = type_of(failure.place) if failure.place.shape is not None else "it"
+        what = (
+            type_of(failure.place) if failure.place.dtype else f"the shape {type_of(failure.place)}"
+        )
+        head = f"It was at {place}" if failure.place.shape is None else f"{place} asked for {what}"
         call = f", in {short_path(failure.library_call, 60)}" if failure.library_call else ""
         source = f": {short_path(source, 80)}" if (source := failure.place.source) else "."
-        yield f"{place} asked for {what}{call}{source}"
+        yield f"{head}{call}{source}"
     if failure.cause:
         shapes = " and ".join(str(list(shape)) for shape in failure.operands)
         yield _ADVICE[failure.cause].format(shapes=f", {shapes}," if shapes else "")

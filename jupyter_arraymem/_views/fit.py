@@ -26,7 +26,7 @@ def _largest(fit: Fit) -> Iterator[str]:
     names = name_list(fit.varied)
     if fit.largest:
         needs = f"which needs {format_size(fit.largest_needs or 0)}"
-        now = f"It is {fit.length:,} now."
-        yield f"The largest length of {names} that fits is {fit.largest:,}, {needs}. {now}"
+        yield f"The largest length of {names} that fits is {fit.largest:,}, {needs}."
+        yield f"It is {fit.length:,} now. Allocators waste some memory, so leave a margin."
     elif fit.varied:
         yield f"No length of {names} fits."

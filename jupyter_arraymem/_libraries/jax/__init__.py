@@ -69,7 +69,7 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
         false_alarms=r"memory space [vs]mem|Shared memory size limit",  # Of one GPU kernel.
     )
 
-    is_compiled_function = staticmethod(internals.is_jitted_function)
+    is_compiled_function = staticmethod(internals.is_or_wraps_a_jitted_function)
     is_opaque = staticmethod(internals.is_staged)
     is_weak_cache = staticmethod(internals.is_weak_cache)
     strong_caches = staticmethod(internals.argument_memos)
@@ -216,7 +216,7 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
 
     def largest_program(self, function: Any) -> CompiledProgram | None:
         """The sidebar asks after every cell, so the answer is kept until there is a new program."""
-        name, signatures = self.compilations(function) or ("", 0)
+        name, signatures = self.compilations(function := internals.jitted_in(function)) or ("", 0)
         named = self._compiled.named(name)
         state = signatures, [each.fingerprint for each in named]
         if function not in self._largest or self._largest[function][0] != state:
@@ -226,10 +226,11 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
     def recording(self, tally: Tally) -> AbstractContextManager[object]:
         return Recorder(tally, self._compiled.named).recording()
 
-    def forecaster(self, call: Expression) -> JaxForecaster:
-        return JaxForecaster(call)
+    def forecaster(self, call: Expression, reached: Sequence[object]) -> JaxForecaster:
+        return JaxForecaster(call, reached)
 
     def compilations(self, function: Any) -> tuple[str, int] | None:
+        function = internals.jitted_in(function)
         name = (static.instance_dict(function) or {}).get("__name__")
         return (program_name(name), internals.signatures(function)) if type(name) is str else None
 

@@ -3,13 +3,14 @@
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from ..._heap import static
 from ..._model.breakdown import AtPeak
 from ..._model.outcomes import Note
+from .. import flax
 from ..expression import Expression
 from ..profiling import Candidate, Resizing, Trial, Unforeseeable
 from . import internals
@@ -54,8 +55,8 @@ class _Trace(NamedTuple):
 class JaxForecaster:
     """This foresees one call, with nothing run and no array made."""
 
-    def __init__(self, call: Expression) -> None:
-        self._call, self._jax = call, sys.modules["jax"]
+    def __init__(self, call: Expression, reached: Sequence[object]) -> None:
+        self._call, self._reached, self._jax = call, reached, sys.modules["jax"]
         self._first: _Trace | None = None
         self._wide: list[int] = []
         """The bytes of each input's float32 arrays."""
@@ -162,10 +163,7 @@ class JaxForecaster:
         return traced[0]
 
     def _run(self, inputs: list[Any]) -> list[Any]:
-        """Flax's NNX lets only the trace that made a model change it, so that gets a copy."""
-        nnx = sys.modules.get("flax.nnx")
-        if nnx and any(static.is_a(each, nnx.Object) for each in inputs):
-            inputs = nnx.clone(inputs)
+        flax.let_this_trace_change(self._reached)
         results = self._jax.tree_util.tree_leaves(self._call.run(inputs))
         return [each for each in results if isinstance(each, self._jax.core.Tracer)]
 

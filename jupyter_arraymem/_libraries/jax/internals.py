@@ -34,6 +34,15 @@ def is_jitted_function(cls: type) -> bool:
     return static.qualified_name(cls) == "PjitFunction"
 
 
+def is_or_wraps_a_jitted_function(cls: type) -> bool:
+    return is_jitted_function(cls) or ("equinox._jit", "_JitWrapper") in static.base_names(cls)
+
+
+def jitted_in(function: Any) -> Any:
+    """Equinox shares the jitted function in its wrapper with a cache of its own."""
+    return (static.instance_dict(function) or {}).get("_cached", function)
+
+
 def signatures(function: Any) -> int:
     """How many kinds of arguments a jitted function has been called with, outside any trace."""
     return int(getattr(type(function), "_cache_size", lambda _: sys.maxsize)(function))

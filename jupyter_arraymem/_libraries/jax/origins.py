@@ -78,11 +78,12 @@ def _scopes(name: str) -> Iterator[str]:
     previous = None
     for scope in scopes:
         if not _NO_LAYER.fullmatch(scope) and scope != previous:
-            yield (previous := scope)
+            yield (previous := scope).removeprefix("eqx.nn.")
 
 
 def _cause(name: str) -> Cause | None:
     is_stacked = re.search(r"jvp\(.*/while(?:/body/.*dynamic_update_slice)?$", name)
     if is_stacked and "transpose(" not in name:
         return "scan residuals"
-    return "vmap" if "vmap(" in name else None
+    # The gradient of a batched function is summed over the batch, unless that is batched again.
+    return "vmap" if "vmap(" in name.partition("transpose(")[0] else None

@@ -4,7 +4,7 @@ C++ holds references that Python cannot see. Tensors and storages say how many t
 take part in the proof that `free` frees them. Graph nodes show only their Python references.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import groupby
@@ -43,7 +43,8 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots, 
             "cpu": r"DefaultCPUAllocator: (?:can't|not enough)",
             "cuda": r"Allocation on device \d+ would exceed allowed",
             "mps": r"MPS backend out of memory|Invalid buffer size: [\d.]+ [KMGT]i?B",
-        }
+        },
+        signature="DefaultCPUAllocator",
     )
 
     @lazy
@@ -205,7 +206,7 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots, 
     def recording(self, tally: Tally) -> AbstractContextManager[object]:
         return Recorder(tally, self.library).recording()
 
-    def forecaster(self, call: Expression) -> TorchForecaster:
+    def forecaster(self, call: Expression, reached: Sequence[object]) -> TorchForecaster:
         return TorchForecaster(call, self.library)
 
     def rewinders(self, reached: Iterable[object]) -> Iterator[Callable[[], object]]:
