@@ -104,7 +104,7 @@ def _function_at(file: str, line: int) -> str | None:
 
 def _part(group: list[LiveAllocation], name_file: NameFile) -> PeakPart:
     first, count = group[0], sum(each.copies for each in group)
-    part = PeakPart(sum(map(size_of, group)), count, first.shape, first.dtype)
+    part = PeakPart(sum(map(size_of, group)), count or None, first.shape, first.dtype)
     part = located(part, first.origin.stack, name_file)
     layer = _folded(filter(None, (each.origin.layer for each in group)))
     part = replace(part, layer=layer, phase=first.origin.phase)

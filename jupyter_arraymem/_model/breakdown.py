@@ -35,6 +35,7 @@ class LiveAllocation(NamedTuple):
     dtype: str | None = None
     origin: Origin = Origin()
     copies: int = 1
+    """0 if it is not known how many."""
 
 
 class AtPeak(NamedTuple):

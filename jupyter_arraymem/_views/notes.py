@@ -153,7 +153,7 @@ SENTENCES: Mapping[str, str] = {
     "or run it under %%live_arrays peak.",
     "no computation": "The call computes nothing in JAX or PyTorch, which are what fit can "
     "foresee. Run it under %%live_arrays peak.",
-    "donation": "the {names} that you pass in, so go on only with what the call returns",
+    "donation": "the arrays in {names}, which the call then overwrites with its results",
     "half precision": "precision, since it computes and returns 16-bit numbers",
     "autocast": "some precision (it was measured around the whole call; in a training loop, wrap "
     "only the forward pass)",

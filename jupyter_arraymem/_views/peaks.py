@@ -134,6 +134,7 @@ def out_of_memory(report: OutOfMemoryReport, peaks: Sequence[Peak], *, by_guard:
     failed = report.failure
     if failed and failed.program:
         lines = list(failure.of_a_program(failed.program, there, report.room))
+        lines += () if failed.program.peak else failure.of_a_line(failed)
     else:
         lines = [_head(report, by_guard=by_guard), *(failure.of_a_line(failed) if failed else ())]
     notes = report.notes

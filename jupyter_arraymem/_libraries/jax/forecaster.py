@@ -179,7 +179,6 @@ class JaxForecaster:
                 variable.aval.shape,
                 variable.aval.dtype,
                 sharding=asked.get(id(variable)) or internals.chosen_sharding(source),
-                weak_type=variable.aval.weak_type,
             )
             for variable, source in zip(jaxpr.constvars, sources, strict=True)
         ]

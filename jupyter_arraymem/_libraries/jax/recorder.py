@@ -92,7 +92,8 @@ class Recorder:
                 self._follow(array, stack)
 
     def _describe(self, program: Executable, stack: Stack) -> list[LiveAllocation]:
-        return self._allocations(program, stack)
+        whole = LiveAllocation(program.nbytes, origin=Origin(stack), copies=0)
+        return self._allocations(program, stack) if program.has_parts else [whole]
 
     def _follow(self, array: Any, stack: Stack) -> None:
         shape, dtype = _type_of(array)
