@@ -17,13 +17,12 @@ from .expression import Expression
 class Unforeseeable(BaseException):
     """This ends a call that stand-ins cannot serve, past any `except Exception` in it."""
 
-    def __init__(self, kind: str, stack: Stack | None = None) -> None:
-        """`kind` is that of the note which gives the reason."""
-        self.kind, self.stack = kind, users_stack() if stack is None else stack
+    def __init__(self, reason: Note, stack: Stack | None = None) -> None:
+        self.reason, self.stack = reason, users_stack() if stack is None else stack
 
     @classmethod
-    def after(cls, error: BaseException, kind: str) -> Self:
-        return cls(kind, users_stack_of(error))
+    def after(cls, error: BaseException, reason: Note) -> Self:
+        return cls(reason, users_stack_of(error))
 
 
 class Trial(NamedTuple):

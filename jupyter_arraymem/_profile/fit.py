@@ -109,7 +109,7 @@ class Forecast:
             with self._rollback.afterwards():
                 return self._forecaster.trial(resizing)
         except Unforeseeable as error:
-            text = sentence(Note(error.kind, subject=self._place(error.stack)))
+            text = sentence(error.reason._replace(subject=self._place(error.stack)))
         except InputError:
             raise
         except Exception as error:

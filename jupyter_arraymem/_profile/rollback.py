@@ -30,6 +30,7 @@ from .._libraries.adapter import method_of
 from .._libraries.profiling import Profiler, Unforeseeable, replaced
 from .._model.basics import reachable
 from .._model.errors import InputError
+from .._model.outcomes import Note
 
 _CONTAINERS: dict[type, str] = {
     OrderedDict: "update",
@@ -231,7 +232,7 @@ def _only_reading(opener: Any) -> Callable[..., Any]:
 
     def only_reading(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
         if set(mode) & set("wax+") and threading.get_ident() == thread and file != os.devnull:
-            raise Unforeseeable("writes a file")
+            raise Unforeseeable(Note("writes a file"))
         return opener(file, mode, *arguments, **keywords)
 
     return only_reading

@@ -31,7 +31,11 @@ def of_a_line(failure: Failure) -> Iterator[str]:
         what = (
             type_of(failure.place) if failure.place.dtype else f"the shape {type_of(failure.place)}"
         )
-        head = f"It was at {place}" if failure.place.shape is None else f"{place} asked for {what}"
+        head = (
+            f"The request came from {place}"
+            if failure.place.shape is None
+            else f"{place} asked for {what}"
+        )
         call = f", in {short_path(failure.library_call, 60)}" if failure.library_call else ""
         source = f": {short_path(source, 80)}" if (source := failure.place.source) else "."
         yield f"{head}{call}{source}"

@@ -131,24 +131,23 @@ def _guard_for(peak: Peak) -> str:
 
 def out_of_memory(report: OutOfMemoryReport, peaks: Sequence[Peak], *, by_guard: bool) -> str:
     there = report.device.name if report.device else HOST
-    failed = report.failure
-    if failed and failed.program:
-        lines = list(failure.of_a_program(failed.program, there, report.room))
-        lines += () if failed.program.peak else failure.of_a_line(failed)
-    else:
-        lines = [_head(report, by_guard=by_guard), *(failure.of_a_line(failed) if failed else ())]
-    notes = report.notes
+    failed, notes = report.failure, report.notes
+    program = failed.program if failed else None
+    lines = [_head(report, by_guard=by_guard)]
+    if program:
+        lines = list(failure.of_a_program(program, there, report.room))
+    where = list(failure.of_a_line(failed)) if failed and not (program and program.peak) else []
     if failed and failed.exceeds:
         whole = "the host's memory" if there == HOST else there
-        lines.append(failure.beyond_the_device(failed.exceeds, whole))
+        lines += [*where, failure.beyond_the_device(failed.exceeds, whole)]
         if not (failed.cause or failed.call):
             lines.append(f"Change the code to {_LESS_AT_ONCE}.")
         notes = [note for note in notes if note.kind == "keep"]
     else:
         lines += why_it_failed(there, report.room, report.asked) if report.room else ()
-        lines += [*_next_step(report), *_table(report)]
+        lines += [*_next_step(report), *_table(report), *where]
         for peak in peaks:
-            if peak.device == there and not (failed and failed.program):
+            if peak.device == there and not program:
                 limit = None if by_guard else peak.limit
                 lines.append(of_this_cell(replace(peak, room=None, limit=limit)))
     if report.candidates > 1:

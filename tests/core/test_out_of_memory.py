@@ -140,7 +140,9 @@ def test_it_speaks_of_the_device_that_ran_out(devices):
     devices.cells(
         "np.ones(2**20)", "Blob('cuda:1', 3), Blob('cuda:2', 50)", "w = Blob('cuda:1', 9)"
     )
-    assert help_for(devices, "CUDA out of memory. Tried to allocate 2.00 MiB. GPU 1 has") == [
+    *lines, place = help_for(devices, "CUDA out of memory. Tried to allocate 2.00 MiB. GPU 1 has")
+    assert place.startswith("The request came from In[5] line 1: raise RuntimeError(")
+    assert lines == [
         "Out of memory while asking for 2.0 MiB. Arrays hold 12.0 MiB on cuda:1.",
         "%live_arrays free would give back 3.0 MiB of that.",
         "  w         9.0 MiB   variables",

@@ -32,8 +32,10 @@ def test_programs_are_counted_by_function_with_their_scratch(shell):
     [program] = [each for each in shell.json()["programs"] if each["name"] == "attend"]
     needed = "attend.lower(jnp.ones((2200, 8))).compile().memory_analysis().temp_size_in_bytes"
     assert (program["count"], program["scratch"]) == (3, shell.value(needed))
-    for line in ("", "why attend", "why model"):
-        assert "attend is compiled for 3 shapes; a call needs" in shell.run(f"%live_arrays {line}")
+    assert "attend is compiled for 3 shapes; a call needs" in shell.run("%live_arrays")
+    for target in ("attend", "model"):
+        said = shell.run(f"%live_arrays why {target}")
+        assert "attend is compiled for 3 shapes. A call with float32[2200, 8] needs" in said
     assert [each["name"] for each in shell.json()["programs"] if each["in_notebook"]] == ["attend"]
     shell.run("attend.clear_cache()")
     assert "attend" not in str(shell.json()["programs"])

@@ -42,7 +42,7 @@ class Buffers:
     def at_the_peak(self) -> Iterator[LiveAllocation]:
         for each in self._allocations:
             is_given = each.is_parameter or each.is_constant or each.is_thread_local
-            if is_given or each.is_tuple or each.color == _ON_THE_HOST:
+            if is_given or each.color == _ON_THE_HOST:
                 continue
             values = [value for value in each.assigned if value.buffer_id in self._born]
             by_slot = grouped(((value.offset, value.size), value.buffer_id) for value in values)
@@ -128,8 +128,12 @@ class Buffers:
         operands = reachable(makers, self._inputs, key=lambda each: each.id)
         near = chain(makers, self._fused(makers[0]), islice(operands, 8 * is_a_copy), readers)
         named = (self._origins.of(i.metadata) for i in near if "/" in i.metadata.op_name)
-        origins = list(islice(named, _MOST_NEIGHBOURS))
-        return next((each for each in origins if each.stack), next(iter(origins), Origin()))
+        fallback = Origin()
+        for origin in islice(named, _MOST_NEIGHBOURS):
+            if self._origins.is_inside(origin):
+                return origin
+            fallback = fallback if fallback.operation else origin
+        return fallback
 
     def _inputs(self, instruction: Any) -> list[Any]:
         return [self._instructions[number] for number in self._operands(instruction)]

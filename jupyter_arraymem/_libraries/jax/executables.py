@@ -47,7 +47,7 @@ class Executable:
     def origins(self) -> Origins:
         metadata = (i.metadata for each in self._module.computations for i in each.instructions)
         is_old = sys.modules["jax"].__version_info__ < (0, 10)
-        return Origins(self._module.stack_frame_index, metadata, reuses_lines=is_old)
+        return Origins(self._module.stack_frame_index, self.name, metadata, reuses_lines=is_old)
 
     def allocations(self, caller: Stack = ()) -> list[LiveAllocation]:
         """Returns what is alive at the peak. `caller` stands in for lines that it does not have.

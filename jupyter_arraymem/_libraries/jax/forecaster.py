@@ -77,7 +77,7 @@ class JaxForecaster:
         notes = [] if program.has_parts else [Note("total only")]
         largest = max(trace.jaxpr.eqns, key=_weight, default=None)
         if largest is None:
-            raise Unforeseeable("no computation", ())
+            raise Unforeseeable(Note("no computation"), ())
         if len(trace.jits) != 1 or largest is not trace.jits[0]:
             notes.append(Note("as one program"))
         return Trial(peak, program.nbytes + program.reads, len(program.devices), notes)
@@ -158,7 +158,7 @@ class JaxForecaster:
                 jax.make_jaxpr(outer)(*shapes)
         except Exception as error:
             if static.type_name(error).startswith(_NEEDS_VALUES):
-                raise Unforeseeable.after(error, "needs values") from None
+                raise Unforeseeable.after(error, Note("needs values")) from None
             raise
         return traced[0]
 

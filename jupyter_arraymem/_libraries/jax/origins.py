@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 from ..._heap.boundary import is_users_file
+from ..._model.basics import lazy
 from ..._model.breakdown import Cause, Origin, Phase
 
+_FORESEEN = "jit(foreseen)/"
 _JIT = re.compile(r"\bp?jit\(([^()]*)\)")
 _TRANSFORMATION = re.compile(r"\b(?:jvp|transpose|vmap|pmap|remat|linearize)\(|\)")
 _NO_LAYER = re.compile(
@@ -28,28 +29,51 @@ class Frame(NamedTuple):
 class Origins:
     """This gives the origins of one program's instructions."""
 
-    def __init__(self, index: Any, metadata: Iterable[Any], *, reuses_lines: bool) -> None:
+    def __init__(
+        self, index: Any, name: str, metadata: Iterable[Any], *, reuses_lines: bool
+    ) -> None:
         """With `reuses_lines`, an inner `jit` has the lines of its first caller in any program."""
-        self._index, self._reuses_lines = index, reuses_lines
-        self.frames = cache(self._frames)
-        self._outside = {m.stack_frame_id for m in metadata if len(_JIT.findall(m.op_name)) == 1}
-        self._own_frames = {frame for number in self._outside for frame in self.frames(number)}
-        self._own_functions = {
-            (f.file, f.function) for f in self._own_frames if f.function[:1] != "<"
-        }
+        self._index, self._name, self._metadata = index, name, metadata
+        self._reuses_lines, self._frames_by_number = reuses_lines, dict[int, tuple[Frame, ...]]()
+
+    @lazy
+    def _own_stacks(self) -> list[tuple[Frame, ...]]:
+        """Those of the instructions that are in no inner `jit`."""
+        numbers = {m.stack_frame_id for m in self._metadata if _name_in(m).count("jit(") == 1}
+        return list(map(self._frames, numbers))
+
+    @lazy
+    def _own_frames(self) -> set[Frame]:
+        """A function stands for all of its lines, which a cell's top level does not."""
+        frames = {frame for stack in self._own_stacks for frame in stack}
+        return frames | {f._replace(line=0) for f in frames if not f.function.startswith("<")}
+
+    @lazy
+    def _callers(self) -> set[tuple[str, int]]:
+        """The lines that called the program when it was traced."""
+        found = set[Frame]()
+        for stack in self._own_stacks:
+            names = [frame.function for frame in reversed(stack)]
+            found.update(stack[::-1][: names.index(self._name)] if self._name in names else ())
+            found.update(frame for frame in stack if frame.function == "<module>")
+        return {(frame.file, frame.line) for frame in found}
+
+    def is_inside(self, origin: Origin) -> bool:
+        """Tells whether it has a line of the program's own. What JAX adds has only a caller's."""
+        return bool(origin.stack) and origin.stack[0] not in self._callers
 
     @property
     def every_frame(self) -> set[Frame]:
         numbers = range(1, len(self._index.stack_frames) + 1)
-        return {frame for number in numbers for frame in self.frames(number)[:1]}
+        return {frame for number in numbers for frame in self._frames(number)[:1]}
 
     @property
     def innermost_frames(self) -> set[Frame]:
-        return {frame for number in self._outside for frame in self.frames(number)[:1]}
+        return {frame for stack in self._own_stacks for frame in stack[:1]}
 
     def of(self, metadata: Any) -> Origin:
-        name = metadata.op_name.partition(";")[0]
-        frames, jits = self.frames(metadata.stack_frame_id), _JIT.findall(name)
+        name = _name_in(metadata)
+        frames, jits = self._frames(metadata.stack_frame_id), _JIT.findall(name)
         if self._reuses_lines and len(jits) > 1 and not any(self._is_ours(f, jits) for f in frames):
             frames = ()
         stack = tuple((frame.file, frame.line) for frame in frames)
@@ -57,19 +81,26 @@ class Origins:
         return Origin(stack, ".".join(_scopes(name)) or None, phase, name, _cause(name))
 
     def _is_ours(self, frame: Frame, jits: list[str]) -> bool:
-        is_known = frame in self._own_frames or (frame.file, frame.function) in self._own_functions
+        is_known = not self._own_frames.isdisjoint([frame, frame._replace(line=0)])
         return is_known or frame.function in jits
 
     def _frames(self, number: int) -> tuple[Frame, ...]:
-        index, found = self._index, []
-        while 0 < number <= len(index.stack_frames):
+        index, known = self._index, self._frames_by_number
+        if number not in known and 0 < number <= len(index.stack_frames):
+            known[number] = ()
             frame = index.stack_frames[number - 1]
             place = index.file_locations[frame.file_location_id - 1]
-            if is_users_file(file := index.file_names[place.file_name_id - 1]):
-                function = index.function_names[place.function_name_id - 1].rpartition(".")[2]
-                found.append(Frame(file, place.line, function))
-            number = frame.parent_frame_id if frame.parent_frame_id < number else 0
-        return tuple(found)
+            file = index.file_names[place.file_name_id - 1]
+            function = index.function_names[place.function_name_id - 1].rpartition(".")[2]
+            own = (Frame(file, place.line, function),) if is_users_file(file) else ()
+            known[number] = own + self._frames(frame.parent_frame_id)
+        return known.get(number, ())
+
+
+def _name_in(metadata: Any) -> str:
+    """A fusion may have several names. What `fit` compiles is inside one more `jit`."""
+    name: str = metadata.op_name.partition(";")[0]
+    return name.removeprefix(_FORESEEN) if name.startswith(f"{_FORESEEN}jit(") else name
 
 
 def _scopes(name: str) -> Iterator[str]:

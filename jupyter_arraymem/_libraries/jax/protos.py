@@ -61,7 +61,6 @@ _SCHEMA: dict[str, dict[str, tuple[int, str]]] = {
         "maybe_live_out": (7, "bool"),
         "color": (8, "int64"),
         "assigned": (9, "*Assigned"),
-        "is_tuple": (11, "bool"),
         "is_constant": (12, "bool"),
     },
     "Assigned": {"buffer_id": (1, "int64"), "offset": (2, "int64"), "size": (3, "int64")},

@@ -7,6 +7,7 @@ gradients and the optimizer's updates go to the fakes, and no model needs to be 
 import importlib
 import math
 import sys
+import threading
 import traceback
 import weakref
 from collections import Counter
@@ -24,7 +25,6 @@ from ..profiling import Candidate, Resizing, Trial, Unforeseeable, replaced, use
 from .recorder import Recorder, device_name
 
 _NEEDS_VALUES = ("DataDependent", "DynamicOutputShape", "GuardOnDataDependent")
-_RUN_BACKWARD = ("backward", "grad")
 _LEAVE_PYTORCH = ("numpy", "__array__", "tolist", "data_ptr", "__dlpack__", "__reduce_ex__")
 
 
@@ -63,15 +63,15 @@ class TorchForecaster:
         changes = [
             (
                 f"torch.autocast({kind!r}, dtype=torch.{half})",
-                "autocast" if run.has_run_backward else "half precision",
+                Note("autocast" if run.has_run_backward else "half precision"),
                 partial(torch.autocast, kind, dtype=getattr(torch, half)),
             )
         ]
         if run.has_made_a_graph and not run.has_run_backward:
-            changes.insert(0, ("torch.no_grad()", "no gradients", torch.no_grad))
+            changes.insert(0, ("torch.no_grad()", Note("no gradients"), torch.no_grad))
         for opening, costs, around in changes:
             code = f"with {opening}:\n    {self._call.text}"
-            yield Candidate(code, Note(costs), partial(self._needs, around))
+            yield Candidate(code, costs, partial(self._needs, around))
 
     def _needs(self, around: Any) -> int:
         return self.trial(Resizing(), around).needs
@@ -81,12 +81,12 @@ class TorchForecaster:
             self._call.run(self._call.inputs())
         except Exception as error:
             if static.type_name(error).startswith(_NEEDS_VALUES):
-                raise Unforeseeable.after(error, "needs values") from None
+                raise Unforeseeable.after(error, Note("needs values")) from None
             if run.guesses:
-                raise Unforeseeable("needs values", run.guesses[-1:]) from None
+                raise Unforeseeable(Note("needs values"), run.guesses[-1:]) from None
             raise
         if run.has_read_a_loss and not run.has_run_backward:  # As in `if isnan(loss): return`.
-            raise Unforeseeable("needs values", run.guesses[-1:])
+            raise Unforeseeable(Note("needs values"), run.guesses[-1:])
 
 
 class _FakeRun(Recorder):
@@ -99,8 +99,8 @@ class _FakeRun(Recorder):
             self._fakes.FakeTensorMode(allow_non_fake_inputs=True),
             resizing,
         )
-        self._twins: dict[int, tuple[Any, Any, Any]] = {}
-        """By the address of a real tensor: itself, its fake, and the gradient that it had."""
+        self._twins: dict[int, tuple[Any, Any]] = {}
+        """By the address of a real tensor: itself, and its fake."""
         self._older: dict[int, weakref.ref[Any]] = {}
         self._read, self._released, self._most = Counter[str](), Counter[str](), Counter[str]()
         self.guesses: list[tuple[str, int]] = []
@@ -111,13 +111,37 @@ class _FakeRun(Recorder):
         stack.callback(self._let_go)
         # It logs the traceback of an error, and then raises that.
         stack.enter_context(replaced(self._fakes.log, "disabled", True))
-        refuse = partial(_refuse, "writes a file")
+        refuse = partial(_refuse, Note("writes a file"))
         stack.enter_context(replaced(torch.serialization, "_open_zipfile_writer", refuse))
         if compiler := sys.modules.get("torch._dynamo"):
             stack.enter_context(compiler.set_stance("force_eager"))
         stack.callback(torch.clear_autocast_cache)
+        self._swap_inside_autograd(stack)
         for mode in (self._mode, self.recording(), _swapping_class(torch)(self)):
             stack.enter_context(mode)
+
+    def _swap_inside_autograd(self, stack: ExitStack) -> None:
+        """A custom function's arguments pass no mode, and a backward pass runs with ours off.
+
+        That pass runs the user's code again if it has a checkpoint.
+        """
+        torch, thread = self._torch, threading.get_ident()
+        utilities, swapping = torch._functorch.utils, _swapping_class(torch)
+        run_backward, unwrap = torch.autograd._engine_run_backward, utilities.unwrap_dead_wrappers
+
+        def is_ours() -> bool:
+            return threading.get_ident() == thread or torch._C._len_torch_dispatch_stack() > 0
+
+        def backward(*arguments: Any, **keywords: Any) -> Any:
+            with swapping(self) if is_ours() else nullcontext():
+                return run_backward(*arguments, **keywords)
+
+        def given_to_a_function(arguments: Any) -> Any:
+            with torch._C.DisableTorchFunction():
+                return unwrap(self._swapped(arguments) if is_ours() else arguments)
+
+        stack.enter_context(replaced(torch.autograd, "_engine_run_backward", backward))
+        stack.enter_context(replaced(utilities, "unwrap_dead_wrappers", given_to_a_function))
 
     @property
     def has_made_state(self) -> bool:
@@ -127,7 +151,7 @@ class _FakeRun(Recorder):
     def outcome(self) -> Trial:
         needs = {d: self._read[d] + self._most[d] for d in self._tally.highs()}
         if not needs:
-            raise Unforeseeable("no computation", ())
+            raise Unforeseeable(Note("no computation"), ())
         device = max(needs, key=lambda name: (not name.startswith("cpu"), needs[name]))
         guesses = list(dict.fromkeys(self.guesses))
         return Trial(self._tally.peak(device), needs[device], guesses=guesses)
@@ -151,16 +175,16 @@ class _FakeRun(Recorder):
         if name in ("__hash__", "__repr__", "__format__"):
             return id(arguments[0]) if name == "__hash__" else "<fake tensor>"
         if name in _LEAVE_PYTORCH:
-            raise Unforeseeable("needs values")
-        swap = partial(torch.utils._pytree.tree_map_only, torch.Tensor, self._twin)
-        result = function(*swap(arguments), **swap(keywords))
-        if name in _RUN_BACKWARD:
-            self._move_gradients()
-        elif isinstance(result, torch.Tensor):
+            raise Unforeseeable(Note("needs values"))
+        result = function(*self._swapped(arguments), **self._swapped(keywords))
+        if isinstance(result, torch.Tensor):
             self.has_made_a_graph |= result.grad_fn is not None
         if name in ("item", "__float__") and isinstance(result, float) and math.isnan(result):
             self.has_read_a_loss |= arguments[0].requires_grad
         return result
+
+    def _swapped(self, tree: Any) -> Any:
+        return self._torch.utils._pytree.tree_map_only(self._torch.Tensor, self._twin, tree)
 
     def _twin(self, real: Any) -> Any:
         if isinstance(real, self._fakes.FakeTensor):
@@ -170,7 +194,7 @@ class _FakeRun(Recorder):
             fake = self._hollow(real)
             if gradient is not None and fake.shape == real.shape:
                 fake.grad = self._hollow(gradient)
-            self._twins[id(real)] = real, fake, gradient
+            self._twins[id(real)] = real, fake
         return self._twins[id(real)][1]
 
     def _hollow(self, real: Any) -> Any:
@@ -197,31 +221,24 @@ class _FakeRun(Recorder):
 
     def _guess(self, fake: Any) -> Any:
         """An older tensor, such as an optimizer's count of steps, gives the value that it has."""
-        real = next((real for real, twin, _ in self._twins.values() if twin is fake), None)
+        real = next((real for real, twin in self._twins.values() if twin is fake), None)
         if real is not None:
             with self._torch.utils._python_dispatch._disable_current_modes():
                 return real.item()
         if _is_in_a_grad_scaler():
             return 0.0
         if not fake.is_floating_point():
-            raise Unforeseeable("needs values")
+            raise Unforeseeable(Note("needs values"))
         self.guesses += users_stack()
         return math.nan
 
-    def _move_gradients(self) -> None:
-        """A custom autograd function, or a reentrant checkpoint, is given the real weights."""
-        for real, fake, gradient in self._twins.values():
-            if real.is_leaf and real.grad is not gradient:
-                fake.grad, real.grad = real.grad, gradient
-
     def _let_go(self) -> None:
-        self._move_gradients()
         self._older.clear()
         self._twins.clear()
 
 
-def _refuse(kind: str, *_: object, **__: object) -> None:
-    raise Unforeseeable(kind)
+def _refuse(reason: Note, *_: object, **__: object) -> None:
+    raise Unforeseeable(reason)
 
 
 def _is_in_a_grad_scaler() -> bool:
