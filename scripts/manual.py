@@ -22,6 +22,7 @@ PASSING = (
     rf"( · )?{SIZE} spare| · spare: [^·\n]*allocator|, and allocators keep|It would also hand.*",
     r"The process (got|is no smaller).*|at least |at most | at line \d+| in cell \d+(?=;| at)",
     rf" under [^,.\n]*|, with {SIZE} held by other processes|   peak {SIZE}|.* is “other”.*",
+    rf"{SIZE} +unnamed|What is unnamed.*",
     r"[▁-█░▒▓▞]",
 )
 

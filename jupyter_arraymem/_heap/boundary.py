@@ -4,7 +4,9 @@ import os
 import sys
 from collections.abc import Iterable
 from functools import lru_cache
+from glob import escape, glob
 from itertools import compress
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -32,7 +34,10 @@ def is_users_file(file: str) -> bool:
     """Whether code in `file` is a cell or a module of the user's, and was not generated."""
     if file.startswith("<"):
         return file.startswith(_TYPED_IN)
-    return not (is_installed(file) or file.startswith(_OURS) or file.endswith(_OF_CYTHON))
+    if is_installed(file) or file.startswith(_OURS) or file.endswith(_OF_CYTHON):
+        return False
+    # As after `pip install --target`.
+    return not any(glob(f"{escape(str(folder))}-*.dist-info") for folder in Path(file).parents)
 
 
 def is_users(name: str, namespace: dict[str, Any]) -> bool:

@@ -57,12 +57,14 @@ class Forecast:
         self._rollback = Rollback(reach, call.scopes, self._varied)
 
     def outcome(self, limit: int | None) -> Fit:
-        resizing, step = self._resizing()
+        resizing, step, varied_bytes = self._resizing()
         first = self._trial(Resizing())
         notes = list(first.notes)
         notes += [Note("guessed", subject=self._place([each])) for each in first.guesses[:1]]
         if limit is not None and is_on_host(first.peak.device):
             notes.append(Note("other backend"))
+        # The batch that there is now may stay alive, as it does when a slice of it is taken.
+        taken = varied_bytes if limit is None else 0
         limit = self._what_it_could_have(first) if limit is None else limit
         inside = [
             each._replace(origin=each.origin._replace(stack=self._inside(each.origin.stack)))
@@ -73,18 +75,21 @@ class Forecast:
         if self._varied:
             if limit is None:
                 raise InputError("This device's memory is not known. Give it, as in --limit 16GiB.")
-            search = Search(resizing.length, first.needs, limit, step)
+            search = Search(resizing.length, first.needs, max(limit - taken, 1), step)
             notes += self._search(search, resizing)
-            largest = search.largest
+            largest = max(search.largest, resizing.length * (first.needs <= limit))
             fit = replace(fit, varied=tuple(self._varied), length=resizing.length, largest=largest)
             fit = replace(fit, largest_needs=search.needs.get(largest))
         changes = sorted(self._changes(first), key=lambda change: -change.saves)
         words = tuple(map(sentence, notes))
         return replace(fit, changes=tuple(changes), traces=self._traces, notes=words)
 
-    def _resizing(self) -> tuple[Resizing, int]:
-        """In each variable, the arrays vary whose axis is as long as that of its largest."""
-        axes, lengths, step = {}, {}, 1
+    def _resizing(self) -> tuple[Resizing, int, int]:
+        """Returns what varies, the number that its length is a multiple of, and its bytes.
+
+        In each variable, the arrays vary whose axis is as long as that of its largest.
+        """
+        axes, lengths, sizes, step = {}, {}, {}, 1
         for name, axis in self._varied.items():
             value = self._call.value_of(name)
             if not (arrays := self._forecaster.arrays_in(value, Reach([value]).objects)):
@@ -97,11 +102,13 @@ class Forecast:
             for array in arrays:
                 if -(rank := len(array.shape)) <= axis < rank and array.shape[axis] == shape[axis]:
                     axes[id(array)] = axis % rank
+                    sizes[id(array)] = prod(array.shape) * array.dtype.itemsize
                     step = lcm(step, self._forecaster.shards(array, axis) if shape[axis] else 1)
         if len(set(lengths.values())) > 1 or 0 in lengths.values():
             each = ", ".join(f"{printable(name)} {length:,}" for name, length in lengths.items())
             raise InputError(f"The axes that vary must have one length, above 0, and have: {each}.")
-        return Resizing(list(lengths), axes, max(lengths.values(), default=0)), step
+        resizing = Resizing(list(lengths), axes, max(lengths.values(), default=0))
+        return resizing, step, sum(sizes.values()) // step
 
     def _trial(self, resizing: Resizing) -> Trial:
         self._traces += 1

@@ -22,7 +22,7 @@ from warnings import catch_warnings
 
 from .._heap import stacks, static
 from .._heap.atomic import Action, at_once, later
-from .._heap.boundary import is_users, is_users_file, is_users_module
+from .._heap.boundary import is_users, is_users_file
 from .._heap.capture import are_leaves
 from .._heap.referents import referents
 from .._libraries import catalog
@@ -59,18 +59,23 @@ class Reach:
         cls = type(value)
         if cls is FunctionType:
             inner = [value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value)]
-            if is_users_file(value.__code__.co_filename):
+            if _is_own(value.__globals__):
                 inner += self.globals_of(value.__code__, value.__globals__)
         elif static.is_a(value, ModuleType):
             namespace = static.module_dict(value)
-            is_own = is_users(str(namespace.get("__name__")), namespace)
+            is_own = _is_own(namespace)
             inner = [v for k, v in namespace.items() if not k.startswith("__")] if is_own else []
             self.namespaces |= {id(namespace): namespace} if is_own else {}
         elif static.is_a(value, type):
-            is_own = is_users_module(static.module_name(value))
+            is_own = _is_own_class(value)
             inner = [*static.class_dict(value).values(), *static.bases(value)] if is_own else []
         elif _is_entered(value):
             inner = [static.instance_dict(value), *referents(value)]
+            if _is_internal(cls):
+                found = reachable(
+                    inner, lambda each: referents(each) if type(each) in _CONTAINERS else ()
+                )
+                inner = [each for each in found if type(each) not in _CONTAINERS]
         else:
             inner = []
         return _without_leaves(inner)
@@ -126,13 +131,13 @@ class Rollback:
         for namespace in self._namespaces.values():
             yield partial(_namespace_steps, namespace, namespace.copy(), self._spared)
         for each in self._reach.objects:
-            if id(each) in self._namespaces or not _is_entered(each):
+            if id(each) in self._namespaces or not _is_entered(each) or _is_internal(type(each)):
                 continue
             if base := next((cls for cls in _CONTAINERS if static.is_a(each, cls)), None):
                 yield partial(_container_steps, each, base, _contents(each, base))
             elif type(each) is CellType and (contents := referents(each)):
                 yield partial(list, [later(setattr, each, "cell_contents", contents[0])])
-            elif static.is_a(each, type) and is_users_module(static.module_name(each)):
+            elif static.is_a(each, type) and _is_own_class(each):
                 yield partial(_class_steps, each, dict(static.class_dict(each)))
             elif slots := list(_slots(each)):
                 yield partial(list, [later(slot.__set__, each, value) for slot, value in slots])
@@ -189,6 +194,28 @@ def _slots(value: object) -> Iterator[tuple[Any, object]]:
                         yield slot, slot.__get__(value)
                     except AttributeError:
                         continue
+
+
+def _is_own(namespace: dict[str, Any]) -> bool:
+    """Tells whether a module is the user's. An array library never is, wherever it is installed."""
+    name, file = str(namespace.get("__name__")), namespace.get("__file__")
+    if name.partition(".")[0] in {adapter.module for adapter in catalog.known()}:
+        return False
+    return name == "__main__" or (is_users(name, namespace) and is_users_file(str(file)))
+
+
+def _is_own_class(cls: type) -> bool:
+    name = static.module_name(cls)
+    return _is_own(static.module_dict(sys.modules.get(name)) or {"__name__": name})
+
+
+def _is_internal(cls: type) -> bool:
+    """What a library's private class holds is looked through, and left as the call leaves it.
+
+    It is most often a cache, and compiled code may point into it.
+    """
+    is_private = "._" in static.module_name(cls) and not static.derives(cls, tuple)
+    return is_private and not _is_own_class(cls)
 
 
 def _is_entered(value: object) -> bool:

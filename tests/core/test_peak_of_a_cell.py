@@ -109,5 +109,6 @@ def test_a_merge_on_repeated_keys_and_no_local_of_a_library_to_keep(shell):
 
 
 def test_a_sparse_matrix_made_dense(shell):
+    pytest.importorskip("scipy")
     shell.run("import scipy.sparse")
     assert "sparse matrix dense" in help_for(shell, "scipy.sparse.eye(5 * 10**6).toarray()")

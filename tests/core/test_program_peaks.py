@@ -103,7 +103,7 @@ def test_scopes_are_layers_and_like_ones_are_folded(shell):
 
 def test_the_help_names_the_program_that_failed_and_gives_a_command_that_works(shell):
     shell.cells(GRAM.strip(), "points = jnp.ones((3_000_000, 3)); nearest(points[:99]);")
-    said = help_for(shell, "found = nearest(points)\nprint(found)")
+    said = help_for(shell, "found = nearest(points)\nfound.block_until_ready()")
     assert said.startswith("Out of memory on cpu:0: gram needs ")
     assert ("[3000000, 3000000]" in said) == HAS_LINES
     assert "more than the whole" in said

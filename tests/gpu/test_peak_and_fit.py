@@ -21,17 +21,18 @@ def test_torch_agrees_with_its_allocator(start, seed):
     assert 0.9 * fit["limit"] < fit["largest_needs"] <= fit["limit"]
 
 
-def test_a_torch_step_that_runs_out_gets_a_batch_that_fits(start):
+@pytest.mark.parametrize("seed", range(2))
+def test_a_torch_step_that_runs_out_gets_a_batch_that_fits(start, seed):
     shell = start("cuda", "torch")
-    shell.cells(models.in_torch(0, "cuda"), "step(x)")
+    shell.cells(models.in_torch(seed, "cuda"), "step(x)")
     shell.run("torch.cuda.set_per_process_memory_fraction(2**30 / torch.cuda.mem_get_info()[1])")
     shell.run("x = torch.ones(2**26 // x[0].numel(), *x.shape[1:], device='cuda')")
     said = shell.run("step(x)", raises=True)
     command = said.splitlines()[-1].partition("%live_arrays ")[2]
     assert command == "fit step(x) --vary x"
-    shell.run("%live_arrays free")
+    shell.run("%live_arrays free traceback")
     largest = shell.json(command)["largest"]
-    shell.run(f"x = x[:{largest * 8 // 10}].clone(); step(x)")
+    shell.run(f"step(x[:{largest * 8 // 10}])")
 
 
 @pytest.mark.parametrize("seed", range(2))

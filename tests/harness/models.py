@@ -94,6 +94,8 @@ def in_jax(seed, devices=1):
 def in_torch(seed, device="cpu"):
     rng = random.Random(seed)
     sizes = _sizes(rng, ["attention", "checkpoint", "dropout", "dense"])
+    # A GPU's allocator does not split off a remainder under 1 MiB, and counts it as in use.
+    sizes["batch"] *= 16 if device == "cuda" else 1
     return TORCH.format(**sizes, device=device, optimizer=rng.choice(["SGD", "Adam", "AdamW"]))
 
 

@@ -133,3 +133,10 @@ def test_memory_that_numpy_lends_is_not_counted_twice(shell):
     shell.run("import torch; a = np.ones(2**21)")
     peak = peak_of(shell, "lent = torch.from_numpy(a); copied = torch.tensor(a)")["peak"]
     assert named(peak) == pytest.approx(16 * MiB, rel=0.01)
+
+
+def test_pytorchs_own_caches_are_not_put_back(shell):
+    """C++ points to each overload that an operator has cached."""
+    shell.run("import torch; ops, x = torch.ops, torch.ones(3); gamma = ops.aten.igammac")
+    shell.json("fit ops.aten.xlogy(gamma.default(x, x), x)")
+    assert shell.value("['default' in vars(gamma), 'xlogy' in vars(ops.aten)]") == [True, True]

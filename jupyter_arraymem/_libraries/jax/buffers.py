@@ -122,18 +122,25 @@ class Buffers:
 
     def _origin(self, buffers: list[int]) -> Origin:
         """XLA's own instructions, such as copies, have no metadata. They take a neighbour's."""
-        makers = [self._instructions[self._places[each].instruction_id] for each in buffers]
-        readers = [self._instructions[n] for each in buffers for n in self._readers[each]]
-        is_a_copy = makers[0].opcode in ("copy", "transpose", "convert", "fusion")
-        operands = reachable(makers, self._inputs, key=lambda each: each.id)
-        near = chain(makers, self._fused(makers[0]), islice(operands, 8 * is_a_copy), readers)
-        named = (self._origins.of(i.metadata) for i in near if "/" in i.metadata.op_name)
         fallback = Origin()
-        for origin in islice(named, _MOST_NEIGHBOURS):
+        named = (each.metadata for each in self._near(buffers) if "/" in each.metadata.op_name)
+        for origin in map(self._origins.of, islice(named, _MOST_NEIGHBOURS)):
             if self._origins.is_inside(origin):
-                return origin
+                return fallback._replace(stack=origin.stack) if fallback.operation else origin
             fallback = fallback if fallback.operation else origin
         return fallback
+
+    def _near(self, buffers: list[int]) -> Iterator[Any]:
+        """Yields the instructions that made them, then what they copy, or what reads them."""
+        makers = [self._instructions[self._places[each].instruction_id] for each in buffers]
+        yield from chain(makers, self._fused(makers[0]))
+        operands = islice(
+            reachable(makers, self._inputs, key=lambda each: each.id), _MOST_NEIGHBOURS
+        )
+        readers = (self._instructions[n] for each in buffers for n in self._readers[each])
+        is_a_copy = makers[0].opcode in ("copy", "transpose", "convert", "fusion")
+        for each in chain(islice(operands, 8 * is_a_copy), readers, operands):
+            yield from (each, *self._fused(each))
 
     def _inputs(self, instruction: Any) -> list[Any]:
         return [self._instructions[number] for number in self._operands(instruction)]

@@ -45,7 +45,7 @@ class Origins:
     @lazy
     def _own_frames(self) -> set[Frame]:
         """A function stands for all of its lines, which a cell's top level does not."""
-        frames = {frame for stack in self._own_stacks for frame in stack}
+        frames = {f for stack in self._own_stacks for f in stack if f[:2] not in self._callers}
         return frames | {f._replace(line=0) for f in frames if not f.function.startswith("<")}
 
     @lazy

@@ -116,6 +116,11 @@ class _FakeRun(Recorder):
         if compiler := sys.modules.get("torch._dynamo"):
             stack.enter_context(compiler.set_stance("force_eager"))
         stack.callback(torch.clear_autocast_cache)
+        stack.enter_context(torch.autograd.set_multithreading_enabled(False))
+        # In 2.9, a checkpoint that has run out of memory leaves its hooks on while the error lives.
+        if torch._C._autograd._top_saved_tensors_default_hooks(True):
+            detach = torch.Tensor.detach
+            stack.enter_context(torch.autograd.graph.saved_tensors_hooks(detach, detach))
         self._swap_inside_autograd(stack)
         for mode in (self._mode, self.recording(), _swapping_class(torch)(self)):
             stack.enter_context(mode)
@@ -130,7 +135,7 @@ class _FakeRun(Recorder):
         run_backward, unwrap = torch.autograd._engine_run_backward, utilities.unwrap_dead_wrappers
 
         def is_ours() -> bool:
-            return threading.get_ident() == thread or torch._C._len_torch_dispatch_stack() > 0
+            return threading.get_ident() == thread
 
         def backward(*arguments: Any, **keywords: Any) -> Any:
             with swapping(self) if is_ours() else nullcontext():
@@ -163,7 +168,8 @@ class _FakeRun(Recorder):
 
     def run(self, operation: Any, arguments: Any, keywords: Any) -> Any:
         try:
-            return operation(*arguments, **keywords)
+            with self._torch._C.DisableTorchFunction():
+                return operation(*arguments, **keywords)
         except self._fakes.DataDependentOutputException:
             if operation.__name__ != "_local_scalar_dense.default":
                 raise

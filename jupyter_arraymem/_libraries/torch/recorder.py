@@ -158,7 +158,8 @@ class Recorder:
                 paths = {id(inner): path for path, inner in outer.named_modules()}
                 known = self._paths[id(outer)] = weakref.ref(outer), paths
             if (path := known[1].get(id(modules[0]))) is not None:
-                return path or type(outer).__name__
+                is_named = path and not path[0].isdigit()
+                return path if is_named else f"{type(outer).__name__}.{path}".rstrip(".")
         return None
 
 
