@@ -73,3 +73,39 @@ def test_every_byte():
         assert fell > 50, part
         assert was - left == pytest.approx(fell, rel=0.2), part
         assert part == "python" or left < was / 10  # The libraries' own objects stay.
+
+
+def mebibytes(size):
+    number, unit = size.split()
+    return float(number) * 1024 ** "MGT".index(unit[0])
+
+
+@pytest.mark.long
+def test_making_it_fit():
+    printed = printed_by("making-it-fit.ipynb")
+    size = r"([\d.]+ [MGT]iB)"
+    cells = re.split(r"^In \[\d+\]:\n", printed, flags=re.M)
+    flax, torch = (cells[n : n + 4] for n, cell in enumerate(cells) if "\nOut of memory" in cell)
+    assert re.search(rf"^Out of memory on cpu:0: train_step needs {size}", flax[0], re.M), printed
+    assert re.search(r"Block.*MultiHeadAttention.* In\[3\] line 4 ", flax[0]), printed
+    assert re.search(r"^It was at In\[8\] line \d+, .*: loss = model\(", torch[0], re.M), printed
+    for (error, fit, _, peak), layer in ((flax, "MultiHeadAttention"), (torch, "h[0…5].mlp")):
+        # The next cell is our advice, word for word, with the size of the device.
+        [command] = re.findall(r"^Find the size that fits: (.*)", error, re.M)
+        assert fit.startswith(f"    {command} --limit 2GiB\n"), printed
+        assert "which does not fit in 2.0 GiB" in fit, printed
+        [(largest, needs)] = re.findall(rf"that fits is (\d+), which needs {size}", fit)
+        assert 1800 < mebibytes(needs) <= 2048, printed
+
+        steps = re.findall(r"^batch of (\d+): loss (\S+)", peak, re.M)
+        (length, first), (_, second) = (map(float, step) for step in steps)
+        assert length == int(largest) * 3 // 4 > 0, printed
+        assert second < first, printed
+        assert layer in peak, printed
+
+        # What is unnamed moves with malloc and the compiler, so only the arrays are compared.
+        rows = re.findall(rf"^ +{size}   (.*)", peak, re.M)
+        named = sum(mebibytes(nbytes) for nbytes, what in rows if what != "unnamed")
+        [(given, whole)] = re.findall(rf"It is (\S+) now.*\n.*its peak is {size}", fit)
+        foreseen = mebibytes(whole) * length / int(given.replace(",", ""))
+        assert named == pytest.approx(foreseen, rel=0.1), printed
