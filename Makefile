@@ -45,6 +45,7 @@ lint: .venv/has-test labextension/node_modules ## Linters, type checkers and the
 
 bench: .venv/has-bench browser ## Print the speed figures
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/peaks.py
 
 bundles: .venv/has-lab labextension/node_modules ## Rebuild the front end after a change to it
 	$(BIN)/python scripts/bundles.py

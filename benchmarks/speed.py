@@ -190,7 +190,7 @@ def sampler() -> None:
         b.run(LOOPS)
         for name in ("python_loop", "jitted_loop"):
             pairs = json.loads(b.run(f"print(bench.with_and_without_the_sampler({name}, 300))"))
-            _slowed(f"sampler, {name}", pairs, 1.01)
+            slowed(f"sampler, {name}", pairs, 1.01)
 
 
 def watch() -> None:
@@ -206,10 +206,10 @@ def watch() -> None:
             b.kernel.cells(LOOPS, f"{name}(1)")
             cells = [f"{WATCH}{name}(50)", f"{name}(50)"]
             pairs = [[*map(seconds, cells[::order])][::order] for order in (1, -1) * 4]
-            _slowed(f"watch, {name}, {arrays:,} arrays", pairs, 1.1)
+            slowed(f"watch, {name}, {arrays:,} arrays", pairs, 1.1)
 
 
-def _slowed(work: str, pairs: list[list[float]], at_most: float) -> None:
+def slowed(work: str, pairs: list[list[float]], at_most: float) -> None:
     """Each pair has the time with and without, which take turns to be first."""
     ratios, plain = [on / off for on, off in pairs], median(off for _, off in pairs)
     low, middle, high = quantiles(ratios)
