@@ -46,6 +46,21 @@ def test_random_models_agree_with_xla(shell, seed, devices):
         assert named(fit["peak"]) == pytest.approx(peak, rel=0.05)
 
 
+@with_lines
+def test_a_sharded_program_keeps_its_lines(shell):
+    shell.cells(
+        GRAM.strip(),
+        "mesh = jax.sharding.Mesh(np.array(jax.devices()[:4]), ('batch',))",
+        "by_batch = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec('batch'))",
+        "def total(x):\n    halves = jnp.sin(x) / 2\n    return jax.vmap(gram)(halves).sum()",
+        "step, x = jax.jit(total), jax.device_put(np.ones((8, 512, 3), 'f4'), by_batch)",
+        "step(x);",
+    )
+    for peak in (program(shell, "step")["peak"], shell.json("fit step(x)")["peak"]):
+        top = peak["parts"][0]
+        assert (top["cell"], top["line"] in (2, 3), top["nbytes"] >= 2 * MiB) == (2, True, True)
+
+
 def test_why_gives_the_line_and_does_not_advise_deleting_the_function(shell):
     shell.cells(GRAM.strip(), "nearest(jnp.ones((2048, 3)));")
     said, peak = shell.run("%live_arrays why nearest"), program(shell, "nearest")["peak"]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..._heap.boundary import is_users_file
-from ..._model.basics import lazy
+from ..._model.basics import grouped, lazy
 from ..._model.breakdown import Cause, Origin, Phase
 
 _FORESEEN = "jit(foreseen)/"
@@ -37,10 +38,32 @@ class Origins:
         self._reuses_lines, self._frames_by_number = reuses_lines, dict[int, tuple[Frame, ...]]()
 
     @lazy
-    def _own_stacks(self) -> list[tuple[Frame, ...]]:
+    def _named(self) -> list[Any]:
+        return [metadata for metadata in self._metadata if metadata.stack_frame_id]
+
+    @lazy
+    def _stacks_by_place(self) -> dict[tuple[str, int], tuple[Frame, ...]]:
+        """Empty, unless the instructions' numbers do not belong to the program's table of stacks.
+
+        JAX 0.7 renumbers them when it shards a program. An instruction's innermost place is still
+        right, so it gets the frames that all the stacks which end there have in common.
+        """
+        places = {n: self._frame(n)[:2] for n in range(1, len(self._index.stack_frames) + 1)}
+        claims = {(m.stack_frame_id, m.source_file, m.source_line) for m in self._named}
+        if all(places.get(number) == (file, line) for number, file, line in claims if line):
+            return {}
+        stacks = grouped((place, self._frames(number)) for number, place in places.items())
+        return {place: _in_common(each) for place, each in stacks.items()}
+
+    def _stack(self, metadata: Any) -> tuple[Frame, ...]:
+        if by_place := self._stacks_by_place:
+            return by_place.get((metadata.source_file, metadata.source_line), ())
+        return self._frames(metadata.stack_frame_id)
+
+    @lazy
+    def _own_stacks(self) -> set[tuple[Frame, ...]]:
         """Those of the instructions that are in no inner `jit`."""
-        numbers = {m.stack_frame_id for m in self._metadata if _name_in(m).count("jit(") == 1}
-        return list(map(self._frames, numbers))
+        return {self._stack(m) for m in self._named if _name_in(m).count("jit(") == 1}
 
     @lazy
     def _own_frames(self) -> set[Frame]:
@@ -73,7 +96,7 @@ class Origins:
 
     def of(self, metadata: Any) -> Origin:
         name = _name_in(metadata)
-        frames, jits = self._frames(metadata.stack_frame_id), _JIT.findall(name)
+        frames, jits = self._stack(metadata), _JIT.findall(name)
         if self._reuses_lines and len(jits) > 1 and not any(self._is_ours(f, jits) for f in frames):
             frames = ()
         stack = tuple((frame.file, frame.line) for frame in frames)
@@ -88,13 +111,21 @@ class Origins:
         index, known = self._index, self._frames_by_number
         if number not in known and 0 < number <= len(index.stack_frames):
             known[number] = ()
-            frame = index.stack_frames[number - 1]
-            place = index.file_locations[frame.file_location_id - 1]
-            file = index.file_names[place.file_name_id - 1]
-            function = index.function_names[place.function_name_id - 1].rpartition(".")[2]
-            own = (Frame(file, place.line, function),) if is_users_file(file) else ()
-            known[number] = own + self._frames(frame.parent_frame_id)
+            own = (frame,) if is_users_file((frame := self._frame(number)).file) else ()
+            known[number] = own + self._frames(index.stack_frames[number - 1].parent_frame_id)
         return known.get(number, ())
+
+    def _frame(self, number: int) -> Frame:
+        index = self._index
+        place = index.file_locations[index.stack_frames[number - 1].file_location_id - 1]
+        function = index.function_names[place.function_name_id - 1].rpartition(".")[2]
+        return Frame(index.file_names[place.file_name_id - 1], place.line, function)
+
+
+def _in_common(stacks: list[tuple[Frame, ...]]) -> tuple[Frame, ...]:
+    """Frames are compared by line alone, since a lambda shares its line with its caller."""
+    depths = zip(*sorted(stacks, key=len), strict=False)
+    return tuple(d[0] for d in takewhile(lambda frames: len({f[:2] for f in frames}) == 1, depths))
 
 
 def _name_in(metadata: Any) -> str:

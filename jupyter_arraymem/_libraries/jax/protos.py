@@ -36,7 +36,12 @@ _SCHEMA: dict[str, dict[str, tuple[int, str]]] = {
         "called_computation_ids": (38, "*int64"),
     },
     "Shape": {"element_type": (2, "int64"), "dimensions": (3, "*int64"), "items": (4, "*Shape")},
-    "Metadata": {"op_name": (2, "string"), "stack_frame_id": (15, "int64")},
+    "Metadata": {
+        "op_name": (2, "string"),
+        "source_file": (3, "string"),
+        "source_line": (4, "int64"),
+        "stack_frame_id": (15, "int64"),
+    },
     "StackFrameIndex": {
         "file_names": (1, "*string"),
         "function_names": (2, "*string"),
