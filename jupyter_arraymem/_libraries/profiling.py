@@ -34,6 +34,8 @@ class Trial(NamedTuple):
     notes: Sequence[Note] = ()
     guesses: Stack = ()
     """The lines that read a value, and were given NaN."""
+    traces: int = 1
+    """How often it has run the call's Python."""
 
     @property
     def reads(self) -> int:

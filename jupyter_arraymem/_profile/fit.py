@@ -114,7 +114,9 @@ class Forecast:
         self._traces += 1
         try:
             with self._rollback.afterwards():
-                return self._forecaster.trial(resizing)
+                trial = self._forecaster.trial(resizing)
+            self._traces += trial.traces - 1
+            return trial
         except Unforeseeable as error:
             text = sentence(error.reason._replace(subject=self._place(error.stack)))
         except InputError:

@@ -76,6 +76,18 @@ def test_fit_changes_nothing_and_counts_the_optimizers_state(shell, steps):
     assert fit["needs"] == pytest.approx(shell.json("fit step(x)")["needs"], rel=0.01)
 
 
+@pytest.mark.parametrize("clears_at", range(4))
+def test_a_search_before_the_first_step_agrees_with_one_after_it(shell, clears_at):
+    lines = ["loss = net(x).square().mean()", "loss.backward(); opt.step()", "next(runs)"]
+    lines.insert(clears_at, "opt.zero_grad()" if clears_at < 3 else "pass")
+    shell.cells(NET, "import itertools; runs = itertools.count()")
+    shell.run(f"def step(x): {'; '.join(lines)}")
+    before = shell.json("fit step(x) --vary x --limit 32MiB")
+    assert before["traces"] == shell.value("next(runs)") <= 6
+    shell.run(f"step(x); x = torch.ones({before['largest']}, 32)")
+    assert before["largest_needs"] == pytest.approx(shell.json("fit step(x)")["needs"], rel=0.002)
+
+
 def test_real_weights_get_no_gradient_from_a_custom_function_or_a_live_graph(shell):
     shell.cells(NET, "from torch.utils.checkpoint import checkpoint; live = net.norm(x)")
     shell.run("""

@@ -10,7 +10,7 @@ import sys
 import threading
 import traceback
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, nullcontext
 from functools import cache, partial
@@ -34,6 +34,7 @@ class TorchForecaster:
     def __init__(self, call: Expression, torch: Any) -> None:
         self._call, self._torch = call, torch
         self._first: tuple[Trial, _FakeRun] | None = None
+        self._left_gradients: set[int] = set()
 
     def arrays_in(self, value: object, reached: Iterable[object]) -> list[Any]:
         return [each for each in reached if static.is_a(each, self._torch.Tensor)]
@@ -42,14 +43,19 @@ class TorchForecaster:
         return 1
 
     def trial(self, resizing: Resizing, around: Any = nullcontext) -> Trial:
-        run = _FakeRun(self._torch, resizing)
+        """An optimizer's first step makes its state, so the step after it is the one to foresee.
+
+        The first trial runs both. Later ones start with what that first step was seen to leave.
+        """
+        run = _FakeRun(self._torch, resizing, self._left_gradients)
         with ExitStack() as stack:
             run.enter(stack)
             stack.enter_context(around())
             self._once(run)
-            if run.has_made_state:  # The next step has it from its start.
+            if runs_twice := self._first is None and bool(run.state_made()):
+                self._left_gradients = run.have_gradients()
                 self._once(run)
-            trial = run.outcome()
+            trial = run.outcome()._replace(traces=1 + runs_twice)
         self._first = self._first or (trial, run)
         return trial
 
@@ -92,7 +98,9 @@ class TorchForecaster:
 class _FakeRun(Recorder):
     """This is one run on fakes. It also counts the tensors that were there before."""
 
-    def __init__(self, torch: Any, resizing: Resizing) -> None:
+    def __init__(self, torch: Any, resizing: Resizing, with_gradients: set[int]) -> None:
+        """The tensors at the addresses `with_gradients` start with one, even if they have none."""
+        self._with_gradients = with_gradients
         self._fakes = importlib.import_module("torch._subclasses.fake_tensor")
         super().__init__(Tally(), torch, plain=(self._fakes.FakeTensor,))
         self._mode, self._resizing = (
@@ -102,7 +110,9 @@ class _FakeRun(Recorder):
         self._twins: dict[int, tuple[Any, Any]] = {}
         """By the address of a real tensor: itself, and its fake."""
         self._older: dict[int, weakref.ref[Any]] = {}
-        self._read, self._released, self._most = Counter[str](), Counter[str](), Counter[str]()
+        self._read, self._released = Counter[str](), Counter[str]()
+        self._levels = defaultdict[str, list[tuple[LiveAllocation, int]]](list)
+        """By device: each allocation, and the bytes above the start once it was made."""
         self.guesses: list[tuple[str, int]] = []
         self.has_made_a_graph = self.has_read_a_loss = False
 
@@ -148,23 +158,34 @@ class _FakeRun(Recorder):
         stack.enter_context(replaced(torch.autograd, "_engine_run_backward", backward))
         stack.enter_context(replaced(utilities, "unwrap_dead_wrappers", given_to_a_function))
 
-    @property
-    def has_made_state(self) -> bool:
+    def state_made(self) -> set[int]:
+        """Returns the addresses of the allocations that an optimizer has made and kept."""
         alive = (each for d in self._tally.highs() for each in self._tally.now(d).allocations)
-        return any(each.origin.phase == "optimizer" and each.shape for each in alive)
+        return {id(each) for each in alive if each.origin.phase == "optimizer" and each.shape}
+
+    def have_gradients(self) -> set[int]:
+        leaves = ((key, fake) for key, (_, fake) in self._twins.items() if fake.is_leaf)
+        return {key for key, fake in leaves if any(True for _ in self.tensors_in(fake.grad))}
 
     def outcome(self) -> Trial:
-        needs = {d: self._read[d] + self._most[d] for d in self._tally.highs()}
+        needs = {d: self._read[d] + self._most_with_state(d) for d in self._tally.highs()}
         if not needs:
             raise Unforeseeable(Note("no computation"), ())
         device = max(needs, key=lambda name: (not name.startswith("cpu"), needs[name]))
         guesses = list(dict.fromkeys(self.guesses))
         return Trial(self._tally.peak(device), needs[device], guesses=guesses)
 
+    def _most_with_state(self, device: str) -> int:
+        """Returns the highest level, had the optimizer's state been there from the start."""
+        state, most, still_to_come = self.state_made(), 0, 0
+        for made, level in reversed(self._levels[device]):
+            most = max(most, level + still_to_come)
+            still_to_come += made.nbytes * (id(made) in state)
+        return most
+
     def add(self, device: str, key: int, made: LiveAllocation) -> None:
         super().add(device, key, made)
-        net = self._tally.level(device) - self._released[device]
-        self._most[device] = max(self._most[device], net)
+        self._levels[device].append((made, self._tally.level(device) - self._released[device]))
 
     def run(self, operation: Any, arguments: Any, keywords: Any) -> Any:
         try:
@@ -200,14 +221,16 @@ class _FakeRun(Recorder):
             fake = self._hollow(real)
             if gradient is not None and fake.shape == real.shape:
                 fake.grad = self._hollow(gradient)
+            elif id(real) in self._with_gradients:
+                fake.grad = self._hollow(real, is_apart=True).requires_grad_(False)
             self._twins[id(real)] = real, fake
         return self._twins[id(real)][1]
 
-    def _hollow(self, real: Any) -> Any:
+    def _hollow(self, real: Any, *, is_apart: bool = False) -> Any:
         """Returns a fake that is a leaf, so that no backward pass reaches a real graph."""
         torch = self._torch
         with torch.utils._python_dispatch._disable_current_modes(), torch.inference_mode(False):
-            if id(real) in self._resizing.axes:
+            if is_apart or id(real) in self._resizing.axes:
                 with self._mode:
                     shape = self._resizing.shape_of(real)
                     fake = torch.empty(shape, dtype=real.dtype, device=real.device)
