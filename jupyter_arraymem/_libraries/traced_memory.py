@@ -21,7 +21,7 @@ from .._process.memory import c_api
 
 _FRAMES = 64
 """The user's line can be this far above the allocation."""
-_SOONEST, _SHARE_OF_THE_TIME = 0.002, 0.05
+_SOONEST, _LATEST, _SHARE_OF_THE_TIME = 0.002, 0.02, 0.05
 _PYTHONS_ALLOCATORS = range(3)
 _Allocator = ctypes.c_void_p * 5
 _get_allocator = c_api("PyMem_GetAllocator", None, ctypes.c_int, ctypes.c_void_p)
@@ -61,16 +61,18 @@ def _trace_only_arrays() -> None:
 
 
 def _poll(tally: Tally, done: threading.Event) -> None:
-    noted, wait, is_done = 0, _SOONEST, False
+    """Each look interrupts the cell, so it looks less often while NumPy allocates nothing."""
+    noted, wait, is_done, before = 0, _SOONEST, False, (0, 0)
     while not is_done:
         is_done, start = done.wait(wait), thread_time()
-        change = abs(tracemalloc.get_traced_memory()[0] - noted)
-        if change > max(SMALL, tally.highs().get(HOST, 0) // 100):
+        now = tracemalloc.get_traced_memory()
+        if abs(now[0] - noted) > max(SMALL, tally.highs().get(HOST, 0) // 100):
             with logged("Reading NumPy's allocations"):
                 snapshot = tracemalloc.take_snapshot()
                 noted = sum(trace.size for trace in snapshot.traces)
                 tally.add(HOST, __name__, noted, partial(_describe, snapshot))
-        wait = max(_SOONEST, (thread_time() - start) / _SHARE_OF_THE_TIME)
+        least = min(wait * 1.1, _LATEST) if now == before else _SOONEST
+        wait, before = max(least, (thread_time() - start) / _SHARE_OF_THE_TIME), now
 
 
 def _describe(snapshot: tracemalloc.Snapshot) -> Iterator[LiveAllocation]:

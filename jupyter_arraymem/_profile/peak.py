@@ -1,6 +1,7 @@
 """A recording follows the allocations of some running code, and tells what made its peak."""
 
 from contextlib import ExitStack
+from time import thread_time
 
 from .._explain.breakdown import NameFile, breakdown
 from .._libraries import catalog, failed_request, out_of_memory, threads
@@ -19,7 +20,7 @@ from .._tracking.readings import HighWaterMark
 from .._tracking.sampler import Sampler
 from .._views.notes import sentence
 
-_BETWEEN_READINGS = 0.01
+_SOONEST, _SHARE_OF_THE_TIME = 0.01, 0.005
 
 
 class Recording:
@@ -94,9 +95,10 @@ class Recording:
         return tally.refusal or request
 
     def _sample(self) -> float:
+        start = thread_time()
         threads.claim()
         self._read()
-        return _BETWEEN_READINGS
+        return max(_SOONEST, (thread_time() - start) / _SHARE_OF_THE_TIME)
 
     def _read(self, *, is_first: bool = False) -> None:
         self._allocators = counters.of_the_devices(self._allocators)

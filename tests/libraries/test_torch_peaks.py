@@ -1,5 +1,7 @@
 """`peak` and `fit` on PyTorch: by module, with the same results, and with nothing changed."""
 
+from textwrap import dedent
+
 import pytest
 from harness import models
 from harness.models import MiB, named, peak_of
@@ -63,6 +65,34 @@ def test_peak_changes_no_result_and_keeps_no_tensor(shell):
         shell.run(f"{magic}for _ in range(3): step(x)\nwatch('made', x + 1);")
         results.append(shell.value("state()"))
     assert (results[0], shell.alive()) == (results[1], set())
+
+
+def test_peak_leaves_the_compiler_the_same_graphs(kernel):
+    seen = []
+    for magic in ("", "%%live_arrays peak\n"):
+        kernel.run("""
+            import torch; torch.compiler.reset(); graphs = []
+            @torch.compile(backend=lambda graph, _: graphs.append(graph.code) or graph)
+            def f(x):
+                y = x.sin()
+                torch._dynamo.graph_break()
+                return y.nonzero() + 1
+        """)
+        kernel.run(f"{magic}total = int(f(torch.ones(2**18)).sum())")
+        seen.append(kernel.value("[graphs, total]"))
+    assert seen[0] == seen[1]
+    assert seen[0][0]
+
+
+def test_peak_counts_what_an_operation_resizes_or_copies_but_no_view(shell):
+    shell.run("import torch; old, out = torch.ones(1024, 1024), torch.empty(0)")
+    cell = """
+        views = [old.t(), old.add_(1), old[1:], old.view(-1), old.unsafe_split(2)]
+        torch.add(old, 1, out=out)
+        grown = torch.empty(0).resize_(2, 1024, 1024)
+        with torch.inference_mode(): copied, same = old.t().reshape(-1), old.reshape(-1)
+    """
+    assert named(peak_of(shell, dedent(cell))["peak"]) == 16 * MiB
 
 
 @pytest.mark.parametrize("steps", [0, 2])

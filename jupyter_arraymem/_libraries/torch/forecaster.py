@@ -165,7 +165,7 @@ class _FakeRun(Recorder):
 
     def have_gradients(self) -> set[int]:
         leaves = ((key, fake) for key, (_, fake) in self._twins.items() if fake.is_leaf)
-        return {key for key, fake in leaves if any(True for _ in self.tensors_in(fake.grad))}
+        return {key for key, fake in leaves if self.tensors_in(fake.grad)}
 
     def outcome(self) -> Trial:
         needs = {d: self._read[d] + self._most_with_state(d) for d in self._tally.highs()}

@@ -7,7 +7,7 @@ import os
 import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from types import FrameType
@@ -16,11 +16,12 @@ from typing import Any
 from ..._heap.boundary import is_users_file
 from ..._model.block import HOST
 from ..._model.breakdown import AtPeak, LiveAllocation, Origin, Phase
-from ..._model.errors import logged
+from ..._model.errors import log_failure, logged
 from ..._model.tally import Tally
 from ..out_of_memory import find
 
 _OPTIMIZERS = os.path.join("torch", "optim", "optimizer.py")
+_SEQUENCES = list, tuple
 _MOST_NODES = 2**17
 """The origins of so many of the latest autograd nodes are kept, at least."""
 _BLOCK = 512
@@ -36,6 +37,8 @@ class Recorder:
         self._plain = {torch.Tensor, torch.nn.Parameter, *plain}
         self._storages: dict[int, tuple[weakref.ref[Any], str, int]] = {}
         self._of_nodes: dict[int, Origin] = {}
+        self._may_allocate: dict[int, tuple[bool, object]] = {}
+        """By the address of an operation, which is slow to hash: the answer, and itself."""
         self._paths: dict[int, tuple[weakref.ref[Any], dict[int, str]]] = {}
         self._calls_a_module = torch.nn.Module._wrapped_call_impl.__code__
         self._runs_backward = torch.autograd.graph._engine_run_backward.__code__
@@ -54,6 +57,9 @@ class Recorder:
     def dispatch(self, operation: Any, types: Any, arguments: Any, keywords: Any) -> Any:
         if types and not self._plain.issuperset(types):
             return NotImplemented
+        if (known := self._may_allocate.get(id(operation))) is None:
+            known = self._may_allocate[id(operation)] = _may_allocate(operation), operation
+        given = self._sizes_given(operation, arguments, keywords) if known[0] else None
         try:
             results = self.run(operation, arguments, keywords)
         except Exception as error:
@@ -61,51 +67,66 @@ class Recorder:
                 with logged("Noting a refused request"):
                     self._refuse(operation, arguments, keywords)
             raise
-        with logged("Following a PyTorch operation"):
-            self._note(operation, arguments, keywords, results)
+        try:  # Unlike `logged`, this costs nothing.
+            origin = self._note_the_node(operation)
+            if given is not None:
+                self._note_results(operation, results, given, origin)
+        except Exception:
+            log_failure("Following a PyTorch operation")
         return results
 
     def run(self, operation: Any, arguments: Any, keywords: Any) -> Any:
         return operation(*arguments, **keywords)
 
-    def tensors_in(self, *values: Any) -> Iterator[Any]:
+    def tensors_in(self, *values: Any) -> list[Any]:
+        found, tensor = [], self._torch.Tensor
         for value in values:
-            if isinstance(value, self._torch.Tensor):
+            if isinstance(value, tensor):
                 if value.layout is self._torch.strided:
-                    yield value
-            elif isinstance(value, list | tuple):
-                yield from self.tensors_in(*value)
+                    found.append(value)
+            elif isinstance(value, _SEQUENCES):
+                found += self.tensors_in(*value)
+        return found
 
-    def _note(self, operation: Any, arguments: Any, keywords: Any, results: Any) -> None:
-        origin, given = None, None
+    def _sizes_given(self, operation: Any, arguments: Any, keywords: Any) -> dict[int, int] | None:
+        """Returns the bytes of each storage that is handed in, by its address."""
+        try:
+            with self._torch._C.DisableTorchFunction():
+                tensors = self.tensors_in(*arguments, *keywords.values())
+                storages = [tensor.untyped_storage() for tensor in tensors]
+            # `torch.tensor` hands its new tensor in, and so does `from_numpy` its borrowed one.
+            if operation.__name__.startswith("lift_fresh") and storages[0].resizable():
+                return {}
+            return {id(storage): storage.nbytes() for storage in storages}
+        except Exception:
+            log_failure("Following a PyTorch operation")
+            return None
+
+    def _note_the_node(self, operation: Any) -> Origin | None:
+        """The node that autograd has just made, if it has, is this operation's."""
+        if (node := self._next_node() - 1) in self._of_nodes or self._running_node():
+            return None
+        if len(self._of_nodes) > 2 * _MOST_NODES:
+            self._of_nodes = dict(islice(self._of_nodes.items(), _MOST_NODES, None))
+        return self._of_nodes.setdefault(node, self._origin(operation))
+
+    def _note_results(
+        self, operation: Any, results: Any, given: dict[int, int], origin: Origin | None
+    ) -> None:
         with self._torch._C.DisableTorchFunction():
-            # The node that autograd has just made is this operation's.
-            if (node := self._next_node() - 1) not in self._of_nodes and not self._running_node():
-                origin = self._of_nodes[node] = self._origin(operation)
-                if len(self._of_nodes) > 2 * _MOST_NODES:
-                    self._of_nodes = dict(islice(self._of_nodes.items(), _MOST_NODES, None))
             for tensor in self.tensors_in(results):
                 storage = tensor.untyped_storage()
                 known, nbytes = self._storages.get(id(storage)), storage.nbytes()
-                if nbytes == (known[2] if known else 0):
-                    continue
-                if given is None:
-                    inputs = self.tensors_in(arguments, *keywords.values())
-                    given = {id(each.untyped_storage()) for each in inputs}
-                # `torch.tensor` hands its new tensor in, and so does `from_numpy` its borrowed one.
-                is_handed_in = operation.__name__.startswith("lift_fresh") and storage.resizable()
-                if known or is_handed_in or id(storage) not in given:
+                if nbytes != (known[2] if known else given.get(id(storage), 0)):
                     origin = origin or self._origin(operation)
-                    self._follow(tensor, storage, origin)
+                    self._follow(tensor, storage, nbytes, origin)
 
-    def _follow(self, tensor: Any, storage: Any, origin: Origin) -> None:
-        if tensor.device.type == "meta":
+    def _follow(self, tensor: Any, storage: Any, nbytes: int, origin: Origin) -> None:
+        if tensor.is_meta:
             return
-        key, made = id(storage), _allocation(tensor, storage.nbytes(), origin)
-        device = device_name(tensor)
-        reference = weakref.ref(storage, lambda _: self._forget(key))
-        self._storages[key] = reference, device, storage.nbytes()
-        self.add(device, key, made)
+        key, device = id(storage), device_name(tensor)
+        self._storages[key] = weakref.ref(storage, lambda _: self._forget(key)), device, nbytes
+        self.add(device, key, _allocation(tensor, nbytes, origin))
 
     def add(self, device: str, key: int, made: LiveAllocation) -> None:
         self._tally.add(device, key, made.nbytes, [made].copy)
@@ -117,7 +138,7 @@ class Recorder:
     def _refuse(self, operation: Any, arguments: Any, keywords: Any) -> None:
         """The error has no shape, so the operation is repeated on tensors that have no data."""
         torch = self._torch
-        wanted = keywords.get("device") or next(self.tensors_in(arguments)).device
+        wanted = keywords.get("device") or self.tensors_in(arguments)[0].device
 
         def hollow(tensor: Any) -> Any:
             return torch.empty_like(tensor, device="meta")
@@ -139,11 +160,14 @@ class Recorder:
         while frame is not None:
             if (code := frame.f_code) is self._calls_a_module:
                 modules.append(frame.f_locals["self"])
-            elif code is self._runs_backward and node and not (stack or modules):
+            elif stack:
+                if code.co_name == "<module>":  # It is the cell, which no model has called.
+                    break
+            elif code is self._runs_backward and node and not modules:
                 break
-            elif not stack and is_users_file(code.co_filename):
+            elif is_users_file(code.co_filename):
                 stack = ((code.co_filename, frame.f_lineno),)
-            elif code.co_filename.endswith(_OPTIMIZERS) and not (stack or modules or node):
+            elif not (modules or node) and code.co_filename.endswith(_OPTIMIZERS):
                 phase = "optimizer"
             frame = frame.f_back
         if node and not (stack or modules):  # It is no checkpoint's second run of the user's code.
@@ -163,20 +187,35 @@ class Recorder:
         return None
 
 
+def _may_allocate(operation: Any) -> bool:
+    """Most operations make a view or work in place, and need no closer look."""
+    name = operation.__name__
+    if getattr(operation, "namespace", None) != "aten" or "resize" in name or "lift_fresh" in name:
+        return True
+    # `reshape` and its like may copy. They get here whole in inference mode.
+    if operation._can_decompose() or any(each.is_out for each in operation._schema.arguments):
+        return True
+    return not all(each.alias_info for each in operation._schema.returns)
+
+
 def device_name(tensor: Any) -> str:
     return _name_of(tensor.device)
 
 
+@cache
 def _name_of(device: Any) -> str:
     return HOST if device.type == "cpu" else f"{device.type}:{device.index or 0}"
 
 
 def _allocation(tensor: Any, nbytes: int, origin: Origin) -> LiveAllocation:
-    shape = None
-    with suppress(RuntimeError):  # A nested tensor has none.
-        shape = tuple(tensor.shape)
-    nbytes = -(-nbytes // _BLOCK) * _BLOCK if tensor.device.type == "cuda" else nbytes
-    return LiveAllocation(nbytes, shape, str(tensor.dtype).removeprefix("torch."), origin)
+    shape = None if tensor.is_nested else tuple(tensor.shape)
+    nbytes = -(-nbytes // _BLOCK) * _BLOCK if tensor.is_cuda else nbytes
+    return LiveAllocation(nbytes, shape, _dtype_name(tensor.dtype), origin)
+
+
+@cache
+def _dtype_name(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
 
 
 @cache
@@ -186,7 +225,7 @@ def _mode_class(torch: Any) -> Any:
 
         supports_higher_order_operators = True
         ignore_compile_internals = classmethod(lambda _: True)
-        _should_skip_dynamo = classmethod(lambda _: "torch._dynamo" in sys.modules)
+        _should_skip_dynamo = classmethod(lambda _: False)
 
         def __init__(self, recorder: Recorder) -> None:
             super().__init__()
@@ -197,4 +236,8 @@ def _mode_class(torch: Any) -> Any:
         ) -> Any:
             return self._recorder.dispatch(func, types, args, kwargs or {})
 
+    # PyTorch's own way to keep the compiler out would import it, and wrap every operation.
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+    frames.set_code_exec_strategy(Mode.__torch_dispatch__.__code__, skip)
     return Mode
