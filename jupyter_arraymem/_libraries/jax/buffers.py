@@ -122,13 +122,12 @@ class Buffers:
 
     def _origin(self, buffers: list[int]) -> Origin:
         """XLA's own instructions, such as copies, have no metadata. They take a neighbour's."""
-        fallback = Origin()
         named = (each.metadata for each in self._near(buffers) if "/" in each.metadata.op_name)
-        for origin in map(self._origins.of, islice(named, _MOST_NEIGHBOURS)):
-            if self._origins.is_inside(origin):
-                return fallback._replace(stack=origin.stack) if fallback.operation else origin
-            fallback = fallback if fallback.operation else origin
-        return fallback
+        if (nearest := next(named, None)) is None:
+            return Origin()
+        origin = self._origins.of(nearest)
+        stacks = chain([origin.stack], map(self._origins.lines_of, islice(named, _MOST_NEIGHBOURS)))
+        return origin._replace(stack=next(filter(self._origins.is_inside, stacks), origin.stack))
 
     def _near(self, buffers: list[int]) -> Iterator[Any]:
         """Yields the instructions that made them, then what they copy, or what reads them."""

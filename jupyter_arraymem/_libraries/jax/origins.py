@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..._heap.boundary import is_users_file
 from ..._model.basics import grouped, lazy
-from ..._model.breakdown import Cause, Origin, Phase
+from ..._model.breakdown import Cause, Origin, Phase, Stack
 
 _FORESEEN = "jit(foreseen)/"
 _JIT = re.compile(r"\bp?jit\(([^()]*)\)")
@@ -81,9 +81,9 @@ class Origins:
             found.update(frame for frame in stack if frame.function == "<module>")
         return {(frame.file, frame.line) for frame in found}
 
-    def is_inside(self, origin: Origin) -> bool:
+    def is_inside(self, stack: Stack) -> bool:
         """Tells whether it has a line of the program's own. What JAX adds has only a caller's."""
-        return bool(origin.stack) and origin.stack[0] not in self._callers
+        return bool(stack) and stack[0] not in self._callers
 
     @property
     def every_frame(self) -> set[Frame]:
@@ -95,13 +95,16 @@ class Origins:
         return {frame for stack in self._own_stacks for frame in stack[:1]}
 
     def of(self, metadata: Any) -> Origin:
-        name = _name_in(metadata)
-        frames, jits = self._stack(metadata), _JIT.findall(name)
-        if self._reuses_lines and len(jits) > 1 and not any(self._is_ours(f, jits) for f in frames):
-            frames = ()
-        stack = tuple((frame.file, frame.line) for frame in frames)
+        name, stack = _name_in(metadata), self.lines_of(metadata)
         phase: Phase | None = "backward" if "transpose(" in name else None
         return Origin(stack, ".".join(_scopes(name)) or None, phase, name, _cause(name))
+
+    def lines_of(self, metadata: Any) -> Stack:
+        frames = self._stack(metadata)
+        jits = _JIT.findall(_name_in(metadata)) if self._reuses_lines else []
+        if len(jits) > 1 and not any(self._is_ours(frame, jits) for frame in frames):
+            return ()
+        return tuple([(frame.file, frame.line) for frame in frames])
 
     def _is_ours(self, frame: Frame, jits: list[str]) -> bool:
         is_known = not self._own_frames.isdisjoint([frame, frame._replace(line=0)])
