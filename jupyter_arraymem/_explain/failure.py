@@ -84,6 +84,11 @@ def _names_of_functions(scan: Analysis, tree: ast.AST) -> Iterator[str]:
                 yield name
 
 
+def _callee(call: ast.Call) -> ast.expr:
+    """`step.lower()` does not call `step`, while `jit(step)()` does."""
+    return ast.Name(call.func.attr) if isinstance(call.func, ast.Attribute) else call.func
+
+
 def _call_to_fit(scan: Analysis, request: FailedRequest, name: str | None) -> tuple[str, list[str]]:
     """Returns a call that can be typed as it stands, and the variables in it that are its batch.
 
@@ -92,7 +97,7 @@ def _call_to_fit(scan: Analysis, request: FailedRequest, name: str | None) -> tu
     for file, line in reversed(request.stack):
         calls = [node for node in ast.walk(statements_in(file)) if isinstance(node, ast.Call)]
         if name:
-            calls = [each for each in calls if name in _names_of_functions(scan, each.func)]
+            calls = [each for each in calls if name in _names_of_functions(scan, _callee(each))]
             calls = [c for c in calls if not any(o in calls for o in list(ast.walk(c.func)))]
             calls.sort(key=lambda each: (each.lineno > line, abs(each.lineno - line)))
         else:

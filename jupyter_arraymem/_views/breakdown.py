@@ -14,6 +14,8 @@ from .notes import SENTENCES
 from .words import counted
 
 _MOST_ROWS = 6
+_WIDEST = 120
+"""A notebook would wrap a wider table, so each line of source then goes below its row."""
 _LEAST_FOR_A_ROW, _LEAST_FOR_ADVICE = 0.02, 0.2
 """Shares of the peak."""
 _ADVICE: Mapping[Cause, str] = {
@@ -65,9 +67,14 @@ def table(peak: Breakdown) -> Iterator[str]:
         for r in rows(peak)
     ]
     of_sizes, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for size, *others in cells:
-        padded = (text.ljust(width) for text, width in zip(others, widths, strict=True) if width)
-        yield "   ".join([f"  {size:>{of_sizes}}", *padded]).rstrip()
+    is_too_wide = 2 + of_sizes + sum(3 + width for width in widths if width) > _WIDEST
+    source_above = ""
+    for size, *others, source in cells:
+        padded = (text.ljust(width) for text, width in zip(others, widths, strict=False) if width)
+        yield "   ".join([f"  {size:>{of_sizes}}", *padded, "" if is_too_wide else source]).rstrip()
+        if is_too_wide and source not in ("", source_above):
+            yield " " * (of_sizes + 7) + source
+        source_above = source
 
 
 def advice(peak: Breakdown) -> Iterator[str]:

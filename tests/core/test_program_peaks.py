@@ -116,9 +116,22 @@ def test_scopes_are_layers_and_like_ones_are_folded(shell):
     assert {part["line"] for part in parts if part["phase"] == "backward" and part["layer"]} == {4}
 
 
+@pytest.mark.skipif(not HAS_LINES, reason="this JAX gives only the total")
+def test_a_table_too_wide_for_a_notebook_has_its_source_below(shell):
+    line = "return jnp.sort(x @ x.T, axis=1)[:, 1] + 1"
+    shell.run(
+        f"import jax, jax.numpy as jnp\n@jax.jit\n@jax.named_scope('a' * 44)\ndef f(x):\n {line}"
+    )
+    said = shell.cells("f(jnp.ones((2048, 3)));", "%live_arrays why f").splitlines()
+    assert said[2].endswith("line 5")
+    assert said[3].strip() == line
+
+
 def test_the_help_names_the_program_that_failed_and_gives_a_command_that_works(shell):
     shell.cells(GRAM.strip(), "points = jnp.ones((3_000_000, 3)); nearest(points[:99]);")
-    said = help_for(shell, "found = nearest(points)\nfound.block_until_ready()")
+    said = help_for(
+        shell, "found = nearest(points)\nfound.block_until_ready(); nearest.lower(points)"
+    )
     assert said.startswith("Out of memory on cpu:0: gram needs ")
     assert ("[3000000, 3000000]" in said) == HAS_LINES
     assert "more than the whole" in said

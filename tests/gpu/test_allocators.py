@@ -62,7 +62,7 @@ def test_a_real_shortage_and_the_recovery(start, library):
 def test_an_impossible_request(each):
     said = each.cells("model = new(2**20)", f"float(new({2**44})[0])  # raises")
     assert ("on cuda:0" if each.device == "cuda:0" else "in host memory") in said
-    assert "To make room" in said
+    assert "so freeing cannot help" in said
     assert not each.computes or each.value("float(model[0])") == 1
 
 
