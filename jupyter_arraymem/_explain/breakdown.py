@@ -127,7 +127,7 @@ def _folded(layers: Iterable[str]) -> str | None:
 def _cause(part: PeakPart, group: list[LiveAllocation]) -> Cause | None:
     """Attention scores and logits are known by their shape and a name together."""
     causes, shape = {each.origin.cause for each in group}, part.shape or ()
-    if "scan residuals" in causes:
+    if "scan residuals" in causes and "int" not in (part.dtype or ""):
         return "scan residuals"
     operations = {each.origin.operation for each in group}
     words = " ".join(filter(None, [part.layer, part.function, part.source, *operations]))

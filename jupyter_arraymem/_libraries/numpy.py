@@ -56,13 +56,28 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots, Profiler):
         numpy, random = self.library, sys.modules.get("numpy.random")
         if random:
             yield partial(random.set_state, random.get_state(legacy=False))
+        to_lock = []
         for each in reached:
-            if type(each) is numpy.ndarray and each.nbytes < SMALL and each.flags.writeable:
-                yield partial(numpy.copyto, each, each.copy())  # Such as a record of losses.
+            if type(each) in (numpy.ndarray, numpy.memmap) and each.flags.writeable:
+                if each.nbytes < SMALL:
+                    yield partial(numpy.copyto, each, each.copy())  # Such as a record of losses.
+                elif self._can_be_unlocked(each):
+                    to_lock.append(each)
             elif random and type(each) is random.RandomState:
                 yield partial(each.set_state, each.get_state(legacy=False))
             elif random and type(each) is random.Generator:
                 yield partial(setattr, each.bit_generator, "state", each.bit_generator.state)
+        # These are undone last to first, and a view can be unlocked only after its base.
+        for each in sorted(to_lock, key=lambda each: not self._is_array(each.base)):
+            yield partial(each.setflags, write=True)
+            each.setflags(write=False)
+
+    def _can_be_unlocked(self, array: Any) -> bool:
+        """NumPy never again lets one be written that borrows its data, as from a tensor."""
+        while self._is_array(array.base):
+            array = array.base
+        is_its_own = array.flags.owndata or type(array.base) is mmap.mmap
+        return bool(is_its_own and array.flags.writeable)
 
     @lazy
     def _flags(self) -> type:

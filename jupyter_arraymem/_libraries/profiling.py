@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
 from typing import Any, NamedTuple, Protocol, Self
@@ -50,6 +50,8 @@ class Candidate(NamedTuple):
     needs: Callable[[], int]
     traces: int = 1
     """How often measuring it runs the call's Python."""
+    overwrites: Collection[int] = ()
+    """The addresses of the arrays that are lost by it."""
 
 
 class Resizing(NamedTuple):
@@ -91,7 +93,10 @@ class Profiler:
         return None
 
     def rewinders(self, reached: Iterable[object]) -> Iterable[Callable[[], object]]:
-        """Yields what puts its own state back as it is now, such as that of random generators."""
+        """Yields what puts its own state back as it is now, such as that of random generators.
+
+        What is too large to copy, it locks until then.
+        """
         return ()
 
 

@@ -1,9 +1,10 @@
 """This module foresees a call's peak, the largest length that fits, and what changes save."""
 
+import ast
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from math import lcm, prod
 from traceback import walk_stack
@@ -14,7 +15,7 @@ from .._explain.breakdown import NameFile, breakdown, located
 from .._heap import static
 from .._libraries import catalog
 from .._libraries.adapter import Adapter, method_of
-from .._libraries.expression import Expression
+from .._libraries.expression import Expression, free_names
 from .._libraries.profiling import (
     Forecaster,
     Profiler,
@@ -28,7 +29,7 @@ from .._model.breakdown import Change, Fit, PeakPart, Stack
 from .._model.errors import InputError, log_failure
 from .._model.outcomes import Note
 from .._model.records import Device
-from .._model.text import printable, quoted, shortened
+from .._model.text import name_list, printable, quoted, shortened
 from .._process import gauges
 from .._process.reserve import reserve
 from .._scan import counters
@@ -40,6 +41,7 @@ from .search import Search
 _MOST_TRACES = 6
 """Beyond so many, no change is traced."""
 _LEAST_SAVING = 0.02
+_IPYTHONS = re.compile(r"_+|_\d+|_oh|Out|get_ipython|exit|quit")
 _AXIS = re.compile(r"([^\W\d]\w*)(?::(-?[0-9]{1,3}))?")
 
 
@@ -125,7 +127,8 @@ class Forecast:
             log_failure("A trace")
             first_line = shortened(str(error).strip().partition("\n")[0].rstrip("."), 200)
             cause = Note("said", subject=printable(f"{static.type_name(error)}: {first_line}"))
-            text = sentence(Note("raised", subject=self._place(users_stack_of(error)), cause=cause))
+            note = Note("writes an array") if "read-only" in first_line else Note("raised")
+            text = sentence(note._replace(subject=self._place(users_stack_of(error)), cause=cause))
         raise InputError(text)  # Outside the handlers, so that it keeps no frame of the call.
 
     def _search(self, search: Search, resizing: Resizing) -> Iterator[Note]:
@@ -153,7 +156,7 @@ class Forecast:
             yield Note("not settled")
 
     def _changes(self, first: Trial) -> Iterator[Change]:
-        for code, costs, measure, traces in list(self._forecaster.candidates()):
+        for code, costs, measure, traces, overwrites in list(self._forecaster.candidates()):
             if traces and self._traces >= _MOST_TRACES:
                 continue
             self._traces += traces
@@ -164,7 +167,21 @@ class Forecast:
                 log_failure("Measuring a change")
                 continue
             if saves >= _LEAST_SAVING * first.needs:
+                if others := self._sharers(overwrites, costs.names):
+                    costs = Note("donation of shared", names=costs.names, subject=name_list(others))
                 yield Change(code, saves, sentence(costs))
+
+    def _sharers(self, arrays: Collection[int], named: Collection[str]) -> list[str]:
+        """Returns the other variables that hold an array at one of those addresses."""
+        variables = self._call.scopes[-1].copy() if arrays else {}
+        given = {name for text in named for name in free_names(ast.parse(text))}
+        return [
+            name
+            for name, value in variables.items()
+            if not _IPYTHONS.fullmatch(str(name))
+            and name not in given
+            and any(id(each) in arrays for each in Reach([value], is_data=True).objects)
+        ]
 
     def _what_it_could_have(self, trial: Trial) -> int | None:
         """What it reads is in use already, and so is not among what is free."""

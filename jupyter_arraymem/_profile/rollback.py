@@ -4,12 +4,9 @@ The call runs on stand-ins. If it stored one, as `self.params = step(self.params
 value would be lost. So all that it can reach is noted first, and put back afterwards.
 """
 
-import builtins
 import io
-import os
 import random
 import sys
-import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
@@ -27,10 +24,10 @@ from .._heap.capture import are_leaves
 from .._heap.referents import referents
 from .._libraries import catalog
 from .._libraries.adapter import method_of
-from .._libraries.profiling import Profiler, Unforeseeable, replaced
+from .._libraries.profiling import Profiler
 from .._model.basics import reachable
 from .._model.errors import InputError
-from .._model.outcomes import Note
+from .side_effects import forbidden
 
 _CONTAINERS: dict[type, str] = {
     OrderedDict: "update",
@@ -49,7 +46,11 @@ _OUTSIDE = {"IPython", "ipykernel", "ipywidgets", "traitlets", "comm", "zmq", "m
 class Reach:
     """This is all that some code can get at from some objects, short of libraries' own state."""
 
-    def __init__(self, starts: Iterable[object], names: Iterable[str] = ()) -> None:
+    def __init__(
+        self, starts: Iterable[object], names: Iterable[str] = (), *, is_data: bool = False
+    ) -> None:
+        """With `is_data`, it does not go on to the globals of functions, or into modules."""
+        self._is_data = is_data
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.names = set(names)
         """Those that its functions mention."""
@@ -59,11 +60,11 @@ class Reach:
         cls = type(value)
         if cls is FunctionType:
             inner = [value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value)]
-            if _is_own(value.__globals__):
+            if _is_own(value.__globals__) and not self._is_data:
                 inner += self.globals_of(value.__code__, value.__globals__)
         elif static.is_a(value, ModuleType):
             namespace = static.module_dict(value)
-            is_own = _is_own(namespace)
+            is_own = _is_own(namespace) and not self._is_data
             inner = [v for k, v in namespace.items() if not k.startswith("__")] if is_own else []
             self.namespaces |= {id(namespace): namespace} if is_own else {}
         elif static.is_a(value, type):
@@ -97,6 +98,8 @@ class Rollback:
         others = _reach_of_other_threads()
         self._spared = others.names - {*reach.names, *bound, "open"}
         """The variables that only another thread can have changed."""
+        theirs = set(map(id, others.objects))
+        self._its_own = [each for each in reach.objects if id(each) not in theirs]
         shared = set(map(id, filter(_is_a_container, others.objects)))
         if any(id(each) in shared for each in reach.objects):
             raise InputError(
@@ -106,11 +109,11 @@ class Rollback:
 
     @contextmanager
     def afterwards(self) -> Iterator[None]:
-        """What the block prints is dropped, and it may write no file."""
+        """What the block prints is dropped, and it may change no file."""
         savers = list(self._savers())
         with ExitStack() as stack:
             for adapter in catalog.in_use(Profiler.rewinders):
-                for rewind in method_of(adapter, Profiler.rewinders)(self._reach.objects):
+                for rewind in method_of(adapter, Profiler.rewinders)(self._its_own):
                     stack.callback(rewind)
             generators = [each for each in self._reach.objects if type(each) is random.Random]
             for each in list[Any]([random, *generators]):
@@ -119,11 +122,7 @@ class Rollback:
             for redirect in (redirect_stdout, redirect_stderr):
                 stack.enter_context(redirect(io.StringIO()))
             stack.enter_context(catch_warnings(action="ignore"))
-            for owner in (builtins, io):
-                stack.enter_context(replaced(owner, "open", _only_reading(owner.open)))
-            for namespace in self._namespaces.values():  # IPython puts an `open` of its own there.
-                if getattr(own := namespace.get("open"), "__name__", "") == "open":
-                    namespace["open"] = _only_reading(own)
+            stack.enter_context(forbidden(self._namespaces.values()))
             yield
 
     def _savers(self) -> Iterator[Callable[[], list[Action]]]:
@@ -252,14 +251,3 @@ def _reach_of_other_threads() -> Reach:
         starts += outer.globals_of(frame.f_code, frame.f_globals)
         starts += (read() for _, read in stacks.readings(frame) if stacks.has_own_locals(frame))
     return Reach(starts, outer.names)
-
-
-def _only_reading(opener: Any) -> Callable[..., Any]:
-    thread = threading.get_ident()
-
-    def only_reading(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-        if set(mode) & set("wax+") and threading.get_ident() == thread and file != os.devnull:
-            raise Unforeseeable(Note("writes a file"))
-        return opener(file, mode, *arguments, **keywords)
-
-    return only_reading

@@ -138,6 +138,8 @@ SENTENCES: Mapping[str, str] = {
     "total only": "This version of JAX gives only the total. From 0.7.2 on, it gives the lines.",
     "as one program": "It is not one jitted function, and was compiled as if it were. Run as it "
     "is, it may need more.",
+    "one by one": "It is not one jitted function, so each operation's result is counted until its "
+    "last use. Variables may keep them longer. Under jax.jit, it would need {subject}.",
     "other backend": "These figures are for the CPU. A GPU or TPU has other kernels, and may need "
     "more or less.",
     "guessed": "{subject} reads a value, and was given NaN. If that decides what runs, measure "
@@ -151,9 +153,20 @@ SENTENCES: Mapping[str, str] = {
     "of the call, or run it under %%live_arrays peak.",
     "writes a file": "{subject} writes a file, which fit must not do. Leave that out of the call, "
     "or run it under %%live_arrays peak.",
+    "removes a file": "{subject} deletes or renames a file, which fit must not do. Leave that out "
+    "of the call, or run it under %%live_arrays peak.",
+    "starts a program": "{subject} starts a program, which fit must not do. Leave that out of the "
+    "call, or run it under %%live_arrays peak.",
+    "writes an array": "{subject} writes into an array, which fit could not undo. Give the call a "
+    "copy, or run it under %%live_arrays peak.",
+    "has a workspace": "{subject} runs a recurrent layer, whose large workspace is known only when "
+    "it runs. Measure a small batch with %%live_arrays peak.",
+    "too large": "{subject} works on more numbers than XLA can compile.",
     "no computation": "The call computes nothing in JAX or PyTorch, which are what fit can "
     "foresee. Run it under %%live_arrays peak.",
     "donation": "the arrays in {names}, which the call then overwrites with its results",
+    "donation of shared": "the arrays in {names}, which the call then overwrites with its results. "
+    "Those in {subject} are the same arrays, so copy them first",
     "half precision": "precision, since it computes and returns 16-bit numbers",
     "autocast": "some precision (it was measured around the whole call; in a training loop, wrap "
     "only the forward pass)",

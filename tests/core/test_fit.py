@@ -124,6 +124,92 @@ def test_it_writes_no_file(shell, tmp_path, saving):
     assert file.read_text() == "precious"
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("os.remove(path)", "deletes or renames a file"),
+        ("unlink(path)", "deletes or renames a file"),
+        ("pathlib.Path(path).rename(path + '.old')", "deletes or renames a file"),
+        ("shutil.rmtree(os.path.dirname(path), ignore_errors=True)", "deletes or renames a file"),
+        ("os.close(os.open(path, os.O_WRONLY | os.O_TRUNC))", "writes a file"),
+        ("os.system(f'rm {path}')", "starts a program"),
+        ("subprocess.run(['rm', path])", "starts a program"),
+        ("get_ipython().system('rm {path}')", "starts a program"),
+    ],
+)
+def test_it_removes_no_file(shell, tmp_path, line, cause):
+    (file := tmp_path / "best.npy").write_text("precious")
+    shell.run("import os, pathlib, shutil, subprocess; from os import unlink")
+    shell.run(f"path, x = {str(file)!r}, jnp.ones(3)\ndef f(x):\n    {line}\n    return x + 1")
+    said = shell.refuses("fit f(x)")
+    assert ("line 3" in said, cause in said, file.read_text()) == (True, True, "precious")
+    assert shell.value("unlink is os.unlink and type(unlink) is type(len)")
+
+
+def test_a_module_that_the_call_imports_may_write_its_files(shell, tmp_path):
+    (tmp_path / "keeps_a_cache.py").write_text("open(__file__ + '.cache', 'w').close()")
+    shell.run(f"""
+        import sys; sys.path.append({str(tmp_path)!r}); x = jnp.ones(3)
+        def f(x):
+            import keeps_a_cache
+            return x + 1
+    """)
+    shell.json("fit f(x)")
+    shell.run("sys.path.pop(); del sys.modules['keeps_a_cache']")
+    assert (tmp_path / "keeps_a_cache.py.cache").exists()
+
+
+@pytest.mark.parametrize("line", ["data[:] -= 1", "half[0] = 0", "np.exp(mapped, out=mapped)"])
+def test_it_writes_into_no_large_array(shell, tmp_path, line):
+    shell.run(f"""
+        data = np.ones(2**16); half = data[2**15:]; borrowed = np.frombuffer(bytearray(2**18))
+        mapped = np.memmap({str(tmp_path / "m")!r}, 'f8', 'w+', shape=2**16); mapped[:] = 1
+        def f(*arrays):
+            {line}
+            return jnp.sin(data)
+    """)
+    said = shell.refuses("fit f(half, data, borrowed, mapped[1:], mapped)")
+    assert ("line 4" in said, "writes into an array" in said) == (True, True)
+    assert shell.value("[float(data.mean()), float(mapped.mean())]") == [1, 1]
+    assert shell.value("all(each.flags.writeable for each in (half, data, borrowed, mapped))")
+
+
+def test_code_that_is_not_jitted_is_not_taken_to_be_fused(shell):
+    shell.run("""
+        def total(v):
+            square = jnp.outer(v, v)
+            grown = jnp.exp(square) * 2
+            return (square * grown).sum()
+        v = jnp.ones(2048)
+    """)
+    fit = shell.json("fit total(v) --vary v --limit 12MiB")
+    assert fit["needs"] == pytest.approx(48 * MiB, rel=0.01)
+    assert {part["line"] for part in fit["peak"]["parts"][:2]} == {2, 3}
+    assert 1010 <= fit["largest"] < 1024
+    assert "Under jax.jit, it would need" in fit["notes"][0]
+
+
+def test_a_length_that_xla_cannot_compile_does_not_end_the_kernel(kernel):
+    kernel.run("""
+        import jax, jax.numpy as jnp
+        f, v = jax.jit(lambda v: (v[:, None] * v)[:2].sum(1) + v.sum()), jnp.ones(1000)
+    """)
+    said = kernel.run("%live_arrays fit f(v) --vary v --limit 80GiB")
+    assert "more numbers than XLA can compile" in said
+
+
+def test_donation_names_the_other_variables_that_it_would_empty(shell):
+    shell.run("""
+        params = [jnp.ones((512, 512))]; best, copied = {'so far': params[0]}, params[0] + 0
+        decay = jax.jit(lambda params: [w / 2 for w in params])
+        class Reader:
+            def read(self): return params
+        reader = Reader()
+    """)
+    [donation] = (c for c in shell.json("fit decay(params)")["changes"] if "donate" in c["code"])
+    assert "Those in best are the same arrays" in donation["costs"]
+
+
 def test_another_threads_work_is_not_undone(shell):
     shell.run("""
         import threading

@@ -127,6 +127,14 @@ def test_a_table_too_wide_for_a_notebook_has_its_source_below(shell):
     assert said[3].strip() == line
 
 
+def test_random_bits_are_not_taken_for_a_scans_residuals(shell):
+    shell.run("""
+        def error(w, key): return (w * jax.random.bernoulli(key, 0.9, (1024, 1024))).sum() ** 2
+        slope = jax.jit(jax.grad(error)); slope(1.0, jax.random.key(0));
+    """)
+    assert "scan" not in shell.run("%live_arrays why slope")
+
+
 def test_the_help_names_the_program_that_failed_and_gives_a_command_that_works(shell):
     shell.cells(GRAM.strip(), "points = jnp.ones((3_000_000, 3)); nearest(points[:99]);")
     said = help_for(

@@ -68,8 +68,8 @@ def test_out_of_memory_help(kernel):
     kernel.cells("weights = jnp.ones(2**22)", "watch('a', jnp.ones(2**18))")
     printed = kernel.cells("jnp.outer(weights, weights).block_until_ready()  # raises")
     assert "Out of memory while asking for 64.0 TiB" in printed
-    assert "weights" in printed
-    assert "%live_arrays free would give back 1.0 MiB" in printed
+    assert "line 1 asked for float32[4194304, 4194304]" in printed
+    assert "so freeing cannot help" in printed
     assert "70368744177664" in kernel.value("str(sys.last_value)")
     wrapped = "try: np.ones(2**47)\nexcept MemoryError as e: raise KeyError(1) from e  # raises"
     assert "asking for 1.0 PiB" in kernel.cells(wrapped)

@@ -120,7 +120,7 @@ def test_cupy_counts_all_that_a_dlpack_tensor_reaches():
 def test_jax_names_a_gpu_as_the_other_libraries_do(shown, number, local, name):
     fields = {"id": number, "local_hardware_id": local, "platform": "tpu"}
     device = type("Device", (), {"__str__": lambda _: shown, **fields})()
-    assert jax_adapter._device_name(device) == name
+    assert jax_adapter.devices.device_name(device) == name
     assert names_device("rocm:1", name) == (name == "cuda:1")
 
 

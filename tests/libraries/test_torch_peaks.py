@@ -139,12 +139,16 @@ def test_real_weights_get_no_gradient_from_a_custom_function_or_a_live_graph(she
         ("x.numpy()", "needs an array's values"),
         ("x if x.sum() > 0 else -x", "needs an array's values"),
         ("math.isnan(net(x).sum().item()) or net(x).sum().backward()", "needs an array's values"),
+        ("lstm(x[None])[0].sum().backward()", "recurrent layer"),
         ("torch.save(net.state_dict(), path)", "writes a file"),
     ],
 )
 def test_what_cannot_be_foreseen_is_named(shell, tmp_path, line, cause):
     (file := tmp_path / "best.pt").write_text("precious")
-    shell.cells(NET, f"import math; path = {str(file)!r}\ndef f(x):\n    return {line}")
+    shell.cells(
+        NET,
+        f"import math; lstm = nn.LSTM(32, 8); path = {str(file)!r}\ndef f(x):\n    return {line}",
+    )
     said = shell.refuses("fit f(x)")
     assert said.startswith("UsageError: In[3] line 3")
     assert cause in said

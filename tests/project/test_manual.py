@@ -23,7 +23,8 @@ def test_another_word_is_out_of_date_and_another_size_is_not():
 
 def test_each_link_leads_to_a_file_and_a_heading():
     for page in (*manual["PAGES"], ROOT / "CHANGELOG.md"):
-        links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+        prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+        links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose)
         for name, anchor in links:
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)

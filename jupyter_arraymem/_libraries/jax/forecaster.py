@@ -8,12 +8,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..._heap import static
+from ..._model.basics import reachable
 from ..._model.breakdown import AtPeak
 from ..._model.outcomes import Note
+from ..._model.text import format_size
 from .. import flax
 from ..expression import Expression
 from ..profiling import Candidate, Resizing, Trial, Unforeseeable
-from . import internals
+from . import eager, internals
 from .executables import Executable
 
 _HALF = """\
@@ -23,6 +25,8 @@ def to_bfloat16(tree):
 """
 _NEEDS_VALUES = ("Concretization", "NonConcrete", "Tracer")
 """The names of JAX's errors for code that needs a value begin with these."""
+_LARGEST = 2**56
+"""XLA ends the process if a size overflows 63 bits, even that of a value which it fuses away."""
 
 
 class _Trace(NamedTuple):
@@ -32,10 +36,16 @@ class _Trace(NamedTuple):
     shapes: list[Any]
     inputs: list[set[int]]
     """For each of the call's inputs, its places among the `shapes`."""
+    addresses: Sequence[int] = ()
+    """Those of the arrays that the `shapes` stand for."""
 
     @property
     def jits(self) -> list[Any]:
         return [eqn for eqn in self.jaxpr.eqns if "donated_invars" in eqn.params]
+
+    @property
+    def is_one_program(self) -> bool:
+        return len(self.jits) == 1 and max(self.jaxpr.eqns, key=_weight) is self.jits[0]
 
     @property
     def donated(self) -> set[int]:
@@ -72,15 +82,23 @@ class JaxForecaster:
     def trial(self, resizing: Resizing) -> Trial:
         trace = self._trace(resizing)
         self._first = self._first or trace
-        program = self._compile(trace, trace.donated)
-        peak = AtPeak(program.devices[0], program.nbytes, program.allocations())
-        notes = [] if program.has_parts else [Note("total only")]
-        largest = max(trace.jaxpr.eqns, key=_weight, default=None)
-        if largest is None:
+        return self._foresee(trace, trace.donated)
+
+    def _foresee(self, trace: _Trace, donated: set[int]) -> Trial:
+        if not trace.jaxpr.eqns:
             raise Unforeseeable(Note("no computation"), ())
-        if len(trace.jits) != 1 or largest is not trace.jits[0]:
-            notes.append(Note("as one program"))
-        return Trial(peak, program.nbytes + program.reads, len(program.devices), notes)
+        program = self._compile(trace, donated)
+        device, devices = program.devices[0], len(program.devices)
+        peak = AtPeak(device, program.nbytes, program.allocations())
+        notes = [] if program.has_parts else [Note("total only")]
+        if not trace.is_one_program:
+            unfused = eager.peak(trace.jaxpr, trace.results, device, devices)
+            if unfused.nbytes > peak.nbytes:
+                jitted = format_size(program.nbytes + program.reads)
+                peak, notes = unfused, [Note("one by one", subject=jitted)]
+            else:
+                notes.append(Note("as one program"))
+        return Trial(peak, peak.nbytes + program.reads, devices, notes)
 
     def candidates(self) -> Iterator[Candidate]:
         if (trace := self._first) is None:
@@ -111,11 +129,12 @@ class JaxForecaster:
         code = f"# Where {call.callee} is jitted, add: {option}"
         if internals.is_plainly_jitted(function) and call.has("jax", self._jax):
             code = f"{call.callee} = jax.jit({call.callee}, {option})"
-        yield Candidate(code, Note("donation", names=names), partial(self._needs, trace, places), 0)
+        lost = {trace.addresses[n] for n in places - trace.donated}
+        needs = partial(self._needs, trace, places)
+        yield Candidate(code, Note("donation", names=names), needs, 0, lost)
 
     def _needs(self, trace: _Trace, donated: set[int]) -> int:
-        program = self._compile(trace, donated)
-        return program.nbytes + program.reads
+        return self._foresee(trace, donated).needs
 
     def _needs_in_half(self) -> int:
         trace = self._trace(Resizing(), in_half=True)
@@ -150,7 +169,8 @@ class JaxForecaster:
             places = {id(value): n for n, value in enumerate(closed.consts)}
             own = [{places[id(leaf)] for leaf in each if id(leaf) in places} for each in leaves]
             sources = [originals.get(id(value), value) for value in closed.consts]
-            traced.append(_Trace(closed.jaxpr, self._shapes(closed.jaxpr, sources), own))
+            read = self._shapes(closed.jaxpr, sources)
+            traced.append(_Trace(closed.jaxpr, read, own, list(map(id, sources))))
 
         shapes = [jax.ShapeDtypeStruct(resizing.shape_of(leaf), leaf.dtype) for leaf in resized]
         try:
@@ -186,12 +206,22 @@ class JaxForecaster:
     def _compile(self, trace: _Trace, donated: set[int]) -> Executable:
         jax, jaxpr = self._jax, internals.with_results(trace.jaxpr, trace.results)
 
+        equations = (eqn for each in reachable([jaxpr], _inner_jaxprs) for eqn in each.eqns)
+        if any(eager.bytes_of(v) > _LARGEST for eqn in equations for v in eqn.outvars):
+            raise Unforeseeable(Note("too large"), ())
+
         def foreseen(*read: Any) -> Any:
             return jax.core.eval_jaxpr(jaxpr, read)
 
         with internals.apart_from_the_caches():
             lowered = jax.jit(foreseen, donate_argnums=sorted(donated)).lower(*trace.shapes)
             return Executable(lowered.compile().runtime_executable())
+
+
+def _inner_jaxprs(jaxpr: Any) -> list[Any]:
+    values = (value for eqn in jaxpr.eqns for value in eqn.params.values())
+    flat = (each for value in values for each in (value if type(value) is tuple else [value]))
+    return [each for each in flat if static.type_name(each) in ("Jaxpr", "ClosedJaxpr")]
 
 
 def _weight(eqn: Any) -> int:

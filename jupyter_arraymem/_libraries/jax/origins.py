@@ -95,9 +95,7 @@ class Origins:
         return {frame for stack in self._own_stacks for frame in stack[:1]}
 
     def of(self, metadata: Any) -> Origin:
-        name, stack = _name_in(metadata), self.lines_of(metadata)
-        phase: Phase | None = "backward" if "transpose(" in name else None
-        return Origin(stack, ".".join(_scopes(name)) or None, phase, name, _cause(name))
+        return origin_of(_name_in(metadata), self.lines_of(metadata))
 
     def lines_of(self, metadata: Any) -> Stack:
         frames = self._stack(metadata)
@@ -125,6 +123,12 @@ class Origins:
         return Frame(index.file_names[place.file_name_id - 1], place.line, function)
 
 
+def origin_of(name: str, stack: Stack) -> Origin:
+    """`name` is an operation's, with its scopes and transformations."""
+    phase: Phase | None = "backward" if "transpose(" in name else None
+    return Origin(stack, ".".join(_scopes(name)) or None, phase, name, _cause(name))
+
+
 def _in_common(stacks: list[tuple[Frame, ...]]) -> tuple[Frame, ...]:
     """Frames are compared by line alone, since a lambda shares its line with its caller."""
     depths = zip(*sorted(stacks, key=len), strict=False)
@@ -148,7 +152,8 @@ def _scopes(name: str) -> Iterator[str]:
 
 def _cause(name: str) -> Cause | None:
     is_stacked = re.search(r"jvp\(.*/while(?:/body/.*dynamic_update_slice)?$", name)
-    if is_stacked and "transpose(" not in name:
+    # JAX's own private functions have loops too, such as the one that makes random bits.
+    if is_stacked and not re.search(r"transpose\(|.\bp?jit\(_", name):
         return "scan residuals"
     # The gradient of a batched function is summed over the batch, unless that is batched again.
     return "vmap" if "vmap(" in name.partition("transpose(")[0] else None

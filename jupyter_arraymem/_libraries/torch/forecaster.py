@@ -25,6 +25,8 @@ from ..profiling import Candidate, Resizing, Trial, Unforeseeable, replaced, use
 from .recorder import Recorder, device_name
 
 _NEEDS_VALUES = ("DataDependent", "DynamicOutputShape", "GuardOnDataDependent")
+_KEEP_A_WORKSPACE = ("mkldnn_rnn_layer.", "_cudnn_rnn.", "miopen_rnn.")
+"""It is most of what they keep for the backward pass, and its fake is empty."""
 _LEAVE_PYTORCH = ("numpy", "__array__", "tolist", "data_ptr", "__dlpack__", "__reduce_ex__")
 
 
@@ -188,6 +190,8 @@ class _FakeRun(Recorder):
         self._levels[device].append((made, self._tally.level(device) - self._released[device]))
 
     def run(self, operation: Any, arguments: Any, keywords: Any) -> Any:
+        if operation.__name__.startswith(_KEEP_A_WORKSPACE) and self._torch.is_grad_enabled():
+            raise Unforeseeable(Note("has a workspace"))
         try:
             with self._torch._C.DisableTorchFunction():
                 return operation(*arguments, **keywords)
