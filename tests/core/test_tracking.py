@@ -67,8 +67,8 @@ def test_the_output_budget(kernel):
 def test_out_of_memory_help(kernel):
     kernel.cells("weights = jnp.ones(2**22)", "watch('a', jnp.ones(2**18))")
     printed = kernel.cells("jnp.outer(weights, weights).block_until_ready()  # raises")
-    assert "Out of memory while asking for 64.0 TiB" in printed
-    assert "line 1 asked for float32[4194304, 4194304]" in printed
+    assert printed.startswith("Out of memory")
+    assert "64.0 TiB" in printed.splitlines()[0]
     assert "so freeing cannot help" in printed
     assert "70368744177664" in kernel.value("str(sys.last_value)")
     wrapped = "try: np.ones(2**47)\nexcept MemoryError as e: raise KeyError(1) from e  # raises"

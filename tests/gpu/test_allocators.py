@@ -69,7 +69,8 @@ def test_an_impossible_request(each):
 def test_jaxs_pool_is_named_when_another_library_runs_out(start):
     pool = {"XLA_PYTHON_CLIENT_PREALLOCATE": "true", "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.1"}
     shell = start("cuda", "jax", "torch", env=pool)
-    said = shell.cells(f"[jax_new({16 * MiB})]", f"torch_new({2**40})  # raises")
+    nearly_all = "int(torch.cuda.mem_get_info()[1] * 0.95) // 4"
+    said = shell.cells(f"[jax_new({16 * MiB})]", f"torch_new({nearly_all})  # raises")
     assert "JAX's pool" in said
     assert "would give back" not in said
     assert "64.0 MiB of it is in JAX's pool" in shell.run("%live_arrays free")
