@@ -30,8 +30,9 @@ def help_for(shell, code):
 def test_numpy_by_line_without_what_was_there_before(shell):
     shell.cells(SPREAD, "old = np.ones(2**22)")
     top, second, *_ = (peak := peak_of(shell, "spread(np.ones(2048));")["peak"])["parts"]
-    assert (top["nbytes"], top["cell"], top["line"], top["function"]) == (32 * MiB, 2, 6, "spread")
-    assert (second["nbytes"], second["line"]) == (2 * MiB, 7)
+    assert (top["cell"], top["line"], top["function"], second["line"]) == (2, 6, "spread", 7)
+    # A look may fall while a scalar operand is alive.
+    assert [top["nbytes"], second["nbytes"]] == pytest.approx([32 * MiB, 2 * MiB], abs=64)
     assert named(peak) == pytest.approx(34 * MiB, rel=0.01)
     assert not tracemalloc.is_tracing()
 
