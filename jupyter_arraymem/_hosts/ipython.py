@@ -53,6 +53,11 @@ def shell_host(shell: Any) -> Host:
     return host
 
 
+def is_ipythons_name(name: str) -> bool:
+    """Tells whether IPython binds this name itself, as it does `Out`, `_` and `_3`."""
+    return name in _OWN_NAMES or name in _UNDERSCORES or bool(_NUMBERED.fullmatch(name))
+
+
 def output_names(shell: Any) -> list[str]:
     """The names, such as `_` and `_3`, under which the shell keeps an output twice."""
     hidden = shell.user_ns_hidden

@@ -73,11 +73,10 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots, Profiler):
             each.setflags(write=False)
 
     def _can_be_unlocked(self, array: Any) -> bool:
-        """NumPy never again lets one be written that borrows its data, as from a tensor."""
-        while self._is_array(array.base):
-            array = array.base
-        is_its_own = array.flags.owndata or type(array.base) is mmap.mmap
-        return bool(is_its_own and array.flags.writeable)
+        """Tells whether NumPy would make it writeable again, as it does not for borrowed data."""
+        owner: Any = window(self._plain(array)).owner
+        is_its_own = owner.flags.owndata or type(owner.base) is mmap.mmap
+        return bool(is_its_own and owner.flags.writeable)
 
     @lazy
     def _flags(self) -> type:

@@ -95,7 +95,7 @@ class Profiler:
     def rewinders(self, reached: Iterable[object]) -> Iterable[Callable[[], object]]:
         """Yields what puts its own state back as it is now, such as that of random generators.
 
-        What is too large to copy, it locks until then.
+        An array that is too large to copy is made read-only until then instead.
         """
         return ()
 

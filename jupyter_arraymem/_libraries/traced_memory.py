@@ -61,7 +61,7 @@ def _trace_only_arrays() -> None:
 
 
 def _poll(tally: Tally, done: threading.Event) -> None:
-    """Each look interrupts the cell, so it looks less often while NumPy allocates nothing."""
+    """Writes NumPy's allocations to the tally. It polls less often while they do not change."""
     noted, wait, is_done, before = 0, _SOONEST, False, (0, 0)
     while not is_done:
         is_done, start = done.wait(wait), thread_time()

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from .._explain.breakdown import NameFile, breakdown, located
 from .._heap import static
+from .._hosts.ipython import is_ipythons_name
 from .._libraries import catalog
 from .._libraries.adapter import Adapter, method_of
 from .._libraries.expression import Expression, free_names
@@ -27,9 +28,9 @@ from .._libraries.profiling import (
 from .._model.block import is_on_host
 from .._model.breakdown import Change, Fit, PeakPart, Stack
 from .._model.errors import InputError, log_failure
-from .._model.outcomes import Note
+from .._model.outcomes import Note, said
 from .._model.records import Device
-from .._model.text import name_list, printable, quoted, shortened
+from .._model.text import printable, quoted, shortened
 from .._process import gauges
 from .._process.reserve import reserve
 from .._scan import counters
@@ -41,7 +42,6 @@ from .search import Search
 _MOST_TRACES = 6
 """Beyond so many, no change is traced."""
 _LEAST_SAVING = 0.02
-_IPYTHONS = re.compile(r"_+|_\d+|_oh|Out|get_ipython|exit|quit")
 _AXIS = re.compile(r"([^\W\d]\w*)(?::(-?[0-9]{1,3}))?")
 
 
@@ -126,7 +126,7 @@ class Forecast:
         except Exception as error:
             log_failure("A trace")
             first_line = shortened(str(error).strip().partition("\n")[0].rstrip("."), 200)
-            cause = Note("said", subject=printable(f"{static.type_name(error)}: {first_line}"))
+            cause = said(printable(f"{static.type_name(error)}: {first_line}"))
             note = Note("writes an array") if "read-only" in first_line else Note("raised")
             text = sentence(note._replace(subject=self._place(users_stack_of(error)), cause=cause))
         raise InputError(text)  # Outside the handlers, so that it keeps no frame of the call.
@@ -149,9 +149,7 @@ class Forecast:
         if not search.grows:
             raise InputError("The call needs as much at any length. Vary an array that it reads.")
         if (length := search.too_long) in search.failed:
-            yield Note(
-                "stops at", subject=f"{length:,}", cause=Note("said", subject=errors[length])
-            )
+            yield Note("stops at", subject=f"{length:,}", cause=said(errors[length]))
         if not search.is_settled:
             yield Note("not settled")
 
@@ -168,7 +166,7 @@ class Forecast:
                 continue
             if saves >= _LEAST_SAVING * first.needs:
                 if others := self._sharers(overwrites, costs.names):
-                    costs = Note("donation of shared", names=costs.names, subject=name_list(others))
+                    costs = Note("donation of shared", names=others, cause=costs)
                 yield Change(code, saves, sentence(costs))
 
     def _sharers(self, arrays: Collection[int], named: Collection[str]) -> list[str]:
@@ -178,9 +176,9 @@ class Forecast:
         return [
             name
             for name, value in variables.items()
-            if not _IPYTHONS.fullmatch(str(name))
+            if not is_ipythons_name(str(name))
             and name not in given
-            and any(id(each) in arrays for each in Reach([value], is_data=True).objects)
+            and any(id(each) in arrays for each in Reach([value], follows_globals=False).objects)
         ]
 
     def _what_it_could_have(self, trial: Trial) -> int | None:
@@ -203,7 +201,7 @@ class Forecast:
 
 
 def _cannot_vary(length: int, error: str) -> NoReturn:
-    cause = Note("said", subject=error)
+    cause = said(error)
     raise InputError(sentence(Note("cannot vary", subject=f"{length:,}", cause=cause))) from None
 
 

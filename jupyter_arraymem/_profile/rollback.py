@@ -47,10 +47,10 @@ class Reach:
     """This is all that some code can get at from some objects, short of libraries' own state."""
 
     def __init__(
-        self, starts: Iterable[object], names: Iterable[str] = (), *, is_data: bool = False
+        self, starts: Iterable[object], names: Iterable[str] = (), *, follows_globals: bool = True
     ) -> None:
-        """With `is_data`, it does not go on to the globals of functions, or into modules."""
-        self._is_data = is_data
+        """Without `follows_globals`, it leaves out the globals of functions and of modules."""
+        self._follows_globals = follows_globals
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.names = set(names)
         """Those that its functions mention."""
@@ -60,11 +60,11 @@ class Reach:
         cls = type(value)
         if cls is FunctionType:
             inner = [value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value)]
-            if _is_own(value.__globals__) and not self._is_data:
+            if _is_own(value.__globals__) and self._follows_globals:
                 inner += self.globals_of(value.__code__, value.__globals__)
         elif static.is_a(value, ModuleType):
             namespace = static.module_dict(value)
-            is_own = _is_own(namespace) and not self._is_data
+            is_own = _is_own(namespace) and self._follows_globals
             inner = [v for k, v in namespace.items() if not k.startswith("__")] if is_own else []
             self.namespaces |= {id(namespace): namespace} if is_own else {}
         elif static.is_a(value, type):
@@ -99,9 +99,9 @@ class Rollback:
         self._spared = others.names - {*reach.names, *bound, "open"}
         """The variables that only another thread can have changed."""
         theirs = set(map(id, others.objects))
-        self._its_own = [each for each in reach.objects if id(each) not in theirs]
-        shared = set(map(id, filter(_is_a_container, others.objects)))
-        if any(id(each) in shared for each in reach.objects):
+        self._unshared = [each for each in reach.objects if id(each) not in theirs]
+        """What the call can reach, and no other thread can."""
+        if any(id(each) in theirs and _is_a_container(each) for each in reach.objects):
             raise InputError(
                 "Another thread is working on objects that the call uses, and fit would undo that "
                 "work along with the call's. Try again when it has ended."
@@ -113,7 +113,7 @@ class Rollback:
         savers = list(self._savers())
         with ExitStack() as stack:
             for adapter in catalog.in_use(Profiler.rewinders):
-                for rewind in method_of(adapter, Profiler.rewinders)(self._its_own):
+                for rewind in method_of(adapter, Profiler.rewinders)(self._unshared):
                     stack.callback(rewind)
             generators = [each for each in self._reach.objects if type(each) is random.Random]
             for each in list[Any]([random, *generators]):

@@ -32,7 +32,7 @@ def _has_flags_to_write(path: Any, flags: int, *_: object, **__: object) -> bool
 
 _WRITES, _REMOVES = Note("writes a file"), Note("removes a file")
 _STARTS = Note("starts a program")
-# Each has its owner, its name, what it does, and the test of its arguments for whether it does.
+# Each row is a function's owner and name, the reason to refuse it, and a test of its arguments.
 _GUARDED: list[tuple[object, str, Note, Callable[..., bool]]] = [
     *((owner, "open", _WRITES, _opens_to_write) for owner in (builtins, io)),
     (os, "open", _WRITES, _has_flags_to_write),
@@ -45,15 +45,16 @@ _GUARDED: list[tuple[object, str, Note, Callable[..., bool]]] = [
 
 @contextmanager
 def forbidden(namespaces: Iterable[dict[str, Any]]) -> Iterator[None]:
-    """Guards the call. It also rebinds names in `namespaces`, which the caller has to put back.
+    """Makes the functions that change files or start programs refuse the traced call.
 
-    They may come from `from os import remove`, and IPython puts an `open` of its own there.
+    It also rebinds their names in `namespaces`, which the caller has to put back. Those may come
+    from `from os import remove`, and IPython puts an `open` of its own there.
     """
     guards = {}
     with ExitStack() as stack:
-        for owner, name, deed, does in _GUARDED:
+        for owner, name, reason, is_refused in _GUARDED:
             own = getattr(owner, name)
-            guards[id(own)] = _guarded(own, deed, does)
+            guards[id(own)] = _guarded(own, reason, is_refused)
             stack.enter_context(replaced(owner, name, guards[id(own)]))
         for namespace in namespaces:
             if getattr(own := namespace.get("open"), "__name__", "") == "open":
@@ -63,12 +64,12 @@ def forbidden(namespaces: Iterable[dict[str, Any]]) -> Iterator[None]:
         yield
 
 
-def _guarded(function: Any, deed: Note, does: Callable[..., bool]) -> Callable[..., Any]:
-    """A module that is imported meanwhile may keep the guard, which does nothing outside a call."""
+def _guarded(function: Any, reason: Note, is_refused: Callable[..., bool]) -> Callable[..., Any]:
+    """Wraps a function. Outside a traced call it works as ever, since an import may keep it."""
 
     def guarded(*arguments: Any, **keywords: Any) -> Any:
-        if _is_the_call() and does(*arguments, **keywords):
-            raise Unforeseeable(deed)
+        if _is_the_call() and is_refused(*arguments, **keywords):
+            raise Unforeseeable(reason)
         return function(*arguments, **keywords)
 
     return guarded

@@ -165,8 +165,7 @@ SENTENCES: Mapping[str, str] = {
     "no computation": "The call computes nothing in JAX or PyTorch, which are what fit can "
     "foresee. Run it under %%live_arrays peak.",
     "donation": "the arrays in {names}, which the call then overwrites with its results",
-    "donation of shared": "the arrays in {names}, which the call then overwrites with its results. "
-    "Those in {subject} are the same arrays, so copy them first",
+    "donation of shared": "{cause}. Those in {names} are the same arrays, so copy them first",
     "half precision": "precision, since it computes and returns 16-bit numbers",
     "autocast": "some precision (it was measured around the whole call; in a training loop, wrap "
     "only the forward pass)",

@@ -88,7 +88,8 @@ def test_making_it_fit():
     flax, torch = (cells[n : n + 4] for n, cell in enumerate(cells) if "\nOut of memory" in cell)
     assert re.search(rf"^Out of memory on cpu:0: train_step needs {size}", flax[0], re.M), printed
     assert re.search(r"Block.*MultiHeadAttention.* In\[3\] line 4\b", flax[0]), printed
-    assert re.search(r"came from In\[8\] line \d+, .*: loss = model\(", torch[0], re.M), printed
+    place = r"^The request came from In\[8\] line \d+, .*: loss = model\("
+    assert re.search(place, torch[0], re.M), printed
     for (error, fit, _, peak), layer in ((flax, "MultiHeadAttention"), (torch, "h[0…5].mlp")):
         # The next cell is our advice, word for word, with the size of the device.
         [command] = re.findall(r"^Find the size that fits: (.*)", error, re.M)

@@ -15,7 +15,7 @@ from .origins import origin_of
 
 
 def peak(jaxpr: Any, results: list[Any], device: str, devices: int) -> AtPeak:
-    """Each result is taken to be split evenly over the `devices`."""
+    """Returns what is alive at the peak on one device, with each result split evenly over all."""
     ends = {id(v): n for n, eqn in enumerate(jaxpr.eqns) for v in (*eqn.invars, *eqn.outvars)}
     ends |= dict.fromkeys(map(id, results), len(jaxpr.eqns))
     tally = Tally()
@@ -34,7 +34,7 @@ def peak(jaxpr: Any, results: list[Any], device: str, devices: int) -> AtPeak:
 
 
 def bytes_of(variable: Any) -> int:
-    """A token has neither a shape nor a type."""
+    """Returns the bytes of a jaxpr's variable. A token has no dtype, and takes none."""
     dtype = getattr(variable.aval, "dtype", None)
     return int(math.prod(variable.aval.shape) * dtype.itemsize) if dtype is not None else 0
 

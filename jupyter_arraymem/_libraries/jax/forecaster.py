@@ -82,23 +82,16 @@ class JaxForecaster:
     def trial(self, resizing: Resizing) -> Trial:
         trace = self._trace(resizing)
         self._first = self._first or trace
-        return self._foresee(trace, trace.donated)
-
-    def _foresee(self, trace: _Trace, donated: set[int]) -> Trial:
         if not trace.jaxpr.eqns:
             raise Unforeseeable(Note("no computation"), ())
-        program = self._compile(trace, donated)
-        device, devices = program.devices[0], len(program.devices)
-        peak = AtPeak(device, program.nbytes, program.allocations())
-        notes = [] if program.has_parts else [Note("total only")]
-        if not trace.is_one_program:
-            unfused = eager.peak(trace.jaxpr, trace.results, device, devices)
-            if unfused.nbytes > peak.nbytes:
-                jitted = format_size(program.nbytes + program.reads)
-                peak, notes = unfused, [Note("one by one", subject=jitted)]
-            else:
-                notes.append(Note("as one program"))
-        return Trial(peak, peak.nbytes + program.reads, devices, notes)
+        program = self._compile(trace, trace.donated)
+        if peak := _larger_without_jit(trace, program):
+            notes = [Note("one by one", subject=format_size(program.nbytes + program.reads))]
+        else:
+            peak = AtPeak(program.devices[0], program.nbytes, program.allocations())
+            notes = [] if program.has_parts else [Note("total only")]
+            notes += [] if trace.is_one_program else [Note("as one program")]
+        return Trial(peak, peak.nbytes + program.reads, len(program.devices), notes)
 
     def candidates(self) -> Iterator[Candidate]:
         if (trace := self._first) is None:
@@ -134,7 +127,8 @@ class JaxForecaster:
         yield Candidate(code, Note("donation", names=names), needs, 0, lost)
 
     def _needs(self, trace: _Trace, donated: set[int]) -> int:
-        return self._foresee(trace, donated).needs
+        program = self._compile(trace, donated)
+        return (_larger_without_jit(trace, program) or program).nbytes + program.reads
 
     def _needs_in_half(self) -> int:
         trace = self._trace(Resizing(), in_half=True)
@@ -216,6 +210,14 @@ class JaxForecaster:
         with internals.apart_from_the_caches():
             lowered = jax.jit(foreseen, donate_argnums=sorted(donated)).lower(*trace.shapes)
             return Executable(lowered.compile().runtime_executable())
+
+
+def _larger_without_jit(trace: _Trace, program: Executable) -> AtPeak | None:
+    """Returns the peak of a call that is not one jitted function, if it is above the program's."""
+    if trace.is_one_program:
+        return None
+    peak = eager.peak(trace.jaxpr, trace.results, program.devices[0], len(program.devices))
+    return peak if peak.nbytes > program.nbytes else None
 
 
 def _inner_jaxprs(jaxpr: Any) -> list[Any]:

@@ -102,7 +102,7 @@ class Origins:
         jits = _JIT.findall(_name_in(metadata)) if self._reuses_lines else []
         if len(jits) > 1 and not any(self._is_ours(frame, jits) for frame in frames):
             return ()
-        return tuple([(frame.file, frame.line) for frame in frames])
+        return tuple((frame.file, frame.line) for frame in frames)
 
     def _is_ours(self, frame: Frame, jits: list[str]) -> bool:
         is_known = not self._own_frames.isdisjoint([frame, frame._replace(line=0)])
@@ -124,7 +124,7 @@ class Origins:
 
 
 def origin_of(name: str, stack: Stack) -> Origin:
-    """`name` is an operation's, with its scopes and transformations."""
+    """Reads the layer, pass and cause from an operation's name, such as `jvp(Net)/head/add`."""
     phase: Phase | None = "backward" if "transpose(" in name else None
     return Origin(stack, ".".join(_scopes(name)) or None, phase, name, _cause(name))
 

@@ -26,7 +26,7 @@ from .recorder import Recorder, device_name
 
 _NEEDS_VALUES = ("DataDependent", "DynamicOutputShape", "GuardOnDataDependent")
 _KEEP_A_WORKSPACE = ("mkldnn_rnn_layer.", "_cudnn_rnn.", "miopen_rnn.")
-"""It is most of what they keep for the backward pass, and its fake is empty."""
+"""These operations keep a large workspace for the backward pass, which is empty on fakes."""
 _LEAVE_PYTORCH = ("numpy", "__array__", "tolist", "data_ptr", "__dlpack__", "__reduce_ex__")
 
 
@@ -55,7 +55,7 @@ class TorchForecaster:
             stack.enter_context(around())
             self._once(run)
             if runs_twice := self._first is None and bool(run.state_made()):
-                self._left_gradients = run.have_gradients()
+                self._left_gradients = run.tensors_with_gradients()
                 self._once(run)
             trial = run.outcome()._replace(traces=1 + runs_twice)
         self._first = self._first or (trial, run)
@@ -165,7 +165,8 @@ class _FakeRun(Recorder):
         alive = (each for d in self._tally.highs() for each in self._tally.now(d).allocations)
         return {id(each) for each in alive if each.origin.phase == "optimizer" and each.shape}
 
-    def have_gradients(self) -> set[int]:
+    def tensors_with_gradients(self) -> set[int]:
+        """Returns the addresses of the real tensors whose fakes now have a gradient."""
         leaves = ((key, fake) for key, (_, fake) in self._twins.items() if fake.is_leaf)
         return {key for key, fake in leaves if self.tensors_in(fake.grad)}
 
@@ -226,15 +227,15 @@ class _FakeRun(Recorder):
             if gradient is not None and fake.shape == real.shape:
                 fake.grad = self._hollow(gradient)
             elif id(real) in self._with_gradients:
-                fake.grad = self._hollow(real, is_apart=True).requires_grad_(False)
+                fake.grad = self._hollow(real, has_own_storage=True).requires_grad_(False)
             self._twins[id(real)] = real, fake
         return self._twins[id(real)][1]
 
-    def _hollow(self, real: Any, *, is_apart: bool = False) -> Any:
+    def _hollow(self, real: Any, *, has_own_storage: bool = False) -> Any:
         """Returns a fake that is a leaf, so that no backward pass reaches a real graph."""
         torch = self._torch
         with torch.utils._python_dispatch._disable_current_modes(), torch.inference_mode(False):
-            if is_apart or id(real) in self._resizing.axes:
+            if has_own_storage or id(real) in self._resizing.axes:
                 with self._mode:
                     shape = self._resizing.shape_of(real)
                     fake = torch.empty(shape, dtype=real.dtype, device=real.device)

@@ -38,7 +38,7 @@ class Recorder:
         self._storages: dict[int, tuple[weakref.ref[Any], str, int]] = {}
         self._of_nodes: dict[int, Origin] = {}
         self._may_allocate: dict[int, tuple[bool, object]] = {}
-        """By the address of an operation, which is slow to hash: the answer, and itself."""
+        """Caches `_may_allocate` by address, since an operation is slow to hash, and keeps it."""
         self._paths: dict[int, tuple[weakref.ref[Any], dict[int, str]]] = {}
         self._calls_a_module = torch.nn.Module._wrapped_call_impl.__code__
         self._runs_backward = torch.autograd.graph._engine_run_backward.__code__
@@ -188,7 +188,7 @@ class Recorder:
 
 
 def _may_allocate(operation: Any) -> bool:
-    """Most operations make a view or work in place, and need no closer look."""
+    """Tells whether an operation can make or grow a storage. Views and in-place ones cannot."""
     name = operation.__name__
     if getattr(operation, "namespace", None) != "aten" or "resize" in name or "lift_fresh" in name:
         return True
