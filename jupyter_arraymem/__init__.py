@@ -6,7 +6,7 @@ API; every module below is private.
 
 from typing import Any as _Any
 
-from ._api import fit, free, keep, live_arrays, no_leaks, peak, snapshot, tree, why
+from ._api import fit, free, keep, kernels, live_arrays, no_leaks, peak, snapshot, tree, why
 from ._heap.steps import PublicStep
 from ._libraries.adapter import Adapter, Autograd, Remedies
 from ._libraries.catalog import register_adapter
@@ -31,6 +31,7 @@ __all__ = [
     "fit",
     "free",
     "keep",
+    "kernels",
     "live_arrays",
     "load_ipython_extension",
     "no_leaks",

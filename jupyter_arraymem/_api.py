@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar, cast
 from ._commands.base import Command, Context, items_of
 from ._commands.fit import FitCall
 from ._commands.free import Free, Keep
+from ._commands.kernels import ListKernels
 from ._commands.peak import PeakOfCell
 from ._commands.report import Report
 from ._commands.tree import ShowTree
@@ -20,6 +21,7 @@ from ._hosts.host import Host
 from ._hosts.ipython import file_namer
 from ._hosts.running import script_host
 from ._model import breakdown, outcomes, parts
+from ._model import kernels as kernel_records
 from ._model.blocks import Blocks
 from ._model.records import Buffer
 from ._model.snapshot import Snapshot, largest_first
@@ -58,6 +60,13 @@ class Fit(breakdown.Fit):
 
     def __repr__(self) -> str:
         return FitCall().render(self)
+
+
+class Kernels(kernel_records.Kernels):
+    """This is the result of `kernels`, which shows itself as text."""
+
+    def __repr__(self) -> str:
+        return ListKernels().render(self)
 
 
 def live_arrays() -> list[Any]:
@@ -107,6 +116,11 @@ def fit(call: str, *, vary: str | Iterable[str] = (), limit: int | str | None = 
     local = stacks.read_locals(caller)[0] if stacks.has_own_locals(caller) else {}
     command = FitCall(call, items_of([vary]) if isinstance(vary, str) else tuple(vary), limit)
     return Fit(**vars(command.run_in(caller.f_globals, local, _name_file())))
+
+
+def kernels() -> Kernels:
+    """Lists your kernels on this machine, and those that died. See `%live_arrays kernels`."""
+    return Kernels(**vars(ListKernels().run()))
 
 
 class peak:  # noqa: N801

@@ -6,6 +6,7 @@ from .base import Command
 from .changes import Compare, Mark, ShowHistory
 from .fit import FitCall
 from .free import Free, Keep
+from .kernels import ListKernels
 from .peak import PeakOfCell
 from .report import Report, Save, Show
 from .scope import Scope
@@ -17,7 +18,7 @@ COMMANDS: dict[str, type[Command[Any, Any]]] = {
     command.name: command
     for command in (
         *(Report, Why, ShowTree, Keep, Free, Mark, Compare, ShowHistory, Save, Show),
-        *(FitCall, PeakOfCell, Scope, WatchCell),
+        *(ListKernels, FitCall, PeakOfCell, Scope, WatchCell),
     )
 }
 """In the order of the help."""

@@ -16,6 +16,7 @@ from .._scan.analysis import Analysis
 from .._scan.scanner import Scanner
 from .._tracking.cells import Cells
 from .._tracking.monitor import Monitor, Settings
+from .._tracking.predecessor import Predecessor
 from .._tracking.tracker import Tracker
 from .._views.layout import Query
 from .._views.page import Page
@@ -41,6 +42,7 @@ class Notebook(Context):
     cells: Cells
     monitor: Monitor
     tracker: Tracker
+    predecessor: Predecessor
     prepare_widget: Callable[[Analysis, Query, Page], Callable[[], None]] | None
     """It returns what shows a live report. None in a terminal."""
     marks: dict[str, Snapshot] = field(default_factory=dict)
@@ -56,7 +58,7 @@ class Flag(NamedTuple):
     repeats: bool = False
 
 
-ENGINES = Flag("--engines", "on an ipyparallel cluster", "VARIABLE")
+ENGINES = Flag("--engines", "on an ipyparallel or Dask cluster", "VARIABLE")
 
 
 class Options(NamedTuple):

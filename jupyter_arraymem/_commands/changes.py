@@ -1,7 +1,7 @@
 """These commands tell what has changed: `diff` since a `mark`, and `history` with each cell."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._explain.baseline import Baseline
@@ -80,7 +80,10 @@ class ShowHistory(Command[Notebook, tuple[History, bool]]):
     def run(self, context: Notebook) -> tuple[History, bool]:
         """Returns the history, and whether cells are being recorded."""
         now = context.scanner().analyze(lambda scan: scan.outline)  # It may correct the log.
-        return context.tracker.log.history(now), context.settings.track
+        context.predecessor.note_told()
+        return replace(
+            context.tracker.log.history(now), died=context.predecessor.death
+        ), context.settings.track
 
     def render(self, result: tuple[History, bool]) -> str:
         return chart.history(result[0], is_tracking=result[1])

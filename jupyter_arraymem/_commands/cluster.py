@@ -1,22 +1,22 @@
-"""This module runs a command on an ipyparallel cluster, and joins the engines' results.
+"""This module runs a command on each engine of a cluster, and joins the engines' results.
 
 Only JSON text crosses the wire. In the whole, each engine's names get a prefix like `e0:`.
 """
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, fields, replace
-from time import monotonic
 from typing import Any, Generic, Self, TypeVar, cast, get_type_hints
 
 from .._explain.targets import UnknownTargetError, resolve
 from .._heap import static
+from .._libraries.catalog import CLUSTERS
+from .._libraries.engines import Engines
 from .._model import codec
-from .._model.errors import InputError, logged
-from .._model.outcomes import Note, said
+from .._model.errors import InputError
+from .._model.outcomes import Note
 from .._model.path import normalised
 from .._model.records import Buffer, Root
 from .._model.snapshot import largest_first
@@ -49,6 +49,7 @@ class Answers(Generic[_T]):
     """A sentence for each engine that gave none."""
     flag: str
     """What a further command needs, to reach this cluster."""
+    kind: type[Engines]
 
     def joined(self, cls: type[_T], **rules: Rule) -> _T:
         """Returns the whole. A field that has no rule is an error, so that none is ever lost."""
@@ -155,13 +156,14 @@ class ClusterCommand(Command[Context, _R]):
 
 @dataclass(frozen=True)
 class Cluster:
-    """This is one of the user's ipyparallel clusters."""
+    """This is one of the user's clusters."""
 
     name: str
     word: str
     """The name as it was typed, if it was."""
     source: Any
-    """The user's Client, View or Cluster."""
+    """The user's object for it, such as a client."""
+    kind: type[Engines]
     time_limit: float
 
     def ask(self, command: ClusterCommand[_R]) -> Answers[_R]:
@@ -177,17 +179,17 @@ class Cluster:
                 hint = " ".join(problems) or "%live_arrays --engines lists the roots."
                 raise InputError(f"No engine has {quoted(target)}. {hint}")
         results = {f"e{e}:": command.read(r["result"]) for e, r in replies.items() if "result" in r}
-        return Answers(results, problems, f"--engines {self.name}")
+        return Answers(results, problems, f"--engines {self.name}", self.kind)
 
     def _replies(self, command: ClusterCommand[Any], problems: list[Note]) -> dict[int, Any]:
-        client, is_ours = _connect(self.source)
-        try:
-            engines = _engines(self.source, client, problems)
-            targets = {engine: _targets_on(engine, command.targets) for engine in engines}
+        with closing(self.kind(self.source)) as engines:
+            patience = min(self.time_limit, _SECONDS_TO_ANSWER)
+            numbers = engines.numbers(patience, problems)
+            targets = {engine: _targets_on(engine, command.targets) for engine in numbers}
             # An engine is first asked something harmless: a `free` queued behind a long job
             # would still run, long after we had reported that it did not.
             probes = {e: _IS_INSTALLED for e, own in targets.items() if own or not command.targets}
-            ready = _gather(client, probes, min(self.time_limit, _SECONDS_TO_ANSWER), problems)
+            ready = engines.evaluate(probes, patience, problems)
             calls = {}
             for engine, is_installed in ready.items():
                 if is_installed:
@@ -196,94 +198,37 @@ class Cluster:
                 else:
                     problems.append(Note("engine lacks us", subject=str(engine)))
             seconds = self.time_limit * _ANALYSES_IN_A_FREE + _SECONDS_TO_ANSWER
-            return {e: json.loads(s) for e, s in _gather(client, calls, seconds, problems).items()}
-        finally:
-            if is_ours:
-                client.close()
+            return {e: json.loads(s) for e, s in engines.evaluate(calls, seconds, problems).items()}
 
 
 def find_cluster(
     namespace: dict[Any, Any], word: str, time_limit: float, *, strict: bool
 ) -> Cluster:
     """Finds the user's cluster. Unless `strict`, a `word` that names none is taken as a target."""
-    kinds = _classes() if "ipyparallel" in sys.modules else ()
     items = [(name, value) for name, value in list(namespace.items()) if type(name) is str]
-    by_kind = [{n: v for n, v in items if static.is_a(v, kind)} for kind in kinds]
-    for found in by_kind:
-        if (name := normalised(word)) in found:
-            return Cluster(name, word, found[name], time_limit)
-    named = [{n: v for n, v in found.items() if not n.startswith("_")} for found in by_kind]
-    candidates = next((found for found in named if found), {})
+    candidates: dict[str, Cluster] = {}
+    for kind in CLUSTERS:
+        by_class = [{n: v for n, v in items if static.is_a(v, cls)} for cls in kind.classes()]
+        for found in by_class:
+            if (name := normalised(word)) in found:
+                return Cluster(name, word, found[name], kind, time_limit)
+        named = [{n: v for n, v in found.items() if not n.startswith("_")} for found in by_class]
+        for name, source in next(filter(None, named), {}).items():
+            candidates[name] = Cluster(name, "", source, kind, time_limit)
+    sources = ", nor ".join(kind.what for kind in CLUSTERS)
     if word and strict:
         choices = f" Try {', '.join(candidates)}." if candidates else ""
-        raise InputError(f"{quoted(word)} is not an ipyparallel Client, View or Cluster.{choices}")
+        raise InputError(f"{quoted(word)} is not {sources}.{choices}")
     if not candidates:
         raise InputError(
-            "--engines found no ipyparallel Client among your variables. "
+            "--engines found no ipyparallel Client or Dask Client among your variables. "
             "Start one with: rc = ipyparallel.Cluster(n=2).start_and_connect_sync()"
         )
-    if len(set(map(id, candidates.values()))) > 1:
+    if len({id(cluster.source) for cluster in candidates.values()}) > 1:
         raise InputError(
             f"There are several clusters. Name one: --engines {' or '.join(candidates)}"
         )
-    name, source = next(iter(candidates.items()))
-    return Cluster(name, "", source, time_limit)
-
-
-def _classes() -> tuple[type, type, type]:
-    """Client, View and Cluster, from the ipyparallel that the user has imported."""
-    module = sys.modules["ipyparallel"]
-    return module.Client, module.client.view.View, module.Cluster
-
-
-def _connect(source: Any) -> tuple[Any, bool]:
-    """A client, and whether we opened it."""
-    _, view, cluster = _classes()
-    if static.is_a(source, cluster):
-        if source.controller is None:
-            raise InputError("The cluster is not running. Start it with start_and_connect_sync().")
-        return source.connect_client_sync(), True
-    client = source.client if static.is_a(source, view) else source
-    if getattr(client, "_closed", False):
-        raise InputError("The ipyparallel client is closed. Connect a new one.")
-    return client, False
-
-
-def _engines(source: Any, client: Any, problems: list[Note]) -> list[int]:
-    """The engines to ask. Ids are given out in order, so a gap is an engine that has gone."""
-    alive, targets = list(client.ids), getattr(source, "targets", None)
-    if isinstance(targets, int | list):
-        wanted = [targets] if isinstance(targets, int) else targets
-    else:
-        started = getattr(getattr(client, "cluster", None), "n", None) or 0
-        wanted = list(range(max(started, max(alive, default=-1) + 1)))
-    problems += (Note("engine is gone", subject=str(e)) for e in wanted if e not in alive)
-    return [engine for engine in wanted if engine in alive]
-
-
-def _gather(
-    client: Any, code: dict[int, str], seconds: float, problems: list[Note]
-) -> dict[int, Any]:
-    pending, results = {}, {}
-    for engine, expression in code.items():
-        try:
-            pending[engine] = client[engine].apply_async(eval, expression, {})
-        except Exception as error:
-            cause = said(type(error).__name__)
-            problems.append(Note("engine unreachable", 0, (), str(engine), cause))
-    end = monotonic() + seconds
-    for engine, result in pending.items():
-        if not result.wait(max(end - monotonic(), 0)):
-            problems.append(Note("engine is silent", 0, (), str(engine), said(f"{seconds:g}")))
-            continue
-        try:
-            results[engine] = result.get()
-        except Exception as error:
-            cause = said(str(error).splitlines()[0][:200])
-            problems.append(Note("engine failed", 0, (), str(engine), cause))
-        with logged("Purging a result"):  # The client keeps every answer otherwise.
-            client.purge_local_results(result)
-    return results
+    return next(iter(candidates.values()))
 
 
 def _targets_on(engine: int, targets: Sequence[str]) -> list[str]:

@@ -3,11 +3,13 @@
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Self
 
 from .._explain.targets import Target, resolve
 from .._explain.why import why
+from .._libraries.engines import Engines
 from .._model.outcomes import Explanation, Remedy
 from .._model.parts import whole_of
 from .._model.text import free_command
@@ -54,16 +56,20 @@ class Why(ClusterCommand[Explanation]):
             python=cluster.total_if_known,
             programs=cluster.renamed,
             unmeasured=lambda each: tuple(dict.fromkeys(chain(*each.values()))),
-            remedies=_on_their_engines,
+            remedies=partial(_on_their_engines, answers.kind),
+            workers=partial(cluster.renamed, name="root"),
             tree=lambda each: whole_of(target, tops) if len(tops) == len(each) > 0 else None,
             **dict.fromkeys(("also_drops", "deletes", "command_targets"), cluster.prefixed),
         )
 
 
-def _on_their_engines(each: Mapping[str, Iterable[Remedy]]) -> tuple[Remedy, ...]:
+def _on_their_engines(
+    kind: type[Engines], each: Mapping[str, Iterable[Remedy]]
+) -> tuple[Remedy, ...]:
     return tuple(
-        replace(remedy, code=f"%%px --targets {tag[1:-1]}\n{remedy.code}")
+        replace(remedy, code=cell)
         for tag, remedies in each.items()
         for remedy in remedies
         if "%live_arrays" not in remedy.code  # An engine need not have the magic.
+        if (cell := kind.as_a_cell(tag[1:-1], remedy.code))
     )

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import filterfalse
 
 from .._analysis import outline
 from .._analysis.retainer_sets import RetainerSet, holder_of
@@ -11,7 +10,7 @@ from .._libraries.failed_request import FailedRequest
 from .._libraries.internal_parts import ANY_ACCELERATOR
 from .._libraries.out_of_memory import OutOfMemoryInfo
 from .._model.basics import summed
-from .._model.block import Block, Usage, is_on_host
+from .._model.block import Block, Usage, is_on_host, is_remote
 from .._model.outcomes import LargestRoot, Note, OutOfMemoryReport, left_in_history
 from .._model.peaks import Room
 from .._model.records import Device, Root
@@ -63,7 +62,7 @@ def _where(scan: Analysis, info: OutOfMemoryInfo) -> tuple[Device | None, int]:
     """Returns the fullest device that the error may mean, or None for the host, and how many."""
     kind, known = info.kind, {device.name: device for device in scan.outline.devices}
     started = dict.fromkeys([*known, *scan.libraries.all_of(Allocator.devices)])
-    names = list(filterfalse(is_on_host, started))
+    names = [name for name in started if not (is_on_host(name) or is_remote(name))]
     if kind == "cpu" or (kind == ANY_ACCELERATOR and not names):
         return None, 1
     names = [name for name in names if kind in (name.partition(":")[0], ANY_ACCELERATOR)]

@@ -16,7 +16,7 @@ from .._model.block import Block
 from .._model.blocks import Blocks
 from .._model.outcomes import Explanation, Note, Noted, Offer, said
 from .._model.parts import Part
-from .._model.records import MAX_PATHS, Buffer
+from .._model.records import MAX_PATHS, Buffer, Worker, endings
 from .._model.runs import Run, Runs
 from .._model.snapshot import largest_first
 from .._model.text import as_target, free_command, printable, shortened
@@ -53,6 +53,10 @@ def why(
         for buffer in detailed
         for note in _notes(scan, buffer, contents.constants, is_largest=buffer is detailed[0])
     )
+    workers = _workers_of(scan, target)
+    offers += (
+        Offer(code, n, [said(loses)]) for code, n, loses in endings(workers)[:_MOST_REMEDIES]
+    )
     explanation = Explanation(
         target.text,
         buffers,
@@ -68,10 +72,17 @@ def why(
         python=contents.python,
         programs=contents.programs,
         unmeasured=contents.unmeasured,
+        workers=workers,
         tree=tree if len(buffers) > _FEW_BUFFERS else None,
     )
     notes = [*about_holders, *keep_hint(scan, target.blocks), *obstacles, *advice.notes]
     return Noted(explanation, notes, offers)
+
+
+def _workers_of(scan: Analysis, target: Target) -> tuple[Worker, ...]:
+    workers = scan.outline.process.workers if scan.outline.process else None
+    names = scan.names_of(target.roots)
+    return tuple(worker for worker in workers or () if worker.root in names)
 
 
 def _with_paths(scan: Analysis, blocks: Blocks, spelled: int | None) -> Sequence[Buffer]:

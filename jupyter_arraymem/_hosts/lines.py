@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from types import CodeType
 
 from .._heap.stacks import Position, line_of
-from .pending_calls import WAITING
+from .pending_calls import WAITING, WOKEN
 
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MESSAGING = tuple(f"{os.sep}{name}{os.sep}" for name in ("ipykernel", "jupyter_client", "zmq"))
@@ -49,6 +49,7 @@ class Lines:
             or code.co_name in _NO_PLACE_FOR_AN_ERROR
             or any(package in code.co_filename for package in _MESSAGING)
             for code, _ in stack[outside[0] : depths[0]]
+            if code is not WOKEN
         )
 
     def is_waiting(self, stack: list[Position]) -> bool:

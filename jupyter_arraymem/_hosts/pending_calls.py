@@ -9,6 +9,8 @@ weak reference, so no error of its can reach the user's code.
 import _thread
 import ctypes
 import os
+import signal
+import threading
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,6 +28,7 @@ add_pending_call = c_api("Py_AddPendingCall", ctypes.c_int, ctypes.c_void_p, cty
 # A pending call is a C function of one pointer, which returns 0 or, with an error, -1.
 _IS_TRUE = ctypes.cast(ctypes.pythonapi.PyObject_IsTrue, ctypes.c_void_p)
 _CLEAR_A_SET = ctypes.cast(ctypes.pythonapi.PySet_Clear, ctypes.c_void_p)
+_WAKING = getattr(signal, "SIGURG", 0)
 
 
 class _Pause:
@@ -42,6 +45,18 @@ class _Pause:
 
     def cancel(self) -> None:
         self._asked = None
+
+    def allow_waking(self, is_allowed: bool) -> None:
+        """Takes a signal that is otherwise ignored, or gives it back. Only the main thread can."""
+        if _WAKING and threading.current_thread() is threading.main_thread():
+            before, after = (signal.SIG_DFL, _woken) if is_allowed else (_woken, signal.SIG_DFL)
+            if signal.getsignal(_WAKING) is before:
+                signal.signal(_WAKING, after)
+
+    def wake(self) -> None:
+        """Has the main thread run some Python, if it is waiting and has not come to a pause."""
+        if _WAKING and self._asked is not None and signal.getsignal(_WAKING) is _woken:
+            signal.pthread_kill(threading.main_thread().ident or 0, _WAKING)
 
     def __bool__(self) -> bool:
         __tracebackhide__ = True
@@ -72,6 +87,10 @@ class _Pause:
         return list(filter(None, [answers.pop()])) if answers else []
 
 
+def _woken(*_: object, __tracebackhide__: bool = True) -> None:
+    """Entering it is enough for pending calls to run. Then Python takes its wait up again."""
+
+
 def _run(job: Job, answers: list[BaseException | None], done: _thread.LockType) -> None:
     try:
         answers.append(job())
@@ -84,6 +103,7 @@ def _run(job: Job, answers: list[BaseException | None], done: _thread.LockType) 
 pause = _Pause()
 WAITING = _Pause.__bool__.__code__
 """In the paused thread, the calls outside this one are what it was doing."""
+WOKEN = _woken.__code__
 
 
 class _Token:

@@ -12,6 +12,7 @@ from IPython.core.getipython import get_ipython
 from .._commands import COMMANDS
 from .._commands.base import Context, Notebook
 from .._hosts.ipython import shell_host
+from .._hosts.running import script_host
 from .._model import codec
 from .._model.errors import InputError
 from .._process.reserve import reserve
@@ -20,6 +21,8 @@ from .._scan.scanner import Scanner
 from .._tracking.cells import Cells
 from .._tracking.clock import Clock
 from .._tracking.monitor import Monitor
+from .._tracking.predecessor import Predecessor
+from .._tracking.recorder import Recorder
 from .._tracking.tracker import Tracker
 from .._views.layout import Query
 from .._views.page import Page
@@ -46,14 +49,19 @@ class Extension:
         self.clock, self.monitor = Clock(shell, cells), Monitor(shell, settings)
         tracker = self.tracker = Tracker(shell, settings, cells, self.monitor)
         broadcaster = Broadcaster(self.clock, self.monitor, tracker.log, settings)
-        requests = Requests(shell, tracker, self.clock, broadcaster.announce)
+        predecessor = self._predecessor = Predecessor(shell)
+        recorder = self._recorder = Recorder(shell, settings, cells, self.clock, tracker.log)
+        requests = Requests(shell, tracker, self.clock, predecessor, broadcaster.announce)
         self.widgets, self.sidebars = Widgets(shell, requests), Sidebars(shell, requests)
         broadcaster.audiences += [self.sidebars, self.widgets]
-        cells.on_begin += [broadcaster.begin, self.monitor.begin]
-        cells.on_end += [tracker.end]
+        cells.on_begin += [recorder.begin, broadcaster.begin, self.monitor.begin]
+        cells.on_end += [tracker.end, recorder.end, predecessor.tell]
+        self.monitor.on_reading.append(recorder.on_reading)
         cells.after_code += [self.clock.note_cell, lambda _: broadcaster.announce()]
         widget = None if getattr(shell, "kernel", None) is None else self._prepare_widget
-        notebook = Notebook(tracker.scanner, shell, settings, cells, self.monitor, tracker, widget)
+        notebook = Notebook(
+            tracker.scanner, shell, settings, cells, self.monitor, tracker, predecessor, widget
+        )
         self._magics = LiveArraysMagics(notebook)
         self._hooks = {"pre_run_cell": cells.pre_run_cell, "post_run_cell": cells.post_run_cell}
 
@@ -66,10 +74,13 @@ class Extension:
         shell.input_transformers_post.insert(0, self._magics.rewrite)
         shell.showtraceback = _WithRoom(shell.showtraceback)
         self._settings.observe(self.monitor.apply_settings, _FOR_THE_MONITOR)
+        self._settings.observe(self._recorder.apply_settings, "record")
+        self._recorder.start()
         self.sidebars.listen()
         self.tracker.start()
         if (loading := shell.displayhook.exec_result) is not None and not loading.info.silent:
             self._cells.pre_run_cell(loading.info)
+            self._predecessor.tell()
 
     def remove(self) -> None:
         shell, ours = self._shell, (id(self._settings), id(self._magics))
@@ -80,10 +91,11 @@ class Extension:
             shell.input_transformers_post.remove(self._magics.rewrite)
         with suppress(ValueError):
             self._settings.unobserve(self.monitor.apply_settings, _FOR_THE_MONITOR)
+            self._settings.unobserve(self._recorder.apply_settings, "record")
         reserve.give_up()
         if type(shell.showtraceback) is _WithRoom:
             shell.showtraceback = shell.showtraceback.__wrapped__
-        for part in (self.monitor, self.sidebars, self.widgets):
+        for part in (self.monitor, self._recorder, self.sidebars, self.widgets):
             part.close()
         shell.magics_manager.registry.pop(LiveArraysMagics.__name__, None)
         for kind in ("line", "cell"):
@@ -132,7 +144,7 @@ def scanner_for(shell: Any) -> Scanner:
 
 def answer(name: str, request: str, time_limit: float) -> str:
     """Runs a command on an engine of a cluster. Only JSON text crosses the wire."""
-    scanner = scanner_for(get_ipython())
+    scanner = Scanner(script_host) if (shell := get_ipython()) is None else scanner_for(shell)
     scanner.time_limit = time_limit
     try:
         command: Any = codec.decode(json.loads(request), COMMANDS[name])

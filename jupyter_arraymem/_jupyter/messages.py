@@ -10,6 +10,7 @@ from .._model.selection import Filter
 from .._tracking.clock import CellPlace, Moment
 from .._views.branches import Branches
 from .._views.chart import CellBar, Gauge
+from .._views.kernels import DeathPanel, KernelsPanel
 from .._views.layout import OpenRoot, Query, Sort
 from .._views.page import Page
 from .._views.panels import ActiveFlag, Outcome, PeakPanel, Reason
@@ -108,9 +109,30 @@ class FreeRequest:
     offer: str | None = None
 
 
+@dataclass(frozen=True)
+class DeathRequest:
+    """This asks how an earlier kernel of the notebook died, or never to be told of it again."""
+
+    dismiss: bool = False
+
+
+@dataclass(frozen=True)
+class LastDeath:
+    """This is the answer to that."""
+
+    death: DeathPanel | None
+
+
+@dataclass(frozen=True)
+class KernelsRequest:
+    """This asks for the user's kernels as they are now."""
+
+
 ACTIONS: dict[str, tuple[type, type]] = {
     "ping": (PingRequest, Moment),
     "page": (PageRequest, Screen),
     "free": (FreeRequest, Outcome),
+    "death": (DeathRequest, LastDeath),
+    "kernels": (KernelsRequest, KernelsPanel),
 }
 """The request and its result, by the tag in a message's `action`."""

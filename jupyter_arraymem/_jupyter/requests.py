@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from .._commands import pages
+from .._commands.kernels import ListKernels
 from .._explain.programs import largest_programs
 from .._explain.targets import resolve
 from .._explain.tree import parts
@@ -22,16 +23,26 @@ from .._release.free import carry_out, fingerprint, plan_for_history, preview
 from .._scan.analysis import Analysis
 from .._tracking.cells import is_main_shell
 from .._tracking.clock import Clock
+from .._tracking.predecessor import Predecessor
 from .._tracking.timeline import CellLog
 from .._tracking.tracker import Tracker
-from .._views import panels, words
+from .._views import kernels, panels, words
 from .._views.branches import Branches, branches
 from .._views.layout import Query
 from .._views.notes import sentence, worded
 from .._views.page import Page
 from .._views.panels import Outcome, Reason
 from .._views.words import INCOMPLETE
-from .messages import ACTIONS, Detail, FreeRequest, PageRequest, Screen
+from .messages import (
+    ACTIONS,
+    DeathRequest,
+    Detail,
+    FreeRequest,
+    KernelsRequest,
+    LastDeath,
+    PageRequest,
+    Screen,
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,7 @@ class Requests:
     shell: Any
     tracker: Tracker
     clock: Clock
+    predecessor: Predecessor
     on_free: Callable[[], object]
 
     def handle(self, message: object, send: Callable[[dict[str, Any]], object]) -> None:
@@ -74,6 +86,14 @@ class Requests:
             question = partial(screen, query=query, log=self.tracker.log, clock=self.clock)
             shown = self.tracker.scanner().analyze(question)
             return replace(shown, seconds=perf_counter() - start)
+        if isinstance(request, DeathRequest):
+            death = self.predecessor.for_the_sidebar(dismiss=request.dismiss)
+            was_the_last = self.predecessor.death is not None
+            return LastDeath(
+                kernels.death_panel(death, was_the_last=was_the_last) if death else None
+            )
+        if isinstance(request, KernelsRequest):
+            return kernels.panel(ListKernels().run())
         return self._free(request) if isinstance(request, FreeRequest) else self.clock.now()
 
     def _free(self, request: FreeRequest) -> Outcome:

@@ -79,6 +79,7 @@ class ArrayMem(Configurable):
     """These are the settings of jupyter-arraymem."""
 
     track = Bool(True, help="Record the arrays after each cell.").tag(config=True)
+    record = Bool(True, help="Keep a small file that tells how this kernel ended.").tag(config=True)
     notice_threshold = _Size(
         "64MiB",
         allow_none=True,

@@ -9,11 +9,25 @@ from types import ModuleType
 from .._heap import static
 from .._model.errors import InputError, log_failure
 from .._model.text import quoted
-from . import equinox, flax, ipywidgets, matplotlib, optax, pandas, stdlib, transformers
+from . import (
+    equinox,
+    flax,
+    ipyparallel,
+    ipywidgets,
+    joblib,
+    matplotlib,
+    optax,
+    pandas,
+    stdlib,
+    transformers,
+)
 from .adapter import Adapter, defines
 from .arrow import ArrowAdapter
 from .container import Container
 from .cupy import CupyAdapter
+from .dask import DaskAdapter
+from .dask.workers import DaskEngines
+from .engines import Engines
 from .jax import JaxAdapter
 from .mxnet import MxnetAdapter
 from .numpy import NumpyAdapter
@@ -30,9 +44,14 @@ _adapters: dict[str, Adapter] = {
     for adapter in (
         *(JaxAdapter(), NumpyAdapter(), TorchAdapter(), CupyAdapter(), MxnetAdapter()),
         *(ArrowAdapter(), PolarsAdapter(), TensorflowAdapter(), SklearnAdapter(), NumpyroAdapter()),
+        DaskAdapter(),
     )
 }
-_WITH_ONLY_CONTAINERS = equinox, flax, ipywidgets, matplotlib, optax, pandas, stdlib, transformers
+_WITH_ONLY_CONTAINERS = (
+    *(equinox, flax, ipyparallel, ipywidgets, joblib),
+    *(matplotlib, optax, pandas, stdlib, transformers),
+)
+CLUSTERS: tuple[type[Engines], ...] = ipyparallel.IpyparallelEngines, DaskEngines
 
 
 def register_adapter(adapter: Adapter) -> None:

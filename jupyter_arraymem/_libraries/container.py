@@ -1,9 +1,10 @@
 """A container is a library's object that holds arrays, such as a model or a table."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from collections.abc import Container as Addresses
+from functools import reduce
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._heap import static
 from .._heap.steps import PublicStep
@@ -13,6 +14,17 @@ from . import slots
 from .edits import Call, Code, LossKind, Rewrite, Slot, Steps
 
 HiddenEdges = Callable[[Any], Iterable[tuple[str, object]]]
+
+
+class Pool(NamedTuple):
+    """A pool is the processes that one object owns, with the way to end them."""
+
+    members: Sequence[object]
+    """Process ids, or objects that have a pool themselves."""
+    ending: str = ""
+    """A statement, in which `{0}` is an expression for the object."""
+    loses: str = ""
+    ends_when_dropped: bool = False
 
 
 class Container:
@@ -75,6 +87,13 @@ class Container:
         return None
 
 
+class PoolOwner(Container):
+    """This speaks for a class whose objects start processes."""
+
+    def pool(self, value: Any) -> Pool:
+        raise NotImplementedError
+
+
 class Transparent(Container):
     """This stands for compiled objects that are small, or whose arrays are another library's."""
 
@@ -87,6 +106,11 @@ ORDINARY = Container()
 
 def attribute(value: object, name: str) -> Any:
     return dict.get(static.instance_dict(value) or {}, name)
+
+
+def below(value: object, *names: str) -> Any:
+    """Follows attributes. None if one is missing."""
+    return reduce(attribute, names, value)
 
 
 def table(value: object, name: str) -> list[tuple[Any, Any]]:

@@ -14,7 +14,7 @@ from . import catalog, opaque
 from .adapter import Adapter, Allocator, Autograd, Hook, Remedies, defines, method_of
 from .container import ORDINARY, Container
 from .edits import Call, Rewrite, Slot
-from .internal_parts import BlindSpots, Compiler, DeviceAllocator
+from .internal_parts import BlindSpots, Compiler, DeviceAllocator, Remote
 
 _T = TypeVar("_T")
 
@@ -31,6 +31,12 @@ class Libraries:
         self._by_class: dict[int, Adapter | None] = {}
         self._containers: dict[int, tuple[type, Container]] = {}
         self._by_hook: dict[object, list[Adapter]] = {}
+        self.has_asked_a_cluster = False
+
+    def ask_the_clusters(self, seconds: float) -> None:
+        """Must come before any class is looked up, since an answer makes futures into arrays."""
+        self.has_asked_a_cluster = bool(self.having(Remote.ask_the_cluster))
+        self.warnings |= {text: text for text in self.all_of(Remote.ask_the_cluster, seconds)}
 
     def attempt(self, adapter: Adapter, job: Callable[..., _T], *arguments: Any) -> _T | None:
         """Runs a job that uses an adapter. If it fails, that is a warning, and gives None."""

@@ -175,6 +175,21 @@ class BlindSpots:
         return None
 
 
+class Remote:
+    """This part is for a library whose arrays are in the memory of a cluster's workers."""
+
+    def ask_the_cluster(self, seconds: float) -> Iterable[str]:
+        """Learns what they hold, before a capture that the user has asked for. Yields warnings."""
+        return ()
+
+    def machinery(self) -> dict[str, object]:
+        """Returns its clients and workers by name. Their insides are no variable's."""
+        return {}
+
+    def forget_the_cluster(self) -> None:
+        """Is called when that scan ends."""
+
+
 ANY_ACCELERATOR = ""
 
 

@@ -29,6 +29,16 @@ class GpuMemory(NamedTuple):
     """None where the driver does not say: on Windows, or in a container with other process ids."""
 
 
+class WholeGpu(NamedTuple):
+    """This is one of the machine's GPUs, with what each process holds there."""
+
+    name: str
+    used: int
+    total: int
+    by_process: dict[int, int] | None
+    """None where the driver gives no sizes, or process ids that mean nothing here."""
+
+
 class _Gpu(NamedTuple):
     """This identifies a GPU to NVML."""
 
@@ -57,6 +67,25 @@ def free(ordinal: int) -> FreeMemory | None:
             memory = nvml.nvmlDeviceGetMemoryInfo(_handle(nvml, gpu))
             return FreeMemory(memory.free, memory.total)
     return None
+
+
+def every_gpu() -> list[WholeGpu] | None:
+    """Reads them by nvidia-smi's numbers, and starts CUDA on none. None with no driver to ask."""
+    with logged("Asking NVML"):
+        nvml, found = _started_nvml(), []
+        for number in range(nvml.nvmlDeviceGetCount()):
+            handle = nvml.nvmlDeviceGetHandleByIndex(number)
+            memory, held = _memory(nvml, handle), _by_process(nvml, handle)
+            found.append(WholeGpu(f"gpu:{number}", memory.used, memory.total, held))
+        return found
+    return None
+
+
+def by_process(ordinal: int) -> dict[int, int]:
+    """Returns what each process holds on a GPU that we use, as far as the driver tells."""
+    if (cuda := _loaded_cuda()) is None or (gpu := _identify(cuda, ordinal)) is None:
+        return {}
+    return _by_process(nvml := _started_nvml(), _handle(nvml, gpu)) or {}
 
 
 def sparing_captures(job: Callable[[], _T]) -> _T:
@@ -118,12 +147,26 @@ def _handle(nvml: Any, gpu: _Gpu) -> Any:
         return nvml.nvmlDeviceGetHandleByUUID(f"MIG-{gpu.uuid}")
 
 
+def _memory(nvml: Any, handle: Any) -> Any:
+    try:  # Like nvidia-smi, this version does not count what the driver reserves as used.
+        return nvml.nvmlDeviceGetMemoryInfo(handle, version=nvml.nvmlMemory_v2)
+    except nvml.NVMLError_FunctionNotFound:
+        return nvml.nvmlDeviceGetMemoryInfo(handle)
+
+
+def _by_process(nvml: Any, handle: Any) -> dict[int, int] | None:
+    try:
+        processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
+    except nvml.NVMLError:
+        return None
+    held = {process.pid: process.usedGpuMemory for process in processes}
+    are_ours = not _is_in_a_container() or all(os.path.exists(f"/proc/{pid}") for pid in held)
+    return held if are_ours and all(held.values()) else None
+
+
 def _read(nvml: Any, gpu: _Gpu) -> GpuMemory:
     handle = _handle(nvml, gpu)
-    try:  # Like nvidia-smi, this version does not count what the driver reserves as used.
-        memory = nvml.nvmlDeviceGetMemoryInfo(handle, version=nvml.nvmlMemory_v2)
-    except nvml.NVMLError_FunctionNotFound:
-        memory = nvml.nvmlDeviceGetMemoryInfo(handle)
+    memory = _memory(nvml, handle)
     try:
         processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
     except nvml.NVMLError:

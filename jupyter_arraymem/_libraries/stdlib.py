@@ -1,4 +1,4 @@
-"""Python's own caches and loggers hold arrays too, and these calls make them let go."""
+"""Python's own caches, loggers and pools hold memory too, and these calls make them let go."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from .._heap import static
 from .._heap.referents import referents
 from .._model.outcomes import IT
 from .._model.path import is_name, literal
-from .container import Container, attribute, table
+from .container import Container, Pool, PoolOwner, attribute, below, table
 from .edits import Call
 
 
@@ -51,6 +51,40 @@ class LogRecord(Container):
     is_a_record = "the buffered log records"
 
 
+class Subprocess(PoolOwner):
+    """This speaks for the handle of one process, from `subprocess` or `multiprocessing`."""
+
+    def pool(self, value: Any) -> Pool:
+        handle = attribute(value, "_popen") or value
+        # The id of one that has ended may be another's by now.
+        pids = [attribute(handle, "pid")] if attribute(handle, "returncode") is None else []
+        return Pool(pids, "{0}.terminate()", "all that is unfinished or unsaved there")
+
+
+class ProcessPool(PoolOwner):
+    """This speaks for `multiprocessing.Pool`."""
+
+    def pool(self, value: Any) -> Pool:
+        loses = "the pool, and its unfinished tasks"
+        return Pool(list(attribute(value, "_pool") or ()), "{0}.terminate()", loses)
+
+
+class Executor(PoolOwner):
+    """This speaks for `concurrent.futures.ProcessPoolExecutor`."""
+
+    def pool(self, value: Any) -> Pool:
+        members = [process for _, process in table(value, "_processes")]
+        loses = "the pool, and the tasks that have not begun"
+        return Pool(members, "{0}.shutdown(cancel_futures=True)", loses)
+
+
+class Manager(PoolOwner):
+    """This speaks for `multiprocessing.Manager`, whose process has the objects that it shares."""
+
+    def pool(self, value: Any) -> Pool:
+        return Pool([below(value, "_process")], "{0}.shutdown()", "every object that it shares")
+
+
 def registries() -> dict[str, object]:
     """By path. Paths start at these, and not at whichever module happens to be nearest."""
     manager = static.class_attribute(type(static.in_module("logging", "root")), "manager")
@@ -61,4 +95,15 @@ CONTAINERS = {
     "functools._lru_cache_wrapper": LruCache(),
     "logging.Logger": Logger(),
     "logging.LogRecord": LogRecord(),
+    "subprocess.Popen": Subprocess(),
+    "concurrent.ProcessPoolExecutor": Executor(),
+    **{
+        f"{package}.{name}": owner
+        for package in ("multiprocessing", "multiprocess")
+        for name, owner in (
+            ("BaseProcess", Subprocess()),
+            ("Pool", ProcessPool()),
+            ("BaseManager", Manager()),
+        )
+    },
 }

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, Literal, NamedTuple
 
 HOST = "cpu:0"
+REMOTE = "worker:"
 Ownership = Literal["owned", "unsure", "borrowed", "file"]
 
 _OWNERSHIP = {"borrowed": 0, "unsure": 1, "owned": 2, "file": 3}
@@ -99,6 +100,8 @@ class Counters(NamedTuple):
     peaks: Mapping[str, int]
     """The most that each allocator has ever had in use, where it keeps count."""
     libraries: tuple[str, ...] = ()
+    workers: int = 0
+    """The part of the host's `in_use` that only the workers have. It is not in `peaks`."""
 
 
 class ShardedArray:
@@ -189,6 +192,11 @@ def _rank(allocation: Allocation) -> tuple[int, int, float]:
 
 def is_on_host(device: str) -> bool:
     return device.startswith("cpu:") or device.endswith("host")
+
+
+def is_remote(device: str) -> bool:
+    """Tells whether it is the memory of a cluster's worker, and none of this process's."""
+    return device.startswith(REMOTE)
 
 
 @cache

@@ -94,6 +94,12 @@ def _count(value: Any, _: Any) -> int:
     return number
 
 
+def _finite(value: Any, _: Any) -> float:
+    if type(value) not in (int, float) or not abs(value) < _LARGEST_NUMBER:
+        raise InputError("should be a number")
+    return float(value)
+
+
 def _choice(value: Any, cls: Any) -> Any:
     if value not in typing.get_args(cls):
         raise InputError(f"should be one of {', '.join(typing.get_args(cls))}")
@@ -134,6 +140,7 @@ _converter.register_unstructure_hook_factory(_is_record, _writer)
 _converter.register_structure_hook_factory(_is_record, _reader)
 _converter.register_structure_hook_func(lambda cls: _origin(cls) is Literal, _choice)
 _converter.register_structure_hook(int, _count)
+_converter.register_structure_hook(float, _finite)
 _converter.register_structure_hook(str, lambda value, _: _checked(value, str, "text"))
 _converter.register_structure_hook(bool, lambda value, _: _checked(value, bool, "true or false"))
 _strict(tuple, list, "a list")

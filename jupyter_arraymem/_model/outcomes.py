@@ -9,9 +9,10 @@ from .basics import summed
 from .block import HOST
 from .breakdown import EagerCause, PeakPart
 from .codec import Document
+from .kernels import Death
 from .parts import Part
 from .peaks import Peak, Room, peak_fields
-from .records import HISTORY, Buffer, Device, ExplainedProgram, Holder, Root
+from .records import HISTORY, Buffer, Device, ExplainedProgram, Holder, Root, Worker
 from .sizes import HUGE, NOTABLE
 from .snapshot import Snapshot
 
@@ -88,6 +89,7 @@ class Remedy(Document):
     loses: str
 
 
+@codec.written_with(workers=codec.only_if_set)
 @dataclass(frozen=True)
 class Explanation(Document):
     """This tells who holds a target's buffers, where they were made, and how to free them."""
@@ -116,6 +118,8 @@ class Explanation(Document):
     deletes: tuple[str, ...] = ()
     """The variables that the command deletes, the target among them if it is one."""
     command_targets: tuple[str, ...] = ()
+    workers: tuple[Worker, ...] = ()
+    """The processes that the target owns."""
 
 
 @dataclass(frozen=True)
@@ -166,7 +170,7 @@ class CellTotal(NamedTuple):
 
     @property
     def resident(self) -> int | None:
-        return next((peak.after for peak in self.peaks if peak.device == HOST), None)
+        return next((peak.own_after for peak in self.peaks if peak.device == HOST), None)
 
     def to_dict(self) -> dict[str, Any]:
         figures = {"cell": self.cell, "nbytes": self.nbytes, "measured": self.measured}
@@ -188,6 +192,8 @@ class History(Document):
     cells: tuple[CellTotal, ...] = ()
     growing: tuple[Growth, ...] = ()
     complete: bool = True
+    died: Death | None = None
+    """How the kernel before this one ended, if that was not in order."""
 
 
 class LargestRoot(NamedTuple):

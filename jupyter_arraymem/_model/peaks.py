@@ -32,11 +32,16 @@ class Room(Document):
     def ceiling(self) -> int:
         return self.in_use + self.nbytes
 
+    @property
+    def is_per_process(self) -> bool:
+        """Whether each worker has such a limit of its own. If not, they are in `in_use`."""
+        return (self.under or "").startswith("ulimit")
 
-@codec.written_with(room=codec.only_if_set)
+
+@codec.written_with(**dict.fromkeys(("room", "workers", "workers_after"), codec.only_if_set))
 @dataclass(frozen=True, slots=True)
 class Peak(Document):
-    """This is a cell's peak on one device. The host's is of the process's resident memory."""
+    """This is a cell's peak on one device. The host's is of the process and its workers."""
 
     device: str
     nbytes: int
@@ -49,6 +54,18 @@ class Peak(Document):
     line: int | None = None
     room: Room | None = None
     """As of when the peak is spoken of, and never of an earlier time."""
+    workers: int = 0
+    """The part of `nbytes` that only the workers had."""
+    workers_after: int = 0
+
+    @property
+    def own_after(self) -> int:
+        return self.after - self.workers_after
+
+    @property
+    def in_its_room(self) -> int:
+        """The part of it that counts against the limit of its `room`."""
+        return self.nbytes - (self.workers if self.room and self.room.is_per_process else 0)
 
     @property
     def rise(self) -> int:

@@ -1,10 +1,11 @@
 """These records are the rows of a snapshot: buffers, roots, devices and the process."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 from . import codec
+from .basics import summed
 from .breakdown import Breakdown, PeakPart
 from .codec import Document
 from .peaks import Peak, Room
@@ -86,7 +87,42 @@ class Device(Document):
         return None if self.bytes_in_use is None else max(self.bytes_in_use - self.nbytes, 0)
 
 
-@codec.written_with(peak=codec.only_if_set, room=codec.only_if_set)
+@codec.written_with(ending=codec.only_if_set, loses=codec.only_if_set)
+@dataclass(frozen=True, slots=True)
+class Worker(Document):
+    """A worker is a descendant of the process, such as one of a pool."""
+
+    pid: int
+    name: str
+    nbytes: int | None
+    """The memory that only it has. None if that could not be measured."""
+    root: str | None
+    """The variable, output or library that owns it."""
+    parent: int = 0
+    forked: bool = False
+    """Whether it began as a copy of the process."""
+    ending: str | None = None
+    """The code that ends it, along with its owner's other workers."""
+    loses: str | None = None
+
+
+def endings(workers: Iterable[Worker]) -> list[tuple[str, int, str]]:
+    """Returns each code that ends some of them, with its bytes and its loss. Most bytes first."""
+    sizes = summed(((w.ending, w.loses or ""), w.nbytes or 0) for w in workers if w.ending)
+    return [(code, nbytes, loses) for (code, loses), nbytes in sizes.most_common()]
+
+
+@dataclass(frozen=True, slots=True)
+class OtherKernels(Document):
+    """This is what the user's other kernels hold of one limit."""
+
+    device: str
+    count: int
+    nbytes: int
+    limit: int
+
+
+@codec.written_with(**dict.fromkeys(("peak", "room", "workers", "kernels"), codec.only_if_set))
 @dataclass(frozen=True, slots=True)
 class Process(Document):
     """This is the process's resident memory, in parts."""
@@ -98,6 +134,10 @@ class Process(Document):
     peak: Peak | None = None
     """The highest of any cell's."""
     room: Room | None = None
+    workers: tuple[Worker, ...] | None = None
+    """They are no part of `resident`. None if they were not looked for."""
+    kernels: tuple[OtherKernels, ...] = ()
+    """Only where they hold much."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import psutil
 from .._model.peaks import Room
 from . import limits
 from .memory import read_at
+from .workers import meter
 
 if sys.platform != "win32":
     import resource
@@ -77,6 +79,13 @@ def limit() -> int | None:
     return min((each.size for each in limits.in_force() if each.bounds_resident), default=None)
 
 
+def limit_is_per_process() -> bool:
+    """Tells whether each worker has a `limit` of its own, and so takes nothing from ours."""
+    bounds = (each for each in limits.in_force() if each.bounds_resident)
+    lowest = min(bounds, key=lambda each: each.size, default=None)
+    return lowest is not None and Room(0, 0, lowest.name).is_per_process
+
+
 def room() -> int | None:
     """The bytes that this process could still take, under every limit."""
     return min((each.left for each in limits.in_force()), default=None)
@@ -91,6 +100,10 @@ def room_and_cause(set_aside: int = 0) -> Room | None:
     tightest = min(later, key=lambda each: each.left, default=None)
     if tightest is None or (figures := resident()) is None:
         return None
+    room = Room(tightest.left, figures.total, tightest.name)
+    workers = 0 if room.is_per_process else meter.now()
     # Pages of files are not among what is used, since the system drops them to make room.
-    others = max(tightest.size - tightest.left - figures.total + (figures.mapped or 0), 0)
-    return Room(tightest.left, figures.total, tightest.name, others if tightest.is_shared else None)
+    others = max(tightest.size - tightest.left - figures.total + (figures.mapped or 0) - workers, 0)
+    return replace(
+        room, in_use=room.in_use + workers, others=others if tightest.is_shared else None
+    )

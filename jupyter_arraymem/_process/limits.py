@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 import psutil
 
+from .memory import read_proc
+from .workers import meter
+
 if sys.platform != "win32":
     import resource
 
@@ -43,15 +46,20 @@ class _GroupFiles(NamedTuple):
     usage: str
     droppable: tuple[str, ...]
     """The entries of `memory.stat` that the system drops to make room."""
+    events: str
 
 
 _VERSION_1 = _GroupFiles(
     ("memory.limit_in_bytes",),
     "memory.usage_in_bytes",
     ("total_active_file", "total_inactive_file"),
+    "memory.oom_control",
 )
 _VERSION_2 = _GroupFiles(
-    ("memory.max", "memory.high"), "memory.current", ("active_file", "inactive_file")
+    ("memory.max", "memory.high"),
+    "memory.current",
+    ("active_file", "inactive_file"),
+    "memory.events",
 )
 
 
@@ -62,6 +70,21 @@ def in_force() -> list[Limit]:
         with suppress(psutil.Error, OSError, ValueError, KeyError):
             found += limits
     return found
+
+
+def kills() -> dict[str, int]:
+    """Returns how many processes of our control group were killed for memory, by that group."""
+    with suppress(OSError):
+        for folder, files in _groups(_GROUPS, _read(_GROUPS_OF_THIS_PROCESS)):
+            with suppress(OSError, ValueError, KeyError):
+                return {folder: int(_entries(f"{folder}/{files.events}")["oom_kill"])}
+    return {}
+
+
+def is_in_our_group(pid: int) -> bool:
+    with suppress(OSError):
+        return _read(_PROC / f"{pid}/cgroup") == _read(_GROUPS_OF_THIS_PROCESS)
+    return False
 
 
 def _of_the_machine() -> Iterator[Limit]:
@@ -101,7 +124,7 @@ def _used_by_group(folder: str, files: _GroupFiles) -> int:
 def _of_the_hub() -> Iterator[Limit]:
     """Where JupyterHub enforces it, a control group has it too, and counts the other kernels."""
     if (size := int(os.environ.get("MEM_LIMIT", 0))) > 0:
-        yield Limit("MEM_LIMIT", size, psutil.Process().memory_info().rss)
+        yield Limit("MEM_LIMIT", size, psutil.Process().memory_info().rss + meter.recent())
 
 
 def _of_ulimit() -> Iterator[Limit]:
@@ -130,9 +153,7 @@ def _entries(file: Path | str) -> dict[str, str]:
 
 
 def _read(file: Path | str) -> str:
-    """With few calls, since each gives up the GIL."""
-    descriptor = os.open(file, os.O_RDONLY)
-    try:
-        return os.fsdecode(os.read(descriptor, 2**14))
-    finally:
-        os.close(descriptor)
+    """It keeps the GIL, since the sampler asks too. Only Linux has these files."""
+    if sys.platform != "linux" or not (content := read_proc(os.fspath(file), 2**14)):
+        raise OSError("the file cannot be read")
+    return os.fsdecode(content)

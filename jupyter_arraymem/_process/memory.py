@@ -161,6 +161,18 @@ def read_at(file: int, size: int, offset: int) -> bytes:
     return ctypes.string_at(landing, length)
 
 
+def read_proc(path: str, size: int) -> bytes:
+    """Reads the start of such a file, and keeps the GIL. Empty if its process has gone."""
+    if (file := system().open(os.fsencode(path), os.O_RDONLY | os.O_CLOEXEC)) < 0:
+        return b""
+    try:
+        return read_at(file, size, 0)
+    except OSError:
+        return b""
+    finally:
+        system().close(file)
+
+
 @cache
 def _buffer_class(size: int) -> Any:
     """Kept, since a class that is made anew each time is garbage."""

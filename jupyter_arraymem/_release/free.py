@@ -13,6 +13,7 @@ from .._heap.guards import without_our_frames
 from .._libraries import catalog
 from .._libraries.adapter import Allocator
 from .._libraries.in_use import Libraries
+from .._model.block import is_remote
 from .._model.blocks import Blocks
 from .._model.errors import InputError, logged
 from .._model.outcomes import Note, Noted, Release, much_spare, said
@@ -76,6 +77,10 @@ def carry_out(scanner: Scanner, planned: Plan) -> Noted[Release]:
     malloc.trim()
     # A scan that was cut short cannot tell a dead buffer from one that it did not come to.
     missing = (planned.before if after.complete else planned.promised).without(alive)
+    # Nor is a cluster's buffer dead because it has moved, or its scheduler has not answered.
+    missing = missing.without(
+        missing.where(lambda b: is_remote(b.device)).without(planned.promised)
+    )
     notes, libraries = list(planned.notes), Libraries()
     if hidden := missing.within(planned.may_hide):
         is_known, nbytes = planned.outline.complete, hidden.nbytes

@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from operator import attrgetter
 
 from .._analysis import outline
 from .._analysis.outline import Listing
 from .._analysis.retained_size import weigh_objects
 from .._analysis.retainer_sets import holder_of
+from .._heap.guards import with_quick_switches
 from .._hosts.ipython import SCOPE
 from .._libraries.internal_parts import Compiler
 from .._model.basics import lazy
@@ -22,9 +24,11 @@ from .._model.runs import Runs
 from .._model.snapshot import Snapshot, bytes_of, largest_first, sum_totals
 from .._views.notes import sentence
 from .counters import with_drivers
+from .kernels import holding_much
 from .process_account import ProcessReadings, process_of
 from .python_objects import PythonObjectSizes
 from .scan import Scan, roots_by_name
+from .worker_owners import with_owners
 from .would_free import ReleaseSimulator, WouldFree
 
 
@@ -135,6 +139,7 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
             snapshot = replace(snapshot, devices=with_drivers(snapshot, scan.libraries))
             snapshot = replace(snapshot, programs=_programs(scan, python))
             snapshot = _with_caches(scan, snapshot, simulator)
+            snapshot = _with_other_processes(scan, snapshot)
     snapshot = replace(snapshot, warnings=(*scan.libraries.warnings.values(), *snapshot.warnings))
     parts = {each.name: getattr(scan, each.name) for each in fields(Scan)}
     parts |= {"outline": snapshot, "sharded": sharded}
@@ -161,6 +166,14 @@ def _with_python(
                 warnings=tuple(map(sentence, python.warnings(snapshot.buffers))),
             ), python
     return replace(snapshot, warnings=(sentence(Note("objects not measured")),)), None
+
+
+def _with_other_processes(scan: Scan, snapshot: Snapshot) -> Snapshot:
+    if (process := snapshot.process) is None:
+        return snapshot
+    workers = process.workers and with_owners(scan, process.workers)
+    kernels = with_quick_switches(partial(holding_much, process.room, snapshot.devices))
+    return replace(snapshot, process=replace(process, workers=workers, kernels=kernels))
 
 
 def _programs(scan: Scan, python: PythonObjectSizes | None) -> tuple[Program, ...]:

@@ -57,10 +57,10 @@ class Allocators(NamedTuple):
         return found
 
 
-def of_the_host() -> Counters | None:
+def of_the_host(workers: int = 0) -> Counters | None:
     if (resident := gauges.resident_bytes()) is None:
         return None
-    return Counters(resident, None, {HOST: gauges.most_resident_bytes()})
+    return Counters(resident + workers, None, {HOST: gauges.most_resident_bytes()}, (), workers)
 
 
 def wait_for_releases(since: int) -> None:

@@ -15,10 +15,11 @@ from .._model.basics import size_of
 from .._model.block import is_on_host
 from .._model.blocks import Blocks
 from .._model.peaks import Room
-from .._model.records import Process
+from .._model.records import Process, Worker
 from .._model.sizes import LARGE
 from .._process import gauges, malloc, pages
 from .._process.reserve import reserve
+from .._process.workers import meter
 
 _SMALL = 4 * pages.PAGE
 """A smaller buffer shares its pages with others, and counts in full."""
@@ -30,13 +31,16 @@ class ProcessReadings(NamedTuple):
     resident: gauges.Resident
     spare: int | None
     room: Room | None = None
+    workers: tuple[Worker, ...] | None = None
 
 
 def take_readings(deadline: Deadline) -> ProcessReadings | None:
     with suppress(MemoryError):
         if (resident := gauges.resident()) is not None:
+            spare = malloc.spare_bytes(deadline.in_time)
+            workers = with_quick_switches(partial(meter.measure_all, deadline.in_time))
             room = with_quick_switches(partial(gauges.room_and_cause, reserve.lent))
-            return ProcessReadings(resident, malloc.spare_bytes(deadline.in_time), room)
+            return ProcessReadings(resident, spare, room, workers)
     return None
 
 
@@ -61,7 +65,7 @@ def process_of(
             parts[name] = max(parts[name] - excess, 0)
     parts["other"] = readings.resident.total - sum(parts.values())
     limit = with_quick_switches(gauges.limit)
-    return Process(readings.resident.total, limit, parts, room=readings.room)
+    return Process(readings.resident.total, limit, parts, None, readings.room, readings.workers)
 
 
 def _resident(blocks: Blocks, filled: Collection[str]) -> int | None:

@@ -12,8 +12,9 @@ from .._heap.deadline import Deadline, Limits
 from .._heap.guards import undisturbed
 from .._hosts.host import Host
 from .._libraries.in_use import Libraries
+from .._libraries.internal_parts import Remote
 from .._model.basics import lazy
-from .._model.block import Block
+from .._model.block import Block, is_remote
 from .._model.blocks import Blocks
 from .._model.errors import InputError
 from .._model.outcomes import Note
@@ -33,6 +34,8 @@ DEFAULT_TIME_LIMIT = 5.0
 # A scan of the notebook alone stands in for one that ran out of time. The rest is for paths.
 _ATTEMPTS: tuple[tuple[Reach, float], ...] = (("heap", 0.65), ("notebook", 0.8))
 _SHARE_FOR_READINGS, _SHARE_WITH_PATHS = 0.25, 0.9
+_SHARE_FOR_CLUSTERS, _LONGEST_WAIT = 0.4, 60.0
+"""It is spent waiting, and so comes on top."""
 _OUT_OF_TIME = "There was not the time to look the target up. Raise %config ArrayMem.time_limit."
 
 _T = TypeVar("_T")
@@ -52,6 +55,8 @@ class Scanner:
     ) -> None:
         """`on_analysis` is shown each scan of the whole heap, before the question is put."""
         self.host, self.time_limit, self.on_analysis = host, time_limit, on_analysis
+        self.asks_clusters = True
+        """Whether a scan of the whole heap may. No other scan does."""
 
     def analyze(
         self,
@@ -69,7 +74,17 @@ class Scanner:
             self.on_analysis(scan)
             return question(scan)
 
-        return self._run(lambda attempts: attempts.answer(reported, subject or [], hold_all))
+        def answer(attempts: _Attempts) -> _T:
+            try:
+                if self.asks_clusters:
+                    attempts.libraries.ask_the_clusters(
+                        min(_SHARE_FOR_CLUSTERS * self.time_limit, _LONGEST_WAIT)
+                    )
+                return attempts.answer(reported, subject or [], hold_all)
+            finally:
+                attempts.libraries.each(Remote.forget_the_cluster)
+
+        return self._run(answer)
 
     def partial_scan(
         self, question: Callable[[Scan], _T], reach: Reach, limits: Limits | None = None
@@ -122,12 +137,14 @@ class _Attempts:
 
     def __init__(self, host: Host, deadline: Deadline) -> None:
         self._host, self._deadline = host, deadline
-        self._libraries = Libraries()
+        self.libraries = Libraries()
+        for machinery in self.libraries.each(Remote.machinery).values():
+            host.machinery |= machinery
         self._builder: GraphBuilder | None = None
         self._rows: Blocks | None = None
         """The plain arrays that a capture has met, in case there is not the time to judge them."""
         self.readings: ProcessReadings | None = None
-        _ledger.begin_capture(self._libraries.adapters)  # What the last one met may be gone.
+        _ledger.begin_capture(self.libraries.adapters)  # What the last one met may be gone.
 
     @lazy
     def _modules(self) -> Modules:
@@ -150,11 +167,11 @@ class _Attempts:
             except TimeoutError:
                 continue
             except MemoryError:
-                self._libraries.warnings[NO_ROOM], self._rows = NO_ROOM, None
+                self.libraries.warnings[NO_ROOM], self._rows = NO_ROOM, None
         if scan is not None:
             with suppress(MemoryError):
                 return self._put(question, scan)
-            self._libraries.warnings[NO_ROOM] = NO_ROOM
+            self.libraries.warnings[NO_ROOM] = NO_ROOM
             scan = self._rows = None
             self.close()
         self._deadline.allow(float("inf"))
@@ -180,7 +197,7 @@ class _Attempts:
         return summarise(scan, self.readings, complete=reach == "heap" and scan.heap.counts_add_up)
 
     def _scan(self, reach: Reach, subject: list[Any], *, hold_all: bool, is_trusted: bool) -> Scan:
-        host, libraries, deadline = self._host, self._libraries, self._deadline
+        host, libraries, deadline = self._host, self.libraries, self._deadline
         self.close()
         census.list_arrays(libraries, _ledger, host.listed_cell, deadline)()
         _ledger.begin_capture(libraries.adapters)
@@ -197,7 +214,7 @@ class _Attempts:
         return scan
 
     def _judged(self, heap: CapturedHeap, *, proven: bool) -> Scan:
-        host, libraries, deadline = self._host, self._libraries, self._deadline
+        host, libraries, deadline = self._host, self.libraries, self._deadline
         verdicts = judge(heap.holdings, proven=proven)
         formatter = PathFormatter(host, self._modules, libraries, verdicts.routes, heap, deadline)
         sources = enumerate(host.sources)
@@ -210,7 +227,9 @@ def _date(verdicts: Verdicts, new: list[Block], first_new_row: int, cell: int) -
     """Put the new blocks that the notebook holds down to `cell`."""
     if new:
         for block in set(new).intersection(verdicts.blocks.objects):
-            if (held_by := verdicts.held_by[block]).variables or held_by.history:
+            held_by = verdicts.held_by[block]
+            # A cluster's buffer is new to us at the first question, whenever it was made.
+            if (held_by.variables or held_by.history) and not is_remote(block.device):
                 block.cell = cell
     rows, owners = verdicts.blocks.rows, _ledger.owners
     new_rows = rows[bisect_left(rows, first_new_row) :]

@@ -20,7 +20,8 @@ from .._model.errors import logged
 from .._model.peaks import Peak
 from .._model.records import Device
 from .._model.sizes import NOTABLE
-from .._process import gauges
+from .._process import family, gauges
+from .._process.workers import meter
 from .._scan import counters
 from .._scan.counters import Allocators
 from .._views import peaks as peak_words
@@ -45,6 +46,7 @@ class Settings(Protocol):
     """These are the user's settings, as tracking reads them."""
 
     track: bool
+    record: bool
     explain_oom: bool
     time_limit: float
     memory_guard: str | float | None
@@ -67,6 +69,8 @@ class Monitor:
     def __init__(self, shell: Any, settings: Settings) -> None:
         self._shell, self._settings = shell, settings
         self._sampler, self._guard = Sampler(), Guard()
+        self._worker_sampler = Sampler("workers")
+        self._guard_counts_workers = True
         self._device_costs = deque([0.0], maxlen=3)
         self._reading_devices_since = inf
         self._allocators = Allocators()
@@ -77,6 +81,9 @@ class Monitor:
         self.run: RunningCell | None = None
         self.follower: Follower | None = None
         self.listener: Callable[[RunningCell], object] | None = None
+        """It is given each reading, and has them taken even if nothing else needs them."""
+        self.on_reading: list[Callable[[RunningCell, int | None], object]] = []
+        """They are given each reading that is taken in any case, with its line."""
 
     def begin(self, cell: Cell) -> None:
         """Follows a cell, unless it is a subshell's and another is being followed."""
@@ -95,14 +102,17 @@ class Monitor:
         # An error would take the place of the user's.
         with suppress(KeyboardInterrupt), logged("Ending a cell's readings"):
             if run is not None and HOST in run.marks:
-                counters.wait_for_releases(since=run.marks[HOST].first.in_use)
+                first = run.marks[HOST].first
+                counters.wait_for_releases(since=first.in_use - first.workers)
             return run, self.peaks(run, cell.number)
         return run, ()
 
     def close(self) -> None:
         self.run = self._source = self.follower = None
         pause.cancel()
+        pause.allow_waking(False)
         self._sampler.close()
+        self._worker_sampler.close()
 
     def apply_settings(self, change: object = None) -> None:
         """Starts the readings and sets the guard, as a cell begins or a setting changes."""
@@ -110,9 +120,12 @@ class Monitor:
         is_wanted = self._settings.track or guard is not None or self.listener is not None
         if guard is None:
             self._guard.level = None
+        pause.allow_waking(guard is not None)
         if is_wanted and self.follow() and guard is not None:
             with logged("Setting the guard"):
-                limit, used = gauges.limit(), gauges.undroppable_bytes() or 0
+                limit, is_a_share = gauges.limit(), self._settings.size_of("memory_guard") is None
+                self._guard_counts_workers = not (is_a_share and gauges.limit_is_per_process())
+                used = (gauges.undroppable_bytes() or 0) + self._of_the_workers(meter.now)
                 self._guard.set(self._settings.size_of("memory_guard", limit), limit, used)
 
     def follow(self) -> RunningCell | None:
@@ -137,7 +150,7 @@ class Monitor:
                 self._allocators = run.with_its_answers(self._allocators)
                 allocators = self._of_the_devices() if self._devices_are_quick else Allocators()
                 now = allocators.counters()
-                now |= {HOST: host} if (host := counters.of_the_host()) else {}
+                now |= {HOST: host} if (host := run.host_now()) else {}
                 run.note({d: reading for d, reading in now.items() if d not in run.marks}, None)
                 peaks = (mark.peak(now.get(d), cell) for d, mark in run.marks.copy().items())
                 return tuple(self._completed(p, run, allocators) for p in peaks if p.nbytes)
@@ -153,6 +166,8 @@ class Monitor:
         if peak.rise >= NOTABLE and not self._was_refused():
             is_host, device = peak.device == HOST, Device(peak.device, {})
             room = gauges.room_and_cause() if is_host else counters.room_on(device, allocators)
+        if peak.workers and room and room.is_per_process:
+            limit = None
         return replace(peak, line=line, limit=limit, room=room)
 
     def _was_refused(self) -> bool:
@@ -181,11 +196,19 @@ class Monitor:
         threads.claim()
         if run is not self.run:
             return None
+        run.count_workers()
         with run.lock:
             run.read_the_host(line := run.line())
-            is_past_the_guard = self._past_the_guard(run) is not None
+            is_past_the_guard = self._past_the_guard(run, meter.recent) is not None
         if is_past_the_guard:
+            if run.marks[HOST].latest.workers:  # They grow on while the cell waits for them.
+                pause.wake()
             pause.ask(partial(self._in_a_pause, run), _LONGEST_PAUSE)
+        for each in self.on_reading:
+            each(run, line)
+        if not run.has_workers and family.may_have_children():
+            run.has_workers = True
+            self._worker_sampler.repeat(lambda: meter.take_a_turn() if run is self.run else None)
         if perf_counter() >= run.devices_due:
             self._sample_the_devices(run, line)
         if (follower := self.follower) is not None and follower.on_reading(run):
@@ -212,9 +235,13 @@ class Monitor:
         share = _SHARE_FOR_DEVICES if has_devices else _SHARE_WITH_NO_DEVICE
         run.devices_due = perf_counter() + min(last_cost, run.devices_cost) / share
 
-    def _past_the_guard(self, run: RunningCell) -> int | None:
+    def _of_the_workers(self, read: Callable[[], int]) -> int:
+        return read() if self._guard_counts_workers else 0
+
+    def _past_the_guard(self, run: RunningCell, read_workers: Callable[[], int]) -> int | None:
         """The bytes that count against the guard, if they are too many for this cell."""
         used = None if self._guard.level is None else gauges.undroppable_bytes()
+        used = used and used + self._of_the_workers(read_workers)
         is_passed = used is not None and self._guard.is_passed(used)
         return used if is_passed and run.is_on_main and not run.lines.are_all_questions else None
 
@@ -224,7 +251,7 @@ class Monitor:
         with run.lock:
             if run is not self.run or not run.lines.can_be_stopped(stacks.positions(run.thread)):
                 return None
-            used = self._past_the_guard(run)
+            used = self._past_the_guard(run, meter.now)
             if used is not None and not self._guard.lets_it_rise(used):
                 return self._fire(run, used)
             if (follower := self.follower) is not None:
@@ -234,7 +261,8 @@ class Monitor:
     def _fire(self, run: RunningCell, used: int) -> BaseException:
         guard, was_ignored = self._guard, self._guard.was_ignored
         later = guard.in_a_later_cell(used)
-        error = MemoryError(peak_words.past_the_guard(used, guard.level or 0, guard.mark, later))
+        level, workers = guard.level or 0, self._of_the_workers(meter.recent)
+        error = MemoryError(peak_words.past_the_guard(used, workers, level, guard.mark, later))
         guard.fire(used)
         run.stopped_at.append(run.line())
         if not was_ignored:

@@ -64,7 +64,7 @@ class NearLimit:
 
     def _is_news(self, peak: Peak) -> bool:
         most = peak.room.ceiling if peak.room else peak.limit
-        if not most or peak.nbytes < NEAR * most:
+        if not most or peak.in_its_room < NEAR * most:
             return False
         # A full device is usual in training, and gives an error. A full host kills the kernel.
         is_again = peak.device == HOST and peak.before < NEAR * most

@@ -13,8 +13,9 @@ from .._hosts.pending_calls import Errand
 from .._libraries.internal_parts import DeferredReading
 from .._model.block import HOST, Counters
 from .._model.peaks import Peak
-from .._model.sizes import NOTABLE, SIZEABLE
+from .._model.sizes import LARGE, NOTABLE, SIZEABLE
 from .._process import malloc
+from .._process.workers import meter
 from .._scan import counters
 from .cells import is_main_shell
 
@@ -29,7 +30,11 @@ class HighWaterMark:
         self._most = self._most_with_a_line = first.in_use
         self._line: int | None = None
         self._last_line: int | None = None
-        self._last_rise = 0
+        self._last_rise = self._workers_at_most = 0
+
+    @property
+    def most(self) -> int:
+        return self._most
 
     @property
     def is_rising(self) -> bool:
@@ -38,7 +43,10 @@ class HighWaterMark:
     def note(self, reading: Counters, line: int | None) -> None:
         # An allocator's own peak belongs to this cell only if it has moved.
         moved = (n for name, n in reading.peaks.items() if n != self.latest.peaks.get(name, 0))
-        highest = max([reading.in_use, *moved])
+        throughout = min(reading.workers, self.latest.workers)
+        highest = max([reading.in_use, *(n + throughout for n in moved)])
+        if highest > self._most:
+            self._workers_at_most = reading.workers if highest == reading.in_use else throughout
         self._most, self.latest = max(self._most, highest), reading
         if (rise := highest - self._most_with_a_line) >= NOTABLE:
             blamed = self._blame(line, rise, has_passed=highest - reading.in_use > rise // 2)
@@ -46,6 +54,15 @@ class HighWaterMark:
                 self._line = blamed
             self._most_with_a_line = highest
         self._last_line, self._last_rise = line, rise if rise >= NOTABLE else 0
+
+    def add_workers(self, nbytes: int) -> None:
+        """Counts workers as having been there from the cell's start."""
+        self.first, self.latest = (
+            each._replace(in_use=each.in_use + nbytes, workers=nbytes)
+            for each in (self.first, self.latest)
+        )
+        self._most, self._workers_at_most = self._most + nbytes, nbytes
+        self._most_with_a_line += nbytes
 
     def pass_over(self, reading: Counters) -> None:
         """What has happened since the last reading was not the cell's doing."""
@@ -61,9 +78,10 @@ class HighWaterMark:
         first, last = self.first, mark.latest
         has_risen = any(n > first.peaks.get(name, 0) for name, n in last.peaks.items())
         is_exact = now is not None and has_risen and len(last.libraries) <= 1
+        is_exact &= not (mark._workers_at_most or last.workers)
         return Peak(
             self._device, mark._most, not is_exact, first.in_use, last.in_use, last.limit, cell,
-            mark._line,
+            mark._line, None, mark._workers_at_most, last.workers,
         )  # fmt: skip
 
     def _blame(self, line: int | None, rise: int, *, has_passed: bool) -> int | None:
@@ -118,6 +136,7 @@ class RunningCell:
         self._sent_at_line: int | None = None
         self.devices_due = self.devices_cost = 0.0
         self.wait = 0.0
+        self._counts_workers = self.has_workers = False
         self.stopped_at: list[int | None] = []
         """The line of each error that the guard has raised in it."""
         self.lock = threading.RLock()
@@ -168,9 +187,25 @@ class RunningCell:
         self.note({d: own for d, own in found if answers.keys() & own.libraries}, line)
         return now
 
+    def count_workers(self) -> None:
+        """Counts them from now on. The sampler asks, so that a short cell pays nothing for them."""
+        with self.lock:
+            if not self._counts_workers and HOST in self.marks:
+                self.marks[HOST].add_workers(meter.recent())
+                self._counts_workers = True
+
+    def host_now(self) -> Counters | None:
+        if not self._counts_workers:
+            return counters.of_the_host()
+        reading, most = counters.of_the_host(meter.recent()), self.marks[HOST].most
+        # The workers may have ended since, and handed their results over.
+        if reading and reading.workers and reading.in_use > most + max(LARGE, most // 50):
+            return counters.of_the_host(meter.now())
+        return reading
+
     def read_the_host(self, line: int | None) -> int | None:
         with self.lock:
-            reading = counters.of_the_host()
+            reading = self.host_now()
             self.note({HOST: reading} if reading else {}, line)
             return reading.in_use if reading else None
 
@@ -182,7 +217,7 @@ class RunningCell:
             try:
                 yield
             finally:
-                if before is not None and (after := counters.of_the_host()) is not None:
+                if before is not None and (after := self.host_now()) is not None:
                     if after.in_use - before > SIZEABLE:
                         malloc.trim()
-                    self.marks[HOST].pass_over(counters.of_the_host() or after)
+                    self.marks[HOST].pass_over(self.host_now() or after)

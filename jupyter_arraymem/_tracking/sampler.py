@@ -1,4 +1,4 @@
-"""The sampler is the one thread that takes readings while a cell runs. Between cells it sleeps."""
+"""A sampler is a thread that takes readings while a cell runs. Between cells it sleeps."""
 
 import gc
 import threading
@@ -24,7 +24,8 @@ _LEFT = 16
 class Sampler:
     """This repeats one job on a thread of its own, as often as the job asks."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = "sampler") -> None:
+        self._name = f"arraymem {name}"
         self._slack = _Slack()
         self._job: Job | None = None
         # Unlike a queue or an event, a lock that times out allocates nothing.
@@ -35,7 +36,7 @@ class Sampler:
         """Starts a job, in place of the one before."""
         self._tell(job)
         if self._thread is None or not self._thread.is_alive():
-            self._thread = threading.Thread(target=self._run, name="arraymem sampler", daemon=True)
+            self._thread = threading.Thread(target=self._run, name=self._name, daemon=True)
             # At a breakpoint, debugpy suspends every thread that lacks these marks.
             vars(self._thread).update(pydev_do_not_trace=True, is_pydev_daemon_thread=True)
             with suppress(RuntimeError):  # No memory for a thread. The next cell tries again.

@@ -3,7 +3,7 @@
 A figure stands for a cell only if no other code ran in between.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from .._analysis.retained_size import bytes_held
 from .._analysis.retainer_sets import holder_of
+from .._model.basics import summed
+from .._model.block import is_remote
 from .._model.outcomes import CellTotal, Growth, History
 from .._model.peaks import Peak
 from .._model.runs import runs_of
@@ -42,7 +44,7 @@ class Highest(NamedTuple):
         # What has crept in since, or come between cells, is no one cell's doing.
         is_still_its = 4 * (later.nbytes - maker.nbytes) <= maker.rise
         origin = maker if is_still_its else replace(later, cell=None, line=None)
-        return Highest(replace(origin, nbytes=later.nbytes), maker)
+        return Highest(replace(origin, nbytes=later.nbytes, workers=later.workers), maker)
 
 
 class CellLog:
@@ -56,6 +58,8 @@ class CellLog:
         """Each variable's bytes, and how often they have risen since they last fell."""
         self._nbytes = 0
         self._highest: dict[str, Highest] = {}
+        self.largest: tuple[int | None, Counter[str]] = None, Counter()
+        """The last cell that was measured, and the bytes of each root of the notebook after it."""
 
     def add(self, cell: int, peaks: tuple[Peak, ...], *, is_a_question: bool) -> None:
         """Adds a cell. It counts as unmeasured until it is given its figures."""
@@ -74,13 +78,16 @@ class CellLog:
         if self._cells and not self._cells[-1].measured:
             self._cells[-1] = self._cells[-1]._replace(nbytes=nbytes)
 
-    def measure(self, nbytes: int, variables: Mapping[str, int]) -> None:
+    def measure(
+        self, nbytes: int, variables: Mapping[str, int], history: Mapping[str, int] = {}
+    ) -> None:
         """Sets the figures after the latest cell, unless it has some."""
         if not self._cells or self._cells[-1].measured:
             return
         self._nbytes = nbytes
         self._cells[-1] = self._cells[-1]._replace(nbytes=nbytes, measured=True)
         self._unmeasured.pop()
+        self.largest = self._cells[-1].cell, Counter({**variables, **history})
         before, self._variables = self._variables, {}
         for name, size in variables.items():
             last, rises = before.get(name, (0, 0))
@@ -131,6 +138,8 @@ class Left(NamedTuple):
 
     unlisted_bytes: int
     variables: dict[str, int]
+    history: Mapping[str, int]
+    """What outputs and errors hold, and no variable."""
 
 
 class Timeline:
@@ -160,7 +169,7 @@ class Timeline:
         """Logs what there was time to measure, with nothing run since the last cell."""
         self._carry(listed_bytes, left)
         if self._is_current and listed_bytes is not None and left is not None:
-            self.log.measure(listed_bytes + left.unlisted_bytes, left.variables)
+            self.log.measure(listed_bytes + left.unlisted_bytes, left.variables, left.history)
         elif self._is_current:
             self.log.estimate(self._listed_bytes + self._unlisted_bytes)
 
@@ -192,12 +201,18 @@ class Timeline:
 
 
 def left_in(scan: Scan) -> Left:
-    in_variables = {k: size for k, size in scan.sizes.items() if k.holder == "user"}
-    held = bytes_held(in_variables, scan.deadline)
-    in_notebook = [held_by for held_by in scan.sizes if held_by.variables or held_by.history]
+    sizes = scan.sizes
+    if scan.libraries.has_asked_a_cluster:  # The tracker's own scans never do.
+        groups = scan.verdicts.groups.items()
+        sizes = +Counter(
+            {k: own.where(lambda b: not is_remote(b.device)).nbytes for k, own in groups}
+        )
+    held = bytes_held({k: size for k, size in sizes.items() if k.holder == "user"}, scan.deadline)
+    in_notebook = [held_by for held_by in sizes if held_by.variables or held_by.history]
     objects = set().union(*(scan.verdicts.groups[held_by].objects for held_by in in_notebook))
     listed = objects.intersection(scan.ledger.listed_blocks())
     return Left(
-        sum(map(scan.sizes.__getitem__, in_notebook)) - bytes_of(listed),
+        sum(map(sizes.__getitem__, in_notebook)) - bytes_of(listed),
         {scan.names[root]: size for root, size in held.items() if holder_of(root) == "user"},
+        summed((scan.names[k.history[0]], sizes[k]) for k in in_notebook if not k.variables),
     )

@@ -63,7 +63,7 @@ class Tracker:
         self._failed = False
         self._bindings: set[int] = set()
         self._announced = 0
-        self._scanner = partial(self.scanner, with_peaks=False)
+        self._scanner = partial(self.scanner, is_asked=False)
         self._budget = OutputBudget(self._scanner)
         self._last_error = id(getattr(sys, "last_value", None))
 
@@ -74,16 +74,18 @@ class Tracker:
         host.unlisted_cell = self._cells.number() if self._unlisted_are_known else None
         return host
 
-    def scanner(self, *, with_peaks: bool = True) -> Scanner:
-        """Returns one whose answers may correct the log. The user's questions get peaks too."""
+    def scanner(self, *, is_asked: bool = True) -> Scanner:
+        """Returns one whose answers may correct the log. A question gets peaks and clusters."""
 
         def host() -> Host:
             found = self.host()
-            if with_peaks:
+            if is_asked:
                 found.peaks = self._timeline.highest(self._cells.number())
             return found
 
-        return Scanner(host, self._settings.time_limit, self._on_analysis)
+        scanner = Scanner(host, self._settings.time_limit, self._on_analysis)
+        scanner.asks_clusters = is_asked
+        return scanner
 
     def start(self) -> None:
         """Take note of the arrays that there are already, so that no cell is blamed for them."""

@@ -9,6 +9,7 @@ from .._model.records import HISTORY, Driver, Process
 from .._model.sizes import HUGE, NOTABLE, SIZEABLE
 from .._model.snapshot import Snapshot
 from .._model.text import format_size, free_command, name_list, printable
+from . import workers
 from .breakdown import compiled
 from .notes import sentence
 from .peaks import with_headroom
@@ -50,10 +51,11 @@ class ProcessBar:
     meanings: list[str]
     """A line for each part whose name does not explain it."""
     peak: str
+    workers: str = ""
 
     @property
     def below(self) -> list[str]:
-        return list(filter(None, [" · ".join(self.meanings), self.peak]))
+        return list(filter(None, [" · ".join(self.meanings), self.workers, self.peak]))
 
 
 def process_bar(process: Process) -> ProcessBar:
@@ -61,7 +63,9 @@ def process_bar(process: Process) -> ProcessBar:
     peak = with_headroom(process.peak, process.room)
     parts = _shares(process.parts)
     meanings = [f"{p.label}: {_MEANINGS[p.name]}" for p in parts if p.name in _MEANINGS]
-    return ProcessBar(size, process.resident, parts, meanings, peak)
+    return ProcessBar(
+        size, process.resident, parts, meanings, peak, workers.line(process.workers or ())
+    )
 
 
 def driver_line(driver: Driver) -> str:

@@ -10,6 +10,7 @@ from .._model.sizes import HUGE
 from .._model.snapshot import Snapshot
 from .._model.text import format_size, printable, short_path
 from . import peaks
+from .kernels import after_a_death
 from .words import NOT_MEASURED, caveat, signed
 
 MOST_CELLS = 40
@@ -82,7 +83,8 @@ def moving(
     gauge, change = _gauge(peak.device, now.in_use, limit), now.in_use - peak.before
     course = f"{signed(change)} in this cell, {_peak(peak)}"
     when = f", {age:,.0f} s ago" if age >= _STALE_SECONDS else ""
-    return replace(gauge, size=gauge.size + when, points=list(points), course=course + when)
+    size = gauge.size + peaks.with_workers(now.workers) + when
+    return replace(gauge, size=size, points=list(points), course=course + when)
 
 
 def _gauge(device: str, nbytes: int, limit: int | None) -> Gauge:
@@ -92,21 +94,23 @@ def _gauge(device: str, nbytes: int, limit: int | None) -> Gauge:
 
 def _use(peak: Peak, *, is_ours: bool) -> Use:
     """The peak of a cell that only asks us a question is of our making."""
-    after = format_size(peak.after)
+    after = format_size(peak.own_after)
     if is_ours:
-        return Use(peak.after, peak.after, after)
-    return Use(peak.after, peak.nbytes, f"{after}, {_peak(peak)}")
+        return Use(peak.own_after, peak.own_after, after)
+    return Use(peak.own_after, peak.nbytes, f"{after}, {_peak(peak)}")
 
 
 def _peak(peak: Peak) -> str:
-    return f"peak {peaks.size(peak)}{peaks.at_line(peak)}"
+    return f"peak {peaks.size(peak)}{peaks.with_workers(peak.workers)}{peaks.at_line(peak)}"
 
 
 def history(log: History, *, is_tracking: bool) -> str:
     off = [] if is_tracking else ["Recording is off. To turn it on: %config ArrayMem.track = True"]
+    death = [after_a_death(log.died), ""] if log.died else []
     if not log.cells:
-        return "".join(off) or "No cell has been recorded yet. Each one will be, from now on."
-    lines = [*_rows(log.cells), "", *off, *_growing(log), *_next_step(log)]
+        nothing = "No cell has been recorded yet. Each one will be, from now on."
+        return "\n".join([*death, *(off or [nothing])])
+    lines = [*death, *_rows(log.cells), "", *off, *_growing(log), *_next_step(log)]
     return "\n".join([*lines, *caveat(log.complete)])
 
 
@@ -128,8 +132,9 @@ def _rows(cells: Sequence[CellTotal]) -> Iterator[str]:
 
 
 def _remarks(cell: CellTotal, last_measured: CellTotal | None) -> Iterator[str]:
-    for peak in filter(peaks.passed, cell.own_peaks):
+    for peak in (peak for peak in cell.own_peaks if peaks.passed(peak) or peak.workers >= HUGE):
         where = f" on {printable(peak.device)}" if peak.device != HOST else ""
+        where += peaks.with_workers(peak.workers)
         yield f"peak {peaks.size(peak)}{where}{peaks.at_line(peak)}"
     if cell.measured and last_measured:
         first, change = last_measured.cell + 1, cell.nbytes - last_measured.nbytes
@@ -151,7 +156,8 @@ def _growing(log: History) -> Iterator[str]:
 
 def _next_step(log: History) -> Iterator[str]:
     shown = (peak for cell in log.cells[-_MOST_IN_TEXT:] for peak in cell.own_peaks)
-    highest = max(shown, key=peaks.passed, default=None)
+    own = (peak for peak in shown if 2 * peak.workers < peak.nbytes)  # `watch` sees no worker.
+    highest = max(own, key=peaks.passed, default=None)
     kept = max((cell.nbytes for cell in log.cells[-1:]), default=0)
     if highest and peaks.passed(highest) > max(kept, HUGE):
         yield (

@@ -30,6 +30,9 @@ def report(page: Page, free: str | None, token: str | None = None, as_of: str = 
             f"<thead><tr><th></th>{heads}<th></th></tr></thead>"
             f"<tbody>{''.join(map(_group, page.groups))}</tbody></table>"
         )
+    for advice in page.workers:
+        parts.append(f"<div>{_text(advice.text)}</div>")
+        parts += [f"<pre>{_text(advice.code)}</pre>"] if advice.code else []
     parts += [f"<div><em>{_text(note)}</em></div>" for note in (*page.notes, *page.tips)]
     command = f" Get it back: <code>{_text(free)}</code>" if free and page.releasable else ""
     parts.append(f"<div><strong>{_text(page.summary)}</strong>{command}</div>")

@@ -5,20 +5,23 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._model import codec
+from .._model.block import is_remote
 from .._model.outcomes import History, Note, in_stale_caches, left_in_history, much_spare
 from .._model.records import HISTORY, HOLDERS, Buffer, Device, Holder
 from .._model.runs import by_library_and_device, runs_of
 from .._model.selection import Row, Rows
-from .._model.snapshot import Snapshot, releasable_bytes
+from .._model.snapshot import Snapshot, releasable_bytes, sum_totals
 from .._model.text import format_size, name_list, short_path
-from . import account, chart, words
+from . import account, chart, words, workers
 from .account import ProcessBar
 from .layout import Layout, Paging, Paths, Small
 from .notes import sentence
 from .peaks import with_headroom
 from .words import STYLES, figure, type_of
+from .workers import Advice
 
 PATH_WIDTH = 400
+_MOST_WORKERS = 4
 COLUMNS = "holds", "frees", "buffers"
 
 
@@ -128,6 +131,7 @@ class Page:
     cells: list[chart.CellBar]
     gauges: list[chart.Gauge]
     growing: list[str]
+    workers: list[Advice]
 
 
 def build_page(
@@ -152,7 +156,7 @@ def build_page(
     releasable = releasable_bytes(whole)
     *remarks, summary = _conclusions(whole, layout.found, is_live)
     return Page(
-        devices=[_device_bar(device, complete) for device in layout.found.devices],
+        devices=[_device_bar(device, complete) for device in _few(layout.found.devices)],
         process=account.process_bar(whole.process) if whole.process else None,
         groups=groups,
         holders=[(holder, style.title) for holder, style in STYLES.items()],
@@ -160,10 +164,11 @@ def build_page(
         releasable=words.amount(releasable, complete) if releasable else _spare(whole),
         summary=summary,
         notes=[*account.notes(whole), *words.notes(whole), *notes, *remarks],
-        tips=[*account.groups(whole, is_live=is_live), *tips],
+        tips=[*account.groups(whole, is_live=is_live), *workers.other_kernels(whole), *tips],
         cells=chart.cell_bars(history.cells),
         gauges=chart.gauges(whole),
         growing=[short_path(name, 40) for name in growing[:8]],
+        workers=list(workers.advice(whole, is_live=is_live)),
     )
 
 
@@ -213,6 +218,15 @@ def _share(matching: int, nbytes: int, complete: bool) -> str:
     whole = _figure_if_any(nbytes, complete)
     part = _figure_if_any(matching, complete) or ("0 B" if nbytes else "")
     return whole if part == whole else f"{part} of {whole}"
+
+
+def _few(devices: Sequence[Device]) -> list[Device]:
+    """The workers of a large cluster share one bar."""
+    remote = [device for device in devices if is_remote(device.name)]
+    if len(remote) <= _MOST_WORKERS:
+        return list(devices)
+    cluster = Device(words.counted(len(remote), "worker"), sum_totals(d.totals for d in remote))
+    return [cluster, *(device for device in devices if not is_remote(device.name))]
 
 
 def _device_bar(device: Device, complete: bool) -> DeviceBar:

@@ -10,7 +10,7 @@ from .._model.outcomes import Explanation, Release
 from .._model.records import ExplainedProgram
 from .._model.snapshot import bytes_of
 from .._model.text import format_size, name_list, printable, short_path
-from . import account, answers, breakdown, why, words
+from . import account, answers, breakdown, why, words, workers
 from .layout import Query
 from .page import PATH_WIDTH
 
@@ -85,6 +85,8 @@ def reason(explanation: Explanation) -> Reason:
     notes = list(map(breakdown.about_a_program, explanation.programs[:3]))
     if explanation.unmeasured:
         notes.append(f"It holds {account.cannot_be_measured(explanation.unmeasured)}.")
+    if explanation.workers:
+        notes.append(f"It has {workers.in_short(explanation.workers)}.")
     notes += map(printable, explanation.notes)
     notes += words.caveat(explanation.complete, explanation.notes)
     paths, made = [], None

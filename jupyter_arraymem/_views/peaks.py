@@ -10,7 +10,7 @@ from .._model.peaks import NEAR, Peak, Room
 from .._model.records import RELEASABLE
 from .._model.sizes import NOTABLE, SIZEABLE, SMALL
 from .._model.text import format_size, name_list, printable, short_path
-from . import failure, words
+from . import failure, words, workers
 from .notes import sentence
 from .words import STYLES, figure
 
@@ -33,6 +33,10 @@ def size(peak: Peak) -> str:
     return ("at least " if peak.sampled else "") + format_size(peak.nbytes)
 
 
+def with_workers(nbytes: int) -> str:
+    return f" ({format_size(nbytes)} in workers)" if nbytes else ""
+
+
 def at_line(peak: Peak) -> str:
     return "" if peak.line is None else f" at line {peak.line}"
 
@@ -48,7 +52,9 @@ def with_headroom(peak: Peak | None, room: Room | None) -> str:
     if peak is None:
         return ""
     cell = "" if peak.cell is None else f" in cell {peak.cell}"
-    return f"peak {size(peak)}{cell}{at_line(peak)}{_headroom(peak, room)}"
+    return (
+        f"peak {size(peak)}{with_workers(peak.workers)}{cell}{at_line(peak)}{_headroom(peak, room)}"
+    )
 
 
 def of_this_cell(peak: Peak) -> str:
@@ -70,11 +76,12 @@ def near_the_limit(peaks: Iterable[Peak]) -> str:
     return f"Near the limit: {', and '.join(facts)}.{advice}"
 
 
-def past_the_guard(used: int, level: int, mark: int, later: int) -> str:
+def past_the_guard(used: int, workers: int, level: int, mark: int, later: int) -> str:
     guard = f"memory_guard ({format_size(level)})"
     past = f"past {guard}" if mark == level else f"and is still growing above {guard}"
     return (
-        f"The process has reached {format_size(used)} without its code and mapped files, {past}. "
+        f"The process has reached {format_size(used)}{with_workers(workers)} "
+        f"without its code and mapped files, {past}. "
         f"Unless it shrinks, the next cell is stopped only at {format_size(later)}."
     )
 
@@ -94,13 +101,16 @@ def guard_fired(lines: Sequence[int | None], *, has_ended_the_cell: bool) -> str
 
 def _reached(peak: Peak) -> str:
     limit = f" of {format_size(peak.limit)}" if peak.limit else ""
-    return f"{place(peak.device)} reached {size(peak)}{limit}{at_line(peak)}"
+    reached = f"{size(peak)}{limit}{with_workers(peak.workers)}"
+    return f"{place(peak.device)} reached {reached}{at_line(peak)}"
 
 
 def _headroom(peak: Peak, room: Room | None) -> str:
     if room is None:
         return ""
-    left = format_size(max(room.ceiling - max(peak.nbytes, room.in_use), 0))
+    left = format_size(
+        max(room.ceiling - max(replace(peak, room=room).in_its_room, room.in_use), 0)
+    )
     text = f"; headroom {'at most ' if peak.sampled or room.others is None else ''}{left}"
     text += f" for {printable(room.library)}" if room.library else ""
     text += f" under {printable(room.under)}" if room.under else ""
@@ -145,6 +155,9 @@ def out_of_memory(report: OutOfMemoryReport, peaks: Sequence[Peak], *, by_guard:
         notes = [note for note in notes if note.kind == "keep"]
     else:
         lines += why_it_failed(there, report.room, report.asked) if report.room else ()
+        lines += workers.other_kernels(report.outline, there)
+        for advice in workers.advice(report.outline) if there == HOST else ():
+            lines += advice.lines()
         lines += [*_next_step(report), *_table(report), *where]
         for peak in peaks:
             if peak.device == there and not program:

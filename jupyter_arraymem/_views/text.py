@@ -17,7 +17,8 @@ def report(page: Page, free: str | None) -> str:
         devices.append(f"process {page.process.size}:   {listed(page.process.parts)}")
         devices += [f"        {line}" for line in page.process.below]
     last = f"{page.summary} Get it back: {free}" if free and page.releasable else page.summary
-    sections = [devices, _table(page), [*page.notes, *page.tips, last]]
+    workers = [line for advice in page.workers for line in advice.lines()]
+    sections = [devices, _table(page), workers, [*page.notes, *page.tips, last]]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 

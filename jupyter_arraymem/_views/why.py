@@ -11,7 +11,7 @@ from .._model.runs import runs_of
 from .._model.sizes import NOTABLE
 from .._model.snapshot import bytes_of
 from .._model.text import format_size, name_list, printable, short_path
-from . import account, breakdown, tree
+from . import account, breakdown, tree, workers
 from .words import STYLES, finish, in_buffers, type_of
 
 _GRAPH_NODES = re.compile(r"(?:\.next_functions\[\d+\]\[0\]){3,}")
@@ -28,6 +28,7 @@ def text(explanation: Explanation) -> str:
         in_buffers(buffers, explanation.complete) if has_buffers else "",
         account.python_objects(explanation.python),
         account.cannot_be_measured(kinds) if kinds else "",
+        workers.in_short(explanation.workers) if explanation.workers else "",
     ]
     lines = [f"{target}: {', and '.join(filter(None, parts))}"] if any(parts) else []
     lines += map(breakdown.about_a_program, explanation.programs[:_MOST_BUFFERS])

@@ -6,6 +6,8 @@ export interface Actions {
   ping: [Record<string, never>, Moment];
   page: [PageRequest, Screen];
   free: [FreeRequest, Outcome];
+  death: [DeathRequest, LastDeath];
+  kernels: [Record<string, never>, KernelsPanel];
 }
 
 /** This is what the kernel sends unasked. While a cell runs, it has readings. */
@@ -46,6 +48,7 @@ export interface Screen {
   cells: CellBar[];
   gauges: Gauge[];
   growing: string[];
+  workers: Advice[];
   moment: Moment;
   warnings: string[];
   deviceNames: string[];
@@ -74,6 +77,23 @@ export interface Outcome {
   droppedText: string;
   notes: string[];
   offer?: string;
+}
+
+/** This asks how an earlier kernel of the notebook died, or never to be told of it again. */
+export interface DeathRequest {
+  dismiss: boolean;
+}
+
+/** This is the answer to that. */
+export interface LastDeath {
+  death: DeathPanel | null;
+}
+
+/** This is the list of kernels, as the text and the sidebar show it. */
+export interface KernelsPanel {
+  rows: KernelRow[];
+  notes: string[];
+  deaths: string[];
 }
 
 /** This is what a device's allocator, or the process, has in use. */
@@ -135,6 +155,7 @@ export interface ProcessBar {
   parts: Share[];
   meanings: string[];
   peak: string;
+  workers: string;
 }
 
 /** These are the rows under one holder. */
@@ -145,6 +166,12 @@ export interface HolderGroup {
   paging: Paging;
   rows: RootRow[];
   small: Small | null;
+}
+
+/** This is a sentence, and any code that it leads to. */
+export interface Advice {
+  text: string;
+  code: string;
 }
 
 /** This is a flag that hides rows. */
@@ -167,6 +194,29 @@ export interface PeakPanel {
   about: string;
   rows: PeakRow[];
   advice: string[];
+}
+
+/** This is the sidebar's account of a death. */
+export interface DeathPanel {
+  title: string;
+  lines: string[];
+  cell: number | null;
+  cell_id: string;
+  readings: [number, number][];
+  limit: number | null;
+  limit_size: string;
+}
+
+/** This is one running kernel in words. */
+export interface KernelRow {
+  pid: number;
+  notebook: string;
+  path: string;
+  size: string;
+  workers: string;
+  gpu: string;
+  idle: string;
+  roots: string;
 }
 
 /** This is one device during one cell. */

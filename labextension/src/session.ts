@@ -14,6 +14,8 @@ export interface SessionOptions {
   /** How long the kernel has to be idle first. */
   settleMs: number;
   page?: Screen;
+  /** Whether it tells of other kernels too. A widget does not, since it is saved in its notebook. */
+  isSidebar?: boolean;
 }
 
 export class Session {
@@ -24,12 +26,14 @@ export class Session {
     throw new Error('The session has no view.');
   };
   onChange: () => void = () => undefined;
+  /** Whether the list of kernels is open. It is then renewed with each page. */
+  showsKernels = false;
   private request: object | null = null;
   /** Whether the user has asked for something that the page lacks. */
   private isOwed = false;
   private silence: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly options: SessionOptions) {
+  constructor(readonly options: SessionOptions) {
     this.channel = new Channel(message => options.send(message));
     this.pace = new Pace(() => this.refresh(), options.settleMs);
     this.state = initial(options.page);
@@ -63,6 +67,26 @@ export class Session {
     await this.channel.request('ping', {}).then(
       moment => this.hear({ moment }, false),
       () => undefined
+    );
+  }
+
+  /** Ask how an earlier kernel died. One that is too old to know the question has nothing to say. */
+  async askOfDeath(dismiss = false): Promise<void> {
+    await this.channel.request('death', { dismiss }).then(
+      ({ death }) => this.dispatch({ kind: 'death', death }),
+      () => undefined
+    );
+  }
+
+  async askOfKernels(): Promise<void> {
+    await this.channel.request('kernels', {}).then(
+      panel => this.dispatch({ kind: 'kernels', panel, time: Date.now() / 1000 }),
+      (error: Error) => {
+        if (!(error instanceof Disconnected)) {
+          const panel = { rows: [], notes: [error.message], deaths: [] };
+          this.dispatch({ kind: 'kernels', panel, time: Date.now() / 1000 });
+        }
+      }
     );
   }
 
@@ -111,6 +135,9 @@ export class Session {
     const request = (this.request = {});
     this.isOwed = false;
     this.onChange();
+    if (this.showsKernels) {
+      void this.askOfKernels();
+    }
     const event = await this.channel.request('page', { query: this.query() }).then(
       (page): Event =>
         page.moment ? { kind: 'page', page } : { kind: 'absent', cause: 'outdated' },

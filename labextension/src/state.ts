@@ -1,6 +1,6 @@
 /** The one state of a view. Whether figures pass for current, and what can be done, follows from it. */
 
-import type { CellBar, Gauge, Moment, News, Screen } from './protocol';
+import type { CellBar, DeathPanel, Gauge, KernelsPanel, Moment, News, Screen } from './protocol';
 
 export type Absence =
   | 'no document'
@@ -36,6 +36,9 @@ export interface State {
   places: Screen['places'];
   gauges: Gauge[];
   message: Message | null;
+  /** Only the sidebar asks for these two. */
+  death: DeathPanel | null;
+  kernels: { panel: KernelsPanel; time: number } | null;
 }
 
 export type Event =
@@ -43,6 +46,8 @@ export type Event =
   | { kind: 'absent'; cause: Absence }
   | { kind: 'news'; news: News }
   | { kind: 'page'; page: Screen }
+  | { kind: 'death'; death: DeathPanel | null }
+  | { kind: 'kernels'; panel: KernelsPanel; time: number }
   | { kind: 'message'; message: Message | null };
 
 // We are not on PyPI, where the bare name could fetch a stranger's package. This is a path to pip.
@@ -63,7 +68,8 @@ const KEEP_THE_PAGE: Absence[] = ['none', 'ending', 'dead', 'gone', 'unloaded'];
 
 export function initial(page: Screen | null = null): State {
   const { cells = [], places = {}, gauges = [] } = page ?? {};
-  return { status: { kind: 'old', now: null }, page, cells, places, gauges, message: null };
+  const unasked = { message: null, death: null, kernels: null };
+  return { status: { kind: 'old', now: null }, page, cells, places, gauges, ...unasked };
 }
 
 export function next(state: State, event: Event): State {
@@ -99,6 +105,11 @@ export function next(state: State, event: Event): State {
       const { moment, cells, places } = page;
       return hear({ ...state, page, message, places }, { moment, cells, gauges });
     }
+    case 'death':
+      // The record says all that the last reading did, and more.
+      return { ...state, death: event.death, message: crash && event.death ? null : state.message };
+    case 'kernels':
+      return { ...state, kernels: { panel: event.panel, time: event.time } };
     case 'message': {
       const { status } = state;
       const isDoubted = event.message?.kind === 'failure' && status.kind === 'live';
@@ -119,8 +130,8 @@ function hear(state: State, { moment: now, seconds, gauges, cells, places }: New
     ? { ...known, kind: 'busy', now, seconds: seconds ?? known?.seconds ?? null }
     : { kind: page?.moment.revision === now.revision ? 'live' : 'old', now };
   return {
+    ...state,
     status,
-    page,
     cells: cells ?? state.cells,
     places: { ...state.places, ...places },
     gauges: gauges ?? state.gauges,
@@ -128,7 +139,7 @@ function hear(state: State, { moment: now, seconds, gauges, cells, places }: New
   };
 }
 
-/** A kernel that is killed for its memory leaves no other trace. */
+/** It stands in until the next kernel has read the record, and where there is none. */
 function lastReading({ status, gauges }: State): Message | null {
   if (status.kind !== 'busy' || status.seconds === null) {
     return null;
@@ -149,7 +160,7 @@ export function canFree(state: State): boolean {
   return isReachable(state) && state.status.kind !== 'busy';
 }
 
-export function asOf({ cell, time }: Moment): string {
+export function asOf({ cell, time }: Pick<Moment, 'cell' | 'time'>): string {
   const date = new Date(time * 1000);
   const isToday = date.toDateString() === new Date().toDateString();
   const when = date.toLocaleString([], {

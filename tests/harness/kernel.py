@@ -7,7 +7,11 @@ import signal
 import subprocess
 import tempfile
 import textwrap
+import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from . import warm
 
@@ -84,9 +88,15 @@ class Kernel(Cells):
         # Over TCP, two kernels that start together may pick the same free port.
         self.manager = KernelManager(transport="ipc", ip=str(profile / "socket"))
         self.manager.kernel_spec.argv[:] = command_line(*imports)
+        folders = {
+            "IPYTHONDIR": str(self.directory),
+            "JUPYTER_RUNTIME_DIR": str(profile / "runtime"),
+        }
+        env = {**os.environ, **folders, **(env or {})}
+        self.records = Path(env["JUPYTER_RUNTIME_DIR"], "arraymem")
         self.manager.start_kernel(
             cwd=self.directory,
-            env={**os.environ, "IPYTHONDIR": str(self.directory), **(env or {})},
+            env=env,
             extra_arguments=["--log-level=ERROR"],
         )
         self.client = self.manager.client()
@@ -109,6 +119,23 @@ class Kernel(Cells):
         assert (self.reply["status"] == "error") == raises, f"{code[:80]!r} gave {failure}"
         return self.stream("stdout")
 
+    @property
+    def pid(self):
+        """Asked for silently. The manager knows only a forked kernel's stand-in."""
+        return int(self.run("print(__import__('os').getpid())", silent=True))
+
+    def restart(self, *, after_killing=None):
+        """An orderly restart, unless the kernel's pid is given. The next kernel has run nothing."""
+        if after_killing is not None:
+            process = psutil.Process(after_killing)
+            process.kill()
+            wait_until(lambda: has_ended(process))
+        self.client.stop_channels()
+        self.manager.restart_kernel(now=after_killing is not None)
+        self.client = self.manager.client()
+        self.client.start_channels(hb=False)
+        self.client.wait_for_ready(120)
+
     def sent(self, kind):
         return [message["content"] for message in self.messages if message["msg_type"] == kind]
 
@@ -122,6 +149,19 @@ class Kernel(Cells):
         self.client.stop_channels()
         self.manager.shutdown_kernel(now=True)
         self._home.cleanup()
+
+
+def wait_until(is_so, seconds=120):
+    end = time.monotonic() + seconds
+    while not is_so():
+        assert time.monotonic() < end, "it never came to that"
+        time.sleep(0.005)
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def run_script(code, env=None, python=None, cwd=None):

@@ -26,7 +26,7 @@ UNFROZEN = "WARM_UNFROZEN"
 """With this variable, a fork's collector sees the template's objects too."""
 NO_SPINNING = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
 """Otherwise the libraries' idle threads take the cores from the tests beside them."""
-_READ_AFTER_IMPORTS = ("IPYTHONDIR", "JPY_", "PYTEST_", "XLA_", UNFROZEN)
+_READ_AFTER_IMPORTS = ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "JPY_", "PYTEST_", "XLA_", UNFROZEN)
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGABRT)
 _IDLE_SECONDS = 240
 

@@ -33,6 +33,8 @@ def test_one_report_why_and_free(client):
         ("e0:cpu:0", {"user": 400}),
         ("e1:cpu:0", {"user": 428}),
     ]
+    owners = {(w["root"], w.get("ending")) for w in client.json()["process"]["workers"]}
+    assert ("rc", "rc.cluster.stop_cluster_sync()") in owners
     assert "e1:only" in client.run("%live_arrays --engines cluster --text")
     assert (
         client.json("why only --engines rc")["command"] == "%live_arrays free e1:only --engines rc"

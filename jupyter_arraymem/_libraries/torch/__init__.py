@@ -22,7 +22,7 @@ from ..edits import Rewrite, no_copy, view_copy
 from ..expression import Expression
 from ..internal_parts import BlindSpots, BulkRead, BulkReader, DeviceAllocator, ErrorWords
 from ..profiling import Profiler
-from . import graph, modules
+from . import graph, loaders, modules
 from .devices import Devices, may_have_pinned
 from .forecaster import TorchForecaster
 from .recorder import Recorder
@@ -37,7 +37,7 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots, 
     name = "torch"
     module = "torch"
     counts_natively = True
-    containers = modules.CONTAINERS
+    containers = modules.CONTAINERS | loaders.CONTAINERS
     error_words = ErrorWords(
         {
             "cpu": r"DefaultCPUAllocator: (?:can't|not enough)",

@@ -14,7 +14,10 @@ export interface Subject {
 }
 
 export function sidebarView(send: (message: object) => void, host?: Host): View {
-  return new View(new Session({ send, follows: () => true, settleMs: 0 }), () => host);
+  return new View(
+    new Session({ send, follows: () => true, settleMs: 0, isSidebar: true }),
+    () => host
+  );
 }
 
 export class Follower {

@@ -117,6 +117,7 @@ export class Link {
       this.commId = `${TARGET}-${Math.random().toString(36).slice(2)}`;
       this.post('comm_open', { target_name: TARGET });
       this.session.dispatch({ kind: 'connecting' });
+      void this.session.askOfDeath();
       this.session.refresh();
     } else if (outcome === 'failed') {
       this.retry = 'when idle';

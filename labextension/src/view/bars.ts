@@ -48,14 +48,17 @@ function ofDevice(device: DeviceBar, limit: number | null): Bar {
   };
 }
 
-function ofProcess({ size, parts, peak, meanings = [] }: ProcessBar, limit: number | null): Bar {
+function ofProcess(
+  { size, parts, peak, workers, meanings = [] }: ProcessBar,
+  limit: number | null
+): Bar {
   const segments = parts.map(part => ({ ...part, fill: `part-${part.name}` }));
   return {
     name: 'process',
     figure: [h('strong', {}, size)],
     segments,
     limit,
-    remarks: [...meanings, peak]
+    remarks: [...meanings, workers, peak]
   };
 }
 

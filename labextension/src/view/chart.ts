@@ -6,7 +6,7 @@ import { button, h, percent } from './dom';
 import { scaleFor } from './scale';
 
 const MOST_NUMBERS = 8;
-const ROOM_ABOVE = 1.25;
+export const ROOM_ABOVE = 1.25;
 
 export function chart(context: Context): HTMLElement | null {
   const { status, page, cells, gauges } = context.state;
@@ -93,7 +93,10 @@ function gaugeButton(gauge: Gauge, isShown: boolean, when: string, context: Cont
   );
 }
 
-function limitLine({ limit, limit_size }: Gauge, scale: number): HTMLElement | null {
+export function limitLine(
+  { limit, limit_size }: Pick<Gauge, 'limit' | 'limit_size'>,
+  scale: number
+): HTMLElement | null {
   if (!limit) {
     return null;
   }
@@ -157,10 +160,17 @@ function curve(
   cell: number | null,
   seconds: number
 ): HTMLElement {
-  const outline = points.map(
-    (n, i) => `${percent(i, points.length - 1)} ${percent(scale - n, scale)}`
-  );
   const time = duration(seconds);
+  return area(
+    points.map((nbytes, i) => [i / (points.length - 1 || 1), nbytes]),
+    scale,
+    cell === null ? time : `cell ${cell}, ${time}`
+  );
+}
+
+/** Each point is a share of the width, and the bytes there. */
+export function area(points: [number, number][], scale: number, caption: string): HTMLElement {
+  const outline = points.map(([x, n]) => `${percent(x, 1)} ${percent(scale - n, scale)}`);
   return h(
     'div',
     { class: 'am-running', 'data-key': 'running' },
@@ -173,11 +183,11 @@ function curve(
       })
     ),
     h('span', { class: 'am-strip' }),
-    h('span', { class: 'am-number' }, cell === null ? time : `cell ${cell}, ${time}`)
+    h('span', { class: 'am-number' }, caption)
   );
 }
 
-function duration(seconds: number): string {
+export function duration(seconds: number): string {
   return seconds < 120 ? `${Math.floor(seconds)} s` : `${Math.floor(seconds / 60)} min`;
 }
 

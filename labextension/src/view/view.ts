@@ -6,12 +6,13 @@ import type { Session } from '../session';
 import { isReachable } from '../state';
 import { bars } from './bars';
 import { chart } from './chart';
-import { sentence } from './code';
+import { codeBlock, sentence } from './code';
 import { missing, type Context } from './context';
 import { h, update, type Child } from './dom';
 import { Expansion } from './expansion';
 import { Freeing } from './freeing';
 import { header } from './header';
+import { death, kernels } from './kernels';
 import { takeKeys } from './keys';
 import { peak } from './peaks';
 import { groups } from './rows';
@@ -26,6 +27,7 @@ export class View {
   private readonly head = h('div', { class: 'am-head' });
   private readonly figures = h('div', { class: 'am-figures' });
   private readonly body = h('div', { class: 'am-body am-dated' });
+  private readonly beyond = h('div', {});
   private readonly toolbar: Toolbar;
   private readonly expansion: Expansion;
   private readonly freeing: Freeing;
@@ -53,7 +55,8 @@ export class View {
       this.head,
       this.figures,
       this.toolbar.node,
-      this.body
+      this.body,
+      this.beyond
     );
     this.dispose = takeKeys(this.node, {
       onEscape: () => this.freeing.cancel(),
@@ -105,6 +108,7 @@ export class View {
     ];
     update(
       this.figures,
+      state.death && death(state.death, session, context),
       remarks('am-warnings', warnings, context),
       page &&
         expansion.hasFigures &&
@@ -116,6 +120,7 @@ export class View {
       this.toolbar.show(page, expansion.narrowing, this.isNarrowing ? missing(context) : null);
     }
     update(this.body, page && this.lists(page, context));
+    update(this.beyond, session.options.isSidebar && page && kernels(session, context));
   }
 
   private lists(page: Screen, context: Context): Child[] {
@@ -125,6 +130,7 @@ export class View {
     const within = page.limits.length ? ' within the limit above' : '';
     return [
       ...groups(page.groups, context),
+      ...workers(page, context),
       ...(page.programs ?? []).map(each => peak(each, context)),
       nothingMatches && h('p', { class: 'am-muted am-note' }, `No buffer matches${within}.`),
       remarks('am-tips', [...page.tips, ...notes, isLive && this.session.pace.notice], context)
@@ -160,6 +166,16 @@ export class View {
 function remarks(kind: string, lines: (string | false | null)[], context: Context): Child {
   const shown = lines.map(line => line && h('div', {}, sentence(line, context)));
   return shown.some(Boolean) && h('div', { class: kind, 'data-key': kind }, shown);
+}
+
+/** As with any remedy, the code is for this kernel's objects alone. */
+function workers(page: Screen, context: Context): Child[] {
+  const { workers: advice = [] } = page; // An older kernel sends none.
+  const hasKernel = context.state.status.kind !== 'no kernel';
+  const shown = advice.map(({ text, code }) =>
+    h('div', {}, text, hasKernel && code && codeBlock(code, context))
+  );
+  return shown.length ? [h('div', { class: 'am-tips', 'data-key': 'workers' }, shown)] : [];
 }
 
 function hasRoots(page: Screen): boolean {
