@@ -22,6 +22,7 @@ from IPython.core.getipython import get_ipython
 from jupyter_arraymem import Snapshot
 from jupyter_arraymem._heap.referents import referents
 from jupyter_arraymem._jupyter.extension import scanner_for
+from jupyter_arraymem._process.workers import meter
 
 shell: Any = get_ipython()
 _hook_times: list[float] = []
@@ -92,6 +93,32 @@ def with_and_without_the_sampler(loop: Callable[[int], object], pairs: int) -> l
         monitor._sampler.repeat(partial(monitor._sample, monitor.run) if is_on else lambda: None)
         start = perf_counter()
         loop(1)
+        return perf_counter() - start
+
+    loop(1)
+    return [[*map(seconds, (True, False)[::order])][::order] for order in (1, -1) * (pairs // 2)]
+
+
+def beyond_the_kernel(is_on: bool) -> None:
+    """Switches the record and the workers' readings, and leaves the rest of tracking on."""
+    recorder = shell.meta["arraymem_notebook"]._recorder
+    for owner, name, stand_in in (
+        (recorder, "_write", lambda change: None),
+        (recorder, "_has_news", lambda *_: False),
+        (meter, "now", lambda: 0),
+        (meter, "recent", lambda: 0),
+        (meter, "take_a_turn", lambda: 0.1),
+    ):
+        vars(owner).pop(name, None) if is_on else setattr(owner, name, stand_in)
+
+
+def with_and_without_the_record(loop: Callable[[int], object], pairs: int) -> list[list[float]]:
+    """Work that fell due meanwhile is all done in the time with it, so this errs high."""
+
+    def seconds(is_on: bool) -> float:
+        beyond_the_kernel(is_on)
+        start = perf_counter()
+        loop(2)
         return perf_counter() - start
 
     loop(1)

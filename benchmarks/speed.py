@@ -4,15 +4,18 @@ python benchmarks/speed.py [START_OF_A_NAME]
 """
 
 import json
+import os
 import platform
+import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from statistics import median, quantiles
-from time import perf_counter
+from tempfile import TemporaryDirectory
+from time import perf_counter, sleep
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -33,6 +36,7 @@ NUMPY_ARRAYS = "many = [np.ones(4) for _ in range({})]"
 TWO_LISTS = "rows = [{'ids': [i]} for i in range(500_000)]; train = list(rows)"
 NESTED = "{{i: {{j: jnp.ones(4) + j for j in range(100)}} for i in range({})}}"
 FLAT = "[jnp.ones(4) + i for i in range(100_000)]"
+POOL = "pool = __import__('multiprocessing').get_context('fork').Pool({})"
 WATCH = "%%live_arrays watch\n"
 LOOPS = """import time, jax, jax.numpy as jnp
 def python_loop(rounds):
@@ -100,6 +104,17 @@ class Bench:
         for _ in range(cells):
             self.run(cell)
         return self.value("bench.hook_seconds()") / cells
+
+    def added_by_the_record(self, pause: float) -> float:
+        """The median difference in the hooks' time, between empty cells with and without it."""
+
+        def seconds(is_on: bool) -> float:
+            self.run(f"bench.beyond_the_kernel({is_on}); bench.time_hooks()", silent=True)
+            sleep(pause)
+            self.run("pass")
+            return float(self.run("print(bench.hook_seconds())", silent=True))
+
+        return median(-seconds(False) + seconds(True) for _ in range(60))
 
 
 @contextmanager
@@ -191,6 +206,41 @@ def sampler() -> None:
         for name in ("python_loop", "jitted_loop"):
             pairs = json.loads(b.run(f"print(bench.with_and_without_the_sampler({name}, 300))"))
             slowed(f"sampler, {name}", pairs, 1.01)
+
+
+def record() -> None:
+    """What the record and the workers' readings add. Each worker is a fork of the whole kernel."""
+    for workers in (0, 32):
+        with notebook(0) as b:
+            b.run(LOOPS + POOL.format(workers) * bool(workers))
+            for pause in (0, 0.3):
+                added = b.added_by_the_record(pause)
+                row(
+                    f"record, empty cell, {workers} workers, {pause} s apart",
+                    added,
+                    5e-4,
+                    "0.5 ms",
+                    1,
+                )
+            for name in ("python_loop", "jitted_loop"):
+                pairs = json.loads(b.run(f"print(bench.with_and_without_the_record({name}, 200))"))
+                slowed(f"record, {name}, {workers} workers", pairs, 1.01)
+
+
+def kernels() -> None:
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        env = {"JUPYTER_RUNTIME_DIR": folder}
+        for _ in range(50):
+            kernel = stack.enter_context(Kernel(env))
+            kernel.run("import numpy as np; a = np.ones(10**6)")
+        command = [str(Path(sys.executable).with_name("jupyter")), "arraymem", "--json"]
+        for work, ask in (
+            ("kernels, the first time, of 50", lambda: kernel.run("%live_arrays kernels --json")),
+            ("jupyter arraymem", lambda: subprocess.check_output(command, env=os.environ | env)),
+        ):
+            start = perf_counter()
+            assert len(json.loads(ask())["kernels"]) >= 50
+            row(work, perf_counter() - start, 1, "1 s", 1)
 
 
 def watch() -> None:
@@ -294,6 +344,8 @@ PARTS: list[Callable[[], None]] = [
     time_limit,
     tracking,
     sampler,
+    record,
+    kernels,
     watch,
     budget,
     loading,

@@ -172,7 +172,8 @@ def test_the_containers_count_of_kills(tmp_path, before, after, evidence):
     config = f"""
 from pathlib import Path
 from jupyter_arraymem._process import limits
-limits._GROUPS, limits._GROUPS_OF_THIS_PROCESS = Path({str(tmp_path)!r}), Path({str(tmp_path / "own")!r})
+limits._GROUPS = Path({str(tmp_path)!r})
+limits._GROUPS_OF_THIS_PROCESS = limits._GROUPS / "own"
 """
     (events := tmp_path / "memory.events").write_text("oom 9\noom_kill 0\n")
     with started(config=config) as kernel:

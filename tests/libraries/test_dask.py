@@ -16,7 +16,7 @@ def grid_of(n):
     wait(grid)
     return grid
 def held():
-    data = lambda dask_worker: sum(v.nbytes for v in dask_worker.data.values() if hasattr(v, 'nbytes'))
+    data = lambda dask_worker: sum(getattr(v, 'nbytes', 0) for v in dask_worker.data.values())
     return sum(client.run(data).values())
 """
 CLEAR = """
@@ -148,7 +148,7 @@ def test_a_closed_client_and_workers_that_are_threads():
     with Kernel() as kernel:
         kernel.run("""
             import numpy as np; from dask.distributed import Client, wait
-            client = Client(processes=False, n_workers=1, host='127.0.0.1', dashboard_address=None)
+            client = Client(processes=False, n_workers=1, dashboard_address='127.0.0.1:0')
             f = client.submit(np.ones, 10**6); wait(f);
         """)
         assert "counted twice" in kernel.json()["warnings"][0]

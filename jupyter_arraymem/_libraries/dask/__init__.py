@@ -53,8 +53,11 @@ class DaskAdapter(Adapter, Remote, BlindSpots):
         return warnings
 
     def machinery(self) -> dict[str, object]:
-        clients = enumerate(scheduler.clients(), 1)
-        found: dict[str, object] = {f"<Dask client {number}>": each for number, each in clients}
+        found: dict[str, object] = {}
+        for number, client in enumerate(scheduler.clients(), 1):
+            # A future that has been waited for leads to the event loop, and so to all the rest.
+            name, loop = f"<Dask client {number}>", client.loop.asyncio_loop
+            found |= {name: client, f"{name}.loop.asyncio_loop": loop}
         for worker in list(self.library.Worker._instances)[:1]:  # As `Client.run` names it.
             found |= {
                 "dask_worker": worker,
