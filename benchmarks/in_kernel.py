@@ -107,7 +107,7 @@ def beyond_the_kernel(is_on: bool) -> None:
         (recorder, "_has_news", lambda *_: False),
         (meter, "now", lambda: 0),
         (meter, "recent", lambda: 0),
-        (meter, "take_a_turn", lambda: 0.1),
+        (meter, "take_a_turn", lambda is_guarded: 0.1),
     ):
         vars(owner).pop(name, None) if is_on else setattr(owner, name, stand_in)
 

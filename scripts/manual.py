@@ -3,6 +3,7 @@
 python scripts/manual.py [PAGE ...]
 
 A page's `python` blocks are one notebook's cells. A `text` block right after one is its output.
+After a cell that ends in `# the kernel dies`, the next kernel of that notebook goes on.
 """
 
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
 
-from harness.kernel import UNHURRIED, Kernel  # noqa: E402
+from harness.kernel import UNHURRIED, Kernel, wait_until  # noqa: E402
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CELL = re.compile(r"(```python\n(.*?)```\n)(?:\n```text\n(.*?)```\n)?", re.DOTALL)
@@ -23,6 +24,7 @@ PASSING = (
     r"The process (got|is no smaller).*|at least |at most | at line \d+| in cell \d+(?=;| at)",
     rf" under [^,.\n]*|, with {SIZE} held by other processes|   peak {SIZE}|.* is “other”.*",
     rf"{SIZE} +unnamed|What is unnamed.*",
+    rf" \({SIZE} in workers\)|\d\d:\d\d \w+( on [\d-]+)?|.* kernels? of yours holds? .*",
     r"[▁-█░▒▓▞]",
 )
 
@@ -35,6 +37,11 @@ def with_outputs(page: str) -> str:
         kernel.run(UNHURRIED, silent=True)  # Or a busy machine would leave cells unmeasured.
 
         def run(block: re.Match[str]) -> str:
+            if block[2].rstrip().endswith("# the kernel dies"):
+                kernel.client.execute(block[2])
+                wait_until(lambda: not kernel.manager.is_alive())
+                kernel.restart()
+                return block[1]
             printed = kernel.cells(block[2])
             return block[1] if block[3] is None else f"{block[1]}\n```text\n{printed}```\n"
 

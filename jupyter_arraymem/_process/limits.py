@@ -1,16 +1,17 @@
 """Several limits hold on a process's host memory at once, and each counts in its own way."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import psutil
 
-from .memory import read_proc
+from .memory import read_at, read_proc
 from .workers import meter
 
 if sys.platform != "win32":
@@ -19,6 +20,7 @@ if sys.platform != "win32":
 _PROC = Path("/proc")
 _GROUPS_OF_THIS_PROCESS = _PROC / "self/cgroup"
 _GROUPS = Path("/sys/fs/cgroup")
+_KILLS = re.compile(rb"^oom_kill (\d+)", re.MULTILINE)
 
 
 class Limit(NamedTuple):
@@ -75,10 +77,20 @@ def in_force() -> list[Limit]:
 def kills() -> dict[str, int]:
     """Returns how many processes of our control group were killed for memory, by that group."""
     with suppress(OSError):
-        for folder, files in _groups(_GROUPS, _read(_GROUPS_OF_THIS_PROCESS)):
-            with suppress(OSError, ValueError, KeyError):
-                return {folder: int(_entries(f"{folder}/{files.events}")["oom_kill"])}
+        if counter := _counter_of_kills(_GROUPS, _GROUPS_OF_THIS_PROCESS):
+            match = _KILLS.search(read_at(counter[1], 512, 0))
+            return {counter[0]: int(match[1])} if match else {}
     return {}
+
+
+@cache
+def _counter_of_kills(top: Path, memberships: Path) -> tuple[str, int] | None:
+    """Returns the nearest group that has one, and its file. That stays open, for every cell."""
+    with suppress(OSError):
+        for folder, files in _groups(top, _read(memberships)):
+            with suppress(OSError):
+                return folder, os.open(f"{folder}/{files.events}", os.O_RDONLY)
+    return None
 
 
 def is_in_our_group(pid: int) -> bool:

@@ -190,5 +190,6 @@ def system() -> Any:
     library = ctypes.PyDLL(None)
     for function in (library.read, library.write):
         function.argtypes, function.restype = [ctypes.c_int, pointer, size], size
-    library.pread.argtypes, library.pread.restype = [ctypes.c_int, pointer, size, size], size
+    for function in (library.pread, library.pwrite):
+        function.argtypes, function.restype = [ctypes.c_int, pointer, size, size], size
     return library

@@ -9,6 +9,7 @@ import json
 import os
 import secrets
 import stat
+import sys
 import threading
 import time
 import zlib
@@ -22,6 +23,7 @@ from jupyter_core.paths import jupyter_runtime_dir
 from .._model import codec
 from .._model.errors import InputError
 from .._model.kernels import Record
+from .memory import system
 
 FORMAT = 1
 KEPT_SECONDS = 7 * 24 * 3600
@@ -64,8 +66,8 @@ class RecordFile:
             text = json.dumps(document, separators=(",", ":")).encode()
             line = (b"%08x %b" % (zlib.crc32(text), text)).ljust(_LINE - 1) + b"\n"
             with suppress(OSError):
-                os.lseek(self._file, self._serial % 2 * _LINE, os.SEEK_SET)
-                if len(line) == _LINE and os.write(self._file, line) == _LINE:
+                offset = self._serial % 2 * _LINE
+                if len(line) == _LINE and _write_at(self._file, line, offset) == _LINE:
                     return
             self.remove()
 
@@ -109,6 +111,16 @@ def clear_away(living: Collection[Path]) -> None:
         if number >= _MOST_KEPT or ages[path] > KEPT_SECONDS:
             with suppress(OSError):
                 path.unlink()
+
+
+def _write_at(file: int, content: bytes, offset: int) -> int:
+    """The sampler must not hold the GIL while a disk is slow. A cell would wait to get it back."""
+    if sys.platform == "linux" and threading.current_thread() is threading.main_thread():
+        return int(system().pwrite(file, content, len(content), offset))
+    if sys.platform != "win32":
+        return os.pwrite(file, content, offset)
+    os.lseek(file, offset, os.SEEK_SET)
+    return os.write(file, content)
 
 
 def _paths() -> list[Path]:

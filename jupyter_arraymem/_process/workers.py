@@ -20,9 +20,11 @@ from . import family
 
 _SHARE_FOR_COUNTERS, _SHARE_FOR_LISTING = 0.002, 0.001
 """The share of the time that each may take. Both hold the GIL."""
-_SHARE_FOR_MEASURING = min(0.004 * (os.cpu_count() or 1), 0.1)
+_SHARE_FOR_MEASURING = min(0.001 * (os.cpu_count() or 1), 0.05)
+_SHARE_FOR_A_GUARD = 0.1
+"""These are shares of one core, without the GIL."""
 _SAVED_SECONDS = 0.05
-"""What is saved up for new workers, so that they need not wait."""
+"""What is saved up between cells, so that new workers need not wait."""
 _SHORTEST_WAIT, _SHORTEST_TURN, _LIST_IS_OLD = 0.1, 0.5, 10.0
 
 
@@ -66,7 +68,7 @@ class WorkerMeter:
         self._read_due = perf_counter() + (thread_time() - start) / _SHARE_FOR_COUNTERS
         return self._latest
 
-    def take_a_turn(self) -> float:
+    def take_a_turn(self, *, is_guarded: bool) -> float:
         """Looks for new workers and measures one, if that is due. Returns the seconds to wait."""
         if perf_counter() >= self._list_due:
             start = thread_time()
@@ -76,16 +78,16 @@ class WorkerMeter:
         bases, now = self._bases.copy(), perf_counter()
         pid = min(bases, key=lambda pid: bases[pid].measured_at, default=None)
         if pid is None:
-            return _SHORTEST_WAIT
-        saved, is_new = _SAVED_SECONDS / _SHARE_FOR_MEASURING, not bases[pid].measured_at
-        due = max(self._measure_due + saved * (not is_new), bases[pid].measured_at + _SHORTEST_TURN)
+            return max(self._list_due - now, _SHORTEST_WAIT)
+        due = max(self._measure_due, bases[pid].measured_at + _SHORTEST_TURN)
         if now < due:
-            return _SHORTEST_WAIT
+            return max(min(due, self._list_due) - now, _SHORTEST_WAIT)
         start = thread_time()
         self._measure(pid, bases[pid].parent)
-        cost = (thread_time() - start) / _SHARE_FOR_MEASURING
-        self._measure_due = max(self._measure_due, now - saved) + cost
-        return 0.0 if is_new else _SHORTEST_WAIT
+        share = _SHARE_FOR_A_GUARD if is_guarded else _SHARE_FOR_MEASURING
+        earliest = now - _SAVED_SECONDS / share
+        self._measure_due = max(self._measure_due, earliest) + (thread_time() - start) / share
+        return 0.0
 
     def measure_all(self, in_time: Callable[[], bool]) -> tuple[Worker, ...]:
         """Returns every descendant as it is now. One that there is no time for has no size."""

@@ -208,7 +208,7 @@ class Monitor:
             each(run, line)
         if not run.has_workers and family.may_have_children():
             run.has_workers = True
-            self._worker_sampler.repeat(lambda: meter.take_a_turn() if run is self.run else None)
+            self._worker_sampler.repeat(partial(self._sample_the_workers, run))
         if perf_counter() >= run.devices_due:
             self._sample_the_devices(run, line)
         if (follower := self.follower) is not None and follower.on_reading(run):
@@ -223,6 +223,10 @@ class Monitor:
         is_rising = any(mark.is_rising and run.age(device) < _SLOW for device, mark in marks)
         run.wait = _QUICK if is_rising else min(max(run.wait * 1.25, _QUICK), _SLOW)
         return run.wait
+
+    def _sample_the_workers(self, run: RunningCell) -> float | None:
+        is_guarded = self._guard.level is not None
+        return meter.take_a_turn(is_guarded=is_guarded) if run is self.run else None
 
     def _sample_the_devices(self, run: RunningCell, line: int | None) -> None:
         before = thread_time()

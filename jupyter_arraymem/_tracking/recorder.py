@@ -97,7 +97,6 @@ class Recorder:
             record.roots_cell, sizes = self._log.largest
             largest = sizes.most_common(_MOST_ROOTS)
             record.roots = tuple(Held(short_path(n, _LONGEST_NAME), size) for n, size in largest)
-            record.kills = limits.kills()  # A worker may have been killed in this cell.
             self._begin_anew(record, is_running=False)
 
         if is_main_shell():
@@ -139,7 +138,7 @@ class Recorder:
             self._workers,
             (),
         )
-        self._began_at = time.perf_counter()
+        record.kills, self._began_at = limits.kills(), time.perf_counter()
 
     def _read_the_limits(self, record: Record, used: int) -> None:
         self._limits_due, in_force = time.perf_counter() + _FOR_THE_LIMITS, limits.in_force()
