@@ -25,7 +25,7 @@ _SHARE_FOR_A_GUARD = 0.1
 """These are shares of one core, without the GIL."""
 _SAVED_SECONDS = 0.05
 """What is saved up between cells, so that new workers need not wait."""
-_SHORTEST_WAIT, _SHORTEST_TURN, _LIST_IS_OLD = 0.1, 0.5, 10.0
+_SHORTEST_WAIT, _SHORTEST_TURN, _LIST_IS_OLD = 0.1, 0.2, 10.0
 
 
 class _Base(NamedTuple):

@@ -25,7 +25,7 @@ from .._model.snapshot import Snapshot, bytes_of, largest_first, sum_totals
 from .._views.notes import sentence
 from .counters import with_drivers
 from .kernels import holding_much
-from .process_account import ProcessReadings, process_of
+from .process_account import ProcessReadings, process_of, up_to_now
 from .python_objects import PythonObjectSizes
 from .scan import Scan, roots_by_name
 from .worker_owners import with_owners
@@ -134,7 +134,8 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
         if readings is not None:
             blocks = scan.verdicts.blocks if complete else None
             process = process_of(readings, scan.libraries, blocks, python.total if python else None)
-            snapshot = replace(snapshot, process=replace(process, peak=peaks.get(HOST)))
+            peak = up_to_now(peaks.get(HOST), readings)
+            snapshot = replace(snapshot, process=replace(process, peak=peak))
         if complete:
             snapshot = replace(snapshot, devices=with_drivers(snapshot, scan.libraries))
             snapshot = replace(snapshot, programs=_programs(scan, python))

@@ -14,7 +14,7 @@ from .._libraries.internal_parts import DeviceAllocator
 from .._model.basics import size_of
 from .._model.block import is_on_host
 from .._model.blocks import Blocks
-from .._model.peaks import Room
+from .._model.peaks import Peak, Room
 from .._model.records import Process, Worker
 from .._model.sizes import LARGE
 from .._process import gauges, malloc, pages
@@ -66,6 +66,17 @@ def process_of(
     parts["other"] = readings.resident.total - sum(parts.values())
     limit = with_quick_switches(gauges.limit)
     return Process(readings.resident.total, limit, parts, None, readings.room, readings.workers)
+
+
+def up_to_now(peak: Peak | None, readings: ProcessReadings) -> Peak | None:
+    """The workers may have grown between two readings of a cell, or while none was running."""
+    workers = sum(worker.nbytes or 0 for worker in readings.workers or ())
+    now = readings.resident.total + workers
+    if peak is None or workers < LARGE or now < peak.nbytes + LARGE:
+        return peak
+    return Peak(
+        peak.device, now, True, now, now, peak.limit, workers=workers, workers_after=workers
+    )
 
 
 def _resident(blocks: Blocks, filled: Collection[str]) -> int | None:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from .._model.basics import grouped, summed
+from .._model.block import is_remote
 from .._model.outcomes import Kept, Release, ScopeOutcome
 from .._model.records import RELEASABLE, Buffer
+from .._model.runs import by_library_and_device, runs_of
 from .._model.sizes import LARGE, NOTABLE
 from .._model.snapshot import Diff, Snapshot, bytes_of
 from .._model.text import MOST_NAMES, format_size, name_list, printable, quoted, short_path
@@ -61,6 +63,10 @@ def process_change(release: Release) -> str:
         return f"It would also hand back {format_size(release.spare)} that allocators keep spare."
     if before is None or after is None or (not release.dropped and before - after < LARGE):
         return ""
+    runs = by_library_and_device(runs_of(release.freed)).items()
+    remote = sum(nbytes for (_, device), nbytes in runs if is_remote(device))
+    if 2 * remote > release.nbytes:
+        return f"{format_size(remote)} of it was on the cluster's workers."
     if before - after < NOTABLE:
         return f"The process is no smaller: {format_size(after)}."
     return f"The process got {format_size(before - after)} back, and is now {format_size(after)}."

@@ -1,10 +1,11 @@
 """This module words whole kernels: how one has ended, and what the running ones hold."""
 
-import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import PurePath
 
 from .._model.kernels import Death, Gpu, Held, Kernel, Kernels
 from .._model.sizes import LARGE, NOTABLE
@@ -70,23 +71,22 @@ def panel(found: Kernels) -> KernelsPanel:
         notes.append("To see GPU memory too: %pip install nvidia-ml-py")
     if any(kernel.idle is None for kernel in found.kernels):
         notes.append("Idle time and arrays are known where the extension is loaded.")
-    deaths = [_in_one_line(death) for death in found.deaths[:_MOST_DEATHS]]
-    return KernelsPanel(
-        [_row(each, has_gpus=bool(found.gpus)) for each in found.kernels], notes, deaths
-    )
+    shown, has_gpus = found.deaths[:_MOST_DEATHS], bool(found.gpus)
+    names = _names([*(k.notebook for k in found.kernels), *(death.notebook for death in shown)])
+    rows = [_row(k, names.get(k.notebook, _UNKNOWN), has_gpus=has_gpus) for k in found.kernels]
+    deaths = [f"{names.get(d.notebook) or f'Kernel {d.pid}'} {_in_one_line(d)}" for d in shown]
+    return KernelsPanel(rows, notes, deaths)
 
 
 def text(found: Kernels) -> str:
     shown = panel(found)
     heads = "pid", "notebook", "process", "workers", "GPU", "idle", "largest arrays"
     rows = [(str(r.pid), r.notebook, r.size, r.workers, r.gpu, r.idle, r.roots) for r in shown.rows]
-    columns = [
-        [cell.ljust(width) if head in (heads[1], heads[-1]) else cell.rjust(width) for cell in own]
-        for head, *cells in zip(heads, *rows, strict=True)
-        if any(cells)
-        for own in [[head, *cells]]
-        for width in [max(map(len, own))]
-    ]
+    columns = []
+    for head, *cells in zip(heads, *rows, strict=True):
+        pad = str.ljust if head in ("notebook", "largest arrays") else str.rjust
+        width = max(map(len, [head, *cells]))
+        columns += [[pad(cell, width) for cell in (head, *cells)]] if any(cells) else []
     table = ["   ".join(line).rstrip() for line in zip(*columns, strict=True)]
     notes = list(shown.notes)
     if any(not kernel.is_this for kernel in found.kernels):
@@ -102,7 +102,7 @@ def _ending(death: Death) -> str:
         return f"ended while it was idle, some time after {_time(death.when)}"
     cell = "a cell" if death.cell is None else f"cell {death.cell}"
     line = "" if death.line is None else f" at line {death.line}"
-    return f"ended in {cell}, and was last seen{line} at {_time(death.when)}"
+    return f"ended in {cell} (last seen{line}, {_time(death.when)})"
 
 
 def _account(death: Death) -> Iterator[str]:
@@ -115,7 +115,7 @@ def _account(death: Death) -> Iterator[str]:
     if death.workers > (death.resident or 0):
         yield "Most of it was in workers. Use fewer, or give each less data."
     elif death.was_running:
-        yield f"To see what grows in that cell, start it with: {WATCH}"
+        yield f"To see what grows in that cell, put {WATCH} at its top."
     else:
         yield "To see what else takes the memory: %live_arrays kernels"
     if death.was_running:
@@ -158,18 +158,18 @@ def _in_one_line(death: Death) -> str:
     size = "" if death.resident is None else f", with {format_size(death.resident + death.workers)}"
     is_likely = {"killed", "limit"}.intersection(death.evidence)
     cause = f"; {'most likely' if is_likely else 'perhaps'} out of memory" if death.evidence else ""
-    return f"{_name(death.notebook, death.pid)} {_ending(death)}{size}{cause}"
+    return f"{_ending(death)}{size}{cause}"
 
 
-def _row(kernel: Kernel, *, has_gpus: bool) -> KernelRow:
-    devices = [f"{format_size(n)} on {name}" for name, n in (kernel.devices or {}).items()]
+def _row(kernel: Kernel, name: str, *, has_gpus: bool) -> KernelRow:
+    devices = [f"{format_size(n)} on {gpu}" for gpu, n in (kernel.devices or {}).items()]
     gpu = _UNKNOWN if kernel.devices is None else ", ".join(devices) or "none"
     idle = _UNKNOWN if kernel.idle is None else _duration(kernel.idle) if kernel.idle else "busy"
     workers = format_size(kernel.workers) if kernel.workers and kernel.workers >= LARGE else ""
     roots = _UNKNOWN if kernel.roots is None else _roots(kernel.roots)
     return KernelRow(
         kernel.pid,
-        _name(kernel.notebook, None),
+        name,
         printable(kernel.notebook or ""),
         _UNKNOWN if kernel.resident is None else format_size(kernel.resident),
         _UNKNOWN if kernel.workers is None else workers,
@@ -190,12 +190,14 @@ def _gpu(gpu: Gpu) -> str:
     )
 
 
-def _name(notebook: str | None, pid: int | None) -> str:
-    """Returns a notebook with its folder, since many have the same name."""
-    if not notebook:
-        return _UNKNOWN if pid is None else f"Kernel {pid}"
-    folder, name = os.path.split(notebook)
-    return short_path(os.path.join(os.path.basename(folder), name), 40)
+def _names(notebooks: Iterable[str | None]) -> dict[str | None, str]:
+    """Returns each notebook's file name, with its folder where another has that name too."""
+    paths = {path: PurePath(path) for path in notebooks if path}
+    times = Counter(path.name for path in paths.values())
+    return {
+        key: short_path(path.name if times[path.name] == 1 else str(PurePath(*path.parts[-2:])), 40)
+        for key, path in paths.items()
+    }
 
 
 def _roots(roots: Sequence[Held]) -> str:

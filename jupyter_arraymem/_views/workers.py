@@ -37,7 +37,7 @@ def line(workers: Sequence[Worker]) -> str:
     """Returns the line below the process's, if there is anything to tell."""
     if _bytes_of(workers) < LARGE and all(worker.nbytes is not None for worker in workers):
         return ""
-    return f"and {in_short(workers)}, not counting what they share"
+    return f"besides, {in_short(workers)} (what only each has)"
 
 
 def advice(snapshot: Snapshot, *, is_live: bool = True) -> Iterator[Advice]:

@@ -18,9 +18,7 @@ def test_a_death_with_the_sidebar_closed_shows_until_it_is_dismissed(page):
     death = page.sidebar.get_by_role("region", name="A kernel that died")
     for _ in ("before", "after a reload"):
         page.open_sidebar()
-        expect(death).to_contain_text(
-            "The last kernel ended in cell 2, and was last seen at line 2"
-        )
+        expect(death).to_contain_text("The last kernel ended in cell 2 (last seen at line 2")
         expect(death).to_contain_text("memory_guard")
         expect(death.locator(".am-curve")).to_be_visible()
         page.notebook("panel.content.activeCellIndex = 0")

@@ -72,7 +72,7 @@ def test_kernels_with_and_without_the_extension(start, tmp_path):
         ours.run("import jupyter_arraymem as am; print(am.kernels())"),
         in_a_terminal(tmp_path).stdout,
     ):
-        assert r"a/old\x1b[2J.ipynb" in text
+        assert r"old\x1b[2J.ipynb" in text
         assert "forgotten 64.0 MiB, Out[2] 8.0 MiB (after cell 2)" in text
     assert by_pid(json.loads(in_a_terminal(tmp_path, "--json").stdout)).keys() >= set(pids)
     assert len(files) == 1
@@ -94,12 +94,12 @@ def test_a_fork_is_a_worker_and_no_kernel(start):
 
 
 def test_a_recent_death_is_listed_and_still_told_to_its_notebook(start):
-    ours, other = start("/a.ipynb"), start("/work/b.ipynb")
+    ours, other = start("/data/b.ipynb"), start("/runs/b.ipynb")
     other.restart(after_killing=(pid := other.pid))
     found = ours.json("kernels")
-    assert [(each["pid"], each["notebook"]) for each in found["deaths"]] == [(pid, "/work/b.ipynb")]
+    assert [(each["pid"], each["notebook"]) for each in found["deaths"]] == [(pid, "/runs/b.ipynb")]
     assert pid not in by_pid(found)
-    assert "work/b.ipynb ended while it was idle" in ours.run("%live_arrays kernels")
+    assert "runs/b.ipynb ended while it was idle" in ours.run("%live_arrays kernels")
     assert "ended while it was idle" in other.run("%load_ext jupyter_arraymem")
 
 

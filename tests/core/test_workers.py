@@ -107,6 +107,8 @@ def test_what_a_fork_shares_counts_only_once_it_has_copied_it(kernel):
     kernel.run("pool.apply(read);")
     [worker] = large(kernel)
     assert worker["nbytes"] == pytest.approx(110 * MiB, rel=0.2)
+    process = kernel.json()["process"]
+    assert process["peak"]["nbytes"] > process["resident"] + worker["nbytes"] - 32 * MiB
     assert "MiB in rows. Data in a NumPy array" in kernel.run("%live_arrays --text")
 
 

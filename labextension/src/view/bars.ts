@@ -58,7 +58,7 @@ function ofProcess(
     figure: [h('strong', {}, size)],
     segments,
     limit,
-    remarks: [...meanings, workers, peak]
+    remarks: [workers, ...meanings, peak]
   };
 }
 

@@ -3,7 +3,7 @@
 import type { Context } from './context';
 import { action, h, singleAction, type Child } from './dom';
 
-const COMMAND = /^(.*?:) (%(?:%?live_arrays|config|pip|load_ext) .*)$/s;
+const COMMAND = /^(.*?:) (%(?:live_arrays|config|pip|load_ext) .*)$/s;
 
 export function codeBlock(code: string, { host }: Context): HTMLElement {
   const insert = host?.insert;

@@ -108,7 +108,7 @@ function row({ pid, notebook, path, size, workers, gpu, idle, roots }: KernelRow
     h(
       'div',
       { class: 'am-spread' },
-      h('span', { class: 'am-title', title: path }, path ? notebook : 'Unknown notebook'),
+      h('span', { title: path }, path ? notebook : 'Unknown notebook'),
       h('strong', {}, size)
     ),
     h('div', { class: 'am-muted' }, facts.filter(Boolean).join(' · ')),
