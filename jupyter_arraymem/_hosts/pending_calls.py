@@ -28,6 +28,7 @@ add_pending_call = c_api("Py_AddPendingCall", ctypes.c_int, ctypes.c_void_p, cty
 # A pending call is a C function of one pointer, which returns 0 or, with an error, -1.
 _IS_TRUE = ctypes.cast(ctypes.pythonapi.PyObject_IsTrue, ctypes.c_void_p)
 _CLEAR_A_SET = ctypes.cast(ctypes.pythonapi.PySet_Clear, ctypes.c_void_p)
+_handler_of = c_api("PyOS_getsig", ctypes.c_void_p, ctypes.c_int)
 _WAKING = getattr(signal, "SIGURG", 0)
 
 
@@ -49,9 +50,10 @@ class _Pause:
     def allow_waking(self, is_allowed: bool) -> None:
         """Takes a signal that is otherwise ignored, or gives it back. Only the main thread can."""
         if _WAKING and threading.current_thread() is threading.main_thread():
-            before, after = (signal.SIG_DFL, _woken) if is_allowed else (_woken, signal.SIG_DFL)
-            if signal.getsignal(_WAKING) is before:
-                signal.signal(_WAKING, after)
+            if is_allowed and not _handler_of(_WAKING):  # Compiled code may have one.
+                signal.signal(_WAKING, _woken)
+            elif not is_allowed and signal.getsignal(_WAKING) is _woken:
+                signal.signal(_WAKING, signal.SIG_DFL)
 
     def wake(self) -> None:
         """Has the main thread run some Python, if it is waiting and has not come to a pause."""

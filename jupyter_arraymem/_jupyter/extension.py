@@ -49,7 +49,7 @@ class Extension:
         self.clock, self.monitor = Clock(shell, cells), Monitor(shell, settings)
         tracker = self.tracker = Tracker(shell, settings, cells, self.monitor)
         broadcaster = Broadcaster(self.clock, self.monitor, tracker.log, settings)
-        predecessor = self._predecessor = Predecessor(shell)
+        predecessor = self._predecessor = Predecessor(shell, settings)
         recorder = self._recorder = Recorder(shell, settings, cells, self.clock, tracker.log)
         requests = Requests(shell, tracker, self.clock, predecessor, broadcaster.announce)
         self.widgets, self.sidebars = Widgets(shell, requests), Sidebars(shell, requests)

@@ -37,9 +37,10 @@ def start_of(process: psutil.Process) -> float:
 def notebook_of(process: psutil.Process) -> str | None:
     """Returns the name that Jupyter's server gave. A kernel that a kernel starts inherits it."""
     with suppress(psutil.Error, OSError):
-        name = (os.environ if process.pid == os.getpid() else process.environ()).get(_NOTEBOOK)
-        with suppress(psutil.Error, OSError):
-            if name and (parent := process.parent()) and parent.environ().get(_NOTEBOOK) == name:
+        variables = os.environ if process.pid == os.getpid() else process.environ()
+        name = variables.get(_NOTEBOOK)
+        with suppress(psutil.Error, OSError, KeyError, ValueError, OverflowError):
+            if psutil.Process(int(variables["JPY_PARENT_PID"])).environ().get(_NOTEBOOK) == name:
                 return None
         return name or None
     return None

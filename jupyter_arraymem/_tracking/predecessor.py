@@ -11,16 +11,17 @@ from .._scan.deaths import death_of, was_killed
 from .._views import kernels as kernel_words
 from .._views.words import say
 from .cells import Cell
+from .monitor import Settings
 from .recorder import this_kernel
 
 
 class Predecessor:
     """This finds that death, and has it told once. The sidebar shows it until dismissed."""
 
-    def __init__(self, shell: Any) -> None:
+    def __init__(self, shell: Any, settings: Settings) -> None:
         self._found: tuple[Path, Record] | None = None
         with logged("Reading the records"):
-            if (ours := this_kernel(shell)) is not None:
+            if settings.record and (ours := this_kernel(shell)) is not None:
                 self._ours, self._name = ours, f"{ours.pid} {ours.started:.1f}"
                 living, dead = kernels.records()
                 self._found = next((each for each in dead.items() if self._is_ours(each[1])), None)

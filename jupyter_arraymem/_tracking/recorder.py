@@ -89,7 +89,7 @@ class Recorder:
             record.cell_id = cell_id[:64] if type(cell_id) is str and cell_id.isascii() else ""
             self._begin_anew(record, is_running=True)
 
-        if is_main_shell():
+        if is_main_shell() or not self._cells.others_are_running:
             self._write(change)
 
     def end(self, cell: Cell, result: object) -> None:
@@ -97,15 +97,16 @@ class Recorder:
             record.roots_cell, sizes = self._log.largest
             largest = sizes.most_common(_MOST_ROOTS)
             record.roots = tuple(Held(short_path(n, _LONGEST_NAME), size) for n, size in largest)
-            self._begin_anew(record, is_running=False)
+            record.cell, record.cell_id = None, ""  # A subshell's may run on.
+            self._begin_anew(record, is_running=self._cells.others_are_running)
 
-        if is_main_shell():
+        if is_main_shell() or not self._cells.others_are_running:
             self._write(change)
 
     def on_reading(self, run: RunningCell, line: int | None) -> None:
         """Runs on the sampler's thread."""
         record, mark = self._record, run.marks.get(HOST)
-        if self._file is None or record is None or mark is None or not run.is_on_main:
+        if self._file is None or record is None or mark is None:
             return
         now, self._workers = mark.latest, mark.latest.workers
 

@@ -99,7 +99,7 @@ def text(found: Kernels) -> str:
 
 def _ending(death: Death) -> str:
     if not death.was_running:
-        return f"ended while it was idle, some time after {_time(death.when)}"
+        return f"ended between cells, some time after {_time(death.when)}"
     cell = "a cell" if death.cell is None else f"cell {death.cell}"
     line = "" if death.line is None else f" at line {death.line}"
     return f"ended in {cell} (last seen{line}, {_time(death.when)})"

@@ -95,10 +95,10 @@ def test_a_cell_that_lets_no_reading_be_taken_is_still_named(kernel):
     assert "ended in cell 2" in kernel.run(LOAD)
 
 
-@pytest.mark.parametrize("cell", ["pass", WAIT, f"while True:\n try: {WAIT}\n except: pass"])
+@pytest.mark.parametrize("cell", ["", WAIT, f"while True:\n try: {WAIT}\n except: pass"])
 def test_an_orderly_shutdown_leaves_nothing(kernel, cell):
-    kernel.client.execute(cell)
-    wait_until(lambda: on_disk(kernel)["cell"] == 2)
+    kernel.client.execute(cell or "pass")
+    wait_until(lambda: not cell or on_disk(kernel)["line"])
     kernel.restart()
     assert not list(kernel.records.iterdir())
 
@@ -110,7 +110,7 @@ def test_turning_it_off_removes_the_file(kernel, cell):
     kernel.cells(cell, "pass")
     assert not list(kernel.records.iterdir())
     kernel.cells(LOAD, "%config ArrayMem.record = True", "pass")
-    assert on_disk(kernel)["cell"] == 6
+    assert on_disk(kernel)["roots_cell"] == 6
 
 
 def test_with_the_setting_off_nothing_is_written():
@@ -122,7 +122,7 @@ def test_a_silent_load_tells_after_the_first_cell_that_can_take_it(kernel):
     kernel.restart(after_killing=kernel.pid)
     assert not kernel.run(LOAD, silent=True)
     assert "buffers" in kernel.json()
-    assert "ended while it was idle" in kernel.run("pass")
+    assert "ended between cells" in kernel.run("pass")
     assert not kernel.run("pass")
 
 
@@ -135,6 +135,20 @@ def test_a_death_belongs_to_its_notebook(tmp_path):
     for notebook, is_told in (("/b/train.ipynb", False), ("/a/train.ipynb", True)):
         with Kernel(of(notebook), load=False, imports=[PRODUCT]) as later:
             assert ("ended in cell 2" in later.run(LOAD)) == is_told
+
+
+def test_a_kernel_that_a_kernel_starts_is_not_of_its_notebook():
+    with Kernel({"JPY_SESSION_NAME": "/a.ipynb"}) as outer:
+        outer.run("""
+            from jupyter_client.manager import start_new_kernel
+            manager, client = start_new_kernel()
+        """)
+        names = {each["pid"]: each["notebook"] for each in outer.json("kernels")["kernels"]}
+        assert (names[outer.pid], names[outer.value("manager.provisioner.pid")]) == (
+            "/a.ipynb",
+            None,
+        )
+        outer.run("manager.shutdown_kernel(now=True)")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")

@@ -99,8 +99,8 @@ def test_a_recent_death_is_listed_and_still_told_to_its_notebook(start):
     found = ours.json("kernels")
     assert [(each["pid"], each["notebook"]) for each in found["deaths"]] == [(pid, "/runs/b.ipynb")]
     assert pid not in by_pid(found)
-    assert "runs/b.ipynb ended while it was idle" in ours.run("%live_arrays kernels")
-    assert "ended while it was idle" in other.run("%load_ext jupyter_arraymem")
+    assert "runs/b.ipynb ended between cells" in ours.run("%live_arrays kernels")
+    assert "ended between cells" in other.run("%load_ext jupyter_arraymem")
 
 
 def test_a_kernel_on_another_machine_is_not_taken_for_dead(start):
