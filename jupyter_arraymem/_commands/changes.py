@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._explain.baseline import Baseline
+from .._libraries.internal_parts import Remote
 from .._model.errors import InputError
 from .._model.outcomes import History
 from .._model.snapshot import Diff, Snapshot, bytes_of, diff
@@ -44,7 +45,8 @@ class Compare(Command[Notebook, tuple[Diff, bool]]):
         before = self._baseline(context)
 
         def compare(scan: Analysis) -> Diff:
-            changes = diff(before.snapshot, scan.outline)
+            is_whole = scan.complete and not scan.libraries.each(Remote.is_silent)
+            changes = diff(before.snapshot, replace(scan.outline, complete=is_whole))
             freed, were = before.with_paths(changes.freed), before.with_paths(changes.were)
             new, moved = scan.with_paths(changes.new), scan.with_paths(changes.moved)
             return Diff(tuple(new), freed, tuple(moved), changes.complete, were)

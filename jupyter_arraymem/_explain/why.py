@@ -32,6 +32,8 @@ _FEW_BUFFERS = 4
 _DETAILED_BUFFERS = 20
 _MOST_PATHS = 100
 _MOST_REMEDIES = 5
+_TRIFLING = 10_000
+"""Who holds a buffer that is so much smaller than the largest says nothing of the target."""
 
 
 def why(
@@ -51,6 +53,7 @@ def why(
     about_holders = dict.fromkeys(
         note
         for buffer in detailed
+        if _TRIFLING * buffer.nbytes >= detailed[0].nbytes
         for note in _notes(scan, buffer, contents.constants, is_largest=buffer is detailed[0])
     )
     workers = _workers_of(scan, target)

@@ -49,7 +49,7 @@ class Lines:
             or code.co_name in _NO_PLACE_FOR_AN_ERROR
             or any(package in code.co_filename for package in _MESSAGING)
             for code, _ in stack[outside[0] : depths[0]]
-            if code is not WOKEN
+            if code is not WOKEN and code.co_name != "system_piped"  # It runs a `!command`.
         )
 
     def is_waiting(self, stack: list[Position]) -> bool:

@@ -186,6 +186,14 @@ class Remote:
         """Returns its clients and workers by name. Their insides are no variable's."""
         return {}
 
+    def is_silent(self) -> bool:
+        """Tells whether this scan lacks an answer."""
+        return False
+
+    def unfinished(self, instances: Callable[[Callable[[type], bool]], list[Any]]) -> list[Any]:
+        """Returns the objects whose work is cancelled when they die. It asks no cluster."""
+        return []
+
     def forget_the_cluster(self) -> None:
         """Is called when that scan ends."""
 

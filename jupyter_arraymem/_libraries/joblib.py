@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._heap import static
-from .container import Pool
+from .container import Pool, attribute
 from .stdlib import Executor
 
 _LOKY = "joblib.externals.loky"
@@ -17,6 +17,8 @@ class ReusableExecutor(Executor):
 
     def pool(self, value: Any) -> Pool:
         members = super().pool(value).members
+        if attribute(value, "_pending_work_items"):  # A generator of results would wait for ever.
+            return Pool(members)
         if value is static.in_module(f"{_LOKY}.reusable_executor", "_executor"):
             return Pool(members, _SHUT_DOWN, "only the time to start them again")
         return Pool(members, "{0}.shutdown()", "the pool")

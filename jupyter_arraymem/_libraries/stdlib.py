@@ -1,5 +1,6 @@
 """Python's own caches, loggers and pools hold memory too, and these calls make them let go."""
 
+import re
 from typing import Any
 
 from .._heap import static
@@ -85,6 +86,12 @@ class Manager(PoolOwner):
         return Pool([below(value, "_process")], "{0}.shutdown()", "every object that it shares")
 
 
+def helper(command_line: str) -> tuple[str, str] | None:
+    """Returns the name and the library of a process that only serves pools."""
+    match = re.search(r"from (\w+)[\w.]*\.(resource_tracker|forkserver) import main", command_line)
+    return (match[2].replace("_", " "), match[1]) if match else None
+
+
 def registries() -> dict[str, object]:
     """By path. Paths start at these, and not at whichever module happens to be nearest."""
     manager = static.class_attribute(type(static.in_module("logging", "root")), "manager")
@@ -96,6 +103,7 @@ CONTAINERS = {
     "logging.Logger": Logger(),
     "logging.LogRecord": LogRecord(),
     "subprocess.Popen": Subprocess(),
+    "ptyprocess.PtyProcess": Subprocess(),  # A shell command in a cell has one.
     "concurrent.ProcessPoolExecutor": Executor(),
     **{
         f"{package}.{name}": owner

@@ -78,9 +78,8 @@ def carry_out(scanner: Scanner, planned: Plan) -> Noted[Release]:
     # A scan that was cut short cannot tell a dead buffer from one that it did not come to.
     missing = (planned.before if after.complete else planned.promised).without(alive)
     # Nor is a cluster's buffer dead because it has moved, or its scheduler has not answered.
-    missing = missing.without(
-        missing.where(lambda b: is_remote(b.device)).without(planned.promised)
-    )
+    going = planned.promised.besides(planned.targeted.within(planned.may_hide))
+    missing = missing.without(missing.where(lambda block: is_remote(block.device)).without(going))
     notes, libraries = list(planned.notes), Libraries()
     if hidden := missing.within(planned.may_hide):
         is_known, nbytes = planned.outline.complete, hidden.nbytes

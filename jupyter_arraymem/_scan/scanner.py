@@ -29,6 +29,7 @@ from .ledger import Ledger
 from .path_formatter import UNSEEN_ROOTS, PathFormatter
 from .process_account import ProcessReadings, take_readings
 from .scan import Scan
+from .unfinished import spare_unfinished_work
 
 DEFAULT_TIME_LIMIT = 5.0
 # A scan of the notebook alone stands in for one that ran out of time. The rest is for paths.
@@ -208,6 +209,7 @@ class _Attempts:
         new, self._rows = _ledger.end_capture(reach), heap.holdings.claimed.with_objects([])
         if not heap.counts_add_up:
             libraries.warnings["counts are off"] = sentence(Note("counts are off"))
+        heap = spare_unfinished_work(host, libraries, heap)
         scan = self._judged(heap, proven=is_trusted and heap.counts_add_up)
         if host.unlisted_cell is not None:
             _date(scan.verdicts, new, builder.claims.owners.first_new, host.unlisted_cell)

@@ -38,6 +38,11 @@ class Guard:
         return max(self.level or 0, self._raised_to)
 
     @property
+    def has_fired(self) -> bool:
+        """Whether it has, and the process has not fallen below it since."""
+        return self._has_fired
+
+    @property
     def was_ignored(self) -> bool:
         """Whether it has fired in this cell, which has not given its memory back since."""
         return self._caught is not None

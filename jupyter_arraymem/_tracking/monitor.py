@@ -70,7 +70,8 @@ class Monitor:
         self._shell, self._settings = shell, settings
         self._sampler, self._guard = Sampler(), Guard()
         self._worker_sampler = Sampler("workers")
-        self._guard_counts_workers = True
+        self._most_of_workers = inf
+        """The most of their bytes that count against the guard in this cell."""
         self._device_costs = deque([0.0], maxlen=3)
         self._reading_devices_since = inf
         self._allocators = Allocators()
@@ -124,9 +125,13 @@ class Monitor:
         if is_wanted and self.follow() and guard is not None:
             with logged("Setting the guard"):
                 limit, is_a_share = gauges.limit(), self._settings.size_of("memory_guard") is None
-                self._guard_counts_workers = not (is_a_share and gauges.limit_is_per_process())
-                used = (gauges.undroppable_bytes() or 0) + self._of_the_workers(meter.now)
+                is_theirs_too = not (is_a_share and gauges.limit_is_per_process())
+                workers = meter.now() if is_theirs_too else 0
+                used = (gauges.undroppable_bytes() or 0) + workers
                 self._guard.set(self._settings.size_of("memory_guard", limit), limit, used)
+                # Stopping a cell ends no worker, and the next may be the one that ends them.
+                were_told = workers > 0 and self._guard.has_fired
+                self._most_of_workers = inf if is_theirs_too and not were_told else workers
 
     def follow(self) -> RunningCell | None:
         """Take readings for the rest of this thread's cell, if it is known to be running one."""
@@ -240,7 +245,7 @@ class Monitor:
         run.devices_due = perf_counter() + min(last_cost, run.devices_cost) / share
 
     def _of_the_workers(self, read: Callable[[], int]) -> int:
-        return read() if self._guard_counts_workers else 0
+        return int(min(read(), self._most_of_workers))
 
     def _past_the_guard(self, run: RunningCell, read_workers: Callable[[], int]) -> int | None:
         """The bytes that count against the guard, if they are too many for this cell."""

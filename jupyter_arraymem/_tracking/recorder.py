@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -94,7 +95,9 @@ class Recorder:
 
     def end(self, cell: Cell, result: object) -> None:
         def change(record: Record) -> None:
-            record.roots_cell, sizes = self._log.largest
+            record.roots_cell, sizes = (
+                self._log.largest if self._settings.track else (None, Counter())
+            )
             largest = sizes.most_common(_MOST_ROOTS)
             record.roots = tuple(Held(short_path(n, _LONGEST_NAME), size) for n, size in largest)
             record.cell, record.cell_id = None, ""  # A subshell's may run on.

@@ -101,6 +101,10 @@ class CellLog:
         """The highest of each device, were these counted too."""
         return {device: highest.peak for device, highest in self._with(peaks).items()}
 
+    def note_peak(self, peak: Peak) -> None:
+        """Remembers one that a question has found, outside any cell's readings."""
+        self._highest = self._with([peak])
+
     def history(self, now: Snapshot) -> History:
         """Where cells went unmeasured, a variable's buffers from different cells count as rises."""
         cells, growing = self._cells_that_added(now), []

@@ -124,6 +124,9 @@ class Tracker:
             print(sentence(Note("tracking failed", subject=repr(error))), file=sys.stderr)
 
     def _on_analysis(self, scan: Analysis) -> None:
+        peak = scan.outline.process.peak if scan.outline.process else None
+        if peak is not None and peak.workers and peak.cell is None:
+            self.log.note_peak(peak)
         is_needed = not (self._unlisted_are_known and self._allowance.allows("notebook"))
         if self._settings.track and is_needed and not self._cells.others_are_running:
             self._timeline.on_analysis(scan)

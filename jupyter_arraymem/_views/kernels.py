@@ -101,8 +101,8 @@ def _ending(death: Death) -> str:
     if not death.was_running:
         return f"ended between cells, some time after {_time(death.when)}"
     cell = "a cell" if death.cell is None else f"cell {death.cell}"
-    line = "" if death.line is None else f" at line {death.line}"
-    return f"ended in {cell} (last seen{line}, {_time(death.when)})"
+    line = "" if death.line is None else f"line {death.line}, "
+    return f"ended in {cell} (last seen at {line}{_time(death.when)})"
 
 
 def _account(death: Death) -> Iterator[str]:
@@ -143,7 +143,7 @@ def _verdict(death: Death) -> str:
         return "It most likely ran out of memory: the system has since killed a process for that."
     if "limit" in death.evidence:
         return "It most likely ran out of memory: there was next to none left."
-    return "It may have run out of memory, since it was growing so fast."
+    return "It was growing fast, so unless you restarted it, it may have run out of memory."
 
 
 def _guard(death: Death) -> str:

@@ -20,6 +20,8 @@ SENTENCES: Mapping[str, str] = {
     "hold, and free, more Python objects than is said.",
     "may keep buffers": "A {cause} in {few} cannot be measured. It may keep {subject} buffers that "
     "seem freeable.",
+    "unfinished tasks": "The results of a cluster's unfinished tasks ({subject}) are not counted.",
+    "keeps tasks": "Dropping {few} would cancel some, so for now that counts as a variable.",
     # What is in no buffer.
     "opaque": "an object that cannot be measured ({few})",
     "objects": "{subject} holds {size} of Python objects.",
@@ -103,6 +105,7 @@ SENTENCES: Mapping[str, str] = {
     "part of a variable": "{subject} is part of a variable, and free takes no variable apart.",
     "breaks": "Deleting buffer {subject} breaks {all} and any compiled function that uses it: the "
     "array stays, and raises an error when it is used.",
+    "ends workers": "This also ends workers that have {size}.",
     "not counted": "Not counted: {cause}.",
     "before the scope": "The scope holds the earlier {names} until its end. A variable from before "
     "a scope can be freed only outside it.",

@@ -15,7 +15,7 @@ from .notes import sentence
 from .words import STYLES, figure
 
 WATCH = "%%live_arrays watch"
-GUARD_IGNORED = "The cell caught the MemoryError of memory_guard, and went on growing."
+GUARD_IGNORED = "The cell went on growing after the MemoryError of memory_guard."
 _GIVE_AN_ERROR = ("ulimit", "vm.overcommit_memory")
 """These limits refuse a request. At any other, the process is killed or slowed."""
 _LESS_AT_ONCE = "ask for less at once (a smaller batch, shape or dtype)"

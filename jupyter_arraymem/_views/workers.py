@@ -78,16 +78,16 @@ def other_kernels(snapshot: Snapshot, device: str | None = None) -> Iterator[str
 
 
 def _of_an_owner(root: str | None, workers: list[Worker], *, is_live: bool) -> Advice:
+    largest = sorted(workers, key=lambda worker: -(worker.nbytes or 0))
+    names = name_list((f"{worker.name} (pid {worker.pid})" for worker in largest), 3)
     if root is None:
-        largest = sorted(workers, key=lambda worker: -(worker.nbytes or 0))
-        names = name_list((f"{worker.name} (pid {worker.pid})" for worker in largest), 3)
         return Advice(f"{in_short(workers)} has no owner that we know: {names}.")
-    fact = f"{short_path(root, 40)} has {in_short(workers)}."
+    fact = f"{short_path(root, 40)} has {in_short(workers)}"
     if not (is_live and (ways := endings(workers))):
-        return Advice(fact)
+        return Advice(f"{fact}: {names}.")
     ways = [way for way in ways if way[2] == ways[0][2]][:_MOST_ENDINGS]
     nbytes, code = sum(way[1] for way in ways), "\n".join(printable(way[0]) for way in ways)
-    return Advice(f"{fact} To free {format_size(nbytes)}, and lose {printable(ways[0][2])}:", code)
+    return Advice(f"{fact}. To free {format_size(nbytes)}, and lose {printable(ways[0][2])}:", code)
 
 
 def _bytes_of(workers: Sequence[Worker]) -> int:

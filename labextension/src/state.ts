@@ -26,6 +26,8 @@ export type Status =
 export interface Message {
   kind: 'result' | 'refusal' | 'failure' | 'crash';
   text: string;
+  /** Whether a crash has figures that the record lacks, which are those of devices. */
+  hasDevices?: boolean;
 }
 
 export interface State {
@@ -105,9 +107,10 @@ export function next(state: State, event: Event): State {
       const { moment, cells, places } = page;
       return hear({ ...state, page, message, places }, { moment, cells, gauges });
     }
-    case 'death':
-      // The record says all that the last reading did, and more.
-      return { ...state, death: event.death, message: crash && event.death ? null : state.message };
+    case 'death': {
+      const isCovered = crash && event.death && !crash.hasDevices;
+      return { ...state, death: event.death, message: isCovered ? null : state.message };
+    }
     case 'kernels':
       return { ...state, kernels: { panel: event.panel, time: event.time } };
     case 'message': {
@@ -148,7 +151,8 @@ function lastReading({ status, gauges }: State): Message | null {
   const figures = gauges.map(({ label, size, limit_size, course }) => {
     return `${label} ${size}${limit_size && ` of ${limit_size}`} (${course})`;
   });
-  return { kind: 'crash', text: `The kernel ended in ${cell}. Last seen: ${figures.join('; ')}.` };
+  const text = `The kernel ended in ${cell}. Last seen: ${figures.join('; ')}.`;
+  return { kind: 'crash', text, hasDevices: gauges.length > 1 };
 }
 
 /** Whether a request would be answered, now or when the running cell ends. */

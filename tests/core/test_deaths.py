@@ -113,6 +113,12 @@ def test_turning_it_off_removes_the_file(kernel, cell):
     assert on_disk(kernel)["roots_cell"] == 6
 
 
+def test_without_tracking_it_has_no_roots(kernel):
+    assert on_disk(kernel)["roots"]
+    kernel.run("%config ArrayMem.track = False")
+    assert (on_disk(kernel)["roots"], on_disk(kernel)["roots_cell"]) == ([], None)
+
+
 def test_with_the_setting_off_nothing_is_written():
     with started(config="c.ArrayMem.record = False") as kernel:
         assert not kernel.records.parent.exists()

@@ -77,16 +77,28 @@ def test_the_owner_is_named_and_its_remedy_ends_the_worker(kernel, cell, root, e
     assert not large(kernel)
 
 
-def test_a_grandchild_is_its_parents_owners_and_a_stray_is_nobodys(kernel):
-    kernel.run("shell = hog(['sh', '-c', '\"$@\"; true', 'sh', *HOG])")
+def test_a_shell_is_ended_with_its_command(kernel):
+    kernel.run("shell = hog(['sh', '-c', '\"$@\"; true', 'sh', *HOG]); p = 'mine'")
     [worker] = large(kernel)
-    assert (worker["root"], worker.get("ending")) == ("shell", None)
+    process = psutil.Process(worker["pid"])
+    assert worker["root"] == "shell"
+    kernel.run(worker["ending"])
+    wait_until(lambda: has_ended(process))
+    assert kernel.value("[shell.wait() != 0, p]") == [True, "mine"]
+
+
+def test_a_stray_is_nobodys_and_a_helper_is_its_librarys(kernel):
+    kernel.run("import multiprocessing.resource_tracker as tracker; tracker.ensure_running()")
+    kernel.run("somelib = sys.modules['somelib'] = type(sys)('somelib'); somelib.box = [hog()]")
+    kernel.run("leads_there = somelib.box")
     kernel.run("""
         read, write = os.pipe()
         if not os.fork(): take(); os.write(write, b'.'); time.sleep(600)
         os.read(read, 1);
     """)
-    assert {each["root"] for each in large(kernel)} == {"shell", None}
+    assert {each["root"] for each in large(kernel)} == {None}
+    names = {each["name"]: each["root"] for each in kernel.json()["process"]["workers"]}
+    assert names["resource tracker"] == "multiprocessing"
     assert "has no owner that we know" in kernel.run("%live_arrays --text")
 
 
@@ -110,6 +122,8 @@ def test_what_a_fork_shares_counts_only_once_it_has_copied_it(kernel):
     process = kernel.json()["process"]
     assert process["peak"]["nbytes"] > process["resident"] + worker["nbytes"] - 32 * MiB
     assert "MiB in rows. Data in a NumPy array" in kernel.run("%live_arrays --text")
+    kernel.run("pool.terminate()")
+    assert kernel.json()["process"]["peak"]["nbytes"] >= process["peak"]["nbytes"]
 
 
 def test_they_count_in_the_peak_and_the_headroom_but_not_in_the_process(kernel):
@@ -141,9 +155,22 @@ def test_the_guard_stops_a_cell_that_waits_for_them_and_ends_none(kernel, waitin
     said = kernel.run(waiting, raises=True)
     assert "in workers) without its code" in kernel.reply["evalue"]
     assert "\n    pool.terminate()\n" in said
+    kernel.run("time.sleep(4)")  # They grow on meanwhile.
     assert kernel.value("pool._pool[0].is_alive()")
     kernel.run("pool.terminate()\n%config ArrayMem.memory_guard = None")
     assert kernel.value("int(__import__('signal').getsignal(23))") == 0
+
+
+def test_the_guard_stops_a_shell_command_and_tells_how_to_end_it(kernel):
+    level = kernel.json()["process"]["resident"] + 100 * MiB
+    kernel.run(f"%config ArrayMem.memory_guard = {level}")
+    program = "import time; a = b'x' * 2**28; time.sleep(600)"
+    said = kernel.run(f'!{sys.executable} -c "{program}"', raises=True)
+    [worker] = large(kernel)
+    process = psutil.Process(worker["pid"])
+    assert worker["ending"] in said
+    kernel.run(worker["ending"])
+    wait_until(lambda: has_ended(process))
 
 
 def test_starting_programs_is_not_taken_for_growth(kernel):

@@ -8,9 +8,10 @@ pytestmark = pytest.mark.long
 
 MB = 10**6
 SET_UP = """
-import dask.array as da, dask.dataframe as dd, numpy as np, pandas as pd, threading, time
+import dask.array as da, dask.dataframe as dd, numpy as np, pandas as pd, os, threading, time
 from dask.distributed import Client, wait
 client = Client(n_workers=2, threads_per_worker=1, host='127.0.0.1', dashboard_address=None)
+client.amm.stop()  # It would drop replicas.
 def grid_of(n):
     grid = da.full((1000, 1000), float(n), chunks=500).cumsum(0).persist()
     wait(grid)
@@ -90,6 +91,32 @@ def test_what_the_cluster_still_needs_is_not_promised(kernel, need):
     assert kernel.value("held()") == 8 * MB
 
 
+def test_an_output_that_keeps_tasks_alive_is_not_dropped_unasked(kernel):
+    kernel.run("""
+        def job(n, folder=os.getcwd()):
+            while n and not os.path.exists(folder + '/go'): time.sleep(0.01)
+            open(f'{folder}/saved{n}', 'w').close()
+            return np.ones(10**6)
+        %config ArrayMem.output_budget = '1MB'
+    """)
+    kernel.run(
+        "f = client.submit(job, 0); wait(f); [f, np.ones(10**6), client.map(job, range(1, 7))]"
+    )
+    report = kernel.cells("del f", "%live_arrays --text")
+    assert "would cancel some" in report
+    assert kernel.json("free")["dropped"] == []
+    kernel.run("%config ArrayMem.output_budget = None")
+    (kernel.directory / "go").touch()
+    wait_until(lambda: on_workers(kernel) == {"output": 56 * MB})
+    assert len(list(kernel.directory.glob("saved*"))) == 7
+
+
+def test_what_the_workers_hold_for_others_is_told(kernel):
+    kernel.run("f = client.submit(np.ones, 5 * 10**6); wait(f); client.publish_dataset(kept=f)")
+    assert "38.1 MiB is not counted as freed" in kernel.run("%live_arrays free f")
+    assert "hold 38.1 MiB besides" in kernel.run("%live_arrays --text")
+
+
 def test_tracking_never_asks_the_scheduler(kernel):
     kernel.run("""
         from jupyter_arraymem._libraries.dask import scheduler
@@ -105,15 +132,17 @@ def test_tracking_never_asks_the_scheduler(kernel):
 
 
 def test_a_scheduler_that_does_not_answer(kernel):
-    kernel.cells("grid_of(4)", "%config ArrayMem.time_limit = 10")
+    kernel.cells("grid_of(4)", "%live_arrays mark answered", "%config ArrayMem.time_limit = 10")
     kernel.run("gate = threading.Event(); client.loop.add_callback(gate.wait)")
     try:
         assert "no answer in 4 s" in kernel.json()["warnings"][0]
         kernel.run("%config ArrayMem.time_limit = 600")
         report = kernel.run("%live_arrays --text")
+        changes = kernel.json("diff answered")
     finally:
         kernel.run("gate.set()")
     assert "has yet to answer" in report
+    assert (changes["freed"], changes["complete"]) == ([], False)
     assert "cannot be measured (distributed.Future)" in report
     assert "Nothing is held" not in report
     wait_until(lambda: on_workers(kernel) == {"output": 8 * MB})
@@ -138,7 +167,7 @@ def test_the_workers_own_heaps(kernel):
 
 
 def test_a_local_clusters_processes_are_the_clients(kernel):
-    workers = [each for each in kernel.json()["process"]["workers"] if each["root"]]
+    workers = [each for each in kernel.json()["process"]["workers"] if "ending" in each]
     assert [(each["root"], each["ending"]) for each in workers] == [
         ("client", "client.shutdown()")
     ] * 2
@@ -151,7 +180,7 @@ def test_a_closed_client_and_workers_that_are_threads():
             client = Client(processes=False, n_workers=1, dashboard_address='127.0.0.1:0')
             f = client.submit(np.ones, 10**6); wait(f);
         """)
-        assert "counted twice" in kernel.json()["warnings"][0]
+        assert "counted twice" in str(kernel.json()["warnings"])
         kernel.cells("%live_arrays free --engines  # raises")
         assert "threads of this kernel" in kernel.stream("stderr")
         kernel.cells("client.close()", "%live_arrays --engines  # raises")

@@ -21,6 +21,7 @@ EPOCH = "sum(int(batch.sum()) for batch in loader)"
 
 def end_those_of(kernel, root):
     workers = [each for each in kernel.json()["process"]["workers"] if each["root"] == root]
+    workers = [each for each in workers if each["name"] != "resource tracker"]
     processes = [psutil.Process(each["pid"]) for each in workers]
     [ending] = {each["ending"] for each in workers}
     assert len(workers) == 2
@@ -34,6 +35,10 @@ def end_those_of(kernel, root):
         (f"loader = load(persistent_workers=True); {EPOCH}", "loader"),
         ("loader = load(persistent_workers=True); it = iter(loader)", "loader"),
         ("loader = load(); it = iter(loader)", "it"),
+        (
+            "import gc; gc.disable(); loader = load(); a = [iter(loader)]; a += [a]; del a",
+            "<garbage>",
+        ),
         (
             "loader = load()\ndef train():\n it = iter(loader); 1 / 0\ntrain()  # raises",
             "traceback",
@@ -55,4 +60,13 @@ def test_joblib():
         for _ in range(2):
             end_those_of(kernel, "joblib")
             assert kernel.value(job) == [0, 1, 2, 3]
+        kernel.run("""
+            import os, time
+            def wait():
+                while not os.path.exists('go'): time.sleep(0.01)
+            tasks = (joblib.delayed(wait)() for _ in range(2))
+            results = joblib.Parallel(2, return_as='generator')(tasks)
+        """)
+        assert not any("ending" in each for each in kernel.json()["process"]["workers"])
+        kernel.run("open('go', 'w').close(); list(results);")
         end_those_of(kernel, "joblib")

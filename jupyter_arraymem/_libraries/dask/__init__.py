@@ -4,7 +4,7 @@ The scheduler is asked just before the capture, and only for a question of the u
 answer, a future is an object that cannot be measured.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from time import monotonic
@@ -13,6 +13,8 @@ from typing import Any
 from ..._heap import static
 from ..._model.basics import grouped
 from ..._model.block import REMOTE, Allocation, CountedReference
+from ..._model.sizes import LARGE
+from ..._model.text import format_size
 from ..adapter import Adapter
 from ..container import attribute, below
 from ..internal_parts import BlindSpots, Remote
@@ -29,15 +31,19 @@ class DaskAdapter(Adapter, Remote, BlindSpots):
     def __init__(self) -> None:
         self._pinned: dict[str, dict[Hashable, scheduler.Pinned]] | None = None
         """By scheduler, for the current scan. None unless each has answered."""
-        self._unanswered: dict[str, Future[dict[Hashable, scheduler.Pinned]]] = {}
+        self._unanswered: dict[str, Future[scheduler.Holdings]] = {}
 
     def ask_the_cluster(self, seconds: float) -> Iterable[str]:
-        in_use = (client for client in scheduler.clients() if client.futures)
         end, found, warnings = monotonic() + seconds, {}, []
-        clusters = grouped((scheduler.address_of(client), client) for client in in_use)
+        clusters = grouped((scheduler.address_of(client), client) for client in scheduler.clients())
         for address, clients in clusters.items():
             try:
-                found[address] = self._ask(address, clients, end)
+                found[address], besides = self._ask(address, clients, end)
+                if besides >= LARGE:
+                    warnings.append(
+                        f"Dask's workers hold {format_size(besides)} besides, for published "
+                        "datasets, other clients or running tasks."
+                    )
             except Exception as error:
                 cause = f"no answer in {seconds:g} s" if type(error) is TimeoutError else error
                 warnings.append(
@@ -54,16 +60,24 @@ class DaskAdapter(Adapter, Remote, BlindSpots):
 
     def machinery(self) -> dict[str, object]:
         found: dict[str, object] = {}
-        for number, client in enumerate(scheduler.clients(), 1):
+        for number, client in enumerate(list(self.library.Client._instances), 1):
+            found[name := f"<Dask client {number}>"] = client
             # A future that has been waited for leads to the event loop, and so to all the rest.
-            name, loop = f"<Dask client {number}>", client.loop.asyncio_loop
-            found |= {name: client, f"{name}.loop.asyncio_loop": loop}
+            if loop := below(client, "_loop_runner", "_loop", "asyncio_loop"):
+                found[f"{name}.loop.asyncio_loop"] = loop
         for worker in list(self.library.Worker._instances)[:1]:  # As `Client.run` names it.
             found |= {
                 "dask_worker": worker,
                 "dask_worker.data": below(worker, "memory_manager", "data"),
             }
         return found
+
+    def is_silent(self) -> bool:
+        return self._pinned is None
+
+    def unfinished(self, instances: Callable[[Callable[[type], bool]], list[Any]]) -> list[Any]:
+        futures = filter(_is_in_force, instances(self._is_a_future))
+        return [each for each in futures if attribute(each, "_state").status in ("pending", "lost")]
 
     def forget_the_cluster(self) -> None:
         self._pinned = None
@@ -75,11 +89,9 @@ class DaskAdapter(Adapter, Remote, BlindSpots):
         return self._pinned is None and self._is_a_future(cls)
 
     def allocations(self, array: Any) -> Iterable[Allocation]:
-        client, key = attribute(array, "_client"), _key_of(array)
-        is_released = attribute(array, "_cleared") or attribute(client, "status") != "running"
-        if is_released or attribute(array, "_generation") != attribute(client, "generation"):
+        if not _is_in_force(array):
             return
-        address = scheduler.address_of(client)
+        address, key = scheduler.address_of(attribute(array, "_client")), _key_of(array)
         if (pinned := (self._pinned or {}).get(address, {}).get(key)) and pinned.nbytes:
             share = CountedReference(id(pinned), pinned.references, id(array))
             result = attribute(array, "_state").type
@@ -95,9 +107,7 @@ class DaskAdapter(Adapter, Remote, BlindSpots):
     def _is_a_future(self, cls: type) -> bool:
         return static.derives(cls, self.library.Future)
 
-    def _ask(
-        self, address: str, clients: list[Any], end: float
-    ) -> dict[Hashable, scheduler.Pinned]:
+    def _ask(self, address: str, clients: list[Any], end: float) -> scheduler.Holdings:
         """While one question is unanswered, no other is sent or waited for."""
         if (earlier := self._unanswered.get(address)) and not earlier.done():
             raise RuntimeError("it has yet to answer the last question")
@@ -109,6 +119,13 @@ class DaskAdapter(Adapter, Remote, BlindSpots):
         finally:
             if asked.done():
                 del self._unanswered[address]
+
+
+def _is_in_force(future: Any) -> bool:
+    """Tells whether it still counts with a client. A restart of the cluster voids it."""
+    client = attribute(future, "_client")
+    is_released = attribute(future, "_cleared") or attribute(client, "status") != "running"
+    return not is_released and attribute(future, "_generation") == attribute(client, "generation")
 
 
 def _key_of(future: Any) -> Hashable:

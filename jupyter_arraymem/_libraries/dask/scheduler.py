@@ -19,7 +19,7 @@ _PINNED = """lambda keys, ours, dask_scheduler: [
     )
     if task and task.who_has else None
     for task in map(dask_scheduler.tasks.get, keys)
-]"""
+] + [sum(worker.nbytes for worker in dask_scheduler.workers.values())]"""
 
 
 class Pinned(NamedTuple):
@@ -29,6 +29,14 @@ class Pinned(NamedTuple):
     workers: list[str]
     references: int
     """Our clients' futures for it, and one more if anything else on the cluster needs it."""
+
+
+class Holdings(NamedTuple):
+    """This is what one cluster's workers hold."""
+
+    pinned: dict[Hashable, Pinned]
+    besides: int
+    """The bytes that we have no future for."""
 
 
 class Source(NamedTuple):
@@ -58,14 +66,15 @@ def start(client: Any, job: Callable[[], Coroutine[Any, Any, _T]]) -> "Future[_T
     return asyncio.run_coroutine_threadsafe(job(), client.loop.asyncio_loop)
 
 
-async def pinned(ours: list[Any]) -> dict[Hashable, Pinned]:
+async def pinned(ours: list[Any]) -> Holdings:
     """Asks one scheduler about every key that our clients of it have a future for."""
     keys = list({key: None for client in ours for key in list(client.futures)})
     ids = {client.id for client in ours}
-    answers = await ours[0]._run_on_scheduler(Source(_PINNED), keys, ids)
+    *answers, total = await ours[0]._run_on_scheduler(Source(_PINNED), keys, ids)
     counts = (sum(client.refcount.get(key, 0) for client in ours) for key in keys)
-    return {
+    found = {
         key: Pinned(max(answer[0], 0), list(answer[1]), count + answer[2])
         for key, answer, count in zip(keys, answers, counts, strict=True)
         if answer
     }
+    return Holdings(found, total - sum(each.nbytes * len(each.workers) for each in found.values()))
