@@ -57,17 +57,26 @@ def parents(known: Mapping[int, int] = {}) -> dict[int, int]:
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
         if pid in known:
             found[pid] = known[pid]
-        elif match := _PARENT.search(read_proc(f"/proc/{pid}/status", 512)):
-            found[pid] = int(match[1])
+        elif (parent := parent_of(pid)) is not None:
+            found[pid] = parent
     return found
 
 
-def descendants(ancestor: int, parent_of: Mapping[int, int]) -> dict[int, int]:
-    """Returns each one's parent. Parents come before their children."""
+def parent_of(pid: int) -> int | None:
+    if sys.platform != "linux":
+        with suppress(psutil.Error):
+            return psutil.Process(pid).ppid()
+        return None
+    match = _PARENT.search(read_proc(f"/proc/{pid}/status", 512))
+    return int(match[1]) if match else None
+
+
+def descendants(ancestor: int, every: Mapping[int, int]) -> dict[int, int]:
+    """Returns each one's parent, out of `every` process's. Parents come before their children."""
     found: dict[int, int] = {}
     generation = {ancestor}
     while generation:
-        children = {pid: parent for pid, parent in parent_of.items() if parent in generation}
+        children = {pid: parent for pid, parent in every.items() if parent in generation}
         generation = children.keys() - found.keys() - {ancestor}
         found |= {pid: children[pid] for pid in sorted(generation)}
     return found

@@ -53,10 +53,14 @@ class WorkerMeter:
     def now(self) -> int:
         """Takes a reading. A few small helpers count as nothing, so that peaks stay exact."""
         start, bases, total = thread_time(), self._bases, 0
+        # Between two cells, a worker may have ended and left its id to a stranger.
+        is_unsure = perf_counter() - self._read_due > _LIST_IS_OLD
         for pid in list(bases):
             if (base := bases.get(pid)) is None:
                 continue
-            if sys.platform != "linux":
+            if is_unsure and family.parent_of(pid) != base.parent:
+                bases.pop(pid, None)
+            elif sys.platform != "linux":
                 total += base.own if psutil.pid_exists(pid) else 0
             elif (pages := family.pages(pid)) is None:
                 bases.pop(pid, None)

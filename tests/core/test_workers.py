@@ -1,5 +1,6 @@
 """The kernel's descendants are counted, put down to their owners, and never ended by us."""
 
+import os
 import sys
 
 import psutil
@@ -182,6 +183,18 @@ def test_starting_programs_is_not_taken_for_growth(kernel):
         while time.time() < end: subprocess.run(['true']); subprocess.run(['sleep', '0.05'])
     """)
     assert kernel.json("history")["cells"][-1]["peaks"]["cpu:0"] < level
+
+
+def test_a_stranger_that_has_taken_a_workers_id_does_not_count(kernel):
+    kernel.run("from jupyter_arraymem._process.workers import meter; p = hog()")
+    assert len(large(kernel)) == 1
+    kernel.run(f"""
+        base = meter._bases[p.pid]; p.kill(); p.wait()
+        def much_later():
+            meter._bases[{os.getpid()}], meter._read_due = base._replace(anonymous=0), -1e9
+            return meter.now()
+    """)
+    assert kernel.value("much_later()") == 0
 
 
 def test_an_exit_status_is_left_for_the_owner(kernel):
