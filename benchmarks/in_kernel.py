@@ -85,6 +85,11 @@ def time_hooks() -> None:
     _hook_times.clear()
 
 
+def _taking_turns(seconds: Callable[[bool], float], pairs: int) -> list[list[float]]:
+    """Returns pairs of times, with and without. Each of the two is first in every other pair."""
+    return [[*map(seconds, (True, False)[::order])][::order] for order in (1, -1) * (pairs // 2)]
+
+
 def with_and_without_the_sampler(loop: Callable[[int], object], pairs: int) -> list[list[float]]:
     """Wall times of a tenth of a second each. Between whole cells, the machine drifts by more."""
     monitor = shell.meta["arraymem_notebook"].monitor
@@ -96,7 +101,7 @@ def with_and_without_the_sampler(loop: Callable[[int], object], pairs: int) -> l
         return perf_counter() - start
 
     loop(1)
-    return [[*map(seconds, (True, False)[::order])][::order] for order in (1, -1) * (pairs // 2)]
+    return _taking_turns(seconds, pairs)
 
 
 def beyond_the_kernel(is_on: bool) -> None:
@@ -122,7 +127,7 @@ def with_and_without_the_record(loop: Callable[[int], object], pairs: int) -> li
         return perf_counter() - start
 
     loop(1)
-    return [[*map(seconds, (True, False)[::order])][::order] for order in (1, -1) * (pairs // 2)]
+    return _taking_turns(seconds, pairs)
 
 
 def hook_seconds() -> float:

@@ -83,9 +83,8 @@ class ShowHistory(Command[Notebook, tuple[History, bool]]):
         """Returns the history, and whether cells are being recorded."""
         now = context.scanner().analyze(lambda scan: scan.outline)  # It may correct the log.
         context.predecessor.note_told()
-        return replace(
-            context.tracker.log.history(now), died=context.predecessor.death
-        ), context.settings.track
+        history = replace(context.tracker.log.history(now), died=context.predecessor.death)
+        return history, context.settings.track
 
     def render(self, result: tuple[History, bool]) -> str:
         return chart.history(result[0], is_tracking=result[1])

@@ -16,9 +16,9 @@ from .._model.block import Block
 from .._model.blocks import Blocks
 from .._model.outcomes import Explanation, Note, Noted, Offer, said
 from .._model.parts import Part
-from .._model.records import MAX_PATHS, Buffer, Worker, endings
+from .._model.records import MAX_PATHS, Buffer, endings
 from .._model.runs import Run, Runs
-from .._model.snapshot import largest_first
+from .._model.snapshot import largest_first, workers_of
 from .._model.text import as_target, free_command, printable, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
 from .free_advice import advise, keep_hint
@@ -33,7 +33,7 @@ _DETAILED_BUFFERS = 20
 _MOST_PATHS = 100
 _MOST_REMEDIES = 5
 _TRIFLING = 10_000
-"""Who holds a buffer that is so much smaller than the largest says nothing of the target."""
+"""A buffer that is this many times smaller than the largest gets no note on its holders."""
 
 
 def why(
@@ -56,7 +56,8 @@ def why(
         if _TRIFLING * buffer.nbytes >= detailed[0].nbytes
         for note in _notes(scan, buffer, contents.constants, is_largest=buffer is detailed[0])
     )
-    workers = _workers_of(scan, target)
+    owners = scan.names_of(target.roots)
+    workers = tuple(worker for worker in workers_of(scan.outline) if worker.root in owners)
     offers += (
         Offer(code, n, [said(loses)]) for code, n, loses in endings(workers)[:_MOST_REMEDIES]
     )
@@ -80,12 +81,6 @@ def why(
     )
     notes = [*about_holders, *keep_hint(scan, target.blocks), *obstacles, *advice.notes]
     return Noted(explanation, notes, offers)
-
-
-def _workers_of(scan: Analysis, target: Target) -> tuple[Worker, ...]:
-    workers = scan.outline.process.workers if scan.outline.process else None
-    names = scan.names_of(target.roots)
-    return tuple(worker for worker in workers or () if worker.root in names)
 
 
 def _with_paths(scan: Analysis, blocks: Blocks, spelled: int | None) -> Sequence[Buffer]:

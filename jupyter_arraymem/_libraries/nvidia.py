@@ -154,23 +154,24 @@ def _memory(nvml: Any, handle: Any) -> Any:
         return nvml.nvmlDeviceGetMemoryInfo(handle)
 
 
-def _by_process(nvml: Any, handle: Any) -> dict[int, int] | None:
+def _processes(nvml: Any, handle: Any) -> list[Any] | None:
     try:
-        processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
+        return list(nvml.nvmlDeviceGetComputeRunningProcesses(handle))
     except nvml.NVMLError:
         return None
+
+
+def _by_process(nvml: Any, handle: Any) -> dict[int, int] | None:
+    if (processes := _processes(nvml, handle)) is None:
+        return None
     held = {process.pid: process.usedGpuMemory for process in processes}
-    are_ours = not _is_in_a_container() or all(os.path.exists(f"/proc/{pid}") for pid in held)
+    are_ours = not _is_in_a_container() or _all_exist(held)
     return held if are_ours and all(held.values()) else None
 
 
 def _read(nvml: Any, gpu: _Gpu) -> GpuMemory:
     handle = _handle(nvml, gpu)
-    memory = _memory(nvml, handle)
-    try:
-        processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
-    except nvml.NVMLError:
-        processes = []
+    memory, processes = _memory(nvml, handle), _processes(nvml, handle) or []
     return GpuMemory(memory.used, memory.total, _our_share(processes, gpu))
 
 
@@ -189,7 +190,11 @@ def _ids_are_ours(pids: list[int], gpu: _Gpu) -> bool:
     """
     if not _is_in_a_container():
         return True
-    return gpu.has_our_context and all(os.path.exists(f"/proc/{pid}") for pid in pids)
+    return gpu.has_our_context and _all_exist(pids)
+
+
+def _all_exist(pids: Iterable[int]) -> bool:
+    return all(os.path.exists(f"/proc/{pid}") for pid in pids)
 
 
 def _is_in_a_container() -> bool:

@@ -13,6 +13,11 @@ GrowthKind = Literal["arrays", "scalars", "graphs", "views", "one array", "libra
 """What it is that piles up."""
 
 
+def is_per_process(limit: str | None) -> bool:
+    """Tells whether the limit with this name holds for each process alone."""
+    return (limit or "").startswith("ulimit")
+
+
 @dataclass(frozen=True, slots=True)
 class Room(Document):
     """This is what could still be had on one device, at one moment."""
@@ -35,7 +40,7 @@ class Room(Document):
     @property
     def is_per_process(self) -> bool:
         """Whether each worker has such a limit of its own. If not, they are in `in_use`."""
-        return (self.under or "").startswith("ulimit")
+        return is_per_process(self.under)
 
 
 @codec.written_with(**dict.fromkeys(("room", "workers", "workers_after"), codec.only_if_set))

@@ -106,6 +106,11 @@ class Worker(Document):
     loses: str | None = None
 
 
+def workers_bytes(workers: Iterable[Worker]) -> int:
+    """Returns the sum of those that were measured."""
+    return sum(worker.nbytes or 0 for worker in workers)
+
+
 def endings(workers: Iterable[Worker]) -> list[tuple[str, int, str]]:
     """Returns each code that ends some of them, with its bytes and its loss. Most bytes first."""
     sizes = summed(((w.ending, w.loses or ""), w.nbytes or 0) for w in workers if w.ending)

@@ -184,6 +184,11 @@ def _root_of(path: str, names: set[str]) -> str:
     return max(names.intersection(starts), key=len, default="")
 
 
+def workers_of(snapshot: Snapshot) -> tuple[records.Worker, ...]:
+    """Returns the process's workers, or none if they were not looked for."""
+    return (snapshot.process.workers or ()) if snapshot.process else ()
+
+
 def releasable_bytes(snapshot: Snapshot) -> int:
     """What `free` with no target gives back."""
     return sum(snapshot.totals[holder] for holder in RELEASABLE)

@@ -40,7 +40,7 @@ class Pages(NamedTuple):
 
 
 def may_have_children() -> bool:
-    """Linux tells at once, and no child is reaped for it."""
+    """Tells whether this process has a child, and reaps none. Outside Linux it is always True."""
     if sys.platform != "linux":
         return True
     return not system().waitid(os.P_ALL, 0, _signal_info, os.WEXITED | os.WNOHANG | os.WNOWAIT)
@@ -72,7 +72,10 @@ def parent_of(pid: int) -> int | None:
 
 
 def descendants(ancestor: int, every: Mapping[int, int]) -> dict[int, int]:
-    """Returns each one's parent, out of `every` process's. Parents come before their children."""
+    """Returns the descendants of `ancestor`, each with its parent, and parents first.
+
+    `every` has the parent of every process.
+    """
     found: dict[int, int] = {}
     generation = {ancestor}
     while generation:
@@ -83,13 +86,15 @@ def descendants(ancestor: int, every: Mapping[int, int]) -> dict[int, int]:
 
 
 def pages(pid: int) -> Pages | None:
-    """None for a process that has ended, and on any system but Linux."""
+    """Returns a process's page counts. None if it has ended, and on any system but Linux."""
     words = read_proc(f"/proc/{pid}/statm", 128).split() if sys.platform == "linux" else []
-    return Pages(int(words[0]), int(words[1]), int(words[2])) if words[:1] > [b"0"] else None
+    if not words or words[0] == b"0":  # A zombie has no pages.
+        return None
+    return Pages(int(words[0]), int(words[1]), int(words[2]))
 
 
 def own_memory(pid: int, parent: int) -> Own | None:
-    """It takes some milliseconds for each GiB, without the GIL. None if it cannot be read."""
+    """Measures a process's USS, at some ms a GiB and without the GIL. None if it fails."""
     mine, its = pages(pid), pages(parent)
     if mine and its and (mine.size, mine.of_files) == (its.size, its.of_files) and its.of_files:
         return Own(0, 0)  # Between `vfork` and `exec`, all its parent's pages pass for its own.

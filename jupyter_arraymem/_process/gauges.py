@@ -5,13 +5,12 @@ import os
 import re
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import psutil
 
-from .._model.peaks import Room
+from .._model.peaks import Room, is_per_process
 from . import limits
 from .memory import read_at
 from .workers import meter
@@ -76,14 +75,13 @@ def _proc_file(name: str, process: int) -> int:
 
 def limit() -> int | None:
     """The most that could be resident, if nothing else took any."""
-    return min((each.size for each in limits.in_force() if each.bounds_resident), default=None)
+    return lowest.size if (lowest := limits.lowest(limits.in_force())) else None
 
 
 def limit_is_per_process() -> bool:
     """Tells whether each worker has a `limit` of its own, and so takes nothing from ours."""
-    bounds = (each for each in limits.in_force() if each.bounds_resident)
-    lowest = min(bounds, key=lambda each: each.size, default=None)
-    return lowest is not None and Room(0, 0, lowest.name).is_per_process
+    lowest = limits.lowest(limits.in_force())
+    return lowest is not None and is_per_process(lowest.name)
 
 
 def room() -> int | None:
@@ -100,10 +98,8 @@ def room_and_cause(set_aside: int = 0) -> Room | None:
     tightest = min(later, key=lambda each: each.left, default=None)
     if tightest is None or (figures := resident()) is None:
         return None
-    room = Room(tightest.left, figures.total, tightest.name)
-    workers = 0 if room.is_per_process else meter.now()
+    workers = 0 if is_per_process(tightest.name) else meter.now()
+    ours = figures.total + workers
     # Pages of files are not among what is used, since the system drops them to make room.
-    others = max(tightest.size - tightest.left - figures.total + (figures.mapped or 0) - workers, 0)
-    return replace(
-        room, in_use=room.in_use + workers, others=others if tightest.is_shared else None
-    )
+    others = max(tightest.size - tightest.left - ours + (figures.mapped or 0), 0)
+    return Room(tightest.left, ours, tightest.name, others if tightest.is_shared else None)

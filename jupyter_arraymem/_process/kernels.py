@@ -18,7 +18,7 @@ _LAUNCHERS = frozenset({"ipykernel", "ipykernel_launcher", "colab_kernel_launche
 _NOTEBOOK = "JPY_SESSION_NAME"
 _SAME_START = 0.05
 _LATEST = 10**10
-"""A later time is of no clock."""
+"""Seconds since 1970. A record with a later time is damaged."""
 
 
 class Running(NamedTuple):
@@ -29,7 +29,7 @@ class Running(NamedTuple):
 
 
 def start_of(process: psutil.Process) -> float:
-    """On Linux it counts from the boot, since the clock's time for that shifts when it is set."""
+    """Returns a process's start time. On Linux it counts from the boot, since clocks get reset."""
     boot = psutil.boot_time() if sys.platform == "linux" else 0
     return psutil.Process(process.pid).create_time() - boot
 
@@ -50,7 +50,8 @@ def records() -> tuple[dict[Path, Record], dict[Path, Record]]:
     """Returns those of this machine's kernels: the living, and the dead from the latest on."""
     living, dead, machine = dict[Path, Record](), dict[Path, Record](), socket.gethostname()
     for path, record in sorted(record_files.read_all(), key=lambda pair: -pair[1].written):
-        if record.machine == machine and 0 <= record.since <= _LATEST >= record.written >= 0:
+        has_valid_times = all(0 <= when <= _LATEST for when in (record.since, record.written))
+        if record.machine == machine and has_valid_times:
             (living if _is_alive(record) else dead)[path] = record
     return living, dead
 
@@ -64,10 +65,8 @@ def running(living: list[Record]) -> list[Running]:
             record = recorded.get(process.pid)
             connection = record.connection if record else _connection(process.cmdline())
             if connection is not None and (record or not family.is_a_fork(process.pid)):
-                key, rank = (
-                    connection or str(process.pid),
-                    (bool(record), process.memory_info().rss),
-                )
+                key = connection or str(process.pid)
+                rank = bool(record), process.memory_info().rss
                 if key not in by_connection or rank > by_connection[key][0]:
                     by_connection[key] = rank, Running(process, record)
     return [found for _, found in by_connection.values()]

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
@@ -72,6 +72,12 @@ def in_force() -> list[Limit]:
         with suppress(psutil.Error, OSError, ValueError, KeyError):
             found += limits
     return found
+
+
+def lowest(found: Iterable[Limit]) -> Limit | None:
+    """Returns the smallest of the limits on resident memory."""
+    bounds = (each for each in found if each.bounds_resident)
+    return min(bounds, key=lambda each: each.size, default=None)
 
 
 def kills() -> dict[str, int]:

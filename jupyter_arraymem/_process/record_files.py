@@ -114,7 +114,11 @@ def clear_away(living: Collection[Path]) -> None:
 
 
 def _write_at(file: int, content: bytes, offset: int) -> int:
-    """The sampler must not hold the GIL while a disk is slow. A cell would wait to get it back."""
+    """Writes at an offset, as `os.pwrite` does.
+
+    The main thread keeps the GIL, which it would wait to get back. Any other lets it go, so that a
+    slow disk holds up no cell.
+    """
     if sys.platform == "linux" and threading.current_thread() is threading.main_thread():
         return int(system().pwrite(file, content, len(content), offset))
     if sys.platform != "win32":

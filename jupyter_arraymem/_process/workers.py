@@ -129,5 +129,5 @@ class WorkerMeter:
 
 
 meter = WorkerMeter()
-if hasattr(os, "register_at_fork"):  # A worker's brothers are not its own workers.
+if hasattr(os, "register_at_fork"):  # A fork must not count its siblings as its workers.
     os.register_at_fork(after_in_child=lambda: WorkerMeter.__init__(meter))

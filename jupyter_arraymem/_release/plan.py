@@ -17,8 +17,8 @@ from .._libraries.adapter import Adapter, Allocator, Census, defines
 from .._model.blocks import Blocks, joined
 from .._model.errors import InputError
 from .._model.outcomes import Note, in_stale_caches, left_in_history
-from .._model.records import RELEASABLE, Holder
-from .._model.snapshot import NO_ROOM, Snapshot, largest_first
+from .._model.records import RELEASABLE, Holder, workers_bytes
+from .._model.snapshot import NO_ROOM, Snapshot, largest_first, workers_of
 from .._model.text import KEYWORDS, free_command, name_list, quoted
 from .._scan.analysis import Analysis
 
@@ -95,9 +95,8 @@ def plan(
         left = left_in_history(scan.outline, going)
         result.notes.extend(Note("only by name", names=note.names, cause=note) for note in left)
     result.notes.extend(_scope_notes(scan, going))
-    workers = scan.outline.process.workers or () if scan.outline.process else ()
     commands = {free_command([]), *(free_command([name]) for name in going)}
-    if nbytes := sum(worker.nbytes or 0 for worker in workers if worker.ending in commands):
+    if nbytes := workers_bytes(w for w in workers_of(scan.outline) if w.ending in commands):
         result.notes.append(Note("ends workers", nbytes))
     if is_general and not caches:
         result.notes.extend(Note("to drop caches", cause=n) for n in in_stale_caches(scan.outline))

@@ -2,8 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
+from itertools import filterfalse
 
 import psutil
 
@@ -23,13 +25,11 @@ _MUCH = 0.25
 
 def survey() -> Kernels:
     """Lists the user's kernels and their recent deaths. It writes nothing."""
-    (living, dead), gpus, parents = kernels.records(), nvidia.every_gpu(), family.parents()
-    running, found = kernels.running(list(living.values())), []
-    pids, end = {each.process.pid for each in running}, time.monotonic() + _SECONDS_FOR_WORKERS
-    parents = {pid: parent for pid, parent in parents.items() if pid not in pids}
-    for process, record in running:
+    (living, dead), gpus, found = kernels.records(), nvidia.every_gpu(), []
+    running = _with_workers(living.values(), family.parents())
+    end = time.monotonic() + _SECONDS_FOR_WORKERS
+    for (process, record), workers in running:
         with suppress(psutil.Error):
-            workers = family.descendants(process.pid, parents)
             found.append(
                 Kernel(
                     process.pid,
@@ -54,14 +54,15 @@ def survey() -> Kernels:
 def holding_much(room: Room | None, devices: Sequence[Device]) -> tuple[OtherKernels, ...]:
     """Returns what other kernels hold, of each limit that it is much of."""
     found: list[OtherKernels] = []
+    others = cache(_other_kernels)  # Listed only if a limit is that full, and then once.
     with logged("Looking for other kernels"):
         if room and room.others and room.others >= _MUCH * (limit := room.ceiling + room.others):
-            sharing = (p for p in _others() if not room.under or limits.is_in_our_group(p[0]))
+            sharing = (p for p in others() if not room.under or limits.is_in_our_group(p[0]))
             found += _if_much(HOST, [sum(map(_anonymous_bytes, pids)) for pids in sharing], limit)
         for device in devices:
             if (driver := device.driver) and driver.parts.get("others", 0) >= _MUCH * driver.total:
                 held = nvidia.by_process(int(device.name.partition(":")[2]))
-                sizes = [sum(held.get(pid, 0) for pid in pids) for pids in _others()]
+                sizes = [sum(held.get(pid, 0) for pid in pids) for pids in others()]
                 found += _if_much(device.name, sizes, driver.total)
     return tuple(found)
 
@@ -70,15 +71,26 @@ def _idle(record: Record) -> float:
     return 0.0 if record.is_running else max(time.time() - record.since, 0.001)
 
 
-def _others() -> Iterator[list[int]]:
-    """Yields each other kernel's id, and then its workers'."""
+def _with_workers(
+    living: Iterable[Record], parents: Mapping[int, int]
+) -> list[tuple[kernels.Running, dict[int, int]]]:
+    """Returns each running kernel with its descendants. One kernel is never another's worker."""
+    running = kernels.running(list(living))
+    pids = {each.process.pid for each in running}
+    parents = {pid: parent for pid, parent in parents.items() if pid not in pids}
+    return [(each, family.descendants(each.process.pid, parents)) for each in running]
+
+
+def _other_kernels() -> list[list[int]]:
+    """Returns the process ids of each other kernel: its own, and then its workers'."""
     parents = family.parents()
     ours = {os.getpid(), *family.descendants(os.getpid(), parents)}
-    pids = {each.process.pid for each in kernels.running(list(kernels.records()[0].values()))}
-    parents = {pid: parent for pid, parent in parents.items() if pid not in pids}
-    for pid in pids - ours:
+    return [
         # A fork's counters are mostly of its parent's pages.
-        yield [pid, *(p for p in family.descendants(pid, parents) if not family.is_a_fork(p))]
+        [process.pid, *filterfalse(family.is_a_fork, workers)]
+        for (process, _), workers in _with_workers(kernels.records()[0].values(), parents)
+        if process.pid not in ours
+    ]
 
 
 def _anonymous_bytes(pid: int) -> int:

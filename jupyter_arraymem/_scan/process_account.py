@@ -15,7 +15,7 @@ from .._model.basics import size_of
 from .._model.block import is_on_host
 from .._model.blocks import Blocks
 from .._model.peaks import Peak, Room
-from .._model.records import Process, Worker
+from .._model.records import Process, Worker, workers_bytes
 from .._model.sizes import LARGE
 from .._process import gauges, malloc, pages
 from .._process.reserve import reserve
@@ -69,8 +69,11 @@ def process_of(
 
 
 def up_to_now(peak: Peak | None, readings: ProcessReadings) -> Peak | None:
-    """The workers may have grown between two readings of a cell, or while none was running."""
-    workers = sum(worker.nbytes or 0 for worker in readings.workers or ())
+    """Returns the peak, raised to what the process and its workers have now if that is more.
+
+    The workers may have grown between two readings of a cell, or while none was running.
+    """
+    workers = workers_bytes(readings.workers or ())
     now = readings.resident.total + workers
     if peak is None or workers < LARGE or now < peak.nbytes + LARGE:
         return peak

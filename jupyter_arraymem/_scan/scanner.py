@@ -36,7 +36,7 @@ DEFAULT_TIME_LIMIT = 5.0
 _ATTEMPTS: tuple[tuple[Reach, float], ...] = (("heap", 0.65), ("notebook", 0.8))
 _SHARE_FOR_READINGS, _SHARE_WITH_PATHS = 0.25, 0.9
 _SHARE_FOR_CLUSTERS, _LONGEST_WAIT = 0.4, 60.0
-"""It is spent waiting, and so comes on top."""
+"""The wait for a cluster's scheduler: a share of the time limit, and the most seconds."""
 _OUT_OF_TIME = "There was not the time to look the target up. Raise %config ArrayMem.time_limit."
 
 _T = TypeVar("_T")
@@ -57,7 +57,7 @@ class Scanner:
         """`on_analysis` is shown each scan of the whole heap, before the question is put."""
         self.host, self.time_limit, self.on_analysis = host, time_limit, on_analysis
         self.asks_clusters = True
-        """Whether a scan of the whole heap may. No other scan does."""
+        """Whether `analyze` may contact a cluster's scheduler. A partial scan never does."""
 
     def analyze(
         self,

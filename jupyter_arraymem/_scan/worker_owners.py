@@ -110,7 +110,10 @@ def _ways(scan: Scan, values: list[object]) -> dict[int, _Way]:
 def _with_owner(
     scan: Scan, worker: Worker, owners: list[_Owner], ways: dict[int, _Way], family: list[int]
 ) -> Worker:
-    """The outermost owner knows best how to end it. An inner one would break that owner."""
+    """Returns the worker with its root and the code that ends it.
+
+    That is its outermost owner's, since ending one of a pool's processes would break the pool.
+    """
     depth, value, pool = max(owners, key=lambda owner: (owner.depth, id(owner.value) in ways))
     way, ending = ways.get(id(value)), None
     if not depth and (way is None or way.passes_a_library or way.root == GARBAGE):
@@ -133,6 +136,9 @@ def _with_owner(
 
 
 def _ending_all(pids: list[int]) -> str:
-    """Ending a shell alone leaves its command running. Run later, this harms no stranger."""
+    """Returns code that ends these processes, such as a shell and its command.
+
+    It looks only among the kernel's descendants, since an id may be reused before it is run.
+    """
     ours = "psutil.Process().children(recursive=True)"
     return f"import psutil; [p.terminate() for p in {ours} if p.pid in {pids}];"

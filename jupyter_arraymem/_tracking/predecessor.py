@@ -16,7 +16,7 @@ from .recorder import this_kernel
 
 
 class Predecessor:
-    """This finds that death, and has it told once. The sidebar shows it until dismissed."""
+    """This finds the notebook's last dead kernel, and reports its death once."""
 
     def __init__(self, shell: Any, settings: Settings) -> None:
         self._found: tuple[Path, Record] | None = None
@@ -67,7 +67,8 @@ class Predecessor:
     def _is_ours(self, record: Record) -> bool:
         ours = self._ours
         is_of_our_notebook = ours.notebook is not None and record.notebook == ours.notebook
-        return is_of_our_notebook or "" != record.connection == ours.connection
+        was_restarted_as_us = bool(ours.connection) and record.connection == ours.connection
+        return is_of_our_notebook or was_restarted_as_us
 
     def _death_of(self, record: Record) -> Death:
         return death_of(replace(record, told_by=self._name, was_killed=self._killed), {})

@@ -29,7 +29,8 @@ _MOST_READINGS, _MOST_ROOTS = 60, 5
 _LONGEST_NAME, _LONGEST_PATH = 40, 250
 """So that a record fits its line, whatever the characters are."""
 _FOR_A_CHANGE, _AT_THE_LATEST, _FOR_THE_LIMITS = 0.25, 1.0, 3.0
-"""The seconds after which each is written."""
+"""The most seconds until a new line or size is written, until any write, and between two
+readings of the limits."""
 
 
 def this_kernel(shell: Any) -> Record | None:
@@ -90,7 +91,7 @@ class Recorder:
             record.cell_id = cell_id[:64] if type(cell_id) is str and cell_id.isascii() else ""
             self._begin_anew(record, is_running=True)
 
-        if is_main_shell() or not self._cells.others_are_running:
+        if self._follows_this_cell:
             self._write(change)
 
     def end(self, cell: Cell, result: object) -> None:
@@ -103,7 +104,7 @@ class Recorder:
             record.cell, record.cell_id = None, ""  # A subshell's may run on.
             self._begin_anew(record, is_running=self._cells.others_are_running)
 
-        if is_main_shell() or not self._cells.others_are_running:
+        if self._follows_this_cell:
             self._write(change)
 
     def on_reading(self, run: RunningCell, line: int | None) -> None:
@@ -125,6 +126,11 @@ class Recorder:
         if self._has_news(record, mark, line):
             self._write(change)
 
+    @property
+    def _follows_this_cell(self) -> bool:
+        """A record has one cell: the main shell's, or a subshell's that runs alone."""
+        return is_main_shell() or not self._cells.others_are_running
+
     def _has_news(self, record: Record, mark: HighWaterMark, line: int | None) -> bool:
         used, since = mark.latest.in_use, time.perf_counter() - self._written_at
         has_moved = abs(used - (record.resident or 0) - record.workers) >= max(SIZEABLE, used // 50)
@@ -137,16 +143,13 @@ class Recorder:
 
     def _begin_anew(self, record: Record, *, is_running: bool) -> None:
         record.is_running, record.since, record.line = is_running, time.time(), None
-        record.resident, record.workers, record.readings = (
-            gauges.resident_bytes(),
-            self._workers,
-            (),
-        )
+        record.resident, record.workers = gauges.resident_bytes(), self._workers
+        record.readings = ()
         record.kills, self._began_at = limits.kills(), time.perf_counter()
 
     def _read_the_limits(self, record: Record, used: int) -> None:
         self._limits_due, in_force = time.perf_counter() + _FOR_THE_LIMITS, limits.in_force()
-        record.limit = min((each.size for each in in_force if each.bounds_resident), default=None)
+        record.limit = lowest.size if (lowest := limits.lowest(in_force)) else None
         record.ceiling = min((used + each.left for each in in_force), default=None)
         record.kills = limits.kills()
 

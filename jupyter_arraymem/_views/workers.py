@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from .._model.basics import grouped
 from .._model.block import HOST
-from .._model.records import Worker, endings
+from .._model.records import Worker, endings, workers_bytes
 from .._model.sizes import LARGE
-from .._model.snapshot import Snapshot
+from .._model.snapshot import Snapshot, workers_of
 from .._model.text import format_size, name_list, printable, short_path
 from .words import amount, counted
 
@@ -25,33 +25,32 @@ class Advice:
         return [self.text, *(f"    {line}" for line in self.code.splitlines())]
 
 
-def size_of(workers: Sequence[Worker]) -> str:
-    return amount(_bytes_of(workers), all(worker.nbytes is not None for worker in workers))
-
-
 def in_short(workers: Sequence[Worker]) -> str:
-    return f"{size_of(workers)} in {counted(len(workers), 'worker')}"
+    size = amount(workers_bytes(workers), all(worker.nbytes is not None for worker in workers))
+    return f"{size} in {counted(len(workers), 'worker')}"
 
 
 def line(workers: Sequence[Worker]) -> str:
     """Returns the line below the process's, if there is anything to tell."""
-    if _bytes_of(workers) < LARGE and all(worker.nbytes is not None for worker in workers):
+    if workers_bytes(workers) < LARGE and all(worker.nbytes is not None for worker in workers):
         return ""
     return f"besides, {in_short(workers)} (what only each has)"
 
 
 def advice(snapshot: Snapshot, *, is_live: bool = True) -> Iterator[Advice]:
     """Yields who owns the large workers, how to end them, and why they may be so large."""
-    workers = snapshot.process.workers or () if snapshot.process else ()
-    by_owner = sorted(grouped((w.root, w) for w in workers).items(), key=lambda p: -_bytes_of(p[1]))
+    workers = workers_of(snapshot)
+    by_owner = sorted(
+        grouped((w.root, w) for w in workers).items(), key=lambda p: -workers_bytes(p[1])
+    )
     for root, own in by_owner[:_MOST_OWNERS]:
-        if _bytes_of(own) >= LARGE:
+        if workers_bytes(own) >= LARGE:
             yield _of_an_owner(root, own, is_live=is_live)
-    if cause := copying(snapshot, workers):
+    if cause := _copying(snapshot, workers):
         yield Advice(cause)
 
 
-def copying(snapshot: Snapshot, workers: Sequence[Worker]) -> str:
+def _copying(snapshot: Snapshot, workers: Sequence[Worker]) -> str:
     """Explains large forks, if there are many Python objects for them to have copied."""
     held = [(root.python or 0, (root.name,)) for root in snapshot.roots]
     nbytes, names = max([(0, ()), *held, *((g.python, g.roots) for g in snapshot.groups or ())])
@@ -88,7 +87,3 @@ def _of_an_owner(root: str | None, workers: list[Worker], *, is_live: bool) -> A
     ways = [way for way in ways if way[2] == ways[0][2]][:_MOST_ENDINGS]
     nbytes, code = sum(way[1] for way in ways), "\n".join(printable(way[0]) for way in ways)
     return Advice(f"{fact}. To free {format_size(nbytes)}, and lose {printable(ways[0][2])}:", code)
-
-
-def _bytes_of(workers: Sequence[Worker]) -> int:
-    return sum(worker.nbytes or 0 for worker in workers)
