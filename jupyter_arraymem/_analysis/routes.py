@@ -143,9 +143,9 @@ class Routes:
         return tree
 
     def to_nodes(
-        self, phases: Phases, goals: list[int], weights: Weights, edges: Edges
+        self, phases: Phases, goals: list[int], weights: Weights, edges: Edges | None = None
     ) -> RouteTree:
-        """The routes that are left in `edges`, which are the graph's with some cut."""
+        """The routes to some nodes. `edges` are the graph's with some cut."""
         parents = Search(self._graph, self._retainers, goals, weights, edges).run(phases, goals)
         return RouteTree(parents=leading_to(filter(parents.__contains__, goals), parents))
 

@@ -123,7 +123,9 @@ def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
         return []
     nodes, boundary = list(target.nodes), scan.heap.boundary_around(target.nodes)
     found = routes.below(nodes, boundary, list(target.blocks), formatter.weights)
-    return [formatter.from_objects(target.text, list(target.values), found, TO_GRAPHS).ways()]
+    return [
+        formatter.shown(formatter.from_objects(target.text, list(target.values), found, TO_GRAPHS))
+    ]
 
 
 def _part_of(scan: Analysis, whole: Target, way: str) -> Target:

@@ -124,7 +124,10 @@ def _ways_in_the_notebook(scan: Analysis) -> list[RetainerPaths]:
     phases = [[starts[r] for r in roots if holder_of(r) == holder] for holder in _IN_THE_NOTEBOOK]
     forest = scan.verdicts.routes.forest(phases, inside, scan.formatter.weights)
     others = scan.formatter.ways(outside, TO_GRAPHS)
-    return [scan.formatter.from_roots(roots, forest, TO_GRAPHS).ways(), *others.values()]
+    return [
+        scan.formatter.shown(scan.formatter.from_roots(roots, forest, TO_GRAPHS)),
+        *others.values(),
+    ]
 
 
 def _traits(blocks: Collection[Block], stated: Mapping[Block, tuple[Role, bool]]) -> Traits:

@@ -7,13 +7,13 @@ from itertools import compress, filterfalse, groupby, repeat
 from operator import eq, is_, ne
 from typing import Any, NamedTuple, Protocol
 
-from .._model.basics import lazy, reachable
+from .._model.basics import grouped, lazy, reachable
 from .._model.block import Block
 from .._model.path import PathTree, RetainerPaths
-from . import steps
+from . import static, steps
 from .atomic import at_once, later
 from .deadline import Deadline
-from .steps import PublicStep
+from .steps import UNNAMED_VALUE, PublicStep
 
 LOCAL = re.compile(r"\.<([^<>]*): ([^<>]*)>")
 """The step to a function's variable."""
@@ -105,6 +105,16 @@ class Spelling:
         if not all(map(paths.steps.__contains__, ends.values())):
             ends = {block: node for block, node in ends.items() if paths.nearest(node)}
         return RetainerPaths(paths, ends)
+
+    def unnamed_keys(self) -> dict[int, object]:
+        """Returns the keys that have no spelling of their own, by the node of each one's value."""
+        unnamed = (n for n, step in self.paths.steps.items() if step.startswith(UNNAMED_VALUE))
+        found: dict[int, object] = {}
+        for parent, children in grouped((self.paths.above[n], n) for n in unnamed).items():
+            if static.is_a(holder := self.values[parent], dict):
+                keys = {id(value): key for key, value in reversed(list(dict.items(holder)))}
+                found |= {child: keys.get(self._addresses[child]) for child in children}
+        return found
 
     def _wanted(self, node: int) -> dict[int, int]:
         """The children that are left to spell, by address."""

@@ -3,7 +3,6 @@
 One listing of them serves both to spell a path and to follow a typed one.
 """
 
-import re
 import types
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -13,9 +12,11 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from .._model.errors import logged
-from .._model.path import LONGEST_KEY, NO_KEY, Step, is_name, literal
+from .._model.path import LONGEST_KEY, NO_KEY, KeyExpression, Step, is_name, parse_path
+from . import keys as key_names
 from . import static
 from .atomic import at_once, later
+from .keys import KeySpeller
 from .referents import referents
 from .stacks import has_own_locals, read_locals
 
@@ -23,12 +24,13 @@ NamedEdges = Iterator[tuple[str, object]]
 LibrarySteps = Callable[[Any], Iterable[tuple[str, object]]]
 """The steps out of an object that only its library can spell."""
 
+UNNAMED_VALUE = ".<value "
+"""It starts the step to a value whose key has no spelling of its own."""
 _OWN_DICT = ".__dict__"
 _CLOSURE = ".__closure__"
 _STEPS_IN_AN_EDGE = 4
 EVERYTHING = range(2**64)
 """As the addresses that are wanted, it leaves no child out."""
-_SCALAR = re.compile(r"u?int\d+|float(?:16|32|64)|str_|bool_?")
 
 FRAME_OF: tuple[tuple[type, str], ...] = (
     (types.GeneratorType, "gi_frame"),
@@ -133,7 +135,8 @@ def stored_items(holder: Any, wanted: Container[int]) -> NamedEdges:
     if static.is_a(holder, dict):
         items = list(dict.items(holder))
         chosen = compress(items, map(wanted.__contains__, map(id, map(itemgetter(1), items))))
-        yield from ((f"[{text}]", value) for key, value in chosen if (text := _key_text(key)))
+        code = KeySpeller().code
+        yield from ((f"[{text}]", value) for key, value in chosen if (text := code(key)))
     yield from _positions(holder, (list, deque), wanted)
 
 
@@ -185,13 +188,29 @@ def steps_out_of(parent: Any, library_steps: LibrarySteps) -> NamedEdges:
 def _take(parent: Any, ahead: list[Step], library_steps: LibrarySteps) -> tuple[Any, int]:
     """Where the next edge leads, and how many steps it is spelled with."""
     step = ahead[0]
-    if step.key is not NO_KEY and (item := _item(parent, step.key)) is not static.MISSING:
+    if type(step.key) is KeyExpression:
+        if (item := _under_expression(parent, step.key, library_steps)) is not static.MISSING:
+            return item, 1
+    elif step.key is not NO_KEY and (item := _item(parent, step.key)) is not static.MISSING:
         return item, 1
     spellings = {"".join(s.text for s in ahead[:n]): n for n in range(1, len(ahead) + 1)}
     for text, child in steps_out_of(parent, library_steps):
         if text in spellings:
             return child, spellings[text]
     return _delegated(parent, step), 1
+
+
+def _under_expression(parent: Any, key: KeyExpression, library_steps: LibrarySteps) -> Any:
+    """Returns a dictionary's value for a key such as `Path('a')` or `model.weight`."""
+
+    def look_up(text: str) -> object:
+        first, *rest = parse_path(text)
+        passed, taken = follow(key_names.notebook()[first.text], rest, library_steps)
+        return passed[-1] if taken == len(rest) else static.MISSING
+
+    items = list(dict.items(parent)) if static.is_a(parent, dict) else []
+    position = key_names.position_of(key.source, list(map(itemgetter(0), items)), look_up)
+    return static.MISSING if position is None else items[position][1]
 
 
 def _item(parent: Any, key: Any) -> Any:
@@ -265,27 +284,14 @@ def _unnamed(children: list[Any]) -> NamedEdges:
 
 
 def _items(items: list[tuple[object, object]], wanted: Container[int]) -> NamedEdges:
+    speller = KeySpeller()
     for index, (key, value) in enumerate(items):
         if id(value) in wanted:
-            text = _key_text(key)
-            yield (f"[{text}]" if text else f".<value {index}{_hint(key)}>"), value
+            spelled = speller.spell(key)
+            yield (spelled.step if spelled else f"{UNNAMED_VALUE}{index}{_hint(key)}>"), value
     for index, (key, _) in enumerate(items):
         if id(key) in wanted:
             yield f".<key {index}>", key
-
-
-def _key_text(key: Any) -> str | None:
-    """Spells a key. A library's scalar, as in a sweep, is spelled as the Python value it equals."""
-
-    def plain(part: Any) -> Any:
-        cls = type(part)
-        is_a_scalar = static.is_builtin(cls) and _SCALAR.fullmatch(static.qualified_name(cls))
-        item = static.class_attribute(cls, "item") if is_a_scalar else None
-        return item(part) if type(item) is types.MethodDescriptorType else part
-
-    if text := literal(key):
-        return text
-    return literal(tuple(map(plain, key[:17])) if type(key) is tuple else plain(key))
 
 
 def _hint(key: Any) -> str:

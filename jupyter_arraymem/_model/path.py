@@ -7,6 +7,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import repeat
 from typing import NamedTuple
 
@@ -30,7 +31,11 @@ _HEAD = re.compile(r"(?P<name>[^][.()<>]+)(?:\(\))?|<[^<>]+>")
 _ATTRIBUTE = re.compile(rf"\.(?:{_HEAD.pattern})")
 _TYPED_SCALAR = re.compile(r"\w+\.(?:u?int|float|str_|bytes_|bool)\w*\((.*)\)")
 _KEY = r"""(?:[^][\\'"]|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")+"""
-_SUBSCRIPT = re.compile(rf"\[({_KEY}|\[{_KEY}\])\]")
+_SUBSCRIPT = re.compile(rf"\[((?:{_KEY}+|\[{_KEY}+\])+)\]")
+_IN_A_KEY = (
+    *(ast.Call, ast.keyword, ast.Name, ast.Attribute, ast.Subscript),
+    *(ast.Tuple, ast.Constant, ast.UnaryOp, ast.USub, ast.Load),
+)
 
 
 class Path(NamedTuple):
@@ -60,6 +65,12 @@ class Step(NamedTuple):
     text: str
     """Spelled as reports spell it."""
     key: object = NO_KEY
+
+
+class KeyExpression(NamedTuple):
+    """This is a typed key that is no literal, such as `Path('a')`. It is looked up, never run."""
+
+    source: str
 
 
 def parse_path(text: str) -> list[Step]:
@@ -128,11 +139,21 @@ def _subscript(source: str) -> Step | None:
         if type(key) is list:  # Columns of a table.
             return Step(f"[{key!r}]")
         hash(key)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
+    except ValueError:
+        return _key_expression(source)
+    except (SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
         return None
     is_index = type(key) is tuple and len(key) > 1 and not source.strip().startswith("(")
     spelled = literal(key) or source
     return Step(f"[{spelled[1:-1] if is_index else spelled}]", key)
+
+
+def _key_expression(source: str) -> Step | None:
+    with suppress(ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(source.strip(), mode="eval").body
+        if all(isinstance(node, _IN_A_KEY) for node in ast.walk(tree)):
+            return Step(f"[{(text := ast.unparse(tree))}]", KeyExpression(text))
+    return None
 
 
 def _malformed(text: str, position: int) -> InputError:

@@ -125,11 +125,30 @@ class PathFormatter:
         with suppress(TimeoutError):
             trees = self._routes.trees(wanted, self.weights) if wanted else ()
             for root, tree in trees:
-                spelled, ends = found[root] = self.from_roots([root], tree, effort).ways()
+                spelled, ends = found[root] = self.shown(self.from_roots([root], tree, effort))
                 if root in UNSEEN_ROOTS:  # The array itself may be all that can be named.
                     head = spelled.head(UNSEEN_ROOTS[root])
                     ends.update({block: head for block in wanted[root] if block not in ends})
         return found
+
+    def shown(self, spelling: Spelling) -> RetainerPaths:
+        """Returns the paths as they are shown, where a key that is an object goes by its own path.
+
+        An optimizer's state is so named by its weights. Such a path is no code for a remedy.
+        """
+        keys = spelling.unnamed_keys()
+        nodes = dict(zip(keys, self._heap.find(map(id, keys.values())), strict=True))
+        if goals := list(filter(None, nodes.values())):
+            with suppress(TimeoutError):
+                starts = self._heap.holdings.starts
+                variables = sorted(root for root in starts if holder_of(root) == "user")
+                phases = [[starts[root] for root in variables]]
+                tree = self._routes.to_nodes(phases, goals, self.weights)
+                to_keys = self.from_roots(variables, tree).paths
+                for value, key in nodes.items():
+                    if (path := to_keys.path(key)) and "<" not in str(path):
+                        spelling.paths.steps[value] = f"[{path}]"
+        return spelling.ways()
 
     def from_roots(
         self, roots: Iterable[int], tree: RouteTree, effort: Effort = _IN_FULL
