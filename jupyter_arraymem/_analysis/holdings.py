@@ -43,6 +43,8 @@ class Holdings:
     loans: Sequence[Loan] = ()
     noise: Mapping[str, int] = field(default_factory=dict)
     """By array library: a holder outside the notebook is left out below so many bytes."""
+    on_files: Sequence[tuple[int, Block]] = ()
+    """Each node that shows a mapped file, with what it shows. These blocks get no verdict."""
 
     def claimants_of(self, blocks: Iterable[Block]) -> list[int]:
         return list(map(self.claimants.__getitem__, self.claimed.positions_of(set(blocks))))

@@ -1,13 +1,23 @@
 """This module sums blocks up their paths, into parts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import filterfalse
 
 from .._model.basics import grouped, size_of, summed
 from .._model.block import Block
-from .._model.parts import DEEPEST, OWN, SHARED_GRAPH, TRAITS, Part, whole_of
+from .._model.parts import (
+    DEEPEST,
+    OWN,
+    SHARED_GRAPH,
+    SUMS,
+    TRAITS,
+    Part,
+    Piece,
+    whole_block,
+    whole_of,
+)
 from .._model.path import UNSPELLED, RetainerPaths
 
 Traits = Mapping[str, Collection[Block]]
@@ -19,13 +29,21 @@ def parts_of(
 ) -> list[Part]:
     """Returns a part for each head, opened as far as so many `forks`. Each block has a path."""
     branches = _Branches(spelled, blocks, traits)
-    heads = filter(branches.totals.get, spelled.paths.heads.values())
+    heads = filter(branches.used.get, spelled.paths.heads.values())
     return [branches.part(head, forks, DEEPEST) for head in heads]
 
 
 def leaf(name: str, blocks: Collection[Block], traits: Traits) -> Part:
-    sums = (sum(b.nbytes for b in blocks if b in traits.get(trait, ())) for trait in TRAITS)
+    sums = (sum(n for _, n in _figures(blocks, traits, field)) for field in SUMS)
     return Part(name, sum(map(size_of, blocks)), (), _type_of(blocks), *sums)
+
+
+def _figures(blocks: Iterable[Block], traits: Traits, field: str) -> Iterator[tuple[Block, int]]:
+    """Yields the blocks that add to one of a part's sums, each with how much."""
+    if field not in TRAITS:
+        return ((b, n) for b in blocks if type(b) is Piece and (n := getattr(b, field)))
+    having = traits.get(field, ())
+    return ((b, b.nbytes) for b in (blocks if having else ()) if whole_block(b) in having)
 
 
 class _Branches:
@@ -47,8 +65,13 @@ class _Branches:
         for node, lost in self._lost.items():
             self.totals[node] = self.totals.get(node, 0) + sum(map(size_of, lost))
         self._paths.sum_up(self.totals)
-        self._columns = [self._column(blocks, traits.get(trait, ())) for trait in TRAITS]
+        pieces = blocks if type(next(iter(blocks))) is Piece else ()
+        self._columns = [self._column(blocks if f in TRAITS else pieces, f) for f in SUMS]
         self._has_traits = any(self._columns)
+        self.used = self.totals
+        """Above 0 for each node that has a block or a piece at it or below it."""
+        if pieces:
+            self.used = self._paths.sum_up(dict.fromkeys(map(self._paths.nearest, nodes), 1))
 
     def part(self, node: int, forks: int, depth: int) -> Part:
         name, below, steps = self._paths.steps[node], self._paths.below, self._paths.steps
@@ -56,7 +79,7 @@ class _Branches:
             return self._closed(node, _type_of(self._at(node)))
         if not (depth and forks) and steps[below.get(node, [node])[0]]:
             return self._closed(node, "")
-        inside, children = self._paths.fork_at(node, self.totals)
+        inside, children = self._paths.fork_at(node, self.used)
         own = [block for inner in inside for block in self._at(inner)]
         lost = [block for inner in inside for block in self._lost.get(inner, ())]
         if not children and not lost:
@@ -82,15 +105,17 @@ class _Branches:
     def _at(self, node: int) -> list[Block]:
         return self._several.get(node) or ([self._sole[node]] if node in self._sole else [])
 
-    def _column(self, blocks: Collection[Block], having: Collection[Block]) -> dict[int, int]:
-        own = filter(having.__contains__, blocks) if having else ()
-        sizes = summed((self._paths.nearest(self._ends[block]), block.nbytes) for block in own)
+    def _column(self, blocks: Collection[Block], field: str) -> dict[int, int]:
+        figures = _figures(blocks, self._traits, field)
+        sizes = summed((self._paths.nearest(self._ends[block]), n) for block, n in figures)
         return self._paths.sum_up(dict(sizes)) if sizes else {}
 
 
 def _type_of(blocks: Collection[Block]) -> str:
     """Returns their dtype and shape. Empty unless they are one buffer."""
     first, *others = blocks
+    if isinstance(first, Piece):
+        return first.type
     if others and (first.whole is None or any(b.whole is not first.whole for b in others)):
         return ""
     return f"{first.dtype}{list((first.whole or first).shape)}"

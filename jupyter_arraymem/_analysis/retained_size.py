@@ -99,6 +99,11 @@ class Objects:
         cohorts = set(map(self._cohorts.of_nodes.__getitem__, nodes))
         return list(map(self._retainers, sorted(cohorts)))
 
+    def one_for_each_set(self, nodes: Iterable[int]) -> dict[RetainerSet, int]:
+        """Returns the retainer sets of some nodes, each with one of its nodes."""
+        by_cohort = {self._cohorts.of_nodes[node]: node for node in nodes}
+        return {self._retainers(c): by_cohort[c] for c in sorted(by_cohort) if c}
+
     def large(self) -> dict[RetainerSet, int]:
         return {held_by: size for held_by, size in self.sizes.items() if size >= NOTABLE}
 

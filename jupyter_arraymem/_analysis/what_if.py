@@ -85,6 +85,19 @@ class WhatIf:
     def blocks_that_die(self, change: Change) -> set[Block]:
         return self._dying(self._survivors(change, self.edges_after(change)))
 
+    def all_that_dies(self, change: Change) -> tuple[set[Block], int]:
+        """Returns the blocks that die, and the bytes of the notebook's plain objects that do."""
+        graph, alive = self._graph, self._survivors(change, self.edges_after(change))
+        blocks = self._dying(alive)
+        dead = graph.search(self._let_go_of(change), alive)
+        return blocks, sum(map(graph.sizes.__getitem__, dead))
+
+    def _let_go_of(self, change: Change) -> Iterable[int]:
+        """Returns the nodes at which whatever dies begins: those that lose a holder."""
+        starts = self._holdings.starts
+        cut = (child for _, child in change.cuts)
+        return chain(*(starts.get(root, ()) for root in change.dropped), cut)
+
     def those_that_die(self, blocks: set[Block], change: Change) -> set[Block]:
         """Tells which of `blocks` die, and makes no object of any other block that does."""
         alive = self._survivors(change, self.edges_after(change))

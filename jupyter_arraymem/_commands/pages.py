@@ -1,9 +1,10 @@
 """This module makes a page: the views choose its rows, and only their paths are spelled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from .._explain.free_advice import keep_hint
+from .._explain.shares import column_names
 from .._explain.tree import top_of_a_row
 from .._heap import backend
 from .._model.block import Block
@@ -28,7 +29,8 @@ def printed(query: Query) -> Query:
 
 
 def live_layout(scan: Analysis, query: Query) -> Layout:
-    layout = _layout(scan.outline, scan.paths, query)
+    columns = column_names(scan) if query.search.strip() else {}
+    layout = _layout(scan.outline, scan.paths, query, columns)
     return replace(layout, is_cut_short=True) if query.search and scan.deadline.left < 0 else layout
 
 
@@ -42,7 +44,7 @@ def live_page(scan: Analysis, query: Query, history: History, layout: Layout | N
 
 
 def stored_page(snapshot: Snapshot, query: Query) -> Page:
-    layout = _layout(snapshot, _stored_paths, printed(query))
+    layout = _layout(snapshot, _stored_paths, printed(query), {})
     paths = _stored_paths(layout.paths_wanted(()))
     return build_page(snapshot, layout, paths, {}, History(), [], [], is_live=False)
 
@@ -57,9 +59,11 @@ def blocks_shown(scan: Analysis, row: Row, narrowing: Filter) -> list[Block]:
     return [b for b in blocks if narrowing.wants(b.device)] if narrowing.devices else blocks
 
 
-def _layout(snapshot: Snapshot, spell: Callable[[Wanted], Paths], query: Query) -> Layout:
+def _layout(
+    snapshot: Snapshot, spell: Callable[[Wanted], Paths], query: Query, columns: Mapping[str, str]
+) -> Layout:
     passing = query.filter.clip(query.filter.apply(snapshot))
-    found, is_cut_short = search(passing, query.search, spell)
+    found, is_cut_short = search(passing, query.search, spell, columns)
     layout = lay_out(snapshot, found, query, spell(paths_to_sort(found, query)))
     return replace(layout, is_cut_short=is_cut_short)
 

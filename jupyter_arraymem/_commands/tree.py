@@ -73,4 +73,4 @@ class ShowTree(ClusterCommand[Tree]):
 
     def _roots(self, tag: str, top: Part) -> tuple[Part, ...]:
         roots = [top] if self.targets else top.children
-        return cluster.renamed({tag: [root for root in roots if root.nbytes]})
+        return cluster.renamed({tag: [root for root in roots if root.size]})

@@ -55,6 +55,7 @@ class Why(ClusterCommand[Explanation]):
             frees=lambda each: cluster.total(each) if named else None,
             python=cluster.total_if_known,
             programs=cluster.renamed,
+            mapped=lambda each: tuple(chain(*each.values())),
             unmeasured=lambda each: tuple(dict.fromkeys(chain(*each.values()))),
             remedies=partial(_on_their_engines, answers.kind),
             workers=partial(cluster.renamed, name="root"),

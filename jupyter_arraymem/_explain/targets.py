@@ -17,12 +17,13 @@ from .._hosts.host import TRACEBACK, Source, variable
 from .._model.block import Block
 from .._model.blocks import Blocks
 from .._model.errors import InputError
-from .._model.parts import BORROWED, OWN, SHARED_GRAPH
+from .._model.parts import BORROWED, OWN, SHARED_GRAPH, UNSHOWN
 from .._model.path import GRAPH, NO_KEY, UNSPELLED, RetainerPaths, Step, parse_path
-from .._model.records import ExplainedProgram
+from .._model.records import ExplainedProgram, MappedFile
 from .._model.sizes import NOTABLE
 from .._model.text import name_list, printable, quoted, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
+from .._scan.views import BlocksByAddress
 from .graphs import weights_in_graphs, with_shared_graphs
 from .programs import with_peaks
 
@@ -63,6 +64,8 @@ class Target:
     """Set if it names a variable that is no root, since it holds a number or the like."""
     whole: "Target | None" = None
     """Set if it names a part that is no object, such as a shared graph: what that is part of."""
+    column: "tuple[Target, str] | None" = None
+    """Set if it names a table's column: that table, and the column's step."""
 
 
 def resolve(scan: Analysis, text: str) -> Target:
@@ -77,6 +80,8 @@ def resolve(scan: Analysis, text: str) -> Target:
         return Target(text, Blocks(blocks))
     path = parse_path(text)
     for length, step in enumerate(path):
+        if step.text == UNSHOWN:  # It goes with the views.
+            return resolve(scan, "".join(each.text for each in path[:length]))
         if step.text in (OWN, BORROWED, SHARED_GRAPH):
             whole = resolve(scan, "".join(each.text for each in path[:length]))
             return _part_of(scan, whole, "".join(each.text for each in path[length:]))
@@ -90,6 +95,9 @@ def resolve(scan: Analysis, text: str) -> Target:
     passed, taken = [start], 0
     if start is not static.MISSING:
         passed, taken = steps.follow(start, rest, scan.libraries.typed_steps)
+    column = None
+    if rest and taken >= len(rest) - 1:
+        column = _column(scan, text, path, passed[-2 if taken == len(rest) else -1])
     if start is not static.MISSING and taken == len(rest):
         value = passed[-1]
         parts = [value, static.module_dict(value)] if static.is_a(value, ModuleType) else [value]
@@ -97,7 +105,10 @@ def resolve(scan: Analysis, text: str) -> Target:
         is_made = rest and not scan.libraries.container_of(type(passed[-2])).gives_its_own_objects
         wrapper = "".join(step.text for step in path[:-1]) if is_made else None
         blocks_below, reserved = scan.blocks_below(nodes), _reserved_name(scan, path)
-        return Target(text, blocks_below, (), nodes, reserved, parts, wrapper, root, through)
+        found = Target(text, blocks_below, (), nodes, reserved, parts, wrapper, root, through)
+        return replace(found, column=column.column) if column else found
+    if column:
+        return column
     if "<" in text:  # As shown, it may be shortened, or start at no name.
         for buffer in scan.snapshot().buffers:
             if text in buffer.paths:
@@ -126,6 +137,21 @@ def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
     return [
         formatter.shown(formatter.from_objects(target.text, list(target.values), found, TO_GRAPHS))
     ]
+
+
+def _column(scan: Analysis, text: str, path: list[Step], table: object) -> Target | None:
+    """Finds the column that a path's last step names. It stands for the buffers that it shows."""
+    *way, last = (step.text for step in path)
+    names = (last, f"[{last[1:]!r}]")
+    fields = {field.step: field for field in reversed(scan.libraries.fields(table))}
+    field = next(filter(None, map(fields.get, names)), None)
+    if not (field and isinstance(scan, HeapAnalysis) and scan.views):
+        return None
+    whole = resolve(scan, "".join(way))
+    blocks = BlocksByAddress(whole.blocks)
+    shown = {blocks.at(extent.address) for extent, _ in scan.views.shown_by(field)}
+    own = Blocks([block for block in whole.blocks if block in shown])
+    return Target(text, own, origin=whole.origin, whole=whole, column=(whole, field.step))
 
 
 def _part_of(scan: Analysis, whole: Target, way: str) -> Target:
@@ -250,6 +276,7 @@ class TargetContents(NamedTuple):
     constants: set[Block]
     """The buffers that libraries' caches keep until the target dies."""
     is_held_outside: bool = False
+    mapped: tuple[MappedFile, ...] = ()
 
     @property
     def is_much(self) -> bool:
@@ -284,4 +311,5 @@ def contents_of(scan: Analysis, target: Target) -> TargetContents:
         scan.python.kinds_among(lambda node: parents[node] > 0),
         scan.simulator.released_with(target.roots, target.nodes) if most else set(),
         is_held_outside=not is_the_notebooks,
+        mapped=scan.python.files.among(lambda node: parents[node] > 0),
     )

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import filterfalse
+from functools import lru_cache, partial
+from itertools import chain, filterfalse
 
 from .._analysis.parts import Traits, leaf, parts_of
 from .._analysis.retainer_sets import holder_of
@@ -13,12 +13,23 @@ from .._libraries.adapter import Autograd
 from .._model.basics import grouped
 from .._model.block import Block
 from .._model.blocks import joined
-from .._model.parts import BORROWED, DEEPEST, NOTEBOOK, Grouping, Part, Role, merged, whole_of
+from .._model.parts import (
+    BORROWED,
+    DEEPEST,
+    NOTEBOOK,
+    Grouping,
+    Part,
+    Role,
+    merged,
+    whole_block,
+    whole_of,
+)
 from .._model.path import GRAPH, UNSPELLED, RetainerPaths
 from .._model.records import HISTORY
 from .._scan.analysis import Analysis
 from .._scan.scan import MOST_IN_A_REPORT
 from .graphs import weights_in_graphs, with_shared_graphs
+from .shares import Origin, divided
 from .targets import TO_GRAPHS, Target, ways_in
 
 _SECONDS_PER_PATH = 1e-5
@@ -35,9 +46,22 @@ _WORDS: dict[Role, re.Pattern[str]] = {
 
 
 def parts(
-    scan: Analysis, target: Target | None, by: Grouping = "part", *, shares: bool = True
+    scan: Analysis,
+    target: Target | None,
+    by: Grouping = "part",
+    *,
+    shares: bool = True,
+    with_objects: bool = True,
 ) -> Part:
-    """Unless it `shares` graphs, what one has saved counts under the entry that is nearest."""
+    """Unless it `shares` graphs, what one has saved counts under the entry that is nearest.
+
+    Without `with_objects`, the only plain objects in it are those of tables.
+    """
+    if target and target.column and by == "part":
+        table, step = target.column
+        found = (each for each in parts(scan, table).children if each.name == step)
+        if column := next(found, None):
+            return replace(column, name=target.text)
     every = target.blocks if target else joined(scan.verdicts.groups.values())
     if len(every.rows) > MOST_IN_A_REPORT and len(every) * _SECONDS_PER_PATH > scan.deadline.left:
         raise TimeoutError  # Before it has taken a kilobyte for each.
@@ -47,6 +71,8 @@ def parts(
     traits = _traits(blocks, stated)
     borrowed = weights_in_graphs(scan, ways) if target else set()
     shown = [with_shared_graphs(scan, each) for each in ways] if shares else ways
+    blocks, to_pieces = divided(scan, _origin(scan, target), blocks, with_objects=with_objects)
+    shown = [*shown, *to_pieces]
 
     def part(name: str, own: list[Block]) -> Part:
         if target is None:
@@ -60,7 +86,9 @@ def parts(
     if by == "role":
         roles.update(roles_by_path(scan, _ways_in_the_notebook(scan) if target else ways))
         roles.update((block, role) for block, (role, _) in stated.items())
-    groups = grouped((roles.get(b, "other") if by == "role" else getattr(b, by), b) for b in blocks)
+    groups = grouped(
+        (roles.get(whole_block(b), "other") if by == "role" else getattr(b, by), b) for b in blocks
+    )
     return whole_of(name, [part(*group) for group in groups.items()])
 
 
@@ -69,9 +97,34 @@ def top_of_a_row(scan: Analysis, name: str, blocks: list[Block]) -> Part:
     ways = scan.paths_from(scan.roots_named[name]).values()
     try:
         shown = [with_shared_graphs(scan, each) for each in ways]
+        origin = _from_roots(scan, [scan.roots_named[name]])
+        blocks, to_pieces = divided(scan, origin, blocks, with_objects=False)
     except TimeoutError:
         return Part(name, 0)
-    return _named(name, name, shown, blocks, weights_in_graphs(scan, ways), {}, forks=1)
+    borrowed = weights_in_graphs(scan, ways)
+    return _named(name, name, [*shown, *to_pieces], blocks, borrowed, {}, forks=1)
+
+
+def _origin(scan: Analysis, target: Target | None) -> Origin | None:
+    if target is None:
+        roots = sorted(scan.heap.holdings.starts)
+        return _from_roots(
+            scan, [[r for r in roots if holder_of(r) == h] for h in _IN_THE_NOTEBOOK]
+        )
+    if target.roots:
+        return _from_roots(scan, [target.roots])
+    if target.whole or not target.values:
+        return None
+    spell = partial(scan.formatter.from_objects, target.text, list(target.values), effort=TO_GRAPHS)
+    return Origin([[list(filter(None, target.nodes))]], spell)
+
+
+def _from_roots(scan: Analysis, phases: Sequence[Sequence[int]]) -> Origin | None:
+    """None unless some of the roots are the notebook's own."""
+    starts = scan.heap.holdings.starts
+    own = [list(filter(starts.__contains__, roots)) for roots in phases]
+    spell = partial(scan.formatter.from_roots, list(chain(*own)), effort=TO_GRAPHS)
+    return Origin([[starts[root] for root in roots] for roots in own], spell) if any(own) else None
 
 
 def _named(

@@ -18,8 +18,9 @@ from .._model.outcomes import Explanation, Note, Noted, Offer, said
 from .._model.parts import Part
 from .._model.records import MAX_PATHS, Buffer, endings
 from .._model.runs import Run, Runs
+from .._model.sizes import NOTABLE
 from .._model.snapshot import largest_first, workers_of
-from .._model.text import as_target, free_command, printable, shortened
+from .._model.text import as_target, format_size, free_command, printable, shortened
 from .._scan.analysis import Analysis, HeapAnalysis
 from .free_advice import advise, keep_hint
 from .remedies import remedies
@@ -77,10 +78,35 @@ def why(
         programs=contents.programs,
         unmeasured=contents.unmeasured,
         workers=workers,
-        tree=tree if len(buffers) > _FEW_BUFFERS else None,
+        tree=tree if tree and _is_worth_showing(scan, target, tree, len(buffers)) else None,
+        mapped=contents.mapped,
     )
-    notes = [*about_holders, *keep_hint(scan, target.blocks), *obstacles, *advice.notes]
+    notes = [*_as_a_view(target, tree), *_releases(scan, owners), *about_holders]
+    notes += [*keep_hint(scan, target.blocks), *obstacles, *advice.notes]
     return Noted(explanation, notes, offers)
+
+
+def _is_worth_showing(scan: Analysis, target: Target, tree: Part, buffers: int) -> bool:
+    """A table's buffers mean little to its owner however few they are, and objects are in none."""
+    tables = scan.views.tables if isinstance(scan, HeapAnalysis) and scan.views else {}
+    is_data = tree.python >= NOTABLE or any(node in tables for node in target.nodes)
+    return buffers > _FEW_BUFFERS or (is_data and len(tree.children) > 1)
+
+
+def _as_a_view(target: Target, tree: Part | None) -> Iterator[Note]:
+    """Says so, if the target shows under half of what it keeps alive."""
+    if tree:
+        kept = max(tree.size, target.blocks.nbytes)
+        if 2 * (shown := tree.size - tree.unshown) < kept and kept >= NOTABLE:
+            yield Note("view", kept, subject=format_size(shown))
+
+
+def _releases(scan: Analysis, roots: Collection[str]) -> Iterator[Note]:
+    """Yields the libraries' own ways to let go of what cannot be measured."""
+    own = (each for each in scan.outline.unmeasured or () if each.root in roots)
+    for code in dict.fromkeys(each.release for each in own if each.holder == "user"):
+        if code:
+            yield Note("usual release", subject=code)
 
 
 def _with_paths(scan: Analysis, blocks: Blocks, spelled: int | None) -> Sequence[Buffer]:

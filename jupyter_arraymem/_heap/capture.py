@@ -58,6 +58,8 @@ class Capture:
     loops: Loops
     weighs_all = True
     """Otherwise even a whole capture has only the sizes that `weigh` is asked for."""
+    items_head_start = 0
+    """The size that it gives `Items` before any item, so that they count as a large holder."""
 
     def __init__(
         self,
@@ -141,6 +143,8 @@ class Capture:
 
 class CompiledCapture(Capture):
     """This is the capture that `_compiled.c` makes."""
+
+    items_head_start = 2**14
 
     def __init__(self, *arguments: Any) -> None:
         from . import _compiled

@@ -18,7 +18,7 @@ from .._model.blocks import Blocks
 from .._model.errors import InputError, log_failure
 from .._model.outcomes import Note
 from .._model.parts import Part
-from .._model.selection import Row
+from .._model.selection import Row, with_python
 from .._release.free import carry_out, fingerprint, plan_for_history, preview
 from .._scan.analysis import Analysis
 from .._tracking.cells import is_main_shell
@@ -136,7 +136,10 @@ def _tree(scan: Analysis, row: Row, query: Query) -> Part | None:
     if (by := query.details[row.root.name].by) is not None:
         with suppress(TimeoutError):
             blocks = pages.blocks_shown(scan, row, query.filter)
-            return parts(scan, replace(resolve(scan, row.root.name), blocks=Blocks(blocks)), by)
+            target = replace(resolve(scan, row.root.name), blocks=Blocks(blocks))
+            # An output's row leaves out what variables hold too.
+            has_objects = row.root.holder == "user" or bool(with_python([row.root]))
+            return parts(scan, target, by, with_objects=has_objects and not query.is_for_buffers)
     return None
 
 

@@ -20,7 +20,6 @@ from .._heap import static
 from .._model.basics import lazy
 from .._model.block import Allocation
 from .._process.memory import (
-    OBJECT_HEADER,
     WORD,
     Guarded,
     UnreadableError,
@@ -29,11 +28,13 @@ from .._process.memory import (
     trusted_while_set,
     trusted_words,
 )
-from . import columnar
+from . import arrow_tables, columnar
+from .adapter import Remedies
+from .arrow_tables import WRAPPED, has_foreign_types
 from .columnar import BYTES, LARGE_OFFSETS, OFFSETS, TEXT, VALIDITY, VIEWS, ElementType, Memory
+from .edits import Rewrite, frozen_window, no_copy, view_copy
+from .fields import Extent, Views
 
-_WRAPPED = OBJECT_HEADER + 2 * WORD
-"""In a Python object, after its weak references and Cython's table of methods."""
 _TYPE_ID = 5 * WORD
 _COLUMNS = 4 * WORD
 _SCALAR_TYPE = 3 * WORD
@@ -102,18 +103,41 @@ _OPAQUE = {
 }
 
 
-class ArrowAdapter(columnar.ColumnarAdapter):
+class ArrowAdapter(columnar.ColumnarAdapter, Views, Remedies):
     """This adapter reads arrays, tables, buffers and the capsules that hold them."""
 
     name = "arrow"
     module = "pyarrow"
     title = "pyarrow"
+    containers = arrow_tables.CONTAINERS
 
     def handles(self, cls: type) -> bool:
         return cls is _CAPSULE or self._reader_of(cls) is not None
 
     def is_part(self, cls: type) -> bool:
         return cls is _CAPSULE
+
+    def extents(self, array: Any) -> list[Extent]:
+        """Arrow tells only how much an array shows of all its buffers together."""
+        sizes = {each.address: each.nbytes for each in self.allocations(array) if each.address}
+        shown, total = arrow_tables.ask(array, "nbytes"), sum(sizes.values())
+        shown = total if shown is None else min(shown, total)
+        return [Extent(address, nbytes * shown // total) for address, nbytes in sizes.items()]
+
+    def rewrites(self, array: Any) -> Iterator[Rewrite]:
+        if (shown := self.small_slice(array)) is None:
+            return
+        if arrow_tables.can_be_copied(array):
+            yield view_copy(arrow_tables.COPY, [frozen_window(array, shown)])
+        else:
+            yield no_copy("a copy of that type would share its buffers")
+
+    def small_slice(self, array: Any) -> int | None:
+        """Returns the bytes that an array shows, if that is under half of the memory it keeps."""
+        if (shown := arrow_tables.ask(array, "nbytes")) is None:
+            return None
+        sizes = {a.address: a.nbytes for a in self.allocations(array) if a.ownership != "file"}
+        return int(shown) if 2 * shown < sum(sizes.values()) else None
 
     def release_cache(self) -> None:
         for pool in _used_pools(self.library):
@@ -144,7 +168,7 @@ class ArrowAdapter(columnar.ColumnarAdapter):
             raise UnreadableError
         if type(array) is _CAPSULE:
             return [_Reader(layout, memory, memory).capsule(array)]
-        read, pointer = self._reader_of(type(array)), id(array) + _WRAPPED
+        read, pointer = self._reader_of(type(array)), id(array) + WRAPPED
         [address] = trusted_words(pointer, 1)  # 0 if it was never initialised.
         words: Words = trusted_words if read in _CHECKED else memory
         if read is _Reader.table:  # `to_pandas(self_destruct=True)` takes it from its wrapper.
@@ -152,10 +176,10 @@ class ArrowAdapter(columnar.ColumnarAdapter):
         return [read(_Reader(layout, memory, words), address)] if address else ()
 
     def _public_size(self, array: Any) -> int:
-        lib, is_set = self.library.lib, ctypes.c_void_p.from_address(id(array) + _WRAPPED)
+        lib, is_set = self.library.lib, ctypes.c_void_p.from_address(id(array) + WRAPPED)
         if is_set and static.is_a(array, lib.Buffer) and lib.Buffer.is_cpu.__get__(array):
             return int(lib.Buffer.size.__get__(array))
-        if self._reader_of(type(array)) not in _CHECKED or _has_foreign_types(lib):
+        if self._reader_of(type(array)) not in _CHECKED or has_foreign_types(lib):
             return 0
         own = next(cls for cls in static.bases(type(array)) if id(cls) in self._readers)
         # Asking an empty wrapper crashes, and another thread may empty a table at any bytecode.
@@ -175,12 +199,6 @@ def _used_pools(pyarrow: Any) -> list[Any]:
     names = pyarrow.supported_memory_backends()
     pools = (getattr(pyarrow, f"{name}_memory_pool")() for name in names)
     return [pool for pool in pools if pool.max_memory()]
-
-
-def _has_foreign_types(lib: Any) -> bool:
-    """Tells whether an extension type may be the user's. Asking for a size runs its code."""
-    modules = map(static.module_name, static.subclasses(lib.ExtensionType))
-    return not all(name.startswith(("pyarrow.", "pandas.")) for name in modules)
 
 
 class _Layout(NamedTuple):
@@ -353,7 +371,7 @@ def _checked_layout(pyarrow: Any, memory: Memory) -> _Layout:
     table = pyarrow.Table.from_batches([batch])
 
     def address(wrapper: object) -> int:
-        return memory(id(wrapper) + _WRAPPED, 1)[0]
+        return memory(id(wrapper) + WRAPPED, 1)[0]
 
     if sys.platform != "win32":  # Before any word is taken for a Python object.
         expect(memory(address(whole) + WORD * _BUFFER_WORDS, 2) == [whole.address, id(lender)])
@@ -383,7 +401,7 @@ def _export_layout(pyarrow: Any) -> tuple[int, int]:
     with Guarded() as words, suppress(UnreadableError):
         try:
             array._export_to_c(ctypes.addressof(export))
-            data = words(words(id(array) + _WRAPPED, 1)[0] + WORD, 1)
+            data = words(words(id(array) + WRAPPED, 1)[0] + WORD, 1)
             for offset in range(0, WORD * _MOST_EXPORT_WORDS, WORD):
                 if words(export.private_data + offset, 1) == data:
                     return export.release, offset

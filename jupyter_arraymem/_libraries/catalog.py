@@ -5,21 +5,26 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
 from types import ModuleType
+from typing import Any
 
 from .._heap import static
 from .._model.errors import InputError, log_failure
 from .._model.text import quoted
 from . import (
+    datasets,
     equinox,
     flax,
+    handles,
     ipyparallel,
     ipywidgets,
     joblib,
     matplotlib,
     optax,
     pandas,
+    scipy,
     stdlib,
     transformers,
+    xarray,
 )
 from .adapter import Adapter, defines
 from .arrow import ArrowAdapter
@@ -29,9 +34,11 @@ from .dask import DaskAdapter
 from .dask.workers import DaskEngines
 from .engines import Engines
 from .jax import JaxAdapter
+from .maps import MapAdapter
 from .mxnet import MxnetAdapter
 from .numpy import NumpyAdapter
 from .numpyro import NumpyroAdapter
+from .pillow import PillowAdapter
 from .polars import PolarsAdapter
 from .sklearn import SklearnAdapter
 from .tensorflow import TensorflowAdapter
@@ -44,12 +51,12 @@ _adapters: dict[str, Adapter] = {
     for adapter in (
         *(JaxAdapter(), NumpyAdapter(), TorchAdapter(), CupyAdapter(), MxnetAdapter()),
         *(ArrowAdapter(), PolarsAdapter(), TensorflowAdapter(), SklearnAdapter(), NumpyroAdapter()),
-        DaskAdapter(),
+        *(DaskAdapter(), PillowAdapter(), MapAdapter()),
     )
 }
 _WITH_ONLY_CONTAINERS = (
-    *(equinox, flax, ipyparallel, ipywidgets, joblib),
-    *(matplotlib, optax, pandas, stdlib, transformers),
+    *(datasets, equinox, flax, handles, ipyparallel, ipywidgets, joblib),
+    *(matplotlib, optax, pandas, scipy, stdlib, transformers, xarray),
 )
 CLUSTERS: tuple[type[Engines], ...] = ipyparallel.IpyparallelEngines, DaskEngines
 
@@ -95,6 +102,16 @@ def containers() -> dict[str, Container]:
     tables = [library.CONTAINERS for library in _WITH_ONLY_CONTAINERS]
     tables += (adapter.containers for adapter in known())
     return {name: container for table in tables for name, container in table.items()}
+
+
+def weighers() -> dict[int, Callable[[Any], int]]:
+    """Returns how to weigh the compiled objects that hide their size, by their class's address."""
+    return pandas.hash_tables()
+
+
+def string_lookups() -> set[int]:
+    """Returns the addresses of the classes that keep an array of strings, to look them up."""
+    return pandas.engines()
 
 
 def in_use(hook: Callable[..., object] | None = None) -> list[Adapter]:

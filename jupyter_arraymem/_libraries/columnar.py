@@ -19,6 +19,7 @@ from .._model.block import HOST, Allocation, CountedReference
 from .._model.sizes import SMALL
 from .._process.memory import OBJECT_HEADER, WORD, Guarded, UnreadableError, Words, c_api
 from .._process.pages import Mappings
+from . import maps
 from .internal_parts import BlindSpots, BulkReader
 from .numpy import NumpyAdapter
 
@@ -167,8 +168,9 @@ class Memory(Guarded):
                 whole = found._replace(holds_lender=False)
                 break
         is_memory = type(owner) is bytes or type(owner) is bytearray
+        is_a_file = static.is_a(owner, mmap.mmap) and maps.is_a_file(owner)
         whole = whole._replace(
-            ownership="file" if static.is_a(owner, mmap.mmap) else "borrowed",
+            ownership="file" if is_a_file else "borrowed",
             lender_id=id(owner) if is_memory else whole.lender_id,
             lent_through=(holder, *map(id, chain)),
         )

@@ -7,11 +7,12 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from .._heap import static
+from .._heap.keys import KeySpeller
 from .._heap.steps import PublicStep
 from .._model.parts import Role
-from .._model.path import literal
 from . import slots
 from .edits import Call, Code, LossKind, Rewrite, Slot, Steps
+from .fields import Field
 
 HiddenEdges = Callable[[Any], Iterable[tuple[str, object]]]
 
@@ -94,6 +95,15 @@ class PoolOwner(Container):
         raise NotImplementedError
 
 
+class Table(Container):
+    """This speaks for a class whose objects people know by their columns or variables."""
+
+    gives_its_own_objects = False
+
+    def fields(self, value: Any) -> Iterable[Field]:
+        raise NotImplementedError
+
+
 class Transparent(Container):
     """This stands for compiled objects that are small, or whose arrays are another library's."""
 
@@ -108,6 +118,11 @@ def attribute(value: object, name: str) -> Any:
     return dict.get(static.instance_dict(value) or {}, name)
 
 
+def member(value: object, name: str) -> Any:
+    """Returns an attribute that is kept in `__slots__`, or None."""
+    return next((held for own, held in static.members(value) if own == name), None)
+
+
 def below(value: object, *names: str) -> Any:
     """Follows attributes. None if one is missing."""
     return reduce(attribute, names, value)
@@ -120,7 +135,14 @@ def table(value: object, name: str) -> list[tuple[Any, Any]]:
 
 
 def keyed(items: Iterable[tuple[Any, Any]]) -> Iterable[PublicStep]:
-    return (PublicStep(f"[{text}]", child) for key, child in items if (text := literal(key)))
+    code = KeySpeller().code
+    return (PublicStep(f"[{text}]", child) for key, child in items if (text := code(key)))
+
+
+def key_steps(keys: Iterable[object]) -> list[str]:
+    """Returns the step to each of a table's columns."""
+    spelled = enumerate(map(KeySpeller().spell, keys))
+    return [key.step if key else f".<column {position}>" for position, key in spelled]
 
 
 def from_the_end(children: list[Any]) -> Iterable[tuple[str, object]]:

@@ -12,6 +12,7 @@ from .._process.memory import OBJECT_HEADER, WORD, Guarded
 from . import nvidia, threads
 from .adapter import Adapter, Remedies
 from .edits import Rewrite, Window, array_copy
+from .fields import Extent, Views
 from .internal_parts import DeviceAllocator, ErrorWords
 
 _T = TypeVar("_T")
@@ -19,7 +20,7 @@ _TENSOR = struct.Struct("QiiiBBHQQQ")
 _MOST_DIMENSIONS = 64
 
 
-class CupyAdapter(Adapter, DeviceAllocator, Remedies):
+class CupyAdapter(Adapter, DeviceAllocator, Views, Remedies):
     """This adapter reads CuPy's arrays and memory objects, and its default pool."""
 
     name = "cupy"
@@ -52,6 +53,9 @@ class CupyAdapter(Adapter, DeviceAllocator, Remedies):
         ownership: Ownership = "owned" if owned else "borrowed"
         is_lent = _is_lent(memory)
         return [Allocation(key, device, start, size, shape, dtype, ownership, fit, is_lent)]
+
+    def extents(self, array: Any) -> Iterable[Extent]:
+        return [Extent(array.data.ptr, array.nbytes)] if type(array) is self.library.ndarray else ()
 
     def rewrites(self, array: Any) -> Iterable[Rewrite]:
         if type(array) is self.library.ndarray and 2 * array.nbytes < _extent(array.data.mem)[1]:

@@ -14,10 +14,12 @@ _MOST_WORK = 10_000
 LossKind = Literal[
     "host copy",
     "copy",
+    "dtype",
     "detach",
     "caches",
     "gradients",
     "holder",
+    "stale",
     "state",
     "part",
     "entry",
@@ -39,6 +41,7 @@ class Window(NamedTuple):
     owner: object
     """The array that claims the buffer."""
     address: int
+    """0 if nothing can be written through it, so that its place does not matter."""
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     itemsize: int
@@ -75,7 +78,9 @@ class Window(NamedTuple):
 
 def neighbours(windows: Sequence[Window]) -> Iterator[tuple[int, int, bool]]:
     """Yields the positions of each two views on a buffer that may overlap, and whether they do."""
-    spans = {n: window.bounds for n, window in enumerate(windows) if window.nbytes}
+    spans = {
+        n: window.bounds for n, window in enumerate(windows) if window.nbytes and window.address
+    }
     if len(spans) == len(windows) > 1:
         spans = _within_a_row(windows) or spans
     earlier: list[int] = []
@@ -127,7 +132,10 @@ class Rewrite(NamedTuple):
     kind: LossKind
     loses: str
     suffix: str = ""
-    """With it, an expression for the value gives the new object."""
+    """With it, an expression for the value gives the new object.
+
+    If it has `<it>` for the value, it is that whole expression. `<module NAME>` names a module.
+    """
     in_place: str = ""
     """With it, the expression is a statement that changes the value itself."""
     cuts: Sequence[Cut] = ()
@@ -142,6 +150,8 @@ class Rewrite(NamedTuple):
     """With it, the new object's name is a statement that makes it like the old one."""
     obstacle: str = ""
     """If it is set, there is no such way, and this clause says why."""
+    made: int = 0
+    """The bytes of the new object's arrays, where it has no windows and is of another size."""
 
 
 class Call(NamedTuple):
@@ -180,6 +190,11 @@ def view_copy(suffix: str, windows: Sequence[Window]) -> Rewrite:
     if any(window.repeats for window in windows):
         return no_copy("some of its items are one and the same memory")
     return Rewrite("copy", "its link to the larger array", suffix, windows=windows)
+
+
+def frozen_window(owner: object, nbytes: int) -> Window:
+    """Describes so many bytes that an immutable array shows of its buffers."""
+    return Window(owner, 0, (nbytes,), (1,), 1)
 
 
 def array_copy(window: Window) -> Rewrite:

@@ -12,8 +12,10 @@ from .._model.block import Usage, total_usage
 from .._model.errors import log_failure
 from . import catalog, opaque
 from .adapter import Adapter, Allocator, Autograd, Hook, Remedies, defines, method_of
-from .container import ORDINARY, Container
+from .container import ORDINARY, Container, Table
 from .edits import Call, Rewrite, Slot
+from .fields import Field
+from .handles import Handle
 from .internal_parts import BlindSpots, Compiler, DeviceAllocator, Remote
 
 _T = TypeVar("_T")
@@ -120,6 +122,11 @@ class Libraries:
             return self.collect(adapter, Remedies.rewrites, value)
         return _if_known(self.container_of(type(value)).rewrites, value)
 
+    def fields(self, value: Any) -> list[Field]:
+        """Returns a table's columns, and nothing for any other object."""
+        container = self.container_of(type(value))
+        return _if_known(container.fields, value) if isinstance(container, Table) else []
+
     def slots(self, parent: Any, wanted: Addresses[int]) -> list[Slot]:
         return _if_known(self.container_of(type(parent)).slots, parent, wanted)
 
@@ -140,8 +147,9 @@ class Libraries:
     def is_opaque(self, cls: type) -> bool:
         """Tells whether objects of this class may hold memory that nothing shows."""
         is_compiled = opaque.is_opaque(cls, (adapter.module for adapter in self.adapters.values()))
-        is_unknown = is_compiled and not self.container_of(cls).is_transparent
-        return is_unknown or self.hider_of(cls) is not None
+        container = self.container_of(cls)
+        is_unknown = is_compiled and not container.is_transparent
+        return is_unknown or isinstance(container, Handle) or self.hider_of(cls) is not None
 
     def kind_of(self, cls: type) -> str:
         """Returns a class's package and name, as in `duckdb.DuckDBPyConnection`."""

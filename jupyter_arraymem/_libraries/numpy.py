@@ -21,9 +21,10 @@ from .._model.block import HOST, Allocation
 from .._model.blocks import ArrayKind, Owners
 from .._model.sizes import SMALL
 from .._model.tally import Tally
-from . import traced_memory
+from . import maps, traced_memory
 from .adapter import Remedies
 from .edits import Rewrite, Window, array_copy, no_copy
+from .fields import Extent, Sample, Views
 from .internal_parts import BlindSpots, BulkRead, BulkReader, ErrorWords
 from .profiling import Profiler
 
@@ -33,7 +34,7 @@ _DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
 """The offset of each in its object. Compiled users of NumPy have it built in, so it cannot move."""
 
 
-class NumpyAdapter(BulkReader, Remedies, BlindSpots, Profiler):
+class NumpyAdapter(BulkReader, Views, Remedies, BlindSpots, Profiler):
     """This adapter reads ndarrays, their views, and the objects that they hold."""
 
     name = "numpy"
@@ -149,8 +150,31 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots, Profiler):
         numpy = self.library
         return static.derives(cls, numpy.nditer) or static.derives(cls, numpy.broadcast)
 
+    def extents(self, array: Any) -> Iterator[Extent]:
+        if self._is_array(array) and (plain := self._plain(array)).size:
+            start, span = _extent(plain)
+            yield Extent(start, min(plain.nbytes, span))
+
+    def partial_views(self, arrays: list[Any]) -> Iterator[Any]:
+        for array in filter(self._is_array, arrays):
+            if (base := self._field(array, "base")) is not None:
+                whole = self._field(base, "nbytes") if self._is_array(base) else math.inf
+                if self._field(array, "nbytes") < whole:
+                    yield array
+
+    def sample(self, array: Any, most: int, of_its_buffer: bool = False) -> Sample | None:
+        if not self._is_array(array) or self._field(array, "dtype").kind != "O":
+            return None
+        plain = self._plain(window(self._plain(array)).owner if of_its_buffer else array)
+        if plain.dtype.kind != "O" or not plain.ndim:
+            return None
+        longest = plain.shape.index(max(plain.shape))
+        # An odd step is less likely to keep time with rows that take turns.
+        every_few = slice(None, None, plain.size // most | 1)
+        return Sample(_items(plain[(*[slice(None)] * longest, every_few)]), plain.size)
+
     def rewrites(self, array: Any) -> Iterator[Rewrite]:
-        if not self._is_array(array) or self._field(array, "dtype").hasobject:
+        if not self._is_array(array) or has_objects_in_rows(self._plain(array)):
             return
         if type(array) is not self.library.ndarray:
             shown = window(self._plain(array))
@@ -158,7 +182,7 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots, Profiler):
                 yield no_copy(f"the copy of a {static.type_name(array)} may lack some of its state")
         elif is_small_view(array):
             then = "" if array.flags.writeable else ".flags.writeable = False"
-            yield array_copy(window(array))._replace(then=then)
+            yield array_copy(window(array))._replace(then=then, keeps=objects_in(array))
 
     def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> BulkRead | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""
@@ -208,7 +232,7 @@ class NumpyAdapter(BulkReader, Remedies, BlindSpots, Profiler):
         while type(lender) is memoryview:
             lender = lender.obj
         if static.is_a(lender, mmap.mmap):
-            return view._replace(ownership="file")
+            return view._replace(ownership="file" if maps.is_a_file(lender) else "borrowed")
         if type(lender) is bytes or type(lender) is bytearray:
             start, nbytes = _extent(self.library.frombuffer(lender, "u1"))
             fit = view.nbytes / max(nbytes, 1)
@@ -255,6 +279,25 @@ def is_small_view(array: Any) -> bool:
     """Of a plain array. Where its base is no array, only the graph can tell."""
     base = array.base
     return base is not None and (type(base) is not type(array) or 2 * array.nbytes < base.nbytes)
+
+
+def is_plain(value: object) -> bool:
+    return type(value) is static.in_module("numpy", "ndarray")
+
+
+def type_of(array: Any) -> str:
+    """Returns a plain array's dtype and shape, and nothing for anything else."""
+    return f"{_dtype_name(array.dtype)}{list(array.shape)}" if is_plain(array) else ""
+
+
+def has_objects_in_rows(array: Any) -> bool:
+    """Tells whether a plain array has Python objects other than as its very items."""
+    return bool(array.dtype.hasobject) and array.dtype.kind != "O"
+
+
+def objects_in(array: Any) -> list[object]:
+    """Returns the Python objects that a copy of a plain array would share with it."""
+    return _items(array) if array.dtype.kind == "O" else []
 
 
 def window(array: Any) -> Window:

@@ -25,3 +25,8 @@ def is_opaque(cls: type, known_packages: Iterable[str]) -> bool:
     if is_pythons and (package != "builtins" or static.is_builtin(base)):
         return not _HANDLES.isdisjoint(map(static.qualified_name, static.bases(cls)))
     return not package.startswith("_cython_") and package not in known_packages
+
+
+def is_a_pointer(cls: type) -> bool:
+    """Tells whether its objects are bare addresses, which other objects keep as handles."""
+    return static.derives(cls, ctypes.c_void_p) or static.derives(cls, ctypes._Pointer)

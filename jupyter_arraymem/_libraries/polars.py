@@ -9,16 +9,23 @@ and storages count their owners, so a hold that we cannot see, such as a lazy fr
 """
 
 import ctypes
+import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from .._heap import static
+from .._heap.steps import PublicStep
 from .._model.block import Allocation, CountedReference
+from .._model.outcomes import IT
 from .._process.memory import MOST_REFERENCES, OBJECT_HEADER, WORD, UnreadableError, expect
 from . import columnar
 from .columnar import BITS, BYTES, CODES, LARGE_OFFSETS, TEXT, VALIDITY, VIEWS, ElementType, Memory
+from .container import Table, attribute, key_steps
+from .edits import Rewrite, frozen_window, no_copy, view_copy
+from .fields import MOST_FIELDS, Extent, Field, package_of
 
 Shares = tuple[CountedReference, ...]
 
@@ -49,6 +56,30 @@ _LOWEST_ADDRESS, _LARGEST_STORAGE = 2**20, 2**44
 _BUFFER_BYTES = 3 * WORD
 _SAMPLE_ROWS = 1000
 _NOT_FLAT = ("list", "array", "struct", "object", "ext")
+_SHARED = re.compile("struct|object|ext", re.IGNORECASE)
+
+
+class Wrapper(Table):
+    """A frame or a Series stands for its compiled object, and is shown by its columns."""
+
+    def public_steps(self, parent: Any) -> Iterator[PublicStep]:
+        if (inner := _compiled_in(parent)) is not None:
+            yield PublicStep("", inner, is_last=True)
+
+    def fields(self, value: Any) -> Iterator[Field]:
+        return _fields(_compiled_in(value))
+
+    def rewrites(self, value: Any) -> Iterator[Rewrite]:
+        fields, inner = list(self.fields(value)), _compiled_in(value)
+        shown = sum(extent.nbytes for field in fields for extent in field.extents)
+        kept = {a.address: a.nbytes for a in PolarsAdapter().allocations(inner)}
+        if not fields or 2 * shown >= sum(kept.values()):
+            return
+        if package_of(value) != "polars" or any(_SHARED.search(field.type) for field in fields):
+            yield no_copy("a copy of that type would share its buffers")
+        else:  # Every other way to a copy goes on sharing the text.
+            copy = f"<module pickle>.loads(<module pickle>.dumps({IT}))"
+            yield view_copy(copy, [frozen_window(inner, shown)])
 
 
 class PolarsAdapter(columnar.ColumnarAdapter):
@@ -57,6 +88,7 @@ class PolarsAdapter(columnar.ColumnarAdapter):
     name = "polars"
     module = "polars"
     title = "Polars"
+    containers = dict.fromkeys(("polars.DataFrame", "polars.Series"), Wrapper())
 
     def handles(self, cls: type) -> bool:
         series, frame = _compiled_classes(self.library)
@@ -137,21 +169,26 @@ class _Reader:
         self._foreign: dict[int, list[Allocation]] = {}
 
     def series_of(self, wrapper: object, *, is_frame: bool) -> list[int]:
-        """Where it keeps each Series. A plain literal column has none until it is used."""
-        value = id(wrapper) + _VALUE
+        """Where it keeps each Series."""
+        return list(chain.from_iterable(self.series_by_column(wrapper, is_frame=is_frame)))
+
+    def series_by_column(self, wrapper: object, *, is_frame: bool) -> Iterator[list[int]]:
+        """A plain literal column has no Series until it is used."""
         if not is_frame:
-            return [value]
-        (start, width), slots = self.columns(wrapper), []
+            yield [id(wrapper) + _VALUE]
+            return
+        start, width = self.columns(wrapper)
         words = self._memory(start, _COLUMN_WORDS * width)
         for at in range(0, len(words), _COLUMN_WORDS):
             if words[at] & 0xFF == self._layout.series_column:
-                slots.append(start + WORD * (at + 1))
+                yield [start + WORD * (at + 1)]
                 continue
+            slots = []
             if offset := self._layout.list_literals.get(words[at + _LITERAL[0]] & 0xFF):
                 slots.append(start + WORD * (at + offset))
             if words[at + _MATERIALISED + 2] & 0xFFFFFFFF == self._layout.is_materialised:
                 slots.append(start + WORD * (at + _MATERIALISED))
-        return slots
+            yield slots
 
     def columns(self, frame: object) -> tuple[int, int]:
         """Where they start, and how many there are."""
@@ -176,7 +213,7 @@ class _Reader:
     def export(self, export: columnar.Export) -> Iterator[Allocation]:
         """Each child is an export too, with references of its own."""
         address, table = self._memory(export.private_data + 2 * WORD, 2)
-        yield from self._array(address, table, (), set())
+        yield from (each._replace(fit=1.0) for each in self._array(address, table, (), set()))
         children = self._memory(export.children, export.n_children)
         for child in filter(None, [*children, export.dictionary]):
             yield from self.export(columnar.Export.at(self._memory, child))
@@ -249,8 +286,10 @@ class _Reader:
                 self._foreign[storage] = self._borrowed(storage, owner, table, found[0])
             found = self._foreign[storage]
         shares = (*shares, CountedReference(storage, count, slot))
+        shown = -(-length // 8) if element is BITS or element is VALIDITY else length * element.size
         for each in found:
-            yield each._replace(shares=each.shares + shares)
+            fit = min(shown / max(each.nbytes, 1), 1.0) if len(found) == 1 else each.fit
+            yield each._replace(shares=each.shares + shares, fit=fit)
 
     def _borrowed(
         self, storage: int, owner: int, table: int, shown: Allocation
@@ -273,6 +312,41 @@ class _Reader:
         if table not in self._sizes:
             self._sizes[table] = self._memory(table + WORD, 1)[0] // WORD
         return self._sizes[table]
+
+
+def _compiled_in(wrapper: object) -> Any:
+    frame = attribute(wrapper, "_df")
+    return attribute(wrapper, "_s") if frame is None else frame
+
+
+def _fields(inner: Any) -> Iterator[Field]:
+    """Yields the columns of a compiled frame or Series, unless another thread is using it."""
+    polars = sys.modules["polars"]
+    series, frame = _compiled_classes(polars)
+    layout = _checked_layout(polars) if type(inner) is series or type(inner) is frame else None
+    if layout is None or ctypes.c_uint64.from_address(id(inner) + _LOCK):
+        return
+    if is_frame := type(inner) is frame:
+        steps, types, length = key_steps(inner.columns()), inner.dtypes(), inner.height()
+    else:
+        steps, types, length = [""], [inner.dtype()], inner.len()
+    with Memory() as memory:
+        reader = _Reader(layout, memory)
+        slots = reader.series_by_column(inner, is_frame=is_frame)
+        for step, kind, own in zip(
+            steps, types, slots if len(steps) <= MOST_FIELDS else (), strict=False
+        ):
+            found = [each for slot in own for each in reader.series(slot)]
+            yield Field(step, f"{kind}[{length}]", extents=_extents(found))
+
+
+def _extents(column: list[Allocation]) -> list[Extent]:
+    """A slice has all the text and the lists' items. It shows as much as of what points there."""
+    kinds = ([a for a in column if a.dtype == each.name] for each in (VIEWS, LARGE_OFFSETS))
+    sums = ((sum(a.fit * a.nbytes for a in own), sum(a.nbytes for a in own)) for own in kinds)
+    share = min((used / whole for used, whole in sums if whole), default=1.0)
+    shown = ((each, each.fit if each.fit < 1 else share) for each in column if each.address)
+    return [Extent(each.address or 0, round(fit * each.nbytes)) for each, fit in shown]
 
 
 def _compiled_classes(polars: Any) -> tuple[Any, Any]:

@@ -1,10 +1,12 @@
 """Python's own caches, loggers and pools hold memory too, and these calls make them let go."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from .._heap import static
 from .._heap.referents import referents
+from .._heap.steps import PublicStep
 from .._model.outcomes import IT
 from .._model.path import is_name, literal
 from .container import Container, Pool, PoolOwner, attribute, below, table
@@ -50,6 +52,15 @@ class LogRecord(Container):
     """A log record holds its arguments for as long as a handler buffers it."""
 
     is_a_record = "the buffered log records"
+
+
+class SharedMemory(Container):
+    """Shared memory is known by its `buf`."""
+
+    gives_its_own_objects = False
+
+    def public_steps(self, parent: Any) -> Iterator[PublicStep]:
+        yield PublicStep(".buf", attribute(parent, "_mmap"), is_last=True)
 
 
 class Subprocess(PoolOwner):
@@ -102,6 +113,7 @@ CONTAINERS = {
     "functools._lru_cache_wrapper": LruCache(),
     "logging.Logger": Logger(),
     "logging.LogRecord": LogRecord(),
+    "multiprocessing.SharedMemory": SharedMemory(),
     "subprocess.Popen": Subprocess(),
     "ptyprocess.PtyProcess": Subprocess(),  # A shell command in a cell has one.
     "concurrent.ProcessPoolExecutor": Executor(),

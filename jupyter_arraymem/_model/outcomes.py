@@ -12,7 +12,7 @@ from .codec import Document
 from .kernels import Death
 from .parts import Part
 from .peaks import Peak, Room, peak_fields
-from .records import HISTORY, Buffer, Device, ExplainedProgram, Holder, Root, Worker
+from .records import HISTORY, Buffer, Device, ExplainedProgram, Holder, MappedFile, Root, Worker
 from .sizes import HUGE, NOTABLE
 from .snapshot import Snapshot
 
@@ -38,6 +38,7 @@ class Offer(NamedTuple):
     frees: int
     losses: Sequence[Note]
     costs: Sequence[Note] = ()
+    python: int = 0
 
 
 class Noted(NamedTuple, Generic[_T]):
@@ -80,6 +81,7 @@ def left_in_history(snapshot: Snapshot, going: Iterable[str] = ()) -> Iterator[N
         yield Note("opaque in history", names=dict.fromkeys(u.root for u in hidden), cause=kinds)
 
 
+@codec.written_with(python=codec.only_if_set)
 @dataclass(frozen=True)
 class Remedy(Document):
     """A remedy is a cell for the user to run. It gives memory back, and keeps more than `free`."""
@@ -87,9 +89,11 @@ class Remedy(Document):
     code: str
     frees: int
     loses: str
+    python: int = 0
+    """How much of `frees` is plain Python objects."""
 
 
-@codec.written_with(workers=codec.only_if_set)
+@codec.written_with(workers=codec.only_if_set, mapped=codec.only_if_set)
 @dataclass(frozen=True)
 class Explanation(Document):
     """This tells who holds a target's buffers, where they were made, and how to free them."""
@@ -120,6 +124,8 @@ class Explanation(Document):
     command_targets: tuple[str, ...] = ()
     workers: tuple[Worker, ...] = ()
     """The processes that the target owns."""
+    mapped: tuple[MappedFile, ...] = ()
+    """Largest first."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from operator import attrgetter
 from typing import Any, Literal, get_args
 
 from . import codec
-from .basics import grouped, size_of
-from .block import Block
+from .basics import grouped
+from .block import HOST, Block
 from .errors import InputError
 from .text import quoted
 
@@ -15,16 +15,22 @@ Role = Literal["weights", "gradients", "optimizer", "activations", "other"]
 Grouping = Literal["part", "role", "dtype", "device"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 TRAITS = ("frozen", "trainable", "sharded", "replicated")
+SUMS = (*TRAITS, "python", "shared", "unshown", "mapped")
+"""The figures of a part, besides `nbytes`, that are those of its children together."""
 NOTEBOOK = "<notebook>"
 DEEPEST = 64
 OWN = ".<own>"
 """Stands for an array's own bytes, beside those of its `.grad` or the like."""
+UNSHOWN = ".<rest of larger arrays>"
+"""Stands for the bytes that some views keep alive, and that none of them shows."""
 BORROWED = ".<weights in its graphs>"
 SHARED_GRAPH = ".<shared graph>"
 """Stands for what several entries hold only through their autograd graphs."""
 
 
-@codec.written_with(**dict.fromkeys(("type", *TRAITS, "count"), codec.only_if_set))
+@codec.written_with(
+    **dict.fromkeys(("type", *TRAITS, "shared", "unshown", "mapped", "count"), codec.only_if_set)
+)
 @dataclass(slots=True)
 class Part(codec.Document):
     """A part is one step of a path, with all the bytes below it."""
@@ -33,15 +39,27 @@ class Part(codec.Document):
     """Its step."""
     nbytes: int
     children: "tuple[Part, ...]" = ()
-    """Largest first. They add up to `nbytes`."""
+    """Largest first, with their Python objects. They add up to `nbytes`, and to `python`."""
     type: str = ""
     """The dtype and shape, if it is one buffer or `count` like ones."""
     frozen: int = 0
     trainable: int = 0
     sharded: int = 0
     replicated: int = 0
+    python: int = 0
+    """The bytes of the plain objects below it."""
+    shared: int = 0
+    """What it shows besides, which counts under another part or is one object many times over."""
+    unshown: int = 0
+    """How much of its size is kept alive by views that do not show it."""
+    mapped: int = 0
+    """What it shows of mapped files, which is no part of its size."""
     count: int = 0
     """Of its buffers, if it is one kind of what a shared graph has saved."""
+
+    @property
+    def size(self) -> int:
+        return self.nbytes + self.python
 
 
 @dataclass(frozen=True)
@@ -59,11 +77,29 @@ class Tree:
 
     name = property(attrgetter("top.name"))
     nbytes = property(attrgetter("top.nbytes"))
+    python = property(attrgetter("top.python"))
     children = property(attrgetter("top.children"))
 
     def to_dict(self) -> dict[str, Any]:
         rest = {"by": self.by, "complete": self.complete, "notes": list(self.notes)}
         return self.top.to_dict() | rest
+
+
+class Piece(Block):
+    """A piece is the share of a block, or of some plain objects, that one part has."""
+
+    __slots__ = ("block", "mapped", "python", "shared", "type", "unshown")
+
+    def __init__(self, block: Block | None, nbytes: int = 0, kind: str = "") -> None:
+        self.block, self.nbytes, self.type, self.whole = block, nbytes, kind, None
+        self.python = self.shared = self.unshown = self.mapped = 0
+        self.library, self.dtype = (block.library, block.dtype) if block else ("", "Python objects")
+        self.device = block.device if block else HOST
+
+
+def whole_block(block: Block) -> Block:
+    """Returns the block itself, or the one that it is a piece of."""
+    return (block.block or block) if isinstance(block, Piece) else block
 
 
 def grouping(word: object) -> Grouping:
@@ -84,7 +120,7 @@ def down_to(part: Part, depth: int) -> Part:
 
 
 def by_size(parts: Iterable[Part]) -> tuple[Part, ...]:
-    return tuple(sorted(parts, key=size_of, reverse=True))
+    return tuple(sorted(parts, key=attrgetter("size", "mapped"), reverse=True))
 
 
 def whole_of(name: str, parts: Sequence[Part]) -> Part:
@@ -98,11 +134,13 @@ def merged(parts: Sequence[Part]) -> Part:
     if len(parts) == 1:
         return parts[0]
     if not any(part.children for part in parts):
-        return _sum(parts[0].name, parts, ())
+        with_buffers = [part.type for part in parts if part.nbytes]
+        kind = with_buffers[0] if len(with_buffers) == 1 else ""
+        return replace(_sum(parts[0].name, parts, ()), type=kind)
     inner = [child for part in parts for child in part.children or [replace(part, name=OWN)]]
     return whole_of(parts[0].name, inner)
 
 
 def _sum(name: str, parts: Sequence[Part], children: tuple[Part, ...]) -> Part:
-    nbytes, *traits = (sum(map(attrgetter(field), parts)) for field in ("nbytes", *TRAITS))
-    return Part(name, nbytes, children, "", *traits)
+    nbytes, *sums = (sum(map(attrgetter(field), parts)) for field in ("nbytes", *SUMS))
+    return Part(name, nbytes, children, "", *sums)

@@ -40,7 +40,7 @@ class Buffer(NamedTuple):
         return codec.encode(self)
 
 
-@codec.written_with(python=codec.only_if_set)
+@codec.written_with(python=codec.only_if_set, mapped=codec.only_if_set)
 @dataclass(frozen=True, slots=True)
 class Root(Document):
     """A root is a name to act on. `nbytes` is all it reaches, and `frees` what it gives back."""
@@ -51,6 +51,8 @@ class Root(Document):
     frees: int
     python: int | None = field(default=None, compare=False)
     """The bytes of plain Python objects that only it keeps alive, if they were measured."""
+    mapped: int = field(default=0, compare=False)
+    """What its arrays show of mapped files, whose pages the system can take back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,9 +184,20 @@ class RootGroup(Document):
 
 
 @dataclass(frozen=True, slots=True)
+class MappedFile(Document):
+    """This is how much of one file some arrays have mapped."""
+
+    path: str
+    nbytes: int
+
+
+@codec.written_with(release=codec.only_if_set)
+@dataclass(frozen=True, slots=True)
 class Unmeasured(Document):
     """This is a root that keeps objects of a compiled class whose memory nothing shows."""
 
     root: str
     holder: Holder
     kind: str
+    release: str | None = None
+    """The library's usual way to let the memory go, as code."""

@@ -76,9 +76,9 @@ def _parts(device: str) -> str:
 
 
 def with_python(roots: Iterable[Root], least: int = 0) -> set[str]:
-    """The names of those that are listed for their Python objects."""
+    """The names of those that are listed for their Python objects or mapped files."""
     least = max(least, NOTABLE)
-    return {root.name for root in roots if root.python and root.python >= least}
+    return {root.name for root in roots if max(root.python or 0, root.mapped) >= least}
 
 
 def keep_buffers(

@@ -4,6 +4,7 @@ import ctypes
 import mmap
 import os
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -18,16 +19,18 @@ _WINDOW = 512
 """Pages that are asked about together."""
 _WIDEST = 16
 """Times the machine's memory. Asking takes time for each page, also for one that is absent."""
-_ABSENT, _OWN, _SHARED = 0, 1, 2
+_ABSENT, _OWN, _SHARED, _MAPPED = range(4)
 # An entry's last byte has the bits for present (0x80), a file's (0x20) and mapped once (0x01).
-_KINDS = bytes({0x81: _OWN, 0x80: _SHARED}.get(byte & 0xA1, _ABSENT) for byte in range(256))
+_BITS = {0x81: _OWN, 0x80: _SHARED, 0xA0: _MAPPED, 0xA1: _MAPPED}
+_KINDS = bytes(_BITS.get(byte & 0xA1, _ABSENT) for byte in range(256))
 _IN_CORE = bytes(byte & 1 for byte in range(256))
 
 Span = tuple[int, int]
 """A first address, and the one past the last."""
 _AT_ONCE = 4096
 """Linux gives no more of the list at one call."""
-_NOT_ON_DISK = ("/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage")
+_NAMED_MEMORY = "/dev/shm/"
+_NOT_ON_DISK = ("/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage", _NAMED_MEMORY)
 
 
 def resident_bytes(spans: Iterable[Span]) -> int | None:
@@ -42,6 +45,23 @@ def resident_bytes(spans: Iterable[Span]) -> int | None:
                 if _tells_the_truth(count):
                     return count(apart)
     return None
+
+
+def written_bytes(spans: Iterable[Span]) -> int:
+    """Returns how much of a private map of a file has been written to, and so been copied."""
+    counts = _count_kinds(spans) if _tells_the_truth(_by_pagemap) else Counter()
+    return counts[_OWN] + counts[_SHARED]
+
+
+def mapped_data_bytes(with_code: int) -> int | None:
+    """Returns what is resident of data files and shared memory, given that with loaded code."""
+    if not _tells_the_truth(_by_pagemap):
+        return None
+    data, others = Mappings().data_and_others()
+    # A data set may be far wider than the machine's memory, and each page takes time.
+    narrower = min(data, others, key=lambda own: sum(each.end - each.start for each in own))
+    found = _count_kinds((each.start, each.end) for each in narrower)[_MAPPED]
+    return min(found, with_code) if narrower is data else max(with_code - found, 0)
 
 
 def _tells_the_truth(count: Callable[[Iterable[Span]], int]) -> bool:
@@ -64,7 +84,14 @@ def _in_order_and_apart(spans: Iterable[Span]) -> Iterator[Span]:
 
 
 def _by_pagemap(spans: Iterable[Span]) -> int:
-    own = shared = 0
+    counts = _count_kinds(spans)
+    # Unless a fork shares it, such a page is the system's page of zeros, which was only read.
+    return counts[_OWN] + (counts[_SHARED] if counts[_SHARED] > 2**23 and _has_a_fork() else 0)
+
+
+def _count_kinds(spans: Iterable[Span]) -> Counter[int]:
+    """Returns the bytes of `spans` in each kind of resident page."""
+    own = shared = mapped = 0
     number, kinds = -1, b""
     with open(_PAGEMAP, "rb", buffering=0) as file:
         for start, end in spans:
@@ -77,9 +104,9 @@ def _by_pagemap(spans: Iterable[Span]) -> int:
                 pages = -(-(start % PAGE + size) // PAGE)
                 own += size * kinds.count(_OWN, first, first + pages) // pages
                 shared += size * kinds.count(_SHARED, first, first + pages) // pages
+                mapped += size * kinds.count(_MAPPED, first, first + pages) // pages
                 start += size
-    # Unless a fork shares it, such a page is the system's page of zeros, which was only read.
-    return own + (shared if shared > 2**23 and _has_a_fork() else 0)
+    return Counter({_OWN: own, _SHARED: shared, _MAPPED: mapped})
 
 
 def _has_a_fork() -> bool:
@@ -107,10 +134,20 @@ class Mapping(NamedTuple):
     start: int
     end: int
     path: str
+    permissions: str
 
     @property
     def is_file(self) -> bool:
         return self.path.startswith("/") and not self.path.startswith(_NOT_ON_DISK)
+
+    @property
+    def is_copy_on_write(self) -> bool:
+        return self.permissions[1::2] == "wp"
+
+    @property
+    def outlives_the_process(self) -> bool:
+        """Whether it is shared memory that has a name."""
+        return self.path.startswith(_NAMED_MEMORY) and not self.path.endswith(" (deleted)")
 
 
 class Mappings:
@@ -128,9 +165,18 @@ class Mappings:
 
     def at(self, address: int) -> Mapping | None:
         position = bisect_right(self._lines, address, key=_start)
-        if not position or address not in (extent := _extent(line := self._lines[position - 1])):
-            return None
-        return Mapping(extent.start, extent.stop, "".join(line.split(None, 5)[5:]))
+        is_there = position and address in _extent(self._lines[position - 1])
+        return _mapping(self._lines[position - 1]) if is_there else None
+
+    def data_and_others(self) -> tuple[list[Mapping], list[Mapping]]:
+        """Splits those that have a path: data files and shared memory, and code and devices."""
+        every = [_mapping(line) for line in self._lines if "/" in line and " r" in line]
+        code = {each.path for each in every if "x" in each.permissions}
+        data, others = list[Mapping](), list[Mapping]()
+        for each in every:
+            is_a_device = each.is_file and each.path.startswith("/dev/")
+            (others if is_a_device or each.path in code else data).append(each)
+        return data, others
 
     def anonymous(self, least: int) -> list[range]:
         """The readable ones of no file that have at least so many bytes."""
@@ -141,6 +187,11 @@ class Mappings:
         """The variables of the library whose file's name starts with one of `names`."""
         lines = (line for line in self._lines if " rw" in line)
         return [_extent(line) for line in lines if line.rpartition("/")[2].startswith(names)]
+
+
+def _mapping(line: str) -> Mapping:
+    extent, (_, permissions, _, _, _, *path) = _extent(line), line.split(None, 5)
+    return Mapping(extent.start, extent.stop, "".join(path), permissions)
 
 
 def _start(line: str) -> int:

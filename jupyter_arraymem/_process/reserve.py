@@ -94,9 +94,13 @@ class Reserve:
             size = size * 3 // 4
 
 
+class ReservedMap(mmap.mmap):
+    """This is address space that we keep, and that no report is to count."""
+
+
 def _mapped(size: int) -> mmap.mmap:
     # Private, since a shared mapping does not count against a limit on the data segment.
-    return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    return ReservedMap(-1, size, access=mmap.ACCESS_COPY)
 
 
 reserve = Reserve()

@@ -28,6 +28,7 @@ from .kernels import holding_much
 from .process_account import ProcessReadings, process_of, up_to_now
 from .python_objects import PythonObjectSizes
 from .scan import Scan, roots_by_name
+from .views import ViewFinder
 from .worker_owners import with_owners
 from .would_free import ReleaseSimulator, WouldFree
 
@@ -108,6 +109,10 @@ class HeapAnalysis(Analysis):
     """None if plain Python objects could not be measured."""
     simulator: ReleaseSimulator
 
+    @lazy
+    def views(self) -> ViewFinder | None:
+        return ViewFinder(self, self.python) if self.python else None
+
     def would_free(self, roots: Iterable[int], *, caches: bool = False) -> WouldFree:
         return self.simulator.would_free(roots, caches=caches)
 
@@ -157,7 +162,7 @@ def _with_python(
         in_library = scan.verdicts.routes.in_library
         if objects := weigh_objects(scan.heap.holdings, in_library, scan.heap.weigh):
             python = PythonObjectSizes(scan, objects)
-            roots = [Root(*row, python.by_name[row[0]]) for row in figures]
+            roots = [Root(*row, python.by_name[row[0]], python.mapped[row[0]]) for row in figures]
             return replace(
                 snapshot,
                 roots=(*roots, *python.roots_besides(roots)),

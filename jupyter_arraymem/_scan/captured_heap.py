@@ -158,6 +158,7 @@ def capture_heap(
         boundary=own_modules + _with_classes(graph, builder, fixed, near, set(own_modules)),
         loans=claims.loans,
         noise=builder.noise_floors,
+        on_files=claims.on_files,
     )  # fmt: skip
     found = [graph.external_refs[node] if node else None for node in find(expected)]
     weigh = partial(builder.weigh, graph, roots=later(map, call, readings[: len(slots)]))

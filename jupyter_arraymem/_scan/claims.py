@@ -46,6 +46,8 @@ class Claims:
         """The nodes of objects that own a block's memory, such as `bytes`."""
         self.cached: list[tuple[int, int]] = []
         """The listed arrays that others keep unseen, each after its keeper."""
+        self.on_files: list[tuple[int, Block]] = []
+        """Once they are settled, the claims on mapped files, which are no memory."""
         self._lenders: list[tuple[int, int]] = []
         """Each lender's address, and the position of its borrower's claim."""
         self._remembered: list[tuple[int, UnlistedArrays, Allocation]] = []
@@ -110,6 +112,8 @@ class Claims:
             self._add_listed(self._libraries.adapters[name], listed, find)
         if files := set(filter(attrgetter("is_file"), ledger.unlisted_blocks())):
             are_memory = list(map(not_, map(files.__contains__, self.claimed)))
+            claims = zip(self.claimants, self.claimed, strict=True)
+            self.on_files = list(compress(claims, map(not_, are_memory)))
             self.claimants = list(compress(self.claimants, are_memory))
             self.claimed = list(compress(self.claimed, are_memory))
 

@@ -16,8 +16,9 @@ from .._heap import backend, boundary, static
 from .._heap.atomic import Action, later
 from .._heap.capture import LEAVES, PLAIN, Groups, Items
 from .._heap.deadline import Deadline
-from .._heap.graph import Graph, Ints
+from .._heap.graph import Graph, Ints, fill
 from .._heap.referents import referents
+from .._libraries import catalog
 from .._libraries.adapter import Adapter, method_of
 from .._libraries.in_use import Libraries
 from .._libraries.internal_parts import BlindSpots, BulkRead, BulkReader
@@ -110,22 +111,40 @@ class GraphBuilder:
         for keeper, kept in self.claims.cached:
             self._hidden[keeper].append(kept)
         graph, counts = self.capture.finish()
-        self._leave_out_lenders(graph)
+        self._correct_sizes(graph)
         if self._views:
             graph.link_hidden(*map(self.find, (self._views, self._bases)))
             del self._views[:], self._bases[:]
         add_hidden(graph, self._hidden, dict(self._native_owners(counts)))
+        self._link_looked_up_strings(graph)
+        for node in filter(None, self.find(map(id, self._items))):
+            graph.sizes[node] -= self.capture.items_head_start
         return graph
 
     def weigh(self, graph: Graph, nodes: Ints, roots: Action) -> None:
         """For a capture that has not weighed all: `nodes` are among what `roots` lead to."""
         self.capture.weigh(nodes, later(chain, roots, self._passed))
-        self._leave_out_lenders(graph)
+        self._correct_sizes(graph)
 
-    def _leave_out_lenders(self, graph: Graph) -> None:
-        """Their bytes are counted as buffers."""
+    def _correct_sizes(self, graph: Graph) -> None:
+        """Leaves out the lenders, which count as buffers, and adds what compiled objects hide."""
         for node in filter(None, self.claims.lenders):
             graph.sizes[node] = 0
+        weighers = catalog.weighers()
+        for group in self.others if weighers else ():
+            if weigh := weighers.get(id(type(group[0]))):
+                fill(graph.sizes, self.find(map(id, group)), map(weigh, group))
+
+    def _link_looked_up_strings(self, graph: Graph) -> None:
+        """An index's hash table may hold, unseen, each string of the array that it is for."""
+        classes = catalog.string_lookups()
+        lookups = (each for group in self.others if id(type(group[0])) in classes for each in group)
+        for node in filter(None, self.find(map(id, lookups if classes else ()))):
+            items = (each for array in graph.row(node) for each in graph.hidden.get(array, ()))
+            below = set(chain.from_iterable(map(graph.row, items)))
+            unseen = filter(graph.external_refs.__getitem__, self._deadline.each(below, 2**14))
+            if strings := [each for each in unseen if graph.classes[each] == id(str)]:
+                graph.link(node, strings)
 
     def _end_the_readings(self) -> None:
         for reading in self._readings.values():

@@ -1,8 +1,9 @@
 """This module picks the routes that a person would take, and spells them as paths."""
 
 import functools
+import sys
 import types
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
@@ -138,17 +139,33 @@ class PathFormatter:
         """
         keys = spelling.unnamed_keys()
         nodes = dict(zip(keys, self._heap.find(map(id, keys.values())), strict=True))
-        if goals := list(filter(None, nodes.values())):
-            with suppress(TimeoutError):
-                starts = self._heap.holdings.starts
-                variables = sorted(root for root in starts if holder_of(root) == "user")
-                phases = [[starts[root] for root in variables]]
-                tree = self._routes.to_nodes(phases, goals, self.weights)
-                to_keys = self.from_roots(variables, tree).paths
-                for value, key in nodes.items():
-                    if (path := to_keys.path(key)) and "<" not in str(path):
-                        spelling.paths.steps[value] = f"[{path}]"
+        paths = self.paths_to(nodes.values())
+        spelling.paths.steps |= {n: f"[{paths[key]}]" for n, key in nodes.items() if key in paths}
         return spelling.ways()
+
+    def paths_to(self, nodes: Iterable[int], variables: Sequence[int] = ()) -> dict[int, str]:
+        """Returns a path that is code for each node that has one, from some or all variables."""
+        if goals := list(filter(None, nodes)):
+            starts = self._heap.holdings.starts
+            variables = variables or sorted(root for root in starts if holder_of(root) == "user")
+            with suppress(TimeoutError):
+                tree = self._routes.to_nodes([[starts[r] for r in variables]], goals, self.weights)
+                paths = map(self.from_roots(variables, tree).paths.path, goals)
+                found = zip(goals, paths, strict=True)
+                return {node: str(path) for node, path in found if path and "<" not in str(path)}
+        return {}
+
+    def module_name(self, module: str) -> str:
+        """Returns an expression for a module that is imported. It binds no name."""
+        if alias := self.aliases.get(id(sys.modules.get(module))):
+            return alias
+        first, *rest = module.split(".")
+        found = sys.modules.get(first)
+        for name in rest:
+            found = static.module_dict(found).get(name)
+        if found is sys.modules.get(module) and all(map(is_name, module.split("."))):
+            return ".".join([f"__import__({first!r})", *rest])
+        return f"__import__('sys').modules[{module!r}]"
 
     def from_roots(
         self, roots: Iterable[int], tree: RouteTree, effort: Effort = _IN_FULL

@@ -32,6 +32,8 @@ class ProcessReadings(NamedTuple):
     spare: int | None
     room: Room | None = None
     workers: tuple[Worker, ...] | None = None
+    data: int | None = None
+    """What is resident of mapped data files and of shared memory."""
 
 
 def take_readings(deadline: Deadline) -> ProcessReadings | None:
@@ -40,7 +42,8 @@ def take_readings(deadline: Deadline) -> ProcessReadings | None:
             spare = malloc.spare_bytes(deadline.in_time)
             workers = with_quick_switches(partial(meter.measure_all, deadline.in_time))
             room = with_quick_switches(partial(gauges.room_and_cause, reserve.lent))
-            return ProcessReadings(resident, spare, room, workers)
+            data = resident.mapped and pages.mapped_data_bytes(resident.mapped)
+            return ProcessReadings(resident, spare, room, workers, data)
     return None
 
 
@@ -56,11 +59,12 @@ def process_of(
 ) -> Process:
     filled = libraries.each(DeviceAllocator.fills_what_has_no_address).keys()
     buffers = None if blocks is None else _resident(blocks, filled)
-    code, spare = readings.resident.mapped, readings.spare
-    measured = {"buffers": buffers, "python": python, "code": code, "spare": spare}
+    code = readings.resident.mapped and readings.resident.mapped - (readings.data or 0)
+    measured = {"buffers": buffers, "python": python, "mapped": readings.data, "code": code}
+    measured["spare"] = readings.spare
     parts = {name: size for name, size in measured.items() if size is not None}
     # Objects are weighed whether or not they are resident, so their part is the first to yield.
-    for name in ("python", "buffers", "spare", "code"):
+    for name in ("python", "buffers", "spare", "mapped", "code"):
         if name in parts and (excess := sum(parts.values()) - readings.resident.total) > 0:
             parts[name] = max(parts[name] - excess, 0)
     parts["other"] = readings.resident.total - sum(parts.values())

@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import compress
+from dataclasses import replace
+from itertools import chain, compress
 from typing import Any
 
 from .._analysis.retained_size import Objects
-from .._analysis.retainer_sets import RetainerSet, holder_of
+from .._analysis.retainer_sets import holder_of
+from .._libraries import handles, opaque
 from .._libraries.adapter import defines
 from .._libraries.internal_parts import BlindSpots, Compiler
-from .._model.basics import lazy, summed
+from .._model.basics import grouped, lazy, summed
 from .._model.breakdown import CompiledProgram
 from .._model.outcomes import Note, said
 from .._model.records import Buffer, Root, RootGroup, Unmeasured
 from .._model.sizes import LARGE, NOTABLE
+from .._model.text import free_command
+from .mapped_files import MappedFiles
 from .scan import Scan
 
 _MOST_GROUPS = 20
@@ -29,14 +33,17 @@ class PythonObjectSizes:
         self.total = None if scan.heap.weigh else scan.heap.holdings.graph.total_size()
         """The bytes of all Python objects, if the libraries' were weighed too."""
         self.by_name = objects.by_name(scan.names)
+        self.files = MappedFiles(scan, objects)
+        self.mapped = self.files.by_root()
 
     def roots_besides(self, known: Iterable[Root]) -> list[Root]:
-        """Those that are worth naming for their Python objects alone, largest first."""
-        large = Counter({name: n for name, n in self.by_name.items() if n >= NOTABLE})
+        """Those that are worth naming for their objects or mapped files alone, largest first."""
+        sizes = (self.mapped | self.by_name).items()
+        large = Counter({name: self.by_name[name] for name, n in sizes if n >= NOTABLE})
         for root in known:
             large.pop(root.name, None)
         holders = {name: holder_of(r) for r, name in self._scan.names.items() if name in large}
-        return [Root(name, holders[name], 0, 0, size) for name, size in large.most_common()]
+        return [Root(n, holders[n], 0, 0, size, self.mapped[n]) for n, size in large.most_common()]
 
     def groups(self) -> tuple[RootGroup, ...]:
         scan, sizes = self._scan, self._scan.sizes.items()
@@ -52,23 +59,41 @@ class PythonObjectSizes:
         )
 
     def unmeasured(self) -> tuple[Unmeasured, ...]:
-        found = (
-            Unmeasured(self._scan.names[root], held_by.holder, self._libraries.kind_of(cls))
-            for cls, retainer_sets in self._opaque_retainers
-            for held_by in retainer_sets
-            for root in held_by.deciding
+        scan, found = self._scan, dict[tuple[int, str], Unmeasured]()
+        for cls, nodes in self._opaque:
+            kind, container = self._libraries.kind_of(cls), self._libraries.container_of(cls)
+            for held_by, node in self.objects.one_for_each_set(nodes).items():
+                for root in (root for root in held_by.deciding if (root, kind) not in found):
+                    each = Unmeasured(scan.names[root], held_by.holder, kind)
+                    if isinstance(container, handles.Handle):
+                        each = replace(each, release=self._release(root, node, container.closing))
+                    found[root, kind] = each
+        of_modules = (
+            replace(each, release=scan.formatter.module_name(each.root) + (each.release or ""))
+            for each in handles.of_modules()
         )
-        return tuple(dict.fromkeys(found))
+        return (*dict.fromkeys(found.values()), *of_modules)
+
+    def _release(self, root: int, node: int, closing: str) -> str | None:
+        """Returns the code that closes an object, or else that drops its root."""
+        scan, name = self._scan, self._scan.names[root]
+        if holder_of(root) != "user":
+            return free_command([name])
+        path = scan.formatter.paths_to([node], [root]).get(node, "") if closing else ""
+        if path and "._" not in path:
+            return path + closing
+        return f"del {name}" if scan.source(root) else None
 
     def warnings(self, buffers: Collection[Buffer]) -> Iterator[Note]:
         """Yields where a figure may be too low, or a promise too high."""
         if (unowned := self._heap.holdings.graph.sizes[0]) >= LARGE:
             yield Note("unowned objects", unowned)
-        for cls, retainer_sets in self._opaque_retainers:
+        for cls, nodes in self._opaque:
             hider = self._libraries.hider_of(cls)
             if not (hider and defines(hider, BlindSpots.misses_opaque_holders)):
                 continue
             if any(buffer.library == hider.name for buffer in buffers):
+                retainer_sets = self.objects.retainers_of(nodes)
                 roots = self._scan.names_of(r for each in retainer_sets for r in each.deciding)
                 kind = said(self._libraries.kind_of(cls))
                 yield Note("may keep buffers", 0, roots, hider.name, kind)
@@ -100,6 +125,11 @@ class PythonObjectSizes:
         found = (cls for cls, nodes in self._opaque if any(map(is_wanted, nodes)))
         return tuple(dict.fromkeys(map(self._libraries.kind_of, found)))
 
+    def instances(self, is_wanted: Callable[[type], bool]) -> dict[int, Any]:
+        """Returns the objects of the wanted classes that the notebook alone holds, by node."""
+        groups = self._instances(is_wanted)
+        return {n: value for own, nodes in groups for n, value in zip(nodes, own, strict=True)}
+
     def _instances(
         self, is_wanted: Callable[[type], bool]
     ) -> Iterator[tuple[list[Any], list[int]]]:
@@ -116,8 +146,23 @@ class PythonObjectSizes:
 
     @lazy
     def _opaque(self) -> list[tuple[type, list[int]]]:
-        return [(type(own[0]), nodes) for own, nodes in self._instances(self._libraries.is_opaque)]
+        """A bare pointer says nothing, so it goes by the class of the object that has it."""
+        found: list[tuple[type, list[int]]] = []
+        for own, nodes in self._instances(self._libraries.is_opaque):
+            if not opaque.is_a_pointer(cls := type(own[0])):
+                found.append((cls, nodes))
+                continue
+            for node in self._scan.deadline.each(nodes):
+                owner, kind = self._owner_of(node) or (node, cls)
+                found.append((kind, [owner]))
+        by_class = grouped((id(cls), (cls, nodes)) for cls, nodes in found).values()
+        return [(each[0][0], [n for _, nodes in each for n in nodes]) for each in by_class]
 
-    @lazy
-    def _opaque_retainers(self) -> list[tuple[type, list[RetainerSet]]]:
-        return [(cls, self.objects.retainers_of(nodes)) for cls, nodes in self._opaque]
+    def _owner_of(self, node: int) -> tuple[int, type] | None:
+        """Returns the object whose attribute a node is, with its class."""
+        retainers, class_of = (
+            self._scan.verdicts.routes.retainers,
+            self._scan.formatter.weights.class_of,
+        )
+        near = [*retainers(node), *chain.from_iterable(map(retainers, retainers(node)))]
+        return next(((each, cls) for each in near if (cls := class_of(each))), None)

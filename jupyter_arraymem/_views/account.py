@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from .._model.outcomes import Note
 from .._model.path import is_local
-from .._model.records import HISTORY, Driver, Process
+from .._model.records import HISTORY, Driver, MappedFile, Process
 from .._model.sizes import HUGE, NOTABLE, SIZEABLE
 from .._model.snapshot import Snapshot
 from .._model.text import format_size, free_command, name_list, printable
@@ -17,6 +18,7 @@ from .peaks import with_headroom
 _MANY_PROGRAMS = 20
 _MOST_IN_A_COMMAND = 12
 _MANY_SHAPES = 4
+_MOST_RELEASES = 4
 _LABELS = {
     "buffers": "arrays",
     "python": "Python objects",
@@ -25,7 +27,8 @@ _LABELS = {
     "untold": "rest of this process and others",
 }
 _MEANINGS = {
-    "code": "loaded libraries and files",
+    "mapped": "data files and shared memory",
+    "code": "loaded libraries",
     "spare": "freed, but kept by an allocator",
     "other": "mostly libraries' own memory",
 }
@@ -81,6 +84,20 @@ def python_objects(nbytes: int | None) -> str:
     return f"{format_size(nbytes)} of Python objects" if nbytes and nbytes >= NOTABLE else ""
 
 
+def mapped(nbytes: int) -> str:
+    """Words the bytes of mapped files. Empty where there are too few to speak of."""
+    return f"{format_size(nbytes)} mapped from disk" if nbytes >= NOTABLE else ""
+
+
+def about_files(files: Sequence[MappedFile]) -> Iterator[str]:
+    if (nbytes := sum(file.nbytes for file in files)) >= NOTABLE:
+        names = name_list((PurePath(file.path).name for file in files), 3)
+        yield (
+            f"{format_size(nbytes)} is mapped from {names}. The system takes those pages back "
+            "when it needs room."
+        )
+
+
 def cannot_be_measured(kinds: Sequence[str]) -> str:
     return sentence(Note("opaque", names=kinds))
 
@@ -100,6 +117,9 @@ def notes(snapshot: Snapshot) -> Iterator[str]:
     if process and other >= max(2 * HUGE, process.resident // 4):
         causes = "; ".join(_causes(snapshot, process))
         yield f"{format_size(other)} is “other”. Likely causes: {causes}."
+        for each in [each for each in snapshot.unmeasured or () if each.release][:_MOST_RELEASES]:
+            owner = "" if each.holder == "library" else f" in {name_list([each.root])}"
+            yield printable(f"To let go of {each.kind}{owner}: {each.release}")
 
 
 def groups(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:

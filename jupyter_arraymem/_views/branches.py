@@ -32,6 +32,7 @@ class Branch:
     """Empty for a role, a dtype or a device."""
     name: str
     nbytes: int
+    """Of its buffers and its plain objects."""
     size: str
     about: str
     count: int
@@ -59,15 +60,15 @@ def branches(
 
     def branch(part: Part, key: str, path: str, parent: Part | None) -> Branch:
         about = tree.described(tree.type_of(part), part, parent)
-        name, size = tree.label(part.name), figure(part.nbytes, complete)
-        return Branch(key, path, name, part.nbytes, size, about, len(part.children))
+        name, size = tree.label(tree.name_of(part, part.name)), figure(part.size, complete)
+        return Branch(key, path, name, part.size, size, about, len(part.children))
 
     order, left, root = count(), _MOST_UNASKED, printable(top.name)
     first = branch(top, "", root, None)
     waiting = [(0, next(order), True, first, top)]
     while waiting:
         *_, is_due, own, part = heappop(waiting)
-        is_large = left > 0 and part.nbytes >= _SLIGHT * top.nbytes
+        is_large = left > 0 and part.size >= _SLIGHT * top.size
         if not part.children or not (is_due or is_large or own.key in opened):
             continue
         page = opened.get(own.key, 0)
@@ -78,10 +79,10 @@ def branches(
             path = "" if is_group else (own.path or root) + step
             own.children.append(branch(child, own.key + step, path, part))
             # The browser opens an only child along with its parent.
-            heappush(waiting, (-child.nbytes, next(order), own.count == 1, own.children[-1], child))
+            heappush(waiting, (-child.size, next(order), own.count == 1, own.children[-1], child))
         if len(shown) < own.count:
             own.paging = paging
-            own.rest = figure(part.nbytes - sum(child.nbytes for child in shown), complete)
+            own.rest = figure(part.size - sum(child.size for child in shown), complete)
     notes = [*_across_copies(top), *tree.trained(top)] if by == "part" and complete else []
     return Branches(by, first, notes)
 
@@ -105,7 +106,7 @@ def _across_copies(top: Part) -> Iterator[str]:
             forks += [(path + below + child.name, child) for child in fork.children]
     for copies in alike.values():
         paths = [path for path, _ in copies]
-        is_most = 2 * sum(part.nbytes for _, part in copies) > top.nbytes
+        is_most = 2 * sum(part.size for _, part in copies) > top.size
         is_nested = any(a != b and b.startswith(a) for a in paths for b in paths)
         is_a_model = any(map(_LIKE_WEIGHTS.search, paths))
         if 1 < len(copies) <= _MOST_COPIES and is_most and is_a_model and not is_nested:

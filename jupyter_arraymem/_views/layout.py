@@ -166,7 +166,7 @@ def _small_rows(
     names, room = [], total // _NEGLIGIBLE
     for root in reversed(roots):
         room -= max(sizes[root.name], root.frees)
-        if room < 0 or _python(root) or root.name in query.details:
+        if room < 0 or with_python([root]) or root.name in query.details:
             break
         names.append(root.name)
     if len(names) < _CROWD:
@@ -230,9 +230,12 @@ def page_of(items: Sequence[_T], number: int, size: int) -> tuple[list[_T], Pagi
 
 
 def search(
-    snapshot: Snapshot, text: str, spell: Callable[[Wanted], Paths]
+    snapshot: Snapshot, text: str, spell: Callable[[Wanted], Paths], columns: Mapping[str, str]
 ) -> tuple[Snapshot, bool]:
-    """Keeps each buffer under the roots where it matches. True if some paths were left out."""
+    """Keeps each buffer under the roots where it matches. True if some paths were left out.
+
+    `columns` has the names of those that show each buffer, by its id.
+    """
     if not (terms := _plain(text).split()):
         return snapshot, False
     holders = {root.name: root.holder for root in snapshot.roots}
@@ -240,7 +243,7 @@ def search(
     matching: dict[str, set[str]] = {}
     missing: dict[str, list[str]] = {}
     for buffer in snapshot.buffers:
-        facts = _facts(buffer)
+        facts = f"{_facts(buffer)} {_plain(columns.get(buffer.id, ''))}"
         missing[buffer.id] = [term for term in terms if term not in facts]
     unsure = (
         (buffer, root)

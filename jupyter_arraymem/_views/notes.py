@@ -38,6 +38,8 @@ SENTENCES: Mapping[str, str] = {
     "pool": "{size} of the device is {subject}",
     "unsized pool": "Some of the device is {subject}",
     # Who holds a target.
+    "view": "A view of {subject} keeps {size} alive.",
+    "usual release": "The usual way to let it go: {subject}",
     "constant": "A library's cache keeps it, as a constant of compiled code, until the function "
     "goes.",
     "library holds": "A library holds it, so free cannot promise it back.",
@@ -213,4 +215,5 @@ def worded(noted: Noted[_T]) -> _T:
 
 def _remedy(offer: Offer) -> Remedy:
     loses = ", and ".join(map(sentence, offer.losses))
-    return Remedy(offer.code, offer.frees, "; ".join([loses, *map(sentence, offer.costs)]))
+    loses = "; ".join([loses, *map(sentence, offer.costs)])
+    return Remedy(offer.code, offer.frees, loses, offer.python)

@@ -80,6 +80,7 @@ class RootRow:
     largest: str
     parts: str
     python: str
+    """Its plain objects and mapped files."""
     detail: str
     growing: bool
     cell: int | None
@@ -202,6 +203,8 @@ def _nothing_to_free(snapshot: Snapshot, found: Snapshot) -> str:
     if not snapshot.complete:
         return "How much old outputs and errors hold is not known."
     if not any(snapshot.totals.values()):
+        if any(root.mapped for root in snapshot.roots):
+            return "No arrays are alive, but for mapped files."
         is_unsure = snapshot.warnings or snapshot.unmeasured
         return "No arrays were found." if is_unsure else "No arrays are alive."
     if not found.roots:
@@ -250,6 +253,7 @@ def _root_row(
     root, complete, figures = row.root, layout.found.complete, layout.figures[row.root.name]
     takes = words.takes(figures.takes, figures.history)
     inside = parts[root.name] + _cell_of(row) if root.name in parts else _detail(row, paths)
+    besides = [account.python_objects(root.python), account.mapped(root.mapped)]
     output = re.fullmatch(r"Out\[(\d{1,18})\]", root.name)
     buffers, paging = layout.opened.get(root.name, (None, None))
     return RootRow(
@@ -262,8 +266,8 @@ def _root_row(
         count=len(row),
         largest=type_of(row.largest) if row.largest else "",
         parts=parts.get(root.name, ""),
-        python=account.python_objects(root.python),
-        detail="; ".join(filter(None, [takes, account.python_objects(root.python), inside])),
+        python="; ".join(filter(None, besides)),
+        detail="; ".join(filter(None, [takes, *besides, inside])),
         growing=root.name in growing,
         cell=int(output[1]) if output else None,
         freeable=root.holder in HISTORY,

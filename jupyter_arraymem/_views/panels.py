@@ -87,7 +87,7 @@ def reason(explanation: Explanation) -> Reason:
         notes.append(f"It holds {account.cannot_be_measured(explanation.unmeasured)}.")
     if explanation.workers:
         notes.append(f"It has {workers.in_short(explanation.workers)}.")
-    notes += map(printable, explanation.notes)
+    notes += [*account.about_files(explanation.mapped), *map(printable, explanation.notes)]
     notes += words.caveat(explanation.complete, explanation.notes)
     paths, made = [], None
     if len(explanation.buffers) == 1:

@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from .._model.basics import grouped
-from .._model.parts import NOTEBOOK, OWN, Part, Tree
+from .._model.parts import NOTEBOOK, OWN, UNSHOWN, Part, Tree
 from .._model.text import format_size, name_list, printable, short_path
 from .words import amount, caveat, figure
 
@@ -19,6 +19,7 @@ _LEAST_RUN = 3
 _SCREEN, _MOST_CHILDREN = 20, 6
 _MOST_CHILDREN_IF_ASKED = 50
 _SLIGHT = 0.01
+_WORTH_A_WORD = 0.05
 _BAR_WIDTH = 12
 _ROW_WIDTH = 64
 
@@ -41,10 +42,10 @@ def tree(answer: Tree) -> str:
     top, complete, is_notebook = answer.top, answer.complete, answer.top.name == NOTEBOOK
     name = "The notebook" if is_notebook else short_path(top.name)
     notes = [*map(printable, answer.notes), *caveat(complete, answer.notes)]
-    if complete and not top.nbytes:
+    if complete and not (top.size or top.mapped):
         return "\n".join([f"{name} holds no buffer.", *notes])
     about = described(type_of(top), top, None)
-    head = f"{name}: {amount(top.nbytes, complete)}"
+    head = f"{name}: {amount(top.size, complete)}"
     head += "" if answer.by == "part" else f", by {answer.by}"
     room = None if answer.depth else _SCREEN
     body = lines(top, room, complete=complete, merges_at_the_top=answer.by == "part")
@@ -57,9 +58,9 @@ def lines(
     top: Part, room: int | None, *, complete: bool, merges_at_the_top: bool = True
 ) -> list[str]:
     """Draws the parts of `top` in so many lines. With no limit on `room`, all is opened."""
-    root = _Line("", top, nbytes=top.nbytes)
+    root = _Line("", top, nbytes=top.size)
     _open(root, room, merges_at_the_top=merges_at_the_top)
-    rows = list(_rows(root, 1, top.nbytes, complete))
+    rows = list(_rows(root, 1, top.size or top.mapped, complete))
     widths = [max((len(row[column]) for row in rows), default=0) for column in (0, 1)]
     return [
         f"{name:<{widths[0]}}  {size:>{widths[1]}}  {bar:<{_BAR_WIDTH}}  {about}".rstrip()
@@ -85,7 +86,13 @@ def in_one_line(top: Part) -> str:
 
 def label(step: str, width: int = 70) -> str:
     """Returns a part's name as it is shown."""
-    return short_path(_SAVED_TYPE.sub("", step).replace(OWN, "(its own values)"), width)
+    step = _SAVED_TYPE.sub("", step).replace(OWN, "(its own values)")
+    return short_path(step.replace(UNSHOWN, "(rest of larger arrays)"), width)
+
+
+def name_of(part: Part, step: str) -> str:
+    """Returns a part's step, or words for it if it is just a container's small objects."""
+    return "(other Python objects)" if step == OWN and part.python and not part.nbytes else step
 
 
 def trained(top: Part) -> list[str]:
@@ -112,7 +119,8 @@ def _open(root: _Line, room: int | None, *, merges_at_the_top: bool) -> None:
         children = _children(line)
         most = _MOST_CHILDREN_IF_ASKED
         if room is not None:
-            most = min(_MOST_CHILDREN * (1 if depth else 2), left)
+            is_flat = not depth and not any(each.part.children for each in children)
+            most = left if is_flat else min(_MOST_CHILDREN * (1 if depth else 2), left)
             if depth and (most < min(len(children), 3) or line.nbytes < _SLIGHT * root.nbytes):
                 continue
         shown = len(children) if len(children) <= most else most - 1
@@ -126,7 +134,7 @@ def _open(root: _Line, room: int | None, *, merges_at_the_top: bool) -> None:
 
 
 def _children(line: _Line) -> list[_Line]:
-    return _fold(line.part.children, line.nbytes // max(line.part.nbytes, 1))
+    return _fold(line.part.children, line.nbytes // max(line.part.size, 1))
 
 
 def _merge_only_children(line: _Line) -> None:
@@ -147,15 +155,24 @@ def through_only_children(part: Part) -> tuple[str, Part]:
 def _fold(parts: Sequence[Part], times: int) -> list[_Line]:
     """Largest first. Siblings are alike if only numbers tell their names apart."""
     likeness = (
-        (_NUMBER.sub("#", p.name), p.nbytes, p.frozen, p.type, len(p.children)) for p in parts
+        (
+            _NUMBER.sub("#", p.name),
+            p.nbytes,
+            format_size(p.size),
+            p.mapped,
+            p.frozen,
+            p.type,
+            len(p.children),
+        )
+        for p in parts
     )
     runs = grouped(zip(likeness, parts, strict=True))
     found = []
     for run in runs.values():
         if len(run) < _LEAST_RUN:
-            found += [_Line(part.name, part, 1, part.nbytes * times) for part in run]
+            found += [_Line(part.name, part, 1, part.size * times) for part in run]
         else:
-            found.append(_Line(_name_of(run), run[0], len(run), run[0].nbytes * len(run) * times))
+            found.append(_Line(_name_of(run), run[0], len(run), run[0].size * len(run) * times))
     return sorted(found, key=lambda line: -line.nbytes)
 
 
@@ -177,22 +194,22 @@ def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple
     for child in line.below:
         path, inner = ("", child.part) if child.below else through_only_children(child.part)
         kind = f"{label(path, 40)} {type_of(inner)}".strip() if inner.type else ""
-        name = "  " * depth + label(child.name, 48)
+        name = "  " * depth + label(name_of(child.part, child.name), 48)
         about = described(kind, child.part, line.part)
         yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
         yield from _rows(child, depth + 1, total, complete)
     if rest := line.left_out:
         name = f"{'  ' * depth}… and {sum(each.times for each in rest):,} more"
-        size = figure(sum(each.part.nbytes * each.times for each in rest), complete)
+        size = figure(sum(each.part.size * each.times for each in rest), complete)
         yield name, size, _bar(sum(each.nbytes for each in rest), total), ""
 
 
 def _size(line: _Line, *, complete: bool) -> str:
-    return (f"{line.times:,} × " if line.times > 1 else "") + figure(line.part.nbytes, complete)
+    return (f"{line.times:,} × " if line.times > 1 else "") + figure(line.part.size, complete)
 
 
 def _bar(nbytes: int, total: int) -> str:
-    return "█" * round(_BAR_WIDTH * nbytes / total)
+    return "█" * round(_BAR_WIDTH * nbytes / max(total, 1))
 
 
 def type_of(part: Part) -> str:
@@ -203,7 +220,23 @@ def described(kind: str, part: Part, parent: Part | None) -> str:
     """`kind`, and the traits that have not been said of the parent."""
     traits = _traits(part)
     is_said = parent is not None and traits == _traits(parent)
-    return ", ".join(filter(None, [kind, "" if is_said else traits]))
+    return ", ".join(filter(None, [kind, "" if is_said else traits, *_besides(part, parent)]))
+
+
+def _besides(part: Part, parent: Part | None) -> Iterator[str]:
+    """Yields what a part's size is made of, or leaves out. Its children say that for themselves."""
+    if part.children and parent is not None:
+        return
+    is_one_view = not part.children or part.children[0].name == UNSHOWN
+    if 2 * part.unshown > part.size and is_one_view and part.name != UNSHOWN:
+        yield f"a view of {format_size(part.size - part.unshown)}"
+    if part.python > _WORTH_A_WORD * part.size and part.name != OWN:
+        share = f"{format_size(part.python)} of it " if part.nbytes else ""
+        yield f"{share}in Python objects"
+    if part.shared > _WORTH_A_WORD * part.size and not part.children:
+        yield f"shares {format_size(part.shared)} more"
+    if part.mapped:
+        yield f"{format_size(part.mapped)} mapped from disk"
 
 
 def _traits(part: Part) -> str:

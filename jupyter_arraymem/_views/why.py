@@ -27,6 +27,7 @@ def text(explanation: Explanation) -> str:
     parts = [
         in_buffers(buffers, explanation.complete) if has_buffers else "",
         account.python_objects(explanation.python),
+        "" if buffers else account.mapped(sum(map(size_of, explanation.mapped))),
         account.cannot_be_measured(kinds) if kinds else "",
         workers.in_short(explanation.workers) if explanation.workers else "",
     ]
@@ -49,7 +50,7 @@ def text(explanation: Explanation) -> str:
         lines += (f"    {printable(line)}" for line in remedy.code.split("\n"))
     if explanation.remedies and explanation.notes:
         lines.append("")
-    lines += map(printable, explanation.notes)
+    lines += [*account.about_files(explanation.mapped), *map(printable, explanation.notes)]
     if step := next_step(explanation):
         lines.append(": ".join(step))
     return finish(lines, complete=explanation.complete)

@@ -29,7 +29,8 @@ def remedies(scan: HeapAnalysis, target: Target, parts: Part) -> Iterator[Proven
     holders = {held_by.holder for held_by in scan.sizes_of(target.blocks)}
     if holders <= {*HISTORY, "garbage"}:
         return
-    places = Places(scan, target)
+    largest = _largest_part(scan, target, parts)
+    places = Places(scan, target, parts.python, largest.nodes if largest else ())
     if places.is_held_outside:
         yield _stale_caches(scan, target, [])
         if variables := [r for r in target.roots if holder_of(r) == "user" and scan.source(r)]:
@@ -40,7 +41,7 @@ def remedies(scan: HeapAnalysis, target: Target, parts: Part) -> Iterator[Proven
         yield from (draft.prove(), *draft.obstacles)
     shared = sum(size for held_by, size in places.sizes.items() if held_by.variables[1:])
     is_mostly_shared = target.roots and 2 * shared > target.blocks.nbytes
-    for draft in _of_the_bulk(places, parts):
+    for draft in _of_the_bulk(places, parts, largest):
         if proven := draft.prove(_MOST_OF_IT):
             yield _splitting_a_model(scan, target, proven) or proven
         elif not is_mostly_shared:  # Then that is what stands in the way.
@@ -67,14 +68,16 @@ def _drafts(places: Places, lightening: Lightening) -> Iterator[Draft]:
     yield release.clear(its_holder=is_a_buffer)
 
 
-def _of_the_bulk(places: Places, parts: Part) -> Iterator[Draft]:
+def _of_the_bulk(places: Places, parts: Part, largest: Target | None) -> Iterator[Draft]:
     """Yields the drafts that are worth their loss only if they free most of the target."""
     records = parts
     if any(part.name == SHARED_GRAPH for part in parts.children):  # It goes with a field of all.
         records = parts_of(places.scan, places.target, shares=False)
     yield largest_field(places, records)
-    if part := _largest_part(places.scan, places.target, parts):
-        yield LettingGo(Draft(places, "part"), list(part.nodes)).run(takes_apart=True)
+    if largest:
+        # A table works without one of its columns, as a model does not without a layer.
+        table = largest.through[-1:] if largest.column else ()
+        yield LettingGo(Draft(places, "part"), list(largest.nodes), table).run(takes_apart=True)
 
 
 def _splitting_a_model(scan: HeapAnalysis, target: Target, proven: Proven) -> Obstacle | None:
@@ -107,7 +110,7 @@ def _stale_caches(scan: HeapAnalysis, target: Target, variables: list[int]) -> P
 def _largest_part(scan: HeapAnalysis, target: Target, parts: Part) -> Target | None:
     """Finds a part that has most of the bytes, and leaves something worth keeping."""
     way, part = target.text, parts
-    while part.children and 2 * part.children[0].nbytes > parts.nbytes:
+    while part.children and 2 * part.children[0].size > parts.size:
         siblings, part = len(part.children), part.children[0]
         if part.name in _BEHIND_AN_ARRAY:
             break

@@ -4,6 +4,7 @@ An object that several places share gets one new object, so they go on sharing. 
 dataclass is built anew around its changed slots, and is then itself replaced wherever it is held.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -11,9 +12,12 @@ from ..._analysis.what_if import ALL, Change
 from ..._heap import steps
 from ..._libraries.edits import Code, Rewrite, Slot, Steps
 from ..._model.basics import reachable
+from ..._model.outcomes import IT
 from .expressions import AccessExpressions
 from .places import Place, Places
 from .statements import FreshNames
+
+_MODULE = re.compile(r"<module ([\w.]+)>")
 
 
 class UnspellableError(Exception):
@@ -136,7 +140,12 @@ class Assignments:
         finishing: list[Code] = [(step, " = ", old, step + end) for step, end in rewrite.carried]
         if rewrite.then:
             finishing.append((rewrite.then,))
-        return (old, rewrite.suffix), finishing
+        return self._expression(old, rewrite.suffix), finishing
+
+    def _expression(self, old: Steps, suffix: str) -> Code:
+        module_name = self._places.scan.formatter.module_name
+        first, *rest = _MODULE.sub(lambda match: module_name(match[1]), suffix).split(IT)
+        return (first, *(piece for text in rest for piece in (old, text))) if rest else (old, first)
 
     def _rebuilt(self, node: int, old: Steps) -> tuple[Code, list[Code]]:
         value, fields = self._access.values[node], self._fields[node]

@@ -5,20 +5,25 @@ sharing afterwards, seen from every variable. So a draft changes things only in 
 of which either keeps the rule or tells `Losses`.
 """
 
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
+from operator import not_
 from typing import NamedTuple
 
 from ..._analysis.what_if import ALL, Change, WhatIf
 from ..._heap import static
+from ..._heap.capture import are_leaves
 from ..._libraries.edits import LOSS_KINDS, Call, Code, Cut, LossKind, Rewrite, Slot, Steps
 from ..._model.basics import lazy
 from ..._model.block import Block
 from ..._model.outcomes import IT, Note, Offer
+from ..._model.sizes import NOTABLE
 from ..._model.snapshot import bytes_of
 from ..._model.text import free_command
 from .assignments import Assignments, UnspellableError
-from .expressions import AccessExpressions, module_name
+from .expressions import AccessExpressions
 from .losses import Edge, Losses
 from .places import Place, Places
 from .statements import FreshNames, lines_for
@@ -35,10 +40,23 @@ class Proven(NamedTuple):
     offer: Offer
     dying: set[Block]
     """Of the target's."""
+    effect: "Effect | None" = None
 
     @property
     def of_the_target(self) -> int:
         return bytes_of(self.dying)
+
+
+class Effect(NamedTuple):
+    """This is all that a remedy does to memory."""
+
+    change: Change
+    kept: set[Block]
+    """The blocks that something as large replaces."""
+    made: int
+    """The bytes of new arrays."""
+    carried: int
+    """The bytes of strings and numbers that outlive the array whose size they were part of."""
 
 
 class Obstacle(NamedTuple):
@@ -65,7 +83,7 @@ class Draft:
         """Each may need what a later one cuts, so they keep their order."""
         self.kept: set[Block] = set()
         """Those that something as large replaces."""
-        self.copied = 0
+        self.copied = self.made = 0
         self._in_place = Change()
         self._edits: list[Code] = []
         self._removals: list[tuple[int, Place]] = []
@@ -88,7 +106,11 @@ class Draft:
 
     def call(self, call: Call, access: AccessExpressions, node: int) -> bool:
         """Adds a call. Returns False if it cannot be spelled."""
-        way = (module_name(self._scan, call.module),) if call.module else access.expression(node)
+        way = (
+            (self._scan.formatter.module_name(call.module),)
+            if call.module
+            else access.expression(node)
+        )
         if way is not None:
             self.calls.append("".join(way) + call.suffix)
             self._change_in_place(call)
@@ -105,6 +127,7 @@ class Draft:
         self.losses.traits[change.loses] += [node] if IT in change.loses else []
         self.gone.cuts.update(dict.fromkeys(self.edges_of(change.cuts), ALL))
         self.copied += sum(window.nbytes for window in change.windows)
+        self.made += change.made
 
     def remove(self, node: int, place: Place) -> None:
         """Takes an object out of one holder, where no other entry moves."""
@@ -175,8 +198,12 @@ class Draft:
         if self.is_too_long:
             return None
         blocks, history = self.outcome
-        gain = bytes_of(blocks & wanted)
-        if gain <= 2 * self.copied or gain < least_share * bytes_of(wanted):
+        if not self.lines:
+            return None
+        change = replace(self._change, dropped=self._change.dropped | history)
+        python = self._objects_that_die(change)
+        gain, whole = bytes_of(blocks & wanted) + python, bytes_of(wanted) + self.places.python
+        if gain <= 2 * self.copied or gain < least_share * whole:
             return None
         lines, losses = list(self.lines), self.losses.notes(self.gone.dropped)
         if history:
@@ -184,14 +211,29 @@ class Draft:
             lines.append(free_command(dropped))
             losses.append(Note("history", names=dropped))
         elif self._what_if.needs_a_collection(self._change, self.places.routes.reaching()):
-            lines.append(f"{module_name(scan, 'gc')}.collect();")
+            lines.append(f"{scan.formatter.module_name('gc')}.collect();")
         elif lines[-1].endswith("_()") and not lines[-1].lstrip().startswith("for "):
             lines[-1] += ";"  # Or its value would be shown, and kept.
         costs = [Note("copying", self.copied)] if self.copied else []
         if any(change.kind == "host copy" for change in self._replacements.values()):
             costs.append(Note("copying on the device"))
-        offer = Offer("\n".join(lines), bytes_of(blocks), losses, costs)
-        return Proven(LOSS_KINDS.index(self.kind), offer, blocks & wanted)
+        offer = Offer("\n".join(lines), bytes_of(blocks) + python, losses, costs, python)
+        effect = Effect(change, self.kept, self.copied + self.made, self._carried)
+        return Proven(LOSS_KINDS.index(self.kind), offer, blocks & wanted, effect)
+
+    def _objects_that_die(self, change: Change) -> int:
+        """Returns their bytes, or 0 if they are too few to speak of."""
+        if self.places.python < NOTABLE:
+            return 0
+        nbytes = self._what_if.all_that_dies(change)[1] - self._carried
+        return nbytes if nbytes >= NOTABLE else 0
+
+    @lazy
+    def _carried(self) -> int:
+        kept = [each for change in self._replacements.values() for each in change.keeps]
+        leaves = {id(each): each for each in compress(kept, are_leaves(kept))}
+        with_no_node = map(not_, self.places.heap.find(leaves))
+        return sum(map(sys.getsizeof, compress(leaves.values(), with_no_node)))
 
     def _change_in_place(self, change: Call | Rewrite) -> None:
         self.cut(self.edges_of(change.cuts))

@@ -13,26 +13,13 @@ from ..._heap import boundary, static
 from ..._heap.paths import Spelling
 from ..._libraries.container import ORDINARY
 from ..._libraries.edits import Steps
-from ..._model.path import is_local, is_name
+from ..._model.path import is_local
 from ..._model.text import short_path
 from ..._scan.analysis import HeapAnalysis
 
 _CLOSURE = re.compile(r"\.<closure (\w+)>")
 _PRIVATE = re.compile(r"\._(?!_)(?!\w*cache)", re.IGNORECASE)
 _LONGEST_WAY = 40
-
-
-def module_name(scan: HeapAnalysis, module: str) -> str:
-    """Returns an expression for a module that is imported. It binds no name."""
-    if alias := scan.formatter.aliases.get(id(sys.modules.get(module))):
-        return alias
-    first, *rest = module.split(".")
-    found = sys.modules.get(first)
-    for name in rest:
-        found = static.module_dict(found).get(name)
-    if found is sys.modules.get(module) and all(map(is_name, module.split("."))):
-        return ".".join([f"__import__({first!r})", *rest])
-    return f"__import__('sys').modules[{module!r}]"
 
 
 class AccessExpressions:
@@ -104,10 +91,10 @@ class AccessExpressions:
         for position, node in reversed(list(enumerate(trail))):
             value = self.values[node]
             if known := self._libraries.container_of(type(value)).public_name(value):
-                return module_name(self._scan, known[0]) + known[1], trail[position + 1 :]
+                return self._scan.formatter.module_name(known[0]) + known[1], trail[position + 1 :]
         if head in self._scan.host.namespace or head not in sys.modules:
             return head if _is_code(head) else None, trail[1:]
-        return module_name(self._scan, head), trail[1:]
+        return self._scan.formatter.module_name(head), trail[1:]
 
     def _starts_at_the_users(self, start: int) -> bool:
         module = self.spelling.owners.get(start, self.values[start])

@@ -198,7 +198,7 @@ def spare_fields(places: Places) -> Iterator[Draft]:
 def largest_field(places: Places, parts: Part) -> Draft:
     """Drafts the removal of the field with the most bytes, where the target is many records."""
     records = parts.children if len(parts.children) > 1 else ()
-    sizes = summed((field.name, field.nbytes) for part in records for field in part.children)
+    sizes = summed((field.name, field.size) for part in records for field in part.children)
     field = Field()
     for step, _ in sizes.most_common(1):
         rows = (row for node in places.target.nodes for row in places.children(node))

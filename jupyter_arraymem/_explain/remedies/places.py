@@ -1,7 +1,7 @@
 """This module finds every place that holds an object, and whether code can change it."""
 
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -33,7 +33,11 @@ class Places:
     Autograd graphs are left out, since no code changes what they have saved.
     """
 
-    def __init__(self, scan: HeapAnalysis, target: Target) -> None:
+    def __init__(
+        self, scan: HeapAnalysis, target: Target, python: int = 0, parts: Sequence[int] = ()
+    ) -> None:
+        """`python` is the target's bytes of plain objects. `parts` are nodes to reach besides."""
+        self.python, self._parts = python, parts
         self.scan, self.target, self.routes = scan, target, scan.verdicts.routes
         self.heap, self.holdings = scan.heap, scan.heap.holdings
         self.arrays = self.holdings.claimants_of(target.blocks)
@@ -64,7 +68,7 @@ class Places:
     @lazy
     def access(self) -> AccessExpressions:
         """The best way to each of the objects."""
-        above = self.routes.above([*self.arrays, *self.target.nodes])
+        above = self.routes.above([*self.arrays, *self.target.nodes, *self._parts])
         return self.after(Change(), [node for node in above if self.in_variables[node] > 0])
 
     def after(self, change: Change, goals: list[int]) -> AccessExpressions:

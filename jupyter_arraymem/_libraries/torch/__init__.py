@@ -20,6 +20,7 @@ from ..adapter import Autograd, Remedies
 from ..container import own_attributes
 from ..edits import Rewrite, no_copy, view_copy
 from ..expression import Expression
+from ..fields import Extent, Views
 from ..internal_parts import BlindSpots, BulkRead, BulkReader, DeviceAllocator, ErrorWords
 from ..profiling import Profiler
 from . import graph, loaders, modules
@@ -31,7 +32,7 @@ from .tensors import TensorEdge, Tensors
 _Reader = Callable[[slice], Iterable[Any]]
 
 
-class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots, Profiler):
+class TorchAdapter(BulkReader, DeviceAllocator, Views, Autograd, Remedies, BlindSpots, Profiler):
     """This adapter reads tensors, storages and autograd nodes, and the allocator of each device."""
 
     name = "torch"
@@ -115,6 +116,28 @@ class TorchAdapter(BulkReader, DeviceAllocator, Autograd, Remedies, BlindSpots, 
             elif is_trained or static.is_a(tensor, parameter):
                 yield tensor, "weights", not is_trained
         yield from ((held, "gradients", False) for _, step, held in edges if step == ".grad")
+
+    def extents(self, array: Any) -> Iterator[Extent]:
+        with self._tensors.without_hooks():
+            shown = self._tensors.window(array) if self._is_dense(array) else None
+        if shown and shown.nbytes:
+            yield Extent(shown.address, min(shown.nbytes, len(shown.bounds)))
+
+    def partial_views(self, arrays: list[Any]) -> list[Any]:
+        with self._tensors.without_hooks():
+            dense = filter(self._is_dense, arrays)
+            return [each for each in dense if each.nbytes < each.untyped_storage().nbytes()]
+
+    def _is_dense(self, array: Any) -> bool:
+        """Tells whether it is a plain tensor with a storage. Call it within `without_hooks`."""
+        torch = self.library
+        is_plain = type(array) is torch.Tensor or type(array) is torch.nn.Parameter
+        return (
+            is_plain
+            and torch._C._has_storage(array)
+            and array.layout is torch.strided
+            and not array.is_nested
+        )
 
     def attachments(self) -> Mapping[str, str]:
         return {".grad": ""}
