@@ -6,7 +6,19 @@ API; every module below is private.
 
 from typing import Any as _Any
 
-from ._api import fit, free, keep, kernels, live_arrays, no_leaks, peak, snapshot, tree, why
+from ._api import (
+    fit,
+    free,
+    keep,
+    kernels,
+    live_arrays,
+    no_leaks,
+    peak,
+    savings,
+    snapshot,
+    tree,
+    why,
+)
 from ._heap.steps import PublicStep
 from ._libraries.adapter import Adapter, Autograd, Remedies
 from ._libraries.catalog import register_adapter
@@ -37,6 +49,7 @@ __all__ = [
     "no_leaks",
     "peak",
     "register_adapter",
+    "savings",
     "snapshot",
     "tree",
     "unload_ipython_extension",

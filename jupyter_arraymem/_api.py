@@ -11,6 +11,7 @@ from ._commands.free import Free, Keep
 from ._commands.kernels import ListKernels
 from ._commands.peak import PeakOfCell
 from ._commands.report import Report
+from ._commands.savings import ListSavings
 from ._commands.tree import ShowTree
 from ._commands.why import Why
 from ._explain.sharing import live_arrays as _live_arrays
@@ -22,6 +23,7 @@ from ._hosts.ipython import file_namer
 from ._hosts.running import script_host
 from ._model import breakdown, outcomes, parts
 from ._model import kernels as kernel_records
+from ._model import savings as saving_records
 from ._model.blocks import Blocks
 from ._model.records import Buffer
 from ._model.snapshot import Snapshot, largest_first
@@ -53,6 +55,13 @@ class Tree(parts.Tree):
 
     def __repr__(self) -> str:
         return ShowTree().render(self)
+
+
+class Savings(saving_records.Savings):
+    """This is the result of `savings`, which shows itself as text."""
+
+    def __repr__(self) -> str:
+        return ListSavings().render(self)
 
 
 class Fit(breakdown.Fit):
@@ -96,6 +105,11 @@ def tree(target: str | None = None, *, by: str = "part", depth: int | None = Non
     """The bytes of a target or of everything, by `part`, `role`, `dtype` or `device`."""
     command = ShowTree(() if target is None else (target,), parts.grouping(by), depth)
     return Tree(**vars(_run(command, _scanner(sys._getframe(1)))))
+
+
+def savings() -> Savings:
+    """Lists what could be saved, as code. It reads values. See `%live_arrays savings`."""
+    return Savings(**vars(_run(ListSavings(), _scanner(sys._getframe(1)))))
 
 
 def keep(path: str, name: str) -> outcomes.Kept:

@@ -7,7 +7,7 @@ from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from .._heap.graph import Edges, Ints, zeros
-from .._model.basics import grouped
+from .._model.basics import grouped, lazy
 from .._model.block import Block
 from .holdings import Holdings
 from .retained_size import weigh_objects
@@ -132,7 +132,11 @@ class WhatIf:
     def _survivors(self, change: Change, edges: Edges) -> Ints:
         unseen = filterfalse(change.let_go.__contains__, self._graph.held_unseen())
         starts = chain(self._starts(change.dropped), unseen, change.kept)
-        surely = edges.reached(starts, [*self._caches, *change.dead])
+        is_within = all(self._outside[parent] <= 0 for parent, _ in change.cuts)
+        if is_within and not (self._caches or change.dead or change.let_go):
+            edges.search(starts, surely := self._outside[:])  # Most of a heap is the libraries'.
+        else:
+            surely = edges.reached(starts, [*self._caches, *change.dead])
         if self._on_cycles:
             still = _on_or_behind_cycles(edges, edges.search(self._on_cycles, surely[:]))
             edges.search(still & self._on_cycles, surely)
@@ -145,6 +149,13 @@ class WhatIf:
             if len(staying) == len(entries):
                 return alive
             entries = staying
+
+    @lazy
+    def _outside(self) -> Ints:
+        """Above 0 for each node that a library or compiled code keeps alive."""
+        return self._graph.reached(
+            chain(self._holdings.modules or (), self._graph.held_unseen()), ()
+        )
 
     def _dying(self, alive: Ints) -> set[Block]:
         claimants, claimed = self._holdings.claimants, self._holdings.claimed

@@ -9,6 +9,7 @@ from .free import Free, Keep
 from .kernels import ListKernels
 from .peak import PeakOfCell
 from .report import Report, Save, Show
+from .savings import ListSavings
 from .scope import Scope
 from .tree import ShowTree
 from .watch import WatchCell
@@ -17,8 +18,8 @@ from .why import Why
 COMMANDS: dict[str, type[Command[Any, Any]]] = {
     command.name: command
     for command in (
-        *(Report, Why, ShowTree, Keep, Free, Mark, Compare, ShowHistory, Save, Show),
-        *(ListKernels, FitCall, PeakOfCell, Scope, WatchCell),
+        *(Report, Why, ShowTree, ListSavings, Keep, Free, Mark, Compare, ShowHistory, Save),
+        *(Show, ListKernels, FitCall, PeakOfCell, Scope, WatchCell),
     )
 }
 """In the order of the help."""

@@ -31,6 +31,11 @@ class Deadline:
         self.in_time: Callable[[], bool] = map(end.__gt__, iter(thread_time, None)).__next__
         """Runs no bytecode, so the capture can ask it without letting another thread in."""
 
+    def allow_of_the_rest(self, share: float) -> None:
+        """Let the work from here on take `share` of the time that is left in all."""
+        used = min(self.spent / self._seconds, 1.0) if self._seconds else 1.0
+        self.allow(used + share * (1 - used))
+
     @property
     def spent(self) -> float:
         return thread_time() - self._start

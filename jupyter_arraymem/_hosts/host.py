@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress, repeat
@@ -109,6 +109,8 @@ class Host:
     """The addresses of objects that a partial capture is not to enter."""
     peaks: Mapping[str, Peak] = field(default_factory=dict)
     """The highest of any cell's, by device."""
+    cells: Sequence[str] = ()
+    """The code of each cell, by its number."""
     name_file: Callable[[str], str | None] = lambda file: None
 
     def boundary(self) -> list[object]:

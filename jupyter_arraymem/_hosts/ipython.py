@@ -80,6 +80,7 @@ def bindings(shell: Any) -> set[int]:
 
 def _without_sources(shell: Any, results: list[Any]) -> Host:
     host = Host(shell.user_ns, machinery=_machinery(shell), name_file=file_namer(shell))
+    host.cells = shell.history_manager.input_hist_raw
     host.gone = shell.meta.setdefault("arraymem_gone", deque(maxlen=host.gone.maxlen))
     host.owners = [shell.displayhook, shell.InteractiveTB, *results]
     host.containers = [shell.user_ns, shell.user_ns_hidden, _out(shell), vars(sys)]

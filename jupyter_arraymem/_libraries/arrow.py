@@ -34,6 +34,7 @@ from .arrow_tables import WRAPPED, has_foreign_types
 from .columnar import BYTES, LARGE_OFFSETS, OFFSETS, TEXT, VALIDITY, VIEWS, ElementType, Memory
 from .edits import Rewrite, frozen_window, no_copy, view_copy
 from .fields import Extent, Views
+from .values import Reading, Values
 
 _TYPE_ID = 5 * WORD
 _COLUMNS = 4 * WORD
@@ -103,7 +104,7 @@ _OPAQUE = {
 }
 
 
-class ArrowAdapter(columnar.ColumnarAdapter, Views, Remedies):
+class ArrowAdapter(columnar.ColumnarAdapter, Views, Reading, Remedies):
     """This adapter reads arrays, tables, buffers and the capsules that hold them."""
 
     name = "arrow"
@@ -131,6 +132,9 @@ class ArrowAdapter(columnar.ColumnarAdapter, Views, Remedies):
             yield view_copy(arrow_tables.COPY, [frozen_window(array, shown)])
         else:
             yield no_copy("a copy of that type would share its buffers")
+
+    def values(self, array: Any, shared: dict[str, Any]) -> list[Values] | None:
+        return arrow_tables.values_of(array)
 
     def small_slice(self, array: Any) -> int | None:
         """Returns the bytes that an array shows, if that is under half of the memory it keeps."""

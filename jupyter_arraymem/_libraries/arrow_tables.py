@@ -3,7 +3,7 @@
 import ctypes
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import compress
 from typing import Any
 
@@ -12,6 +12,7 @@ from .._heap.boundary import is_users_module
 from .._process.memory import OBJECT_HEADER, WORD
 from .container import Table, key_steps
 from .fields import MOST_FIELDS, Field
+from .values import Values
 
 WRAPPED = OBJECT_HEADER + 2 * WORD
 """In a Python object, after its weak references and Cython's table of methods."""
@@ -26,6 +27,32 @@ class ArrowTable(Table):
 
     def fields(self, value: Any) -> Iterator[Field]:
         return columns_of(value)
+
+
+class ArrowValues(Values):
+    """These are the items of an array or a column. As in Arrow, NaN equals nothing."""
+
+    def __init__(self, array: Any, nbytes: int) -> None:
+        super().__init__(len(array), f"arrow {array.type}", len(array), nbytes)
+        self._column = sys.modules["pyarrow"].chunked_array(
+            getattr(array, "chunks", [array]), array.type
+        )
+
+    def described(self, items: slice) -> Hashable:
+        return tuple(hash(repr(self._column[n])) for n in range(self.length)[items][::8])
+
+    def has_the_same(self, other: Values, items: slice) -> bool:
+        return isinstance(other, ArrowValues) and self._column[items].equals(other._column[items])
+
+    def texts(self, items: slice) -> set[str] | None:
+        is_text = self.dtype in ("arrow string", "arrow large_string")
+        return set(self._column[items].unique().to_pylist()) - {None} if is_text else None
+
+
+def values_of(array: Any) -> list[Values] | None:
+    """Returns those of an array or of a column, and None for anything else."""
+    is_one = ask(array, "type") is not None
+    return [ArrowValues(array, ask(array, "nbytes"))] if is_one else None
 
 
 def columns_of(table: Any) -> Iterator[Field]:

@@ -137,7 +137,10 @@ class Rewrite(NamedTuple):
     If it has `<it>` for the value, it is that whole expression. `<module NAME>` names a module.
     """
     in_place: str = ""
-    """With it, the expression is a statement that changes the value itself."""
+    """With it, the expression is a statement that changes the value itself.
+
+    It may have several, one in a line, which can run in any order. Each has `<it>` for the value.
+    """
     cuts: Sequence[Cut] = ()
     """What the value no longer holds, either way."""
     windows: Sequence[Window] = ()

@@ -28,6 +28,8 @@ class Field(NamedTuple):
     """What it is made of. An array among these may be a view that was made for the question."""
     extents: Sequence[Extent] = ()
     """What it shows besides, where no array stands for that."""
+    is_a_cache: bool = False
+    """Whether it is made again when it is needed, and so is no part of the table's values."""
 
 
 class Sample(NamedTuple):

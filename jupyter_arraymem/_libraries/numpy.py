@@ -21,12 +21,13 @@ from .._model.block import HOST, Allocation
 from .._model.blocks import ArrayKind, Owners
 from .._model.sizes import SMALL
 from .._model.tally import Tally
-from . import maps, traced_memory
+from . import maps, numpy_values, traced_memory
 from .adapter import Remedies
 from .edits import Rewrite, Window, array_copy, no_copy
 from .fields import Extent, Sample, Views
 from .internal_parts import BlindSpots, BulkRead, BulkReader, ErrorWords
 from .profiling import Profiler
+from .values import Reading, Values
 
 _LAST_FEW = slice(-2048, None)
 _ITEMS_AT_ONCE = 2**15
@@ -34,7 +35,7 @@ _DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
 """The offset of each in its object. Compiled users of NumPy have it built in, so it cannot move."""
 
 
-class NumpyAdapter(BulkReader, Views, Remedies, BlindSpots, Profiler):
+class NumpyAdapter(BulkReader, Views, Reading, Remedies, BlindSpots, Profiler):
     """This adapter reads ndarrays, their views, and the objects that they hold."""
 
     name = "numpy"
@@ -183,6 +184,16 @@ class NumpyAdapter(BulkReader, Views, Remedies, BlindSpots, Profiler):
         elif is_small_view(array):
             then = "" if array.flags.writeable else ".flags.writeable = False"
             yield array_copy(window(array))._replace(then=then, keeps=objects_in(array))
+
+    def values(self, array: Any, shared: dict[str, Any]) -> list[Values] | None:
+        found = numpy_values.of_an_array(array) if is_plain(array) else None
+        return None if found is None else [found]
+
+    def cast(self, array: Any, dtype: str) -> Rewrite | None:
+        if dtype == "category" or array.nbytes < self._field(window(array).owner, "nbytes"):
+            return None
+        then = "" if array.flags.writeable else ".flags.writeable = False"
+        return Rewrite("dtype", "", f".astype({dtype!r})", then=then)
 
     def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> BulkRead | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""

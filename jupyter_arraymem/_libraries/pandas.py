@@ -10,11 +10,12 @@ from .._heap import static, steps
 from .._heap.keys import KeySpeller
 from .._heap.steps import PublicStep
 from .._model.path import LONGEST_KEY
-from . import arrow_tables, numpy
+from . import arrow_tables, numpy, pandas_dtypes
 from .arrow import ArrowAdapter
 from .container import Table, Transparent, attribute, is_stock, key_steps, own_attributes
 from .edits import Rewrite, Slot, Window, frozen_window, no_copy, view_copy
 from .fields import MOST_FIELDS, Field, inside, package_of
+from .values import Narrowable, Tick
 
 _FIELDS = {
     "pandas._libs.internals": ("blocks", "axes", "values"),
@@ -48,10 +49,10 @@ class Index(Inner, Table):
                 yield PublicStep(".<lookups>" if name == "_cache" else "", held, is_last=True)
 
     def fields(self, value: Any) -> Iterator[Field]:
-        yield _index_field("", value)
+        return _index_fields("", value)
 
 
-class Series(Table):
+class Series(Table, Narrowable):
     """A Series is shown by its values and its index."""
 
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
@@ -79,8 +80,14 @@ class Series(Table):
             lookups += filter(numpy.is_plain, engines)
             yield Field(step, _type_of(column), own)
         for step, axis in zip((".index", ".columns"), reversed(manager.axes), strict=False):
-            yield _index_field(step, axis)
-        yield Field(_LOOKUPS, values=lookups)
+            yield from _index_fields(step, axis)
+        yield Field(_LOOKUPS, values=lookups, is_a_cache=True)
+
+    def narrowed(self, value: Any, tick: Tick) -> Rewrite | None:
+        own = (column for _, column in self.columns(value) if _is_pandas(value))
+        if change := next((pandas_dtypes.of_a_series(column, tick) for column in own), None):
+            return with_its_attributes(value, change._replace(keeps=[_manager(value).axes[0]]))
+        return None
 
     def rewrites(self, value: Any) -> Iterator[Rewrite]:
         """Yields a copy of the columns, and then one of the index too, which a plain one shares."""
@@ -150,6 +157,11 @@ class DataFrame(Series):
         }
         return [(step, found[position]) for position, step in enumerate(key_steps(labels))]
 
+    def narrowed(self, value: Any, tick: Tick) -> Rewrite | None:
+        if not (_is_pandas(value) and (labels := labels_of(value))):
+            return None
+        return pandas_dtypes.of_a_frame(value, _manager(value), labels, tick)
+
     def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
         """Yields the columns that have a block and a label to themselves."""
         blocks = list(_blocks(parent)) if is_stock(parent, "__delitem__", "pandas") else []
@@ -195,9 +207,14 @@ def labels_of(frame: Any) -> list[object]:
     return list((columns if is_plain else columns.copy(deep=True)).tolist())
 
 
-def _index_field(step: str, index: Any) -> Field:
-    data = attribute(index, "_data")
-    return Field(step, "" if data is None else _type_of(data), inside(index, ["pandas"]))
+def _index_fields(step: str, index: Any) -> Iterator[Field]:
+    """Yields its labels, and under the same step what it has cached."""
+    data, cache = attribute(index, "_data"), attribute(index, "_cache")
+    own = inside(index, ["pandas"], lambda each: each is cache)
+    known, kind = set(map(id, own)), "" if data is None else _type_of(data)
+    yield Field(step, kind, own)
+    cached = [each for each in inside(cache, ["pandas"]) if id(each) not in known]
+    yield Field(step, kind, cached, is_a_cache=True)
 
 
 def _with_lookups_apart(column: Any) -> tuple[list[object], list[object]]:

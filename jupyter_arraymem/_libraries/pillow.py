@@ -43,14 +43,13 @@ class PillowAdapter(Adapter):
 
     def allocations(self, array: Any) -> Iterator[Allocation]:
         (width, height), mode = array.size, array.mode
-        if (nbytes := width * height * _PIXEL_SIZES.get(mode, 4)) and _lender(array) is None:
+        if (nbytes := width * height * _PIXEL_SIZES.get(mode, 4)) and not _lenders(array):
             # The pixels lie in several pieces, so they have no one address.
             key = id(array), _image_of(array), width, height, mode
             yield Allocation(key, HOST, None, nbytes, (height, width), f"{mode} image")
 
     def hidden_edges(self, array: Any) -> Iterator[tuple[str, object]]:
-        if (lender := _lender(array)) is not None:
-            yield ".<buffer>", lender
+        return ((".<buffer>", lender) for lender in _lenders(array))
 
     def fills_what_has_no_address(self) -> bool:
         return True
@@ -59,18 +58,19 @@ class PillowAdapter(Adapter):
 class _Layout(NamedTuple):
     """A layout has what we learn of this build from a few tiny images of our own."""
 
-    lender: int
-    """The word of a mapped image that has the object whose buffer it shows."""
+    lenders: list[int]
+    """The words of a mapped image that refer to the object whose buffer it shows."""
     marks: dict[int, int]
     """The words before that which point to code, and tell a mapped image from any other."""
 
 
-def _lender(core: Any) -> object:
-    """Returns the object whose buffer an image maps, as after `fromarray`, or None."""
+def _lenders(core: Any) -> list[object]:
+    """Returns each reference to the buffer that an image maps, as it may after `fromarray`."""
     layout, image = _layout(), _image_of(core)
     if any(trusted_words(image + WORD * at, 1) != [mark] for at, mark in layout.marks.items()):
-        return None
-    return ctypes.py_object.from_address(image + WORD * layout.lender).value
+        return []
+    words = (image + WORD * at for at in layout.lenders)
+    return [ctypes.py_object.from_address(at).value for at in words if trusted_words(at, 1)[0]]
 
 
 def _image_of(core: Any) -> int:
@@ -80,16 +80,21 @@ def _image_of(core: Any) -> int:
 @cache
 def _layout() -> _Layout:
     library, lenders = sys.modules["PIL._imaging"], [bytearray(1), bytearray(8)]
-    modes = zip(lenders, ("L", "RGBA"), (1, 2), strict=True)
+    modes = list(zip(lenders, ("L", "RGBA"), (1, 2), strict=True))
+    before = sys.getrefcount(lenders[0])
     cores = [library.map_buffer(b, (n, 1), "raw", 0, (mode, 0, 1)) for b, mode, n in modes]
+    references = sys.getrefcount(lenders[0]) - before
     cores.append(library.new("L", (1, 1)))
     with Guarded() as memory:
         one, other, owner = (
             [memory.word(_image_of(c), n) for n in range(_MOST_WORDS)] for c in cores
         )
-    expect(id(lenders[0]) in one and other[at := one.index(id(lenders[0]))] == id(lenders[1]))
+    places = [n for n in range(_MOST_WORDS) if [one[n], other[n]] == list(map(id, lenders))][
+        :references
+    ]
+    expect(len(places) == references)
     # Each kind of image has its own function for giving its pixels back.
-    same = (n for n in range(at) if one[n] == other[n] > 2**16)
+    same = (n for n in range(places[0]) if one[n] == other[n] > 2**16)
     marks = {n: one[n] for n in same if 0 < owner[n] != one[n]}
     expect(marks)
-    return _Layout(at, marks)
+    return _Layout(places, marks)

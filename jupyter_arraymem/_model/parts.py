@@ -134,8 +134,8 @@ def merged(parts: Sequence[Part]) -> Part:
     if len(parts) == 1:
         return parts[0]
     if not any(part.children for part in parts):
-        with_buffers = [part.type for part in parts if part.nbytes]
-        kind = with_buffers[0] if len(with_buffers) == 1 else ""
+        kinds = {part.type for part in parts if part.nbytes}
+        kind = kinds.pop() if len(kinds) == 1 else ""
         return replace(_sum(parts[0].name, parts, ()), type=kind)
     inner = [child for part in parts for child in part.children or [replace(part, name=OWN)]]
     return whole_of(parts[0].name, inner)

@@ -101,6 +101,25 @@ SENTENCES: Mapping[str, str] = {
     "base of a view": "the {subject} keeps it alive, as a view does",
     "needed part": "the {subject} has it as a part, and may not work without it",
     "overlaps": "it shares items with {subject}",
+    # What `savings` has to say.
+    "only garbage": "nothing: it is garbage",
+    "no more debugging": "this ends the chance to %debug the last error",
+    "same values": "{cause}, whose values {subject} has too",
+    "same arrays": "{cause}, whose arrays {subject} has too, but maybe not all else that is in it",
+    "read by": "the name is in the code of {few}",
+    "stale optimizer": "{names}: an optimizer for weights that no variable's model has any more",
+    "never named": "{names}, which no cell has named",
+    "not named since": "{names}, made in cell {subject} and not named since",
+    "last named": "{names}, made in cell {subject} and last named in cell {cause}",
+    "only with others": "without the other savings it frees only {size}",
+    "more alone": "without the savings above it frees {size}",
+    "no savings in time": "Nothing was examined: there was not the time or the memory to look at "
+    "every object. To allow more time: %config ArrayMem.time_limit = 60",
+    "savings cut short": "The time ran out before these were examined in full: {all}. To allow "
+    "more: %config ArrayMem.time_limit = 60",
+    "values not read": "Not examined for duplicates and dtypes: {size} of arrays of {names}.",
+    "too many arrays": "Not examined for duplicates and dtypes, for having too many arrays: {few}.",
+    "compiled objects not examined": "Not examined: the compiled objects in {few}.",
     # What `free` has to say.
     "freed already": "{subject} was freed already.",
     "keyword": "Your variable {names} stays. To free it: {free}",
@@ -209,11 +228,12 @@ def sentence(note: Note) -> str:
 
 def worded(noted: Noted[_T]) -> _T:
     """Returns the result with its notes and its remedies in words."""
-    words: dict[str, Any] = {"remedies": tuple(map(_remedy, noted.offers))} if noted.offers else {}
+    words: dict[str, Any] = {"remedies": tuple(map(remedy, noted.offers))} if noted.offers else {}
     return replace(noted.result, notes=(*noted.result.notes, *map(sentence, noted.notes)), **words)
 
 
-def _remedy(offer: Offer) -> Remedy:
+def remedy(offer: Offer) -> Remedy:
+    """Puts an offer's losses and costs into words."""
     loses = ", and ".join(map(sentence, offer.losses))
     loses = "; ".join([loses, *map(sentence, offer.costs)])
     return Remedy(offer.code, offer.frees, loses, offer.python)

@@ -8,6 +8,7 @@ from .._model.breakdown import Breakdown
 from .._model.outcomes import Explanation, Remedy
 from .._model.records import Buffer
 from .._model.runs import runs_of
+from .._model.savings import Saving
 from .._model.sizes import NOTABLE
 from .._model.snapshot import bytes_of
 from .._model.text import format_size, name_list, printable, short_path
@@ -94,7 +95,7 @@ def other_holders(explanation: Explanation) -> Iterator[str]:
         yield f"Held by {', '.join(held)}" + (", and more." if len(sizes) > 6 else ".")
 
 
-def trade(remedy: Remedy) -> str:
+def trade(remedy: Remedy | Saving) -> str:
     return f"To free {format_size(remedy.frees)}, and lose {printable(remedy.loses)}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from ..._analysis.retainer_sets import holder_of, serial_of
 from ..._libraries.edits import LOSS_KINDS
@@ -47,6 +48,15 @@ def remedies(scan: HeapAnalysis, target: Target, parts: Part) -> Iterator[Proven
         elif not is_mostly_shared:  # Then that is what stands in the way.
             yield from draft.obstacles
     yield from lightening.obstacles
+
+
+def mild_remedies(scan: HeapAnalysis, target: Target, python: int) -> Iterator[Proven]:
+    """Yields the remedies that take nothing out of a container, but what a library can spare."""
+    places = Places(scan, target, python)
+    letting_go = LettingGo(Draft(places, "holder"), places.arrays).run(takes_apart=False)
+    drafts = (draft.prove() for draft in (*spare_fields(places), letting_go))
+    found = filter(None, chain(Lightening(places).remedies(), drafts))
+    return (each for each in found if each.rank <= LOSS_KINDS.index("state"))
 
 
 def _drafts(places: Places, lightening: Lightening) -> Iterator[Draft]:

@@ -13,6 +13,7 @@ from ..._heap import steps
 from ..._libraries.edits import Code, Rewrite, Slot, Steps
 from ..._model.basics import reachable
 from ..._model.outcomes import IT
+from ..._scan.scan import Scan
 from .expressions import AccessExpressions
 from .places import Place, Places
 from .statements import FreshNames
@@ -22,6 +23,13 @@ _MODULE = re.compile(r"<module ([\w.]+)>")
 
 class UnspellableError(Exception):
     """This is raised where no code names one of the holders."""
+
+
+def applied(scan: Scan, value: Steps, suffix: str) -> Code:
+    """Returns the code that a library's suffix gives for a value. It may have `<it>` instead."""
+    first, *rest = _MODULE.sub(lambda match: scan.formatter.module_name(match[1]), suffix).split(IT)
+    pieces = (first, *(piece for text in rest for piece in (value, text)))
+    return tuple(filter(None, pieces)) if rest else (value, first)
 
 
 class Assignments:
@@ -136,16 +144,10 @@ class Assignments:
     def _rewritten(self, node: int, old: Steps) -> tuple[Code, list[Code]]:
         """Returns the new object, and what follows its name in the statements that finish it."""
         rewrite = self._replacements[node]
-        self.change.kept.update(self._places.heap.nodes_of(rewrite.keeps))
         finishing: list[Code] = [(step, " = ", old, step + end) for step, end in rewrite.carried]
         if rewrite.then:
             finishing.append((rewrite.then,))
-        return self._expression(old, rewrite.suffix), finishing
-
-    def _expression(self, old: Steps, suffix: str) -> Code:
-        module_name = self._places.scan.formatter.module_name
-        first, *rest = _MODULE.sub(lambda match: module_name(match[1]), suffix).split(IT)
-        return (first, *(piece for text in rest for piece in (old, text))) if rest else (old, first)
+        return applied(self._places.scan, old, rewrite.suffix), finishing
 
     def _rebuilt(self, node: int, old: Steps) -> tuple[Code, list[Code]]:
         value, fields = self._access.values[node], self._fields[node]

@@ -22,7 +22,7 @@ from ..._model.outcomes import IT, Note, Offer
 from ..._model.sizes import NOTABLE
 from ..._model.snapshot import bytes_of
 from ..._model.text import free_command
-from .assignments import Assignments, UnspellableError
+from .assignments import Assignments, UnspellableError, applied
 from .expressions import AccessExpressions
 from .losses import Edge, Losses
 from .places import Place, Places
@@ -53,9 +53,9 @@ class Effect(NamedTuple):
     change: Change
     kept: set[Block]
     """The blocks that something as large replaces."""
-    made: int
+    made: int = 0
     """The bytes of new arrays."""
-    carried: int
+    carried: int = 0
     """The bytes of strings and numbers that outlive the array whose size they were part of."""
 
 
@@ -86,6 +86,7 @@ class Draft:
         self.copied = self.made = 0
         self._in_place = Change()
         self._edits: list[Code] = []
+        self._keeps: list[object] = []
         self._removals: list[tuple[int, Place]] = []
         self._replacements: dict[int, Rewrite] = {}
         self._names = FreshNames(self._scan.host.namespace)
@@ -116,10 +117,14 @@ class Draft:
             self._change_in_place(call)
         return way is not None
 
-    def edit(self, way: Steps, change: Rewrite) -> None:
-        """Changes an array in place."""
-        self._edits.append((way, change.in_place))
-        self._change_in_place(change)
+    def edit(self, way: Steps, change: Rewrite, node: int) -> None:
+        """Changes an array or a table in place."""
+        self._edits += (applied(self._scan, way, each) for each in change.in_place.split("\n"))
+        if change.made:  # Otherwise what it keeps is for the new object that it could make instead.
+            self._keeps += change.keeps
+            self.made += change.made
+        self.cut(self.edges_of(change.cuts))
+        self.losses.traits[change.loses].append(node)
 
     def replace(self, node: int, change: Rewrite) -> None:
         """Puts a new object in every place that has the old one."""
@@ -128,6 +133,7 @@ class Draft:
         self.gone.cuts.update(dict.fromkeys(self.edges_of(change.cuts), ALL))
         self.copied += sum(window.nbytes for window in change.windows)
         self.made += change.made
+        self._keeps += change.keeps
 
     def remove(self, node: int, place: Place) -> None:
         """Takes an object out of one holder, where no other entry moves."""
@@ -218,8 +224,13 @@ class Draft:
         if any(change.kind == "host copy" for change in self._replacements.values()):
             costs.append(Note("copying on the device"))
         offer = Offer("\n".join(lines), bytes_of(blocks) + python, losses, costs, python)
-        effect = Effect(change, self.kept, self.copied + self.made, self._carried)
+        effect = self.effect._replace(change=change)
         return Proven(LOSS_KINDS.index(self.kind), offer, blocks & wanted, effect)
+
+    @property
+    def effect(self) -> Effect:
+        """What its lines do by themselves."""
+        return Effect(self._change, self.kept, self.copied + self.made, self._carried)
 
     def _objects_that_die(self, change: Change) -> int:
         """Returns their bytes, or 0 if they are too few to speak of."""
@@ -230,12 +241,15 @@ class Draft:
 
     @lazy
     def _carried(self) -> int:
-        kept = [each for change in self._replacements.values() for each in change.keeps]
-        leaves = {id(each): each for each in compress(kept, are_leaves(kept))}
-        with_no_node = map(not_, self.places.heap.find(leaves))
-        return sum(map(sys.getsizeof, compress(leaves.values(), with_no_node)))
+        nbytes = 0
+        # An object that comes again and again counts once in each batch, which adds little.
+        for kept in self._scan.deadline.batches(self._keeps, 2**16):
+            leaves = {id(each): each for each in compress(kept, are_leaves(kept))}
+            with_no_node = map(not_, self.places.heap.find(leaves))
+            nbytes += sum(map(sys.getsizeof, compress(leaves.values(), with_no_node)))
+        return nbytes
 
-    def _change_in_place(self, change: Call | Rewrite) -> None:
+    def _change_in_place(self, change: Call) -> None:
         self.cut(self.edges_of(change.cuts))
         holders = list(dict.fromkeys(self.nodes(holder for holder, _ in change.cuts)))
         if change.kind == "contents":
@@ -257,7 +271,7 @@ class Draft:
         assert self._rewrite is not None
         assigned = self._rewrite.change
         dropped, cuts = assigned.dropped | self.gone.dropped, assigned.cuts + self._in_place.cuts
-        return Change(dropped, cuts, kept=assigned.kept)
+        return Change(dropped, cuts, kept=assigned.kept.union(self.nodes(self._keeps)))
 
     @property
     def _what_if(self) -> WhatIf:

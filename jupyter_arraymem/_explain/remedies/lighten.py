@@ -204,7 +204,7 @@ class Lightening:
                 draft.replace(node, change)
                 draft.kept.update(() if change.windows else self._claims.get(node, ()))
             elif way := access.expression(node):
-                draft.edit(way, change)
+                draft.edit(way, change, node)
             else:
                 continue
             taken.append(chance)

@@ -26,7 +26,8 @@ from ..internal_parts import ANY_ACCELERATOR as ANY_ACCELERATOR
 from ..internal_parts import BlindSpots, BulkReader, Compiler, DeferredReading, DeviceAllocator
 from ..internal_parts import ErrorWords as ErrorWords
 from ..profiling import Profiler
-from . import choice, compiler, internals
+from ..values import Reading, Values
+from . import choice, compiler, internals, values
 from .compiler import Programs, program_name
 from .devices import device_name
 from .forecaster import JaxForecaster
@@ -53,7 +54,9 @@ class _Layout(NamedTuple):
     is_padded: bool
 
 
-class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, BlindSpots, Profiler):
+class JaxAdapter(
+    BulkReader, DeviceAllocator, Compiler, Autograd, Reading, Remedies, BlindSpots, Profiler
+):
     """This adapter reads the arrays, allocators and compiled programs of JAX."""
 
     name = "jax"
@@ -150,6 +153,16 @@ class JaxAdapter(BulkReader, DeviceAllocator, Compiler, Autograd, Remedies, Blin
         # No call takes the host copy out of an array, but a new array has none.
         if (cuts := [(array, c) for _, c in self.hidden_edges(array)]) and not array.is_deleted():
             yield Rewrite("host copy", "the copy on the host", ".copy()", cuts=cuts)
+
+    def values(self, array: Any, shared: dict[str, Any]) -> list[Values] | None:
+        is_packed = _PACKED.fullmatch(str(array.dtype))  # Showing it to NumPy would copy it.
+        return None if is_packed else values.values_of(self.library, array, shared)
+
+    def cast(self, array: Any, dtype: str) -> Rewrite | None:
+        return Rewrite("dtype", "", f".astype({dtype!r})") if len(array.devices()) == 1 else None
+
+    def without_replicas(self, array: Any) -> Rewrite | None:
+        return values.without_replicas(self.library, array)
 
     def relation(self, older: Any, younger: Any) -> Literal["keeps", "lends"] | None:
         made = younger.traceback

@@ -148,8 +148,13 @@ def apart_from_the_caches() -> Iterator[None]:
     A trace has the globals of its time built in. The offset of seeds is in each cache's key.
     """
     unseen_offset = _private("config", "random_seed_offset")(next(_offsets))
-    with unseen_offset, _private("config", "persistent_cache_min_compile_time_secs")(math.inf):
+    with unseen_offset, apart_from_the_disk():
         yield
+
+
+def apart_from_the_disk() -> Any:
+    """Returns a context in which no compiled program goes to the persistent cache."""
+    return _private("config", "persistent_cache_min_compile_time_secs")(math.inf)
 
 
 def chosen_sharding(array: Any) -> Any:

@@ -16,6 +16,7 @@ from ..._model.block import Allocation, FreeMemory, Level, Levels, Usage
 from ..._model.outcomes import IT
 from ..._model.parts import Role
 from ..._model.tally import Tally
+from ..._process.memory import WORD
 from ..adapter import Autograd, Remedies
 from ..container import own_attributes
 from ..edits import Rewrite, no_copy, view_copy
@@ -23,16 +24,20 @@ from ..expression import Expression
 from ..fields import Extent, Views
 from ..internal_parts import BlindSpots, BulkRead, BulkReader, DeviceAllocator, ErrorWords
 from ..profiling import Profiler
+from ..values import Reading, Values
 from . import graph, loaders, modules
 from .devices import Devices, may_have_pinned
 from .forecaster import TorchForecaster
 from .recorder import Recorder
 from .tensors import TensorEdge, Tensors
+from .values import TensorValues
 
 _Reader = Callable[[slice], Iterable[Any]]
 
 
-class TorchAdapter(BulkReader, DeviceAllocator, Views, Autograd, Remedies, BlindSpots, Profiler):
+class TorchAdapter(
+    BulkReader, DeviceAllocator, Views, Reading, Autograd, Remedies, BlindSpots, Profiler
+):
     """This adapter reads tensors, storages and autograd nodes, and the allocator of each device."""
 
     name = "torch"
@@ -127,6 +132,28 @@ class TorchAdapter(BulkReader, DeviceAllocator, Views, Autograd, Remedies, Blind
         with self._tensors.without_hooks():
             dense = filter(self._is_dense, arrays)
             return [each for each in dense if each.nbytes < each.untyped_storage().nbytes()]
+
+    def values(self, array: Any, shared: dict[str, Any]) -> list[Values] | None:
+        """A gradient goes with its tensor. A graph would too, and cannot be compared."""
+        edges = dict(self.hidden_edges(array))
+        with self._tensors.without_hooks():
+            if not self._is_dense(array) or ".grad_fn" in edges or array.element_size() > WORD:
+                return None
+            if array.is_meta or array.is_quantized or array.is_conj() or array.is_neg():
+                return None
+            own: list[Values] = [TensorValues(self.library, self._tensors, array)]
+        gradient = self.values(edges[".grad"], shared) if ".grad" in edges else []
+        return None if gradient is None else own + gradient
+
+    def cast(self, array: Any, dtype: str) -> Rewrite | None:
+        with self._tensors.without_hooks():
+            is_a_weight = array.requires_grad or type(array) is not self.library.Tensor
+            if is_a_weight or own_attributes(array) or self.partial_views([array]):
+                return None
+            if array.is_cpu and array.is_shared():
+                return None
+        needs = "indices and class labels have to be cast back" if "int" in dtype else ""
+        return Rewrite("dtype", needs, f".to(<module torch>.{dtype})")
 
     def _is_dense(self, array: Any) -> bool:
         """Tells whether it is a plain tensor with a storage. Call it within `without_hooks`."""

@@ -13,6 +13,7 @@ from ..._model.path import is_name
 from .. import slots
 from ..container import Container, HiddenEdges, attribute, from_the_end, is_stock, keyed, table
 from ..edits import Call, Slot
+from ..values import Trainer
 
 _TABLES = ("_parameters", "_buffers", "_modules")
 
@@ -91,7 +92,7 @@ class ModuleDict(Module):
             yield Slot(step, child, is_stock(parent, "__delitem__", "torch"), can_set=False)
 
 
-class Optimizer(Container):
+class Optimizer(Trainer):
     """An optimizer holds its model's parameters, and a state for each."""
 
     cost = 1  # Its parameters are the model's.
@@ -102,11 +103,15 @@ class Optimizer(Container):
     def role(self, cls: type) -> Role:
         return "optimizer"
 
-    def calls(self, value: Any, hidden_edges: HiddenEdges) -> Iterator[Call]:
+    def weights(self, value: Any) -> list[object]:
         groups = attribute(value, "param_groups")
-        if type(groups) is list and all(type(group) is dict for group in groups):
-            lists = [group["params"] for group in groups if type(group.get("params")) is list]
-            yield from _zero_grad(value, [p for each in lists for p in each], hidden_edges)
+        if type(groups) is not list or any(type(group) is not dict for group in groups):
+            return []
+        lists = [group["params"] for group in groups if type(group.get("params")) is list]
+        return [weight for each in lists for weight in each]
+
+    def calls(self, value: Any, hidden_edges: HiddenEdges) -> Iterator[Call]:
+        yield from _zero_grad(value, self.weights(value), hidden_edges)
         if state := table(value, "state"):
             cuts = [(attribute(value, "state"), held) for item in state for held in item]
             yield Call("state", f"the running averages of {IT}", ".state.clear()", cuts)

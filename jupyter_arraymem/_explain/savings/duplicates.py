@@ -1,0 +1,226 @@
+"""This module finds the variables all of whose arrays have equals in one other variable.
+
+The saving is to delete one. No two objects are ever made one: a write to either, or its donation to
+a jitted function, would then reach both.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..._heap import static, steps
+from ..._libraries.values import Values
+from ..._model.basics import grouped, lazy, reachable
+from ..._model.outcomes import Note
+from ..._model.sizes import NOTABLE
+from ..remedies.draft import Draft
+from ..remedies.expressions import is_collection
+from ..remedies.let_go import LettingGo
+from ..remedies.places import Places
+from ..targets import resolve
+from .ledger import Candidate, deletion
+from .survey import Survey
+
+_MOST_ENTRIES = 16
+"""A dictionary with more is data, and no checkpoint whose entries go one by one."""
+
+
+class _Leaf(NamedTuple):
+    """This is one array, or one of its shards."""
+
+    array: object
+    values: Values
+
+
+@dataclass(eq=False)
+class _Holder:
+    """This is the object of some variables, or one entry of it."""
+
+    name: str
+    variables: list[int]
+    node: int
+    value: object
+    leaves: list[_Leaf]
+    """Largest first."""
+    is_all_read: bool
+    is_an_entry: bool = False
+
+    @lazy
+    def by_form(self) -> dict[Hashable, list[_Leaf]]:
+        return dict(grouped((leaf.values.form, leaf) for leaf in self.leaves))
+
+
+class Duplicates:
+    """This compares forms first, then a few items, and only then every item."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey, self._scan = survey, survey.scan
+        self._leaves: dict[int, tuple[list[_Leaf], bool]] = {}
+        self._spent, self._needed = set[int](), set[int]()
+        """The nodes of the variables that lose something, and of those that stand in for it."""
+
+    def candidates(self) -> Iterator[Candidate]:
+        """Of two equal variables, the one that was used less lately goes, or else the newer."""
+        survey, names = self._survey, self._scan.names
+        found = (
+            self._holder(names[min(roots)], roots, node, survey.value_of(roots[0]))
+            for node, roots in survey.aliases.items()
+        )
+        holders = [holder for holder in found if holder and holder.leaves]
+        self._having = grouped((form, holder) for holder in holders for form in holder.by_form)
+        self._by_fingerprint: dict[Hashable, dict[Hashable, list[_Holder]]] = {}
+        shared = (h for h in holders if any(len(self._having[form]) > 1 for form in h.by_form))
+        for holder in sorted(
+            shared, key=lambda each: (self._last_used(each), -max(each.variables))
+        ):
+            if holder.node in self._needed:
+                continue
+            if whole := self._saving(holder, holder):
+                yield whole
+            else:
+                yield from filter(None, (self._saving(e, holder) for e in self._entries(holder)))
+
+    def _saving(self, copy: _Holder, whole: _Holder) -> Candidate | None:
+        if not (copy.is_all_read and sum(leaf.values.nbytes for leaf in copy.leaves) >= NOTABLE):
+            return None
+        for other in self._like(copy.leaves[0]):
+            self._scan.deadline.check()
+            if self._may_stand_in(other, copy, whole) and self._has_all_of(other, copy):
+                self._spent.add(whole.node)
+                self._needed.add(other.node)
+                return self._candidate(copy, other)
+        return None
+
+    def _like(self, leaf: _Leaf) -> list[_Holder]:
+        """Returns the variables that have an array with the same fingerprint."""
+        if len(having := self._having[form := leaf.values.form]) < 2:
+            return []
+        if form not in self._by_fingerprint:
+            every = ((each, holder) for holder in having for each in holder.by_form[form])
+            prints = (
+                (self._fingerprint(each), h) for each, h in self._scan.deadline.each(every, 8)
+            )
+            self._by_fingerprint[form] = grouped(dict.fromkeys(prints))
+        return self._by_fingerprint[form].get(self._fingerprint(leaf), [])
+
+    def _may_stand_in(self, other: _Holder, copy: _Holder, whole: _Holder) -> bool:
+        if (
+            other is whole
+            or other.node in self._spent
+            or not copy.by_form.keys() <= other.by_form.keys()
+        ):
+            return False
+        # A model is more than its weights, so a checkpoint does not stand in for it.
+        is_data = self._is_data(copy.value) or is_collection(copy.value)
+        if not (is_data or type(copy.value) is type(other.value)):
+            return False
+        return self._last_used(whole) <= self._last_used(other) and self._frees_much(copy)
+
+    def _frees_much(self, copy: _Holder) -> bool:
+        """Spares reading what is one and the same memory."""
+        own = set(copy.variables)
+        shares = self._survey.shares.items()
+        return sum(n for k, n in shares if k.variables and own.issuperset(k.variables)) >= NOTABLE
+
+    def _has_all_of(self, other: _Holder, copy: _Holder) -> bool:
+        same = {id(leaf.array) for leaf in other.leaves}
+        own = [leaf for leaf in copy.leaves if id(leaf.array) not in same]
+        forms = {leaf.values.form for leaf in own}
+        theirs = self._scan.deadline.each((e for form in forms for e in other.by_form[form]), 8)
+        alike = grouped(((each.values.form, self._fingerprint(each)), each) for each in theirs)
+        pairs = [(leaf, alike[leaf.values.form, self._fingerprint(leaf)]) for leaf in own]
+        if not (pairs and all(choices for _, choices in pairs)) or self._has_much_else(copy, other):
+            return False
+        return all(any(self._equal(leaf, each) for each in choices) for leaf, choices in pairs)
+
+    def _has_much_else(self, copy: _Holder, other: _Holder) -> bool:
+        """Tells whether it has many plain objects of its own outside its arrays and tables."""
+        survey, graph = self._survey, self._survey.holdings.graph
+        parents = graph.reached([other.node], survey.holdings.boundary)
+        for node in survey.outermost(copy.node, copy.name) or ():
+            parents[node] = node
+        return sum(map(graph.sizes.__getitem__, graph.search([copy.node], parents))) >= NOTABLE
+
+    def _candidate(self, copy: _Holder, other: _Holder) -> Candidate | None:
+        scan, roots = self._scan, (other.name, *self._scan.names_of(copy.variables))
+        is_all = all(map(self._is_only_data, reachable([copy.value], _items)))
+        twin = Note("same values" if is_all else "same arrays", subject=other.name)
+        if not copy.is_an_entry:
+            gone = Note("paths", names=(names := scan.names_of(copy.variables)))
+            readers = self._survey.mentions.readers(names)
+            costs = [Note("read by", names=readers)] if readers else []
+            found = deletion(scan, "duplicate", copy.variables, twin._replace(cause=gone))
+            return found._replace(roots=roots, keeps_values=is_all, costs=costs)
+        target = resolve(scan, copy.name)
+        draft = Draft(Places(scan, target), "entry")
+        proven = LettingGo(draft, [copy.node]).run(takes_apart=True).prove()
+        if not (proven and proven.effect) or draft.gone.dropped:
+            return None
+        first, *others = proven.offer.losses
+        losses, effects = [twin._replace(cause=first), *others], [((), proven.effect)]
+        apart = scan.names_of(self._survey.variables_above([copy.node]))
+        return Candidate(
+            "duplicate", roots, proven.offer.code, losses, effects, is_all, takes_apart=apart
+        )
+
+    def _entries(self, holder: _Holder) -> Iterator[_Holder]:
+        if type(holder.value) is dict and len(holder.value) <= _MOST_ENTRIES:
+            for step, value in steps.stored_items(holder.value, steps.EVERYTHING):
+                for node in self._scan.heap.nodes_of([value]):
+                    if entry := self._holder(holder.name + step, holder.variables, node, value):
+                        entry.is_an_entry = True
+                        yield entry
+
+    def _holder(self, name: str, variables: list[int], node: int, value: object) -> _Holder | None:
+        if (nodes := self._survey.outermost(node, name)) is None:
+            return None
+        parts = list(map(self._leaves_of, self._scan.deadline.each(nodes, 64)))
+        leaves = sorted((leaf for own, _ in parts for leaf in own), key=lambda e: -e.values.nbytes)
+        return _Holder(name, variables, node, value, leaves, all(is_read for _, is_read in parts))
+
+    def _leaves_of(self, node: int) -> tuple[list[_Leaf], bool]:
+        """Returns those of an array or a table, and whether they are all that it has."""
+        survey, libraries = self._survey, self._scan.libraries
+        if node not in self._leaves:
+            arrays, is_read = [survey.arrays.get(node)], True
+            if (table := survey.tables.get(node)) is not None:
+                fields = libraries.fields(table)
+                every = (each for field in fields if not field.is_a_cache for each in field.values)
+                arrays = [each for each in every if libraries.adapter_of(type(each))]
+                if not (is_read := bool(fields) and not any(field.extents for field in fields)):
+                    survey.note_unread(table)
+            read = [(array, survey.values(array)) for array in arrays]
+            leaves = [_Leaf(array, each) for array, values in read for each in values or ()]
+            self._leaves[node] = leaves, is_read and all(values is not None for _, values in read)
+        return self._leaves[node]
+
+    def _fingerprint(self, leaf: _Leaf) -> Hashable:
+        """One that cannot be read is like no other."""
+        found = self._survey.attempt(leaf.array, lambda: [leaf.values.fingerprint])
+        return found[0] if found else object()
+
+    def _equal(self, one: _Leaf, other: _Leaf) -> bool:
+        compare = partial(one.values.equals, other.values, self._survey.tick)
+        return bool(self._survey.attempt(one.array, compare))
+
+    def _last_used(self, holder: _Holder) -> int:
+        return max(map(self._survey.mentions.last_used, self._scan.names_of(holder.variables)))
+
+    def _is_data(self, value: object) -> bool:
+        known = self._survey.arrays, self._survey.tables
+        return any(node in each for node in self._scan.heap.nodes_of([value]) for each in known)
+
+    def _is_only_data(self, value: object) -> bool:
+        return _is_plain(value) or self._is_data(value)
+
+
+def _is_plain(value: object) -> bool:
+    return any(static.is_a(value, cls) for cls in (dict, list, tuple))
+
+
+def _items(value: Any) -> list[object]:
+    if static.is_a(value, dict):
+        return list(dict.values(value))
+    kinds: list[Any] = [cls for cls in (list, tuple) if static.is_a(value, cls)]
+    return list(kinds[0].__iter__(value)) if kinds else []
