@@ -90,7 +90,7 @@ class WhatIf:
         graph, alive = self._graph, self._survivors(change, self.edges_after(change))
         blocks = self._dying(alive)
         dead = graph.search(self._let_go_of(change), alive)
-        return blocks, sum(map(graph.sizes.__getitem__, dead))
+        return blocks, graph.size_of(dead)
 
     def _let_go_of(self, change: Change) -> Iterable[int]:
         """Returns the nodes at which whatever dies begins: those that lose a holder."""

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, repeat
 from operator import setitem
@@ -158,6 +158,16 @@ class Graph(Edges):
 
     def total_size(self) -> int:
         return int(self.loops.total(self.deadline.in_time, self.sizes))
+
+    def size_of(self, nodes: Ints) -> int:
+        sizes = array("q", [0]) * len(nodes)
+        self.loops.take(self.deadline.in_time, self.sizes, nodes, sizes)
+        return int(self.loops.total(self.deadline.in_time, sizes))
+
+    def stopping_at(self, nodes: Collection[int]) -> Edges:
+        """Returns the edges without those out of `nodes`."""
+        fill(ends := self.ends[:], nodes, map(self.begins.__getitem__, nodes))
+        return Edges(self.loops, self.deadline, self.begins, ends, self.targets)
 
     def partition(self, starts: Sequence[Sequence[int]], closed: Ints) -> Cohorts | None:
         """Search from each root's `starts` in turn. None if there are too many cohorts."""

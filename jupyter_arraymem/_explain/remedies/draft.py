@@ -244,7 +244,8 @@ class Draft:
         nbytes = 0
         # An object that comes again and again counts once in each batch, which adds little.
         for kept in self._scan.deadline.batches(self._keeps, 2**16):
-            leaves = {id(each): each for each in compress(kept, are_leaves(kept))}
+            own = list(compress(kept, are_leaves(kept)))
+            leaves = dict(zip(map(id, own), own, strict=True))
             with_no_node = map(not_, self.places.heap.find(leaves))
             nbytes += sum(map(sys.getsizeof, compress(leaves.values(), with_no_node)))
         return nbytes

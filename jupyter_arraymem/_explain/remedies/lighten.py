@@ -44,7 +44,8 @@ class Lightening:
         by_kind = grouped((chance.change.kind, chance) for chance in self._chances)
         views, host_copies = by_kind["copy"], by_kind["host copy"]
         # A view of a host copy needs both kinds, and neither loses a value.
-        yield self._draft_that_helps("host copy", views + host_copies).prove()
+        least: LossKind = "host copy" if host_copies else "copy"
+        yield self._draft_that_helps(least, views + host_copies).prove()
         for kind, every in by_kind.items():
             own = [chance for chance in every if chance.is_own]
             if kind in _ATTACHED and (others := self._holding_only_that(own, views)):

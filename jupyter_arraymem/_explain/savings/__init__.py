@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 
 from ..._analysis.retainer_sets import holder_of
@@ -45,9 +46,10 @@ def savings(scan: Analysis, progress: Progress) -> FoundSavings:
     gather(0.3, "views, graphs and gradients", _remedies)
     gather(0.2, "replicated arrays", rewrites.without_replicas)
     gather(0.45, "duplicates", lambda survey: Duplicates(survey).candidates())
-    gather(0.6, "smaller dtypes", rewrites.smaller_dtypes)
+    going = {root for each in found for root in each.deletes}
+    gather(0.5, "smaller dtypes", partial(rewrites.smaller_dtypes, left_out=going))
     scan.deadline.allow_of_the_rest(1.0)
-    ledger = Ledger(scan)
+    ledger = Ledger(scan, survey.shares)
     within(1.0, "what each saving frees", lambda: _enter(survey, ledger, found, unused))
     scan.deadline.allow(float("inf"))
     order = sorted(ledger.savings, key=lambda each: (KINDS.index(each.kind), -each.offer.frees))

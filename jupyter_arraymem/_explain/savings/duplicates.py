@@ -136,11 +136,11 @@ class Duplicates:
 
     def _has_much_else(self, copy: _Holder, other: _Holder) -> bool:
         """Tells whether it has many plain objects of its own outside its arrays and tables."""
-        survey, graph = self._survey, self._survey.holdings.graph
-        parents = graph.reached([other.node], survey.holdings.boundary)
-        for node in survey.outermost(copy.node, copy.name) or ():
-            parents[node] = node
-        return sum(map(graph.sizes.__getitem__, graph.search([copy.node], parents))) >= NOTABLE
+        survey = self._survey
+        own = set(survey.outside_data(copy.node)).difference(survey.outside_data(other.node))
+        own.difference_update(survey.outermost(copy.node, copy.name) or ())
+        sizes = survey.holdings.graph.sizes
+        return sum(map(sizes.__getitem__, filter(survey.is_the_notebooks, own))) >= NOTABLE
 
     def _candidate(self, copy: _Holder, other: _Holder) -> Candidate | None:
         scan, roots = self._scan, (other.name, *self._scan.names_of(copy.variables))

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..._analysis.retainer_sets import holder_of
+from ..._analysis.retainer_sets import RetainerSet, holder_of
 from ..._analysis.what_if import Change
 from ..._model.outcomes import Note, Offer
 from ..._model.savings import FoundSaving
-from ..._model.sizes import NOTABLE
+from ..._model.sizes import NOTABLE, SMALL
 from ..._model.snapshot import bytes_of
 from ..._model.text import free_command
 from ..._scan.analysis import HeapAnalysis
@@ -38,11 +38,26 @@ class Candidate(NamedTuple):
     costs: Sequence[Note] = ()
 
 
+class _Outcome(NamedTuple):
+    """This is what some savings give back together."""
+
+    nbytes: int
+    python: int
+
+    def beyond(self, before: "_Outcome") -> tuple[int, int]:
+        """Returns the bytes that it adds, and of those the plain objects', if they are many."""
+        python = self.python - before.python
+        python = python if abs(python) >= NOTABLE else 0
+        gain = self.nbytes - before.nbytes + python
+        return gain, max(min(python, gain), 0)
+
+
 class Ledger:
     """This has the savings so far, and what they do to the graph together."""
 
-    def __init__(self, scan: HeapAnalysis) -> None:
+    def __init__(self, scan: HeapAnalysis, shares: Mapping[RetainerSet, int]) -> None:
         self._scan = scan
+        self._large = [held_by for held_by, nbytes in shares.items() if nbytes >= SMALL]
         self.savings: list[FoundSaving] = []
         self.deleted: frozenset[int] = frozenset()
         self._effects: Effects = []
@@ -55,18 +70,17 @@ class Ledger:
         if not barred.isdisjoint(_NAME.findall(candidate.code)):
             return False
         effects, deleted = [*self._effects, *candidate.effects], self.deleted | candidate.deletes
-        total, python = after = self._outcome(effects, deleted)
-        gain, costs = total - self._so_far[0] if nbytes is None else nbytes, list(candidate.costs)
+        after, costs = self._outcome(effects, deleted), list(candidate.costs)
+        gain, python = after.beyond(self._so_far) if nbytes is None else (nbytes, 0)
         if gain < NOTABLE:
             return False
-        if nbytes is None and self._effects:
-            alone = self._outcome(candidate.effects, candidate.deletes)[0] - self._at_first[0]
+        if nbytes is None and self._shares_with_others(candidate):
+            alone, _ = self._outcome(candidate.effects, candidate.deletes).beyond(self._at_first)
             if alone < _NEARLY_ALL * gain:
                 costs.append(Note("only with others", max(alone, 0)))
             elif gain < _NEARLY_ALL * alone:
                 costs.append(Note("more alone", alone))
-        python = min(python - self._so_far[1], gain) if nbytes is None else 0
-        offer = Offer(candidate.code, gain, candidate.losses, costs, python * (python >= NOTABLE))
+        offer = Offer(candidate.code, gain, candidate.losses, costs, python)
         self.savings.append(
             FoundSaving(candidate.kind, candidate.roots, offer, candidate.keeps_values)
         )
@@ -75,8 +89,16 @@ class Ledger:
         self._taken_apart.update(candidate.takes_apart)
         return True
 
-    def _outcome(self, effects: Effects, deleted: frozenset[int]) -> tuple[int, int]:
-        """Returns the bytes that they give back together, and those of plain objects among them."""
+    def _shares_with_others(self, candidate: Candidate) -> bool:
+        """Tells whether an earlier saving is about its roots, or any that share with them."""
+        names, earlier = self._scan.names, {name for each in self.savings for name in each.roots}
+        sets = ({names.get(root) for root in held_by.roots} for held_by in self._large)
+        near = set[str | None](candidate.roots).union(
+            *(s for s in sets if not s.isdisjoint(candidate.roots))
+        )
+        return not near.isdisjoint(earlier)
+
+    def _outcome(self, effects: Effects, deleted: frozenset[int]) -> _Outcome:
         change, lasting = Change(), list[Effect]()
         for owners, effect in effects:
             change.dropped |= effect.change.dropped
@@ -87,7 +109,7 @@ class Ledger:
         blocks, python = self._scan.simulator.plain.all_that_dies(change)
         python -= sum(effect.carried for effect in lasting)
         nbytes = bytes_of(blocks.difference(*(effect.kept for effect in lasting)))
-        return nbytes - sum(effect.made for effect in lasting) + python, python
+        return _Outcome(nbytes - sum(effect.made for effect in lasting), python)
 
 
 def deletion(scan: HeapAnalysis, kind: str, variables: Iterable[int], *losses: Note) -> Candidate:

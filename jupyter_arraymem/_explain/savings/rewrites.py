@@ -20,8 +20,8 @@ from .survey import Survey
 _MOST_LINES = 40
 
 
-def smaller_dtypes(survey: Survey) -> Iterator[Candidate]:
-    return _for_each_variable(survey, "dtype", partial(_narrowed, survey))
+def smaller_dtypes(survey: Survey, left_out: set[int]) -> Iterator[Candidate]:
+    return _for_each_variable(survey, "dtype", partial(_narrowed, survey), left_out)
 
 
 def without_replicas(survey: Survey) -> Iterator[Candidate]:
@@ -36,7 +36,7 @@ def without_replicas(survey: Survey) -> Iterator[Candidate]:
         found = adapter and libraries.ask(adapter, Reading.without_replicas, array)
         return found if found and found.made >= NOTABLE else None
 
-    return _for_each_variable(survey, "stale", split) if whole else iter(())
+    return _for_each_variable(survey, "stale", split, set()) if whole else iter(())
 
 
 def together(survey: Survey, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -61,10 +61,12 @@ def together(survey: Survey, candidates: Sequence[Candidate]) -> Iterator[Candid
 
 
 def _for_each_variable(
-    survey: Survey, kind: LossKind, rewrite: Callable[[int], Rewrite | None]
+    survey: Survey, kind: LossKind, rewrite: Callable[[int], Rewrite | None], left_out: set[int]
 ) -> Iterator[Candidate]:
     seen = set[int]()
     for start, variables in survey.aliases.items():
+        if left_out.issuperset(variables):
+            continue
         nodes = survey.outermost(start, survey.scan.names[variables[0]]) or ()
         new = [node for node in nodes if node not in seen]
         seen.update(new)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ..._analysis.retainer_sets import holder_of
 from ..._heap import static
-from ..._heap.graph import Ints, fill
+from ..._heap.graph import Edges, Ints, fill
 from ..._libraries.adapter import Adapter, method_of
 from ..._libraries.values import Reading, Values
 from ..._model.basics import grouped, lazy, summed
@@ -34,6 +34,7 @@ class Survey:
         self.mentions, self._progress, self._read = Mentions(scan), progress, 0
         self.shares = Counter(scan.sizes) + Counter(scan.python.objects.sizes)
         """The bytes of buffers and of plain objects, by the roots that keep them."""
+        self.is_the_notebooks = scan.python.objects.has
         self.sizes = summed((r, n) for k, n in self.shares.items() for r in k.variables)
         self.unread: dict[int, str] = {}
         """The arrays whose values could not be read, each with its library, by node."""
@@ -82,21 +83,18 @@ class Survey:
     def outermost(self, start: int, name: str) -> list[int] | None:
         """Returns the tables and arrays in an object that are in no other. None if too many."""
         if start not in self._outermost:
-            parents = self._unmarked
-            order = self.holdings.graph.search([start], parents)
-            found = [
-                *filter(self.arrays.__contains__, order),
-                *filter(self.tables.__contains__, order),
-            ]
-            own = (
-                None if len(found) > 10 * MOST_IN_A_REPORT else self._outside_others(found, parents)
-            )
-            fill(parents, order, bytes(len(order)))
-            if own is None or len(own) > MOST_IN_A_REPORT:
+            own: list[int] | None = list(filter(self._data.__contains__, self.outside_data(start)))
+            if len(own or ()) > MOST_IN_A_REPORT:
                 own = None
                 self.too_large.append(name)
             self._outermost[start] = own
         return self._outermost[start]
+
+    def outside_data(self, start: int) -> Ints:
+        """Returns what an object leads to, as far as its tables and arrays."""
+        order = self._up_to_data.search([start], self._unmarked)
+        fill(self._unmarked, order, bytes(len(order)))
+        return order
 
     def values(self, array: object) -> list[Values] | None:
         """Returns an array's values, and notes it if they cannot be read."""
@@ -130,19 +128,13 @@ class Survey:
         self._read += nbytes
         self._progress(self._read)
 
-    def _outside_others(self, nodes: list[int], parents: Ints) -> list[int]:
-        holders, is_inside = set(nodes), dict[int, bool]()
+    @lazy
+    def _data(self) -> set[int]:
+        return self.arrays.keys() | self.tables.keys()
 
-        def is_in_another(node: int) -> bool:
-            passed = []
-            while node not in is_inside and parents[node] != node and parents[node] not in holders:
-                passed.append(node)
-                node = parents[node]
-            answer = is_inside.get(node, parents[node] != node)
-            is_inside.update(dict.fromkeys(passed, answer))
-            return answer
-
-        return [node for node in dict.fromkeys(nodes) if not is_in_another(node)]
+    @lazy
+    def _up_to_data(self) -> Edges:
+        return self.holdings.graph.stopping_at(self._data)
 
     @lazy
     def _unmarked(self) -> Ints:
