@@ -14,6 +14,7 @@ from .._views.kernels import DeathPanel, KernelsPanel
 from .._views.layout import OpenRoot, Query, Sort
 from .._views.page import Page
 from .._views.panels import ActiveFlag, Outcome, PeakPanel, Reason
+from .._views.savings import SavingsPanel
 
 _MOST_OPEN = 200
 _Pages = tuple[tuple[str, int], ...]
@@ -128,11 +129,25 @@ class KernelsRequest:
     """This asks for the user's kernels as they are now."""
 
 
+@dataclass(frozen=True)
+class SavingsRequest:
+    """This asks what could be saved. Before the result, messages may tell of its `progress`."""
+
+
+@dataclass(frozen=True)
+class DatedSavings:
+    """This is the answer to that."""
+
+    panel: SavingsPanel
+    moment: Moment
+
+
 ACTIONS: dict[str, tuple[type, type]] = {
     "ping": (PingRequest, Moment),
     "page": (PageRequest, Screen),
     "free": (FreeRequest, Outcome),
     "death": (DeathRequest, LastDeath),
     "kernels": (KernelsRequest, KernelsPanel),
+    "savings": (SavingsRequest, DatedSavings),
 }
 """The request and its result, by the tag in a message's `action`."""

@@ -8,7 +8,9 @@ from time import perf_counter
 from typing import Any
 
 from .._commands import pages
+from .._commands.base import Context
 from .._commands.kernels import ListKernels
+from .._commands.savings import ListSavings, now_and_then
 from .._explain.programs import largest_programs
 from .._explain.targets import resolve
 from .._explain.tree import parts
@@ -26,7 +28,7 @@ from .._tracking.clock import Clock
 from .._tracking.predecessor import Predecessor
 from .._tracking.timeline import CellLog
 from .._tracking.tracker import Tracker
-from .._views import kernels, panels, words
+from .._views import kernels, panels, savings, words
 from .._views.branches import Branches, branches
 from .._views.layout import Query
 from .._views.notes import sentence, worded
@@ -35,14 +37,18 @@ from .._views.panels import Outcome, Reason
 from .._views.words import INCOMPLETE
 from .messages import (
     ACTIONS,
+    DatedSavings,
     DeathRequest,
     Detail,
     FreeRequest,
     KernelsRequest,
     LastDeath,
     PageRequest,
+    SavingsRequest,
     Screen,
 )
+
+Send = Callable[[dict[str, Any]], object]
 
 
 @dataclass(frozen=True)
@@ -55,22 +61,24 @@ class Requests:
     predecessor: Predecessor
     on_free: Callable[[], object]
 
-    def handle(self, message: object, send: Callable[[dict[str, Any]], object]) -> None:
+    def handle(self, message: object, send: Send) -> None:
         """Replies on the main thread, since a scan on another would race the running cell."""
         loop = getattr(self.shell.kernel, "io_loop", None)
         if loop is None or is_main_shell():
-            send(self.reply(message))
+            send(self.reply(message, send))
         else:
-            loop.add_callback(lambda: send(self.reply(message)))
+            loop.add_callback(lambda: send(self.reply(message, send)))
 
-    def reply(self, message: object) -> dict[str, Any]:
+    def reply(self, message: object, send: Send = lambda _: None) -> dict[str, Any]:
+        """Returns the reply. `send` is for what comes before it."""
         given = message if isinstance(message, dict) else {}
         head = {"id": given.get("id") if type(given.get("id")) in (int, str) else None}
         try:
             if type(action := given.get("action")) is not str or action not in ACTIONS:
                 raise InputError(f"The action should be one of {', '.join(ACTIONS)}.")
             request: object = codec.decode(given, ACTIONS[action][0])
-            return head | {"result": codec.encode(self._answer(request))}
+            answer = self._answer(request, lambda text: send(head | {"progress": text}))
+            return head | {"result": codec.encode(answer)}
         except InputError as error:
             return head | {"error": str(error)}
         # Raised, either would be stored in place of the user's last error.
@@ -80,7 +88,10 @@ class Requests:
             log_failure("A request")
             return head | {"error": f"The analysis failed: {error!r}"}
 
-    def _answer(self, request: object) -> object:
+    def _answer(self, request: object, show_progress: Callable[[str], object]) -> object:
+        if isinstance(request, SavingsRequest):
+            found = ListSavings(now_and_then(show_progress)).run(Context(self.tracker.scanner))
+            return DatedSavings(savings.panel(found), self.clock.now())
         if isinstance(request, PageRequest):
             query, start = request.query.query(), perf_counter()
             question = partial(screen, query=query, log=self.tracker.log, clock=self.clock)

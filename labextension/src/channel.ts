@@ -3,6 +3,7 @@ import type { Actions } from './protocol';
 interface Waiter {
   resolve(result: unknown): void;
   reject(error: Error): void;
+  onProgress(text: string): void;
 }
 
 /** The answer will never come, and the host says why. */
@@ -19,18 +20,22 @@ export class Channel {
 
   request<Action extends keyof Actions>(
     action: Action,
-    fields: Actions[Action][0]
+    fields: Actions[Action][0],
+    onProgress: (text: string) => void = () => undefined
   ): Promise<Actions[Action][1]> {
     const id = `${this.prefix}-${++this.count}`;
     return new Promise((resolve, reject) => {
       this.send({ ...fields, id, action });
-      this.waiting.set(id, { resolve, reject });
+      this.waiting.set(id, { resolve, reject, onProgress });
     });
   }
 
   receive(message: unknown): void {
-    const { id, result, error } = (message ?? {}) as Record<string, unknown>;
+    const { id, result, error, progress } = (message ?? {}) as Record<string, unknown>;
     const waiter = typeof id === 'string' ? this.waiting.get(id) : undefined;
+    if (typeof progress === 'string') {
+      return waiter?.onProgress(progress);
+    }
     this.waiting.delete(id as string);
     if (typeof error === 'string') {
       waiter?.reject(new Error(error));

@@ -8,6 +8,7 @@ export interface Actions {
   free: [FreeRequest, Outcome];
   death: [DeathRequest, LastDeath];
   kernels: [Record<string, never>, KernelsPanel];
+  savings: [Record<string, never>, DatedSavings];
 }
 
 /** This is what the kernel sends unasked. While a cell runs, it has readings. */
@@ -94,6 +95,12 @@ export interface KernelsPanel {
   rows: KernelRow[];
   notes: string[];
   deaths: string[];
+}
+
+/** This is the answer to that. */
+export interface DatedSavings {
+  panel: SavingsPanel;
+  moment: Moment;
 }
 
 /** This is what a device's allocator, or the process, has in use. */
@@ -219,6 +226,13 @@ export interface KernelRow {
   roots: string;
 }
 
+/** This is a whole `savings`, as every view shows it. */
+export interface SavingsPanel {
+  summary: string;
+  groups: SavingsGroup[];
+  notes: string[];
+}
+
 /** This is one device during one cell. */
 export interface Use {
   after: number;
@@ -310,6 +324,13 @@ export interface PeakRow {
   source: string;
   phase: string;
   cell: number | null;
+}
+
+/** These are the savings of one kind. */
+export interface SavingsGroup {
+  title: string;
+  size: string;
+  savings: RemedyPanel[];
 }
 
 /** This is the row of one buffer, under an open root. */

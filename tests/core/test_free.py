@@ -122,7 +122,7 @@ def test_the_keyword_outputs_spares_a_variable_of_that_name(shell):
         ("free b1", "'b1'"),
         ("free x[", "malformed"),
         ("free x.nope", "'x.nope'"),
-        ("why x[watched.clear()]", "malformed"),
+        ("why x[watched.clear()]", "leads nowhere"),
         ("why {watched.clear()}", "malformed"),
         ("why x.delete()", "leads nowhere"),
         ("why x.size", "leads nowhere"),

@@ -28,14 +28,14 @@ def test_columns(shell):
     """)
     paths = {b["nbytes"]: b["paths"] for b in shell.json()["buffers"]}
     assert (paths[2 * 7992], paths[999]) == (["df[['x', 'y']]"], ["df['n']"])
-    for target, nbytes in (("df.n", 999), ('df["y"]', 2 * 7992), ("df[['x', 'y']]", 2 * 7992)):
+    for target, nbytes in (("df.n", 999), ('df["y"]', 7992), ("df[['x', 'y']]", 2 * 7992)):
         assert shell.json(f"tree {target}")["nbytes"] == nbytes
     assert shell.json("tree df._mgr.blocks[0].values")["nbytes"] in (999, 2 * 7992)
     assert [r["code"] for r in shell.json("why df['n']")["remedies"]] == ["del df['n']"]
     assert shell.json("why df['x']")["remedies"] == []  # Its block would stay.
     assert "Keep 'df', and take it from that" in shell.refuses("keep df['x'] as x")
     shell.run("df['s'] = 'text'")
-    assert "[['x', 'y']] 15.6 KiB" in shell.run("%live_arrays")
+    assert "['x'] 7.8 KiB · ['y'] 7.8 KiB" in shell.run("%live_arrays")
 
 
 def test_numpys_scalars_as_keys(shell):

@@ -123,13 +123,15 @@ def test_what_a_library_holds_too_is_not_offered(boxes):
     ("code", "kind"),
     [
         ("sqlite3.connect(':memory:')", "sqlite3.Connection"),
-        ("Box(ctypes.c_void_p(8))", "ctypes.c_void_p"),
+        ("Box(ctypes.c_void_p(8))", "Box"),
+        ("[ctypes.c_void_p(8)]", "ctypes.c_void_p"),
         ("[zmq.Frame(b'abc')]", "zmq.Frame"),
     ],
 )
 def test_what_cannot_be_measured_is_never_nothing(boxes, code, kind):
     boxes.cells("import ctypes, sqlite3, zmq", code)
-    assert boxes.json()["unmeasured"] == [{"root": "Out[4]", "holder": "output", "kind": kind}]
+    [found] = boxes.json()["unmeasured"]
+    assert (found["root"], found["holder"], found["kind"]) == ("Out[4]", "output", kind)
     for line in ("", "why Out[4]", "free", "free Out[4]"):
         said = boxes.run(f"%live_arrays {line}")
         assert f"cannot be measured ({kind})" in said

@@ -36,14 +36,14 @@ def test_each_kind_of_memory_moves_its_own_part(kernel, tmp_path):
         "a = np.ones(100 * 2**17)": "buffers",
         "untouched, read = np.zeros(100 * 2**17), np.zeros(100 * 2**17); read.sum();": "",
         "rows = [f'{n:1000}' for n in range(100_000)]": "python",
-        f"mapped = np.memmap({str(file)!r}, mode='r'); mapped.sum();": "code",
+        f"mapped = np.memmap({str(file)!r}, mode='r'); mapped.sum();": "mapped",
         "ctypes.memset(libc.malloc(100 * 2**20), 1, 100 * 2**20);": "other",
     }
     before = parts(kernel)
     for code, part in experiments.items():
         kernel.run(code)
         after = parts(kernel)
-        for name in ("buffers", "python", "code", "other"):
+        for name in ("buffers", "python", "mapped", "code", "other"):
             grew = (after[name] - before[name]) / MIB
             assert grew == pytest.approx(100 * (name == part), abs=15), (code, name)
         before = after

@@ -205,11 +205,13 @@ def test_a_widget_is_closed_and_no_other(kernel):
 
 def test_the_text_has_the_least_loss_first_and_the_command_last(shell):
     shell.run(f"x = [np.ones({N})[:5], np.ones({N})[:5], np.ones({N})[:5]]")
-    assert shell.run("%live_arrays why x").splitlines()[-5:] == [
+    assert shell.run("%live_arrays why x").splitlines()[-7:] == [
         "To free 3.0 MiB, and lose its link to the larger array; copying takes 120 B:",
         "    x[:] = [item.copy() for item in x]",
         "To free 3.0 MiB, and lose all that is in x:",
         "    x.clear()",
+        "",
+        "A view of 120 B keeps 3.0 MiB alive.",
         "To free it by deleting x: %live_arrays free x",
     ]
 

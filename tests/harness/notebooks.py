@@ -34,7 +34,7 @@ from .authors import (
 from .shell import Shell
 
 _NUMBERS = {4 * length: n for n in range(MOST_BUFFERS) for length in lengths(n).values()}
-_WITHOUT_NBYTES = ("PySeries", "PyDataFrame", "PyCapsule", "Buffer", "Tensor", "ListScalar")
+_WITHOUT_NBYTES = ("Series", "DataFrame", "PyCapsule", "Buffer", "Tensor", "ListScalar")
 
 retried = []
 """The paths that changed after the first look."""

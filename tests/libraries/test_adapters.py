@@ -26,8 +26,8 @@ class Broken(am.Adapter):
 
 
 def test_every_adapter_is_under_contract():
-    # scikit-learn and Dask have no views, and are tested in files of their own.
-    assert {*MAKERS, "sklearn", "numpyro", "dask"} == {adapter.name for adapter in catalog.known()}
+    apart = {"sklearn", "numpyro", "dask", "pillow", "mmap"}  # They have no views of their own.
+    assert {*MAKERS, *apart} == {adapter.name for adapter in catalog.known()}
 
 
 # MXNet and TensorFlow each meet the contract in an environment of their own.

@@ -69,7 +69,7 @@ def test_under_an_allocator_that_we_do_not_know_spare_is_left_out():
     with Process({"LD_PRELOAD": installed("mimalloc")}) as shell:
         # glibc's is still there, and a library may be bound to it.
         shell.cells("import ctypes; ctypes.CDLL('libc.so.6').malloc(100)", FRAGMENTS)
-        assert list(parts(shell)) == ["buffers", "python", "code", "other"]
+        assert list(parts(shell)) == ["buffers", "python", "mapped", "code", "other"]
 
 
 def test_an_allocator_that_is_loaded_but_not_used_is_not_asked():

@@ -5,7 +5,12 @@ import { sentence } from './code';
 import { disclosure, type Context } from './context';
 import { action, h, singleAction, type Child } from './dom';
 
-export function header(title: string, refresh: () => void, context: Context): Child[] {
+export function header(
+  title: string,
+  refresh: () => void,
+  savings: Child,
+  context: Context
+): Child[] {
   const { state, freeing, expansion } = context;
   const { status, page, message } = state;
   const isLive = status.kind === 'live';
@@ -30,6 +35,7 @@ export function header(title: string, refresh: () => void, context: Context): Ch
         { class: 'am-state', title: page ? `As of ${asOf(page.moment)}` : undefined },
         status.kind
       ),
+      savings,
       action(
         isReachable(state),
         { class: 'am-small', title: 'Refresh', 'aria-label': 'Refresh', onclick: refresh },

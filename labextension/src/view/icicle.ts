@@ -91,5 +91,5 @@ export function throughOnlyChildren(branch: Branch): Branch[] {
 
 /** There is little room, so a step loses its dot or its brackets. */
 function bare(step: string): string {
-  return step.replace(/^\['(.*)'\]$|^\./, '$1');
+  return step.replace(/^\[(?:[\w.]+\()?'([^']*)'\)?\]$|^\./, '$1');
 }

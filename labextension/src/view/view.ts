@@ -16,6 +16,7 @@ import { death, kernels } from './kernels';
 import { takeKeys } from './keys';
 import { peak } from './peaks';
 import { groups } from './rows';
+import { Savings } from './savings';
 import base from './styles/base.css';
 import figures from './styles/figures.css';
 import lists from './styles/lists.css';
@@ -31,6 +32,7 @@ export class View {
   private readonly toolbar: Toolbar;
   private readonly expansion: Expansion;
   private readonly freeing: Freeing;
+  private readonly savings: Savings;
   private title = 'Live arrays';
   /** Whether the search or a filter has changed since the rows were made. */
   private isNarrowing = false;
@@ -42,6 +44,7 @@ export class View {
   ) {
     this.expansion = new Expansion(query);
     this.freeing = new Freeing(session, focus => this.render(focus));
+    this.savings = new Savings(session, () => this.render());
     this.toolbar = new Toolbar(part => {
       this.expansion.narrow(part);
       this.isNarrowing = true;
@@ -94,13 +97,14 @@ export class View {
     const context = this.context();
     if (!isReachable(state)) {
       this.freeing.forget();
+      this.savings.forget();
     }
     this.isNarrowing &&= isWaiting || !isReachable(state);
     this.node.dataset.state = state.status.kind;
     this.node.setAttribute('aria-busy', String(isWaiting));
     update(
       this.head,
-      header(this.title, () => session.refresh(), context)
+      header(this.title, () => session.refresh(), page && this.savings.button(context), context)
     );
     const warnings = [
       state.status.kind === 'old' && session.pace.notice,
@@ -110,6 +114,7 @@ export class View {
       this.figures,
       state.death && death(state.death, session, context),
       remarks('am-warnings', warnings, context),
+      this.savings.panel(context),
       page &&
         expansion.hasFigures &&
         h('div', { class: 'am-bars am-dated', 'data-key': 'bars' }, bars(page)),
