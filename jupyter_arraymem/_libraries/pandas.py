@@ -160,7 +160,8 @@ class DataFrame(Series):
     def narrowed(self, value: Any, tick: Tick) -> Rewrite | None:
         if not (_is_pandas(value) and (labels := labels_of(value))):
             return None
-        return pandas_dtypes.of_a_frame(value, _manager(value), labels, tick)
+        change = pandas_dtypes.of_a_frame(value, _manager(value), labels, tick)
+        return with_its_attributes(value, change) if change and change.suffix else change
 
     def slots(self, parent: Any, wanted: Addresses[int]) -> Iterator[Slot]:
         """Yields the columns that have a block and a label to themselves."""

@@ -45,6 +45,9 @@ def of_a_frame(frame: Any, manager: Any, labels: list[object], tick: Tick) -> Re
     cuts.append((frame, attribute(frame, "_item_cache")))  # Before pandas 3, it has views.
     by_dtype = grouped((dtype, keys[position] or "") for dtype, position in changes)
     statements, loses = "\n".join(_statements(by_dtype)), what_differs(filter(None, by_dtype))
+    if len(by_dtype) == 1 and len(changes) == len(keys) > _FEW:
+        suffix = f".astype({changes[0][0]!r})"
+        return Rewrite("dtype", loses, suffix, keeps=[manager.axes[1]], made=made)
     return Rewrite("dtype", loses, in_place=statements, cuts=cuts, keeps=keeps, made=made)
 
 
