@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from itertools import compress, islice
+from itertools import compress, islice, repeat
 from operator import not_
 from typing import NamedTuple
 
+from .._heap import static
 from .._heap.capture import are_leaves
 from .._heap.graph import Ints, fill
 from .._libraries import catalog
@@ -20,14 +21,32 @@ _MOST_SAMPLED, _LEAST_SAMPLE = 2**14, 2**8
 _SLIGHT = 1000
 """A container with under one part in so many of the objects' bytes gets no line of its own."""
 _MOST_CONTAINERS = 5000
+_ALIGNMENT = 16
+
+
+class Share(NamedTuple):
+    """This is what one view has of the objects in a buffer."""
+
+    own: int = 0
+    padding: int = 0
+    """How much of that is the allocator's rounding, which a library's own figure leaves out."""
+    shared: int = 0
+    """How much more its items come to, if each is counted anew in each place."""
 
 
 class Items(NamedTuple):
     """These are the bytes of the objects in one buffer, divided among its views."""
 
-    shares: list[tuple[int, int]]
-    """For each view: its own, and how much more its items come to if each is counted anew."""
+    shares: list[Share]
     rest: int = 0
+
+
+class _Weight(NamedTuple):
+    """This is an estimate of the bytes of one view's items."""
+
+    once: float = 0.0
+    padding: float = 0.0
+    in_each_place: float = 0.0
 
 
 class PlainObjects:
@@ -46,17 +65,21 @@ class PlainObjects:
         rows = [child for owner in owners for child in self._graph.row(owner)]
         samples = [self._sample(view, most) for view in views] if rows else []
         if not any(samples):
-            return Items([(0, 0)] * len(views))
+            return Items([Share()] * len(views))
         total = self._size(self._graph.search(rows, self._counted))
-        weights, in_full = zip(*map(self._weigh, samples), strict=True)
-        whole = sum(weights)
+        weights = list(map(self._weigh, samples))
+        whole = sum(weight.once for weight in weights)
         if has_a_rest:
             first = next(view for view, sample in zip(views, samples, strict=True) if sample)
-            whole = max(whole, self._weigh(self._sample(first, _MOST_SAMPLED, True))[0])
-        own = [int(total * weight / whole) if whole else 0 for weight in weights]
-        own[0] += 0 if has_a_rest else total - sum(own)
-        shares = [(n, max(int(full) - n, 0)) for n, full in zip(own, in_full, strict=True)]
-        return Items(shares, total - sum(own))
+            whole = max(whole, self._weigh(self._sample(first, _MOST_SAMPLED, True)).once)
+        scale = total / whole if whole else 0.0
+        sizes = [int(scale * weight.once) for weight in weights]
+        sizes[0] += 0 if has_a_rest else total - sum(sizes)
+        shares = []
+        for own, weight in zip(sizes, weights, strict=True):
+            padding = int(scale * weight.padding)
+            shares.append(Share(own, padding, max(int(weight.in_each_place) - own + padding, 0)))
+        return Items(shares, total - sum(sizes))
 
     def hidden_in(self, values: Iterable[object]) -> tuple[int, int]:
         """Returns the bytes of the hash tables among `values`: those new to us, and the others."""
@@ -99,18 +122,23 @@ class PlainObjects:
             return None
         return libraries.ask(adapter, Views.sample, array, most, of_its_buffer)
 
-    def _weigh(self, sample: Sample | None) -> tuple[float, float]:
-        """Estimates the bytes of a view's items: with each object once, and in each place."""
+    def _weigh(self, sample: Sample | None) -> _Weight:
         if not (sample and sample.items):
-            return 0.0, 0.0
+            return _Weight()
         items, scale = sample.items, sample.length / len(sample.items)
-        flags = list(are_leaves(items))
-        leaves, others = list(compress(items, flags)), list(compress(items, map(not_, flags)))
-        distinct = dict(zip(map(id, leaves), leaves, strict=True)).values()
-        nodes = self._scan.heap.nodes_of(others)
-        once = sum(map(sys.getsizeof, distinct)) + self._size(self._below(nodes))
-        in_full = sum(map(sys.getsizeof, leaves)) + sum(map(self._graph.sizes.__getitem__, nodes))
-        return scale * once, scale * in_full
+        distinct = dict(zip(map(id, items), items, strict=True))
+        # Asking any other object for its size could run the user's code.
+        builtin = set(map(id, filter(static.is_builtin, static.classes_of(items))))
+        sizes = {key: sys.getsizeof(v) for key, v in distinct.items() if id(type(v)) in builtin}
+        nodes = dict(zip(distinct, self._scan.heap.find(distinct), strict=True))
+        leaves = list(compress(distinct, are_leaves(distinct.values())))
+        others = set(filter(None, nodes.values())).difference(map(nodes.get, leaves))
+        once = sum(-sizes[key] // _ALIGNMENT for key in leaves) * -_ALIGNMENT
+        once += self._size(self._below(list(others)))
+        padding = sum(-size % _ALIGNMENT for size in sizes.values())
+        sizes |= {key: self._graph.sizes[n] for key, n in nodes.items() if n and key not in sizes}
+        every = map(sizes.get, map(id, items), repeat(0))
+        return _Weight(scale * once, scale * min(padding, once), scale * sum(every))
 
     def _blocks_below(self, items: list[object]) -> list[Block]:
         nodes = self._scan.heap.nodes_of(compress(items, map(not_, are_leaves(items))))

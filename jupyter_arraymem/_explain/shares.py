@@ -16,7 +16,7 @@ from .._heap.paths import Spelling
 from .._libraries.fields import Field
 from .._model.basics import grouped, lazy
 from .._model.block import Block
-from .._model.parts import UNSHOWN, Piece
+from .._model.parts import PADDING, UNSHOWN, Piece
 from .._model.path import PathTree, RetainerPaths
 from .._scan.analysis import Analysis, HeapAnalysis
 from .._scan.views import BlocksByAddress, ViewFinder
@@ -24,7 +24,7 @@ from .plain_objects import Items, PlainObjects
 
 _SLACK = 16
 """A buffer that is larger than its views by under one part in so many is just theirs."""
-_PADDING = 64
+_CACHE_LINE = 64
 
 
 class Origin(NamedTuple):
@@ -92,8 +92,7 @@ class _Divider:
         self._arrays, self._partial = views.arrays_among(self._reached)
         self._files = {n: block for n, block in self._holdings.on_files if self._reached[n] > 0}
         self._ends: dict[Block, int] = {}
-        self._rests: dict[int, int] = {}
-        """The node for what no view shows, by that of its container."""
+        self._parts_apart: dict[tuple[int, str], int] = {}
         self._taken = set[Block]()
         self._fresh = count(len(self._holdings.graph))
 
@@ -173,18 +172,23 @@ class _Divider:
                 self._piece(block, view.node, 0, view.type).mapped = view.nbytes
             return
         [first, *others], rest = views, max(block.nbytes - sum(v.nbytes for v in views), 0)
-        if _SLACK * rest < block.nbytes or rest < _PADDING:
+        if _SLACK * rest < block.nbytes or rest < _CACHE_LINE:
             views, rest = [first._replace(nbytes=first.nbytes + rest), *others], 0
         if not (others or rest or first.node != first.holder):
             return
         self._taken.add(block)
         arrays, left = [view.array for view in views], block.nbytes
         items = self._objects.items_of(self._owners.get(block, ()), arrays, has_a_rest=bool(rest))
-        for view, (own, shared) in zip(views, items.shares, strict=True):
+        for view, (own, padding, shared) in zip(views, items.shares, strict=True):
             nbytes, left = min(view.nbytes, left), max(left - view.nbytes, 0)
             if nbytes or view.node != view.holder:
                 piece = self._piece(block, view.node, nbytes, view.type)
                 piece.python, piece.shared = own, view.nbytes - nbytes + shared
+                if padding and paths.steps[view.node] and view.node != view.holder:
+                    piece.python -= padding
+                    self._piece(
+                        block, self._apart(paths, view.holder, PADDING), 0, ""
+                    ).python = padding
         if rest:
             self._add_the_rest(paths, block, views, rest, items)
 
@@ -195,10 +199,7 @@ class _Divider:
         first, *others = views
         if others or first.node != first.holder:
             trails = map(paths.trail, dict.fromkeys(view.holder for view in views))
-            node = (reduce(_in_common, trails) or [first.holder])[-1]
-            if node not in self._rests:
-                paths.add(node, [self._rests.setdefault(node, next(self._fresh))], [UNSHOWN])
-            node = self._rests[node]
+            node = self._apart(paths, (reduce(_in_common, trails) or [first.holder])[-1], UNSHOWN)
         else:
             node = first.node
         piece = self._piece(block, node, rest, "")
@@ -212,6 +213,13 @@ class _Divider:
                 self._piece(block, view.node, block.nbytes, view.type)
                 self._taken.add(block)
                 wanted.remove(block)
+
+    def _apart(self, paths: PathTree, container: int, step: str) -> int:
+        """Returns the node for a part of a container that is none of its entries."""
+        if (container, step) not in self._parts_apart:
+            self._parts_apart[container, step] = next(self._fresh)
+            paths.add(container, [self._parts_apart[container, step]], [step])
+        return self._parts_apart[container, step]
 
     def _piece(self, block: Block | None, node: int, nbytes: int, kind: str) -> Piece:
         self._ends[piece := Piece(block, nbytes, kind)] = node

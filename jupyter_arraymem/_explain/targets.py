@@ -17,7 +17,7 @@ from .._hosts.host import TRACEBACK, Source, variable
 from .._model.block import Block
 from .._model.blocks import Blocks
 from .._model.errors import InputError
-from .._model.parts import BORROWED, OWN, SHARED_GRAPH, UNSHOWN
+from .._model.parts import BORROWED, OWN, PADDING, SHARED_GRAPH, UNSHOWN
 from .._model.path import GRAPH, NO_KEY, UNSPELLED, RetainerPaths, Step, parse_path
 from .._model.records import ExplainedProgram, MappedFile
 from .._model.sizes import NOTABLE
@@ -80,7 +80,7 @@ def resolve(scan: Analysis, text: str) -> Target:
         return Target(text, Blocks(blocks))
     path = parse_path(text)
     for length, step in enumerate(path):
-        if step.text == UNSHOWN:  # It goes with the views.
+        if step.text in (UNSHOWN, PADDING):  # It goes with what it is in.
             return resolve(scan, "".join(each.text for each in path[:length]))
         if step.text in (OWN, BORROWED, SHARED_GRAPH):
             whole = resolve(scan, "".join(each.text for each in path[:length]))

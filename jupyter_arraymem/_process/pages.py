@@ -147,7 +147,7 @@ class Mapping(NamedTuple):
     @property
     def outlives_the_process(self) -> bool:
         """Whether it is shared memory that has a name."""
-        return self.path.startswith(_NAMED_MEMORY) and not self.path.endswith(" (deleted)")
+        return self.path.startswith(_NAMED_MEMORY) and os.path.exists(self.path)
 
 
 class Mappings:

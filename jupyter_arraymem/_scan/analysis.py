@@ -108,10 +108,7 @@ class HeapAnalysis(Analysis):
     python: PythonObjectSizes | None
     """None if plain Python objects could not be measured."""
     simulator: ReleaseSimulator
-
-    @lazy
-    def views(self) -> ViewFinder | None:
-        return ViewFinder(self, self.python) if self.python else None
+    views: ViewFinder | None
 
     def would_free(self, roots: Iterable[int], *, caches: bool = False) -> WouldFree:
         return self.simulator.would_free(roots, caches=caches)
@@ -150,7 +147,8 @@ def summarise(scan: Scan, readings: ProcessReadings | None, *, complete: bool) -
     parts = {each.name: getattr(scan, each.name) for each in fields(Scan)}
     parts |= {"outline": snapshot, "sharded": sharded}
     if complete:
-        return HeapAnalysis(**parts, python=python, simulator=simulator)
+        views = ViewFinder(scan, python) if python else None
+        return HeapAnalysis(**parts, python=python, simulator=simulator, views=views)
     return Incomplete(**parts)
 
 

@@ -8,13 +8,18 @@ from heapq import heappop, heappush
 from itertools import count
 
 from .._model.basics import grouped
-from .._model.parts import NOTEBOOK, OWN, UNSHOWN, Part, Tree
+from .._model.parts import NOTEBOOK, OWN, PADDING, UNSHOWN, Part, Tree
 from .._model.text import format_size, name_list, printable, short_path
 from .words import amount, caveat, figure
 
 _NUMBER = re.compile(r"-?[0-9]+\.[0-9]+(?:e-?[0-9]+)?(?=\])|[0-9]+")
 _SAVED_TYPE = re.compile(r" \w+\[[0-9, ]*\](?=>$)")
 """This ends the step to what a shared graph has saved, and is shown beside it."""
+_IN_WORDS = {
+    OWN: "(its own values)",
+    UNSHOWN: "(rest of larger arrays)",
+    PADDING: "(Python's rounding up)",
+}
 _LEAST_RUN = 3
 _SCREEN, _MOST_CHILDREN = 20, 6
 _MOST_CHILDREN_IF_ASKED = 50
@@ -86,8 +91,9 @@ def in_one_line(top: Part) -> str:
 
 def label(step: str, width: int = 70) -> str:
     """Returns a part's name as it is shown."""
-    step = _SAVED_TYPE.sub("", step).replace(OWN, "(its own values)")
-    return short_path(step.replace(UNSHOWN, "(rest of larger arrays)"), width)
+    for part, words in _IN_WORDS.items():
+        step = step.replace(part, words)
+    return short_path(_SAVED_TYPE.sub("", step), width)
 
 
 def name_of(part: Part, step: str) -> str:
@@ -230,7 +236,7 @@ def _besides(part: Part, parent: Part | None) -> Iterator[str]:
     is_one_view = not part.children or part.children[0].name == UNSHOWN
     if 2 * part.unshown > part.size and is_one_view and part.name != UNSHOWN:
         yield f"a view of {format_size(part.size - part.unshown)}"
-    if part.python > _WORTH_A_WORD * part.size and part.name != OWN:
+    if part.python > _WORTH_A_WORD * part.size and part.name not in (OWN, PADDING):
         share = f"{format_size(part.python)} of it " if part.nbytes else ""
         yield f"{share}in Python objects"
     if part.shared > _WORTH_A_WORD * part.size and not part.children:

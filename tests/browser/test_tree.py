@@ -122,3 +122,39 @@ def test_lists_page_and_sort_and_groups_collapse(page):
     expect(following).to_be_focused()
     # The browser may scroll to make up for a new line above, such as the first peak.
     assert abs(following.bounding_box()["y"] - on_screen) <= 1
+
+
+def test_a_frame_opens_to_its_columns_and_a_search_finds_one(page):
+    page.start(
+        "import numpy as np, pandas as pd, pyarrow as pa\n"
+        "df = pd.DataFrame(np.ones((50_000, 40))).add_prefix('a column named ')\n"
+        "df['note'] = pd.Series([f'{i:200}' for i in range(50_000)], dtype=object)\n"
+        "table = pa.table({'tax': np.ones(999)})"
+    )
+    page.row("df").click()
+    expect(page.row("df").locator("[data-part]").first).to_contain_text("['note']")
+    page.part("df['note']").click()
+    expect(page.row("df")).to_contain_text("del df['note']")
+    for text, root in [("tax", "table"), ("named 37", "df")]:
+        page.sidebar.get_by_role("searchbox").fill(text)
+        expect(page.row(root)).to_be_visible()
+        expect(page.sidebar.locator("[data-root]")).to_have_count(1)
+
+
+def test_savings_come_on_a_click_are_inserted_and_are_dated_by_a_later_cell(page):
+    page.start(
+        "import numpy as np\na = np.random.rand(2**20); d = {'<b>': a.copy(), 'n': a[:2] + 1}"
+    )
+    panel = page.sidebar.get_by_role("region", name="Savings")
+    expect(panel).to_have_count(0)
+    page.button("Savings").click()
+    expect(panel).to_contain_text("lose d['<b>'], whose values a has too")
+    expect(panel).not_to_contain_text("values may have changed")
+    page.button("Insert", panel).click()
+    assert (page.sources()[1:], page.value("len(d)")) == (["del d['<b>']"], "2")
+    page.command("notebook:run-cell")
+    expect(panel).to_contain_text("values may have changed")
+    page.button("Savings").click()
+    expect(panel).to_contain_text("No saving of 1 MiB or more was found.")
+    page.restart_from_elsewhere()
+    expect(panel).to_have_count(0)

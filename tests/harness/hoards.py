@@ -1,6 +1,6 @@
-"""Runs each remedy that a random notebook is offered, and holds it to what it says.
+"""Runs each remedy and saving that a random notebook is offered, and holds it to what it says.
 
-For a long run: python -m harness.hoards FIRST_SEED COUNT [torch] [frozen], from tests/.
+For a long run: python -m harness.hoards FIRST_SEED COUNT [torch] [frozen] [savings], from tests/.
 With `frozen` the libraries' own objects are left out of each capture, which is far quicker.
 """
 
@@ -13,12 +13,14 @@ import types
 from collections import Counter
 
 import jupyter_arraymem as am
+from jupyter_arraymem._model.savings import Saving
 
 from . import heap
 from .shell import Shell
 from .unchanged import Named, Seen, hold_to_the_rule, state_of
 
-UNIT = 2**16
+UNIT, _LARGE_UNIT = 2**16, 2**20
+"""A saving is worth a line only from the larger on."""
 # Buffer `n` has (n + 1) units. Its values count up from `n`, so that no two views look alike.
 PRELUDE = """
 import collections, dataclasses, functools, numpy as np, somelib
@@ -32,7 +34,9 @@ FIELDS = [(name, object, 1.0) for name in 'pqr']
 Record = dataclasses.make_dataclass('Record', FIELDS, namespace={'FIELDS': 'pqr', '__module__': __name__})
 Frozen = dataclasses.make_dataclass('Frozen', FIELDS, namespace={'__module__': __name__}, frozen=True)
 Row = collections.namedtuple('Row', 'p q r', defaults=[0, 0])
-def array(n): return watch(n, np.arange(n, n + (n + 1) * 2**14, dtype='f4'))
+def array(n): return watch(n, np.arange(n, n + (n + 1) * ITEMS, dtype='f4'))
+def wide(n): return watch(n, np.arange(n, n + (n + 1) * ITEMS // 2, dtype='f8'))
+def twin(number, shift): return watch(shift, np.arange(7, 7 + ITEMS, dtype='f4')[::-1] + number)
 def view(n): return array(n)[:3]
 def locked(n): made = view(n); made.flags.writeable = False; return made
 def closure(items): return lambda: items
@@ -41,14 +45,14 @@ somelib.load, somelib.cache = functools.lru_cache(array), {}
 TORCH = """
 import torch
 def tracked(n, made): watch(n, made.untyped_storage()); return made
-def tensor(n): return tracked(n, torch.arange(n, n + (n + 1) * 2**14, dtype=torch.float32))
+def tensor(n): return tracked(n, torch.arange(n, n + (n + 1) * ITEMS, dtype=torch.float32))
 def row(n): return tensor(n)[:3]
 def tagged(n): made = row(n); made.source, made.grad = 'x.csv', torch.ones(3); return made
 w = torch.ones((), requires_grad=True)
 def loss(n): return (w * tensor(n)).mean()
 def feature(n): return tracked(n + 0.5, w * tensor(n))[:3]
 def stepped(n):
-    weight = tracked(n + 0.5, torch.nn.Parameter(torch.ones((n + 1) * 2**14)))
+    weight = tracked(n + 0.5, torch.nn.Parameter(torch.ones((n + 1) * ITEMS)))
     weight.grad = tensor(n); return weight
 class Net(torch.nn.Module):
     def __init__(self, n): super().__init__(); self.weight = stepped(n)
@@ -66,10 +70,10 @@ _SLIGHT = 1024
 """Of scalars, which nothing watches."""
 
 
-def _cells(chance, libraries):
+def _cells(chance, libraries, more_makers=()):
     """Variables share a base's memory, one inner object, and a model with its optimizer."""
     has_torch = "torch" in libraries
-    makers = ["array", "array", "view", "view", "locked"]
+    makers = ["array", "array", "view", "view", "locked", *more_makers]
     makers += ["row", "tagged", "loss", "loss", "feature", "stepped"] * has_torch
     numbers, names, helpers = iter(range(1000)), [], ["base", "shared"]
 
@@ -142,25 +146,44 @@ def _targets(shell, chance):
     return dict.fromkeys(chance.choice(some) for some in (variables, variables, ways, ids) if some)
 
 
-def _check_one(shell, remedy):
+def _check_one(shell, remedy, unit=UNIT):
     before, alive = state_of(_roots(shell)), shell.alive()
     outputs = set(shell.ipython.user_ns["Out"])
     shell.run(remedy.code)
-    died = sum((int(n) + 1) * UNIT for n in alive - shell.alive())
-    assert 0 <= remedy.frees - died < _SLIGHT, f"{died} bytes died"
-    hold_to_the_rule(before, state_of(_roots(shell)), remedy.loses)
+    after = state_of(_roots(shell))
+    died = sum((int(n) + 1) * unit for n in alive - shell.alive())
+    if isinstance(remedy, Saving):  # Its figure is net of the arrays that it makes.
+        died -= _narrowed(after) - _narrowed(before)
+        assert abs(remedy.frees - died) < 4 * _SLIGHT, f"{died} bytes died"
+    else:
+        assert 0 <= remedy.frees - died < _SLIGHT, f"{died} bytes died"
+    hold_to_the_rule(before, after, remedy.loses)
     for number in outputs ^ set(shell.ipython.user_ns["Out"]):
         assert Named(remedy.loses).has("itself", Seen((f"Out[{number}]",), 0, None)), number
 
 
+def _narrowed(state):
+    """Returns the bytes of the arrays that `wide` has made, and that have been cast since."""
+    facts = {seen.address: seen.value for seen in state.paths.values() if len(seen.value) > 2}
+    return sum(
+        4 * shape[0]
+        for _, shape, dtype, items, *_ in facts.values()
+        if _was_wide(shape, dtype, items)
+    )
+
+
+def _was_wide(shape, dtype, items):
+    return dtype == "f4" and shape == ((int(items[0]) + 1) * _LARGE_UNIT // 8,)
+
+
 @contextlib.contextmanager
-def _notebook(cells, libraries):
+def _notebook(cells, libraries, unit=UNIT):
     sys.modules["somelib"] = types.ModuleType("somelib")
     try:
         with Shell() as shell:
             shell.ipython.run_cell("%config ArrayMem.track = False", silent=True)
             gc.disable()  # A remedy has to collect, if it needs that.
-            shell.cells(PRELUDE + TORCH * ("torch" in libraries), *cells)
+            shell.cells(f"ITEMS = {unit // 4}{PRELUDE}{TORCH * ('torch' in libraries)}", *cells)
             gc.collect()
             yield shell
             vars(sys.modules["somelib"]).clear()
@@ -187,6 +210,36 @@ def check(seed, libraries=()):
     return list(offers)
 
 
+def check_savings(seed, libraries=()):
+    """Runs them all in one notebook, in their order. Returns them."""
+    if "torch" in libraries:
+        import torch._dynamo  # noqa: F401
+    heap.freeze_libraries()
+    chance = random.Random(seed)
+    cells = list(_cells(chance, libraries, ["wide", "wide"]))
+    # The first two have the same values, and the third has not.
+    twins = {"one": "twin(0, 0.01)", "same": "twin(0, 0.02)", "other": "twin(1, 0.03)"}
+    cells += (
+        f"{name} = {chance.choice(['@', '[@]', 'Box(p=@)']).replace('@', code)}"
+        for name, code in twins.items()
+    )
+    used = [name for name in (*sorted(_OWN), *twins) if chance.random() < 0.7]
+    cells += [f"# {' '.join(used)}\npass"] * chance.choice([0, 20])
+    with _notebook(cells, libraries, _LARGE_UNIT) as shell:
+        found = am.savings()
+        assert found.complete
+        for saving in found.savings:
+            try:
+                assert saving.kind != "duplicate" or set(saving.roots) == {"one", "same"}
+                assert saving.kind != "unused" or set(saving.roots).isdisjoint(used)
+                _check_one(shell, saving, _LARGE_UNIT)
+            except AssertionError as error:
+                raise AssertionError(
+                    "\n".join([f"seed {seed}: {saving}: {error}", *dict.fromkeys(cells)])
+                ) from None
+    return list(found.savings)
+
+
 def kinds_in(remedies):
     """Counts the kinds of statement and of loss, to show what a run has covered."""
     words = r"\.copy|\.clone|\.detach|\.grad\b|zero_grad|\.clear|\.cache_clear|\bdel\b|collect|free"
@@ -200,7 +253,7 @@ if __name__ == "__main__":
     checked, failed = [], 0
     for seed in range(first, first + count):
         try:
-            checked += check(seed, sys.argv[3:])
+            checked += (check_savings if "savings" in sys.argv else check)(seed, sys.argv[3:])
             if "frozen" in sys.argv:
                 gc.freeze()
         except AssertionError as error:

@@ -19,6 +19,7 @@ _LEADS = {
     "gradients": "the gradients of ",
     "graphs": "the autograd graphs of ",
     "averages": "the running averages of ",
+    "dtype": "no value of ",
 }
 
 
@@ -68,7 +69,10 @@ def hold_to_the_rule(before, after, loses):
     assert not new.keys() - old.keys(), f"{sorted(new.keys() - old.keys())} came"
     assert list(old) == list(new), "entries moved"
     for path, seen in old.items():
-        assert seen.value == new[path].value, f"{path}: {seen.value} is now {new[path].value}"
+        was, now = seen.value, new[path].value
+        if named.has("dtype", seen):
+            was, now = ([fact for fact in v if not isinstance(fact, np.dtype)] for v in (was, now))
+        assert was == now, f"{path}: {was} is now {now}"
         is_the_same = seen.has_a_graph == new[path].has_a_graph
         assert is_the_same or named.has("graphs", seen), f"{path} lost its graph"
     objects = [path for path, seen in old.items() if seen.value[0] not in (int, float, str, bool)]
@@ -86,7 +90,8 @@ class Named:
 
     def __init__(self, loses):
         self._lists = collections.defaultdict(str)
-        for phrase in loses.partition("; copying")[0].split(", and "):
+        without_remarks = re.sub(r"(, but |; )((?!, and ).)*", "", loses)
+        for phrase in without_remarks.split(", and "):
             kind = next((k for k, lead in _LEADS.items() if phrase.startswith(lead)), "itself")
             phrase = phrase.removeprefix(_LEADS.get(kind, ""))
             if each := re.match(r"each (.+?) in (.*)", phrase):

@@ -1,7 +1,7 @@
 """Remedies for models, optimizers and their outputs spare the training that goes on."""
 
 import pytest
-from harness import Kernel
+from harness import Kernel, hoards
 
 MiB = 2**20
 LINEAR = """
@@ -144,3 +144,28 @@ def _views_of_one_replica(kernel):
         3 * MiB,
         None,
     )
+
+
+def test_savings_finds_a_stale_optimizer_and_spares_the_model(shell):
+    shell.run("""
+        import copy, torch
+        def build(): return torch.nn.Linear(1024, 512)
+        net, other = build(), build()
+        opt, fresh = torch.optim.Adam(net.parameters()), torch.optim.Adam(other.parameters())
+        schedule = torch.optim.lr_scheduler.StepLR(opt, 1)
+        net(torch.ones(1024)).sum().backward(); opt.step(); watch('old', net.weight.untyped_storage());
+    """)  # noqa: E501
+    assert "stale" not in [each["kind"] for each in shell.json("savings")["savings"]]
+    shell.cells("net = build(); saved = copy.deepcopy(net.state_dict())", "saved;")
+    [stale] = shell.json("savings")["savings"]
+    assert (stale["kind"], stale["code"]) == ("stale", "del opt, schedule")
+    assert stale["frees"] == pytest.approx(4 * 2**21, rel=0.01)
+    shell.cells(stale["code"], "net;")
+    assert not shell.alive()
+    assert [each["code"] for each in shell.json("savings")["savings"]] == ["del saved"]
+    shell.run("net.weight.untyped_storage().resize_(0);")  # Showing it to NumPy would forbid that.
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_savings_of_random_training_notebooks(seed):
+    assert hoards.check_savings(seed, ["torch"])

@@ -110,3 +110,15 @@ def test_making_it_fit():
         [(given, whole)] = re.findall(rf"It is (\S+) now.*\n.*its peak is {size}", fit)
         foreseen = mebibytes(whole) * length / int(given.replace(",", ""))
         assert named == pytest.approx(foreseen, rel=0.1), printed
+
+
+@pytest.mark.long
+def test_saving_memory():
+    printed = printed_by("saving-memory.ipynb")
+    [(before, after)] = re.findall(
+        r"^Arrays and objects: (\d+) MiB before, (\d+) MiB after", printed, re.M
+    )
+    assert 2 * int(after) <= int(before), printed
+    assert "\nThe results are equal: True\n" in printed
+    for title in ("Old outputs and errors", "Small views", "Duplicates", "Smaller dtypes"):
+        assert f"\n{title}: " in printed

@@ -48,6 +48,8 @@ class Assignments:
         self._removals, self._replacements = removals, replacements
         self.statements: list[Code] = []
         self.change = Change()
+        self.rebuilt: dict[int, set[int]] = {}
+        """The frozen holders that are built anew, each with the nodes that it goes on holding."""
         self.lengths: dict[Steps, int] = {}
         """Of the lists that it assigns to."""
         self._fields: dict[int, dict[str, int | None]] = defaultdict(dict)
@@ -154,7 +156,7 @@ class Assignments:
         libraries = self._places.scan.libraries
         changes = {step: self._replace(n) if n else ("None",) for step, n in fields.items()}
         kept = (s.child for s in libraries.slots(value, steps.EVERYTHING) if s.step not in fields)
-        self.change.kept.update(self._places.heap.nodes_of(kept))
+        self.rebuilt[node] = set(self._places.heap.nodes_of(kept))
         return libraries.container_of(type(value)).rebuilt(value, old, changes), []
 
     def _assignments(

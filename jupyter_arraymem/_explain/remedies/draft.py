@@ -6,7 +6,7 @@ of which either keeps the rule or tells `Losses`.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import replace
 from itertools import compress
 from operator import not_
@@ -47,16 +47,28 @@ class Proven(NamedTuple):
         return bytes_of(self.dying)
 
 
+class Successor(NamedTuple):
+    """This is what takes the place of one object, or of some of its arrays."""
+
+    keeps: set[int]
+    """The nodes that it holds."""
+    made: int = 0
+    """The bytes of its new arrays."""
+    carried: int = 0
+    """The bytes of strings and numbers that outlive the array whose size they were part of."""
+
+
 class Effect(NamedTuple):
     """This is all that a remedy does to memory."""
 
     change: Change
-    kept: set[Block]
+    """What goes. What is kept is in the successors."""
+    kept: Set[Block] = frozenset()
     """The blocks that something as large replaces."""
-    made: int = 0
-    """The bytes of new arrays."""
-    carried: int = 0
-    """The bytes of strings and numbers that outlive the array whose size they were part of."""
+    successors: Mapping[int, Successor] = {}
+    """By the node of the old object."""
+    replaced: Collection[int] = ()
+    """The nodes that no place has afterwards."""
 
 
 class Obstacle(NamedTuple):
@@ -83,10 +95,10 @@ class Draft:
         """Each may need what a later one cuts, so they keep their order."""
         self.kept: set[Block] = set()
         """Those that something as large replaces."""
-        self.copied = self.made = 0
+        self.copied = 0
         self._in_place = Change()
         self._edits: list[Code] = []
-        self._keeps: list[object] = []
+        self._refilled: dict[int, Rewrite] = {}
         self._removals: list[tuple[int, Place]] = []
         self._replacements: dict[int, Rewrite] = {}
         self._names = FreshNames(self._scan.host.namespace)
@@ -121,8 +133,7 @@ class Draft:
         """Changes an array or a table in place."""
         self._edits += (applied(self._scan, way, each) for each in change.in_place.split("\n"))
         if change.made:  # Otherwise what it keeps is for the new object that it could make instead.
-            self._keeps += change.keeps
-            self.made += change.made
+            self._refilled[node] = change
         self.cut(self.edges_of(change.cuts))
         self.losses.traits[change.loses].append(node)
 
@@ -132,8 +143,6 @@ class Draft:
         self.losses.traits[change.loses] += [node] if IT in change.loses else []
         self.gone.cuts.update(dict.fromkeys(self.edges_of(change.cuts), ALL))
         self.copied += sum(window.nbytes for window in change.windows)
-        self.made += change.made
-        self._keeps += change.keeps
 
     def remove(self, node: int, place: Place) -> None:
         """Takes an object out of one holder, where no other entry moves."""
@@ -184,7 +193,7 @@ class Draft:
         anyway = what_if.blocks_that_die(Change()) if self.places.is_held_outside else set()
 
         def dying(history: set[int]) -> set[Block]:
-            change = replace(self._change, dropped=self._change.dropped | history)
+            change = replace(self.change, dropped=self.change.dropped | history)
             blocks = what_if.blocks_that_die(change) - self.kept - anyway
             return {b for b in blocks if scan.verdicts.held_by[b].holder != "garbage"}
 
@@ -206,7 +215,7 @@ class Draft:
         blocks, history = self.outcome
         if not self.lines:
             return None
-        change = replace(self._change, dropped=self._change.dropped | history)
+        change = replace(self.change, dropped=self.change.dropped | history)
         python = self._objects_that_die(change)
         gain, whole = bytes_of(blocks & wanted) + python, bytes_of(wanted) + self.places.python
         if gain <= 2 * self.copied or gain < least_share * whole:
@@ -216,7 +225,7 @@ class Draft:
             dropped = scan.names_of(history)
             lines.append(free_command(dropped))
             losses.append(Note("history", names=dropped))
-        elif self._what_if.needs_a_collection(self._change, self.places.routes.reaching()):
+        elif self._what_if.needs_a_collection(self.change, self.places.routes.reaching()):
             lines.append(f"{scan.formatter.module_name('gc')}.collect();")
         elif lines[-1].endswith("_()") and not lines[-1].lstrip().startswith("for "):
             lines[-1] += ";"  # Or its value would be shown, and kept.
@@ -224,26 +233,38 @@ class Draft:
         if any(change.kind == "host copy" for change in self._replacements.values()):
             costs.append(Note("copying on the device"))
         offer = Offer("\n".join(lines), bytes_of(blocks) + python, losses, costs, python)
-        effect = self.effect._replace(change=change)
+        effect = self.effect._replace(change=replace(change, kept=set()))
         return Proven(LOSS_KINDS.index(self.kind), offer, blocks & wanted, effect)
 
     @property
     def effect(self) -> Effect:
         """What its lines do by themselves."""
-        return Effect(self._change, self.kept, self.copied + self.made, self._carried)
+        replaced = self._successors.keys() - self._refilled.keys()
+        return Effect(replace(self.change, kept=set()), self.kept, self._successors, replaced)
 
     def _objects_that_die(self, change: Change) -> int:
         """Returns their bytes, or 0 if they are too few to speak of."""
         if self.places.python < NOTABLE:
             return 0
-        nbytes = self._what_if.all_that_dies(change)[1] - self._carried
+        nbytes = self._what_if.all_that_dies(change)[1]
+        nbytes -= sum(each.carried for each in self._successors.values())
         return nbytes if nbytes >= NOTABLE else 0
 
     @lazy
-    def _carried(self) -> int:
+    def _successors(self) -> dict[int, Successor]:
+        assert self._rewrite is not None
+        found = {node: Successor(keeps) for node, keeps in self._rewrite.rebuilt.items()}
+        for node, change in (self._replacements | self._refilled).items():
+            made = change.made + sum(window.nbytes for window in change.windows)
+            found[node] = Successor(
+                set(self.nodes(change.keeps)), made, self._carried(change.keeps)
+            )
+        return found
+
+    def _carried(self, keeps: Iterable[object]) -> int:
         nbytes = 0
         # An object that comes again and again counts once in each batch, which adds little.
-        for kept in self._scan.deadline.batches(self._keeps, 2**16):
+        for kept in self._scan.deadline.batches(keeps, 2**16):
             own = list(compress(kept, are_leaves(kept)))
             leaves = dict(zip(map(id, own), own, strict=True))
             with_no_node = map(not_, self.places.heap.find(leaves))
@@ -267,12 +288,14 @@ class Draft:
             return None
 
     @lazy
-    def _change(self) -> Change:
+    def change(self) -> Change:
         """All that it does to the graph."""
         assert self._rewrite is not None
         assigned = self._rewrite.change
         dropped, cuts = assigned.dropped | self.gone.dropped, assigned.cuts + self._in_place.cuts
-        return Change(dropped, cuts, kept=assigned.kept.union(self.nodes(self._keeps)))
+        return Change(
+            dropped, cuts, kept=set().union(*(s.keeps for s in self._successors.values()))
+        )
 
     @property
     def _what_if(self) -> WhatIf:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 
-from ..._analysis.retainer_sets import holder_of
 from ..._libraries.container import Container
 from ..._libraries.edits import LOSS_KINDS
 from ..._model.basics import grouped
@@ -81,8 +80,7 @@ def _remedies(survey: Survey) -> Iterator[Candidate]:
         target = survey.target(roots)
         for proven in mild_remedies(scan, target, python.get(scan.names[roots[0]], 0)):
             kind, (code, _, losses, costs, _) = LOSS_KINDS[proven.rank], proven.offer
-            owners = [root for root in roots if holder_of(root) == "user"]
-            effects = [(owners, proven.effect)] if proven.effect else []
+            effects = [proven.effect] if proven.effect else []
             keeps = kind in _KEEPING_VALUES
             yield Candidate(kind, scan.names_of(roots), code, losses, effects, keeps, costs=costs)
 

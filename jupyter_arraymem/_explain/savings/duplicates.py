@@ -57,11 +57,13 @@ class Duplicates:
     def __init__(self, survey: Survey) -> None:
         self._survey, self._scan = survey, survey.scan
         self._leaves: dict[int, tuple[list[_Leaf], bool]] = {}
+        self._having: dict[Hashable, list[_Holder]] = {}
+        """By form, the variables that have an array of it."""
+        self._by_fingerprint: dict[Hashable, dict[Hashable, list[_Holder]]] = {}
         self._spent, self._needed = set[int](), set[int]()
         """The nodes of the variables that lose something, and of those that stand in for it."""
 
     def candidates(self) -> Iterator[Candidate]:
-        """Of two equal variables, the one that was used less lately goes, or else the newer."""
         survey, names = self._survey, self._scan.names
         found = (
             self._holder(names[min(roots)], roots, node, survey.value_of(roots[0]))
@@ -69,11 +71,8 @@ class Duplicates:
         )
         holders = [holder for holder in found if holder and holder.leaves]
         self._having = grouped((form, holder) for holder in holders for form in holder.by_form)
-        self._by_fingerprint: dict[Hashable, dict[Hashable, list[_Holder]]] = {}
         shared = (h for h in holders if any(len(self._having[form]) > 1 for form in h.by_form))
-        for holder in sorted(
-            shared, key=lambda each: (self._last_used(each), -max(each.variables))
-        ):
+        for holder in sorted(shared, key=self._worth):
             if holder.node in self._needed:
                 continue
             if whole := self._saving(holder, holder):
@@ -84,7 +83,7 @@ class Duplicates:
     def _saving(self, copy: _Holder, whole: _Holder) -> Candidate | None:
         if not (copy.is_all_read and sum(leaf.values.nbytes for leaf in copy.leaves) >= NOTABLE):
             return None
-        for other in self._like(copy.leaves[0]):
+        for other in sorted(self._like(copy.leaves[0]), key=self._worth, reverse=True):
             self._scan.deadline.check()
             if self._may_stand_in(other, copy, whole) and self._has_all_of(other, copy):
                 self._spent.add(whole.node)
@@ -109,6 +108,13 @@ class Duplicates:
             other is whole
             or other.node in self._spent
             or not copy.by_form.keys() <= other.by_form.keys()
+        ):
+            return False
+        # An entry has to be a copy of the whole, or else it is a part of some other weights.
+        if (
+            copy.is_an_entry
+            and _is_plain(other.value)
+            and copy.by_form.keys() != other.by_form.keys()
         ):
             return False
         # A model is more than its weights, so a checkpoint does not stand in for it.
@@ -158,7 +164,7 @@ class Duplicates:
         if not (proven and proven.effect) or draft.gone.dropped:
             return None
         first, *others = proven.offer.losses
-        losses, effects = [twin._replace(cause=first), *others], [((), proven.effect)]
+        losses, effects = [twin._replace(cause=first), *others], [proven.effect]
         apart = scan.names_of(self._survey.variables_above([copy.node]))
         return Candidate(
             "duplicate", roots, proven.offer.code, losses, effects, is_all, takes_apart=apart
@@ -203,6 +209,10 @@ class Duplicates:
     def _equal(self, one: _Leaf, other: _Leaf) -> bool:
         compare = partial(one.values.equals, other.values, self._survey.tick)
         return bool(self._survey.attempt(one.array, compare))
+
+    def _worth(self, holder: _Holder) -> tuple[int, int]:
+        """Of two equal variables, the one that was used more lately stays, or else the older."""
+        return self._last_used(holder), -min(holder.variables)
 
     def _last_used(self, holder: _Holder) -> int:
         return max(map(self._survey.mentions.last_used, self._scan.names_of(holder.variables)))

@@ -1,8 +1,8 @@
 """The ledger proves each saving on top of those before it, so that no byte counts twice."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..._analysis.retainer_sets import RetainerSet, holder_of
@@ -18,8 +18,7 @@ from ..remedies.draft import Effect
 _NAME = re.compile(r"""(?<![\w.'"])[^\W\d]\w*""")
 _NEARLY_ALL = 0.9
 
-Effects = Sequence[tuple[Collection[int], Effect]]
-"""Each comes with the variables that have what it makes."""
+Effects = Sequence[Effect]
 
 
 class Candidate(NamedTuple):
@@ -64,17 +63,17 @@ class Ledger:
         self._gone, self._taken_apart = set[str](), set[str]()
         self._so_far = self._at_first = self._outcome([], frozenset())
 
-    def enter(self, candidate: Candidate, nbytes: int | None = None) -> bool:
-        """Adds a saving if it is worth a line. `nbytes` is its figure, if proven already."""
+    def enter(self, candidate: Candidate, proven: tuple[int, int] | None = None) -> bool:
+        """Adds a saving if it is worth a line. `proven` has its figures, if those are known."""
         barred = self._gone if candidate.deletes else self._gone | self._taken_apart
         if not barred.isdisjoint(_NAME.findall(candidate.code)):
             return False
         effects, deleted = [*self._effects, *candidate.effects], self.deleted | candidate.deletes
         after, costs = self._outcome(effects, deleted), list(candidate.costs)
-        gain, python = after.beyond(self._so_far) if nbytes is None else (nbytes, 0)
+        gain, python = proven or after.beyond(self._so_far)
         if gain < NOTABLE:
             return False
-        if nbytes is None and self._shares_with_others(candidate):
+        if not proven and self._shares_with_others(candidate):
             alone, _ = self._outcome(candidate.effects, candidate.deletes).beyond(self._at_first)
             if alone < _NEARLY_ALL * gain:
                 costs.append(Note("only with others", max(alone, 0)))
@@ -99,17 +98,22 @@ class Ledger:
         return not near.isdisjoint(earlier)
 
     def _outcome(self, effects: Effects, deleted: frozenset[int]) -> _Outcome:
-        change, lasting = Change(), list[Effect]()
-        for owners, effect in effects:
+        change, holdings = Change(), self._scan.heap.holdings
+        for effect in effects:
             change.dropped |= effect.change.dropped
-            change.cuts |= Counter(effect.change.cuts)
-            if not (owners and deleted.issuperset(owners)):  # Or what it has made goes too.
-                change.kept |= effect.change.kept
-                lasting.append(effect)
+            change.cuts |= effect.change.cuts
+        successors = [pair for effect in effects for pair in effect.successors.items()]
+        if successors and deleted:  # What only those variables had goes with them.
+            left = (r for r in holdings.starts.keys() - deleted if holder_of(r) == "user")
+            starts = chain.from_iterable(map(holdings.starts.__getitem__, left))
+            placed = holdings.graph.reached(starts, holdings.boundary)
+            successors = [(node, each) for node, each in successors if placed[node] > 0]
+        change.kept = set().union(*(each.keeps for _, each in successors))
+        change.kept.difference_update(*(effect.replaced for effect in effects))
         blocks, python = self._scan.simulator.plain.all_that_dies(change)
-        python -= sum(effect.carried for effect in lasting)
-        nbytes = bytes_of(blocks.difference(*(effect.kept for effect in lasting)))
-        return _Outcome(nbytes - sum(effect.made for effect in lasting), python)
+        nbytes = bytes_of(blocks.difference(*(effect.kept for effect in effects)))
+        made, carried = (sum(getattr(s, f) for _, s in successors) for f in ("made", "carried"))
+        return _Outcome(nbytes - made, python - carried)
 
 
 def deletion(scan: HeapAnalysis, kind: str, variables: Iterable[int], *losses: Note) -> Candidate:
@@ -121,4 +125,4 @@ def deletion(scan: HeapAnalysis, kind: str, variables: Iterable[int], *losses: N
     needs_more = history or scan.simulator.plain.needs_a_collection(change, reaching)
     code = free_command(names) if needs_more else f"del {', '.join(names)}"
     every = [*losses, *([Note("history", names=history)] if history else ())]
-    return Candidate(kind, names, code, every, [((), Effect(change, set()))], deletes=own)
+    return Candidate(kind, names, code, every, [Effect(change)], deletes=own)

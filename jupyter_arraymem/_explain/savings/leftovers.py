@@ -19,7 +19,7 @@ def enter_history(survey: Survey, ledger: Ledger) -> None:
     scan, freed = survey.scan, survey.scan.would_free(survey.scan.releasable_history())
 
     def dropping(kind: str, roots: set[int], code: str, loss: Note) -> Candidate:
-        effects = [((), Effect(Change(roots), set()))]
+        effects = [Effect(Change(roots))]
         return Candidate(kind, scan.names_of(roots), code, [loss], effects, keeps_values=True)
 
     names = scan.names_of(freed.dropped)
@@ -28,7 +28,8 @@ def enter_history(survey: Survey, ledger: Ledger) -> None:
         plain = dropping("history", freed.dropped, free_command([]), loss)
         if any(source.ends_debugging for source in filter(None, map(scan.source, freed.dropped))):
             plain = plain._replace(costs=[Note("no more debugging")])
-        ledger.enter(plain, freed.nbytes + (freed.python or 0))
+        python = freed.python if freed.python and freed.python >= NOTABLE else 0
+        ledger.enter(plain, (freed.nbytes + python, python))
     for note in left_in_history(scan.outline, names):
         roots = {root for name in note.names for root in scan.roots_named[name]}
         if note.nbytes:
@@ -37,7 +38,7 @@ def enter_history(survey: Survey, ledger: Ledger) -> None:
     if scan.outline.caches:
         loss = Note("roots and compiled code" if names else "compiled code", names=names)
         caches = dropping("caches", set(), f"{free_command([])} --caches", loss)
-        ledger.enter(caches, scan.outline.caches)
+        ledger.enter(caches, (scan.outline.caches, 0))
 
 
 def stale_optimizers(survey: Survey) -> Iterator[Candidate]:

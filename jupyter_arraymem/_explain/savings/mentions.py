@@ -8,6 +8,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from types import CodeType, FunctionType
 
 from ..._analysis.retainer_sets import holder_of
@@ -26,7 +27,7 @@ class Mentions:
     """These are the names in a notebook's cells. A cell that only asks us a question has none."""
 
     def __init__(self, scan: HeapAnalysis) -> None:
-        self._scan = scan
+        self._scan, self._bound_by = scan, cache(_bound_by)
         cells = enumerate(list(scan.host.cells))
         self._cells = {n: code for n, code in cells if not _ONLY_QUESTIONS.fullmatch(code)}
 
@@ -36,7 +37,7 @@ class Mentions:
     def made_in(self, name: str) -> int | None:
         """Returns the last cell that binds it, or else the first that names it."""
         cells = self._by_name.get(name, [])
-        binding = (n for n in reversed(cells) if name in _bound_by(self._cells[n]))
+        binding = (n for n in reversed(cells) if name in self._bound_by(self._cells[n]))
         return next(binding, next(iter(cells), None))
 
     def last_used(self, name: str) -> int:

@@ -104,18 +104,15 @@ def _candidate(
     if not draft.lines:
         return None
     owners, lines = survey.variables_above(nodes), list(draft.lines)
-    effect, losses = draft.effect, draft.losses.notes(())
+    effects, losses = [draft.effect], draft.losses.notes(())
     # An output may be the old object itself, or a view of it.
-    history = scan.would_free(owners).dropped - owners
-    without, dying = Effect(Change(history), set()), scan.simulator.plain.blocks_that_die
-    both, effects = (
-        replace(effect.change, dropped=effect.change.dropped | history),
-        [(owners, effect)],
-    )
-    if history and dying(both) - dying(without.change) - dying(effect.change):
-        lines.append(free_command(scan.names_of(history)))
-        losses.append(Note("history", names=scan.names_of(history)))
-        effects.append((frozenset(), without))
+    if history := scan.would_free(owners).dropped - owners:
+        dying, change = scan.simulator.plain.blocks_that_die, draft.change
+        with_it = replace(change, dropped=change.dropped | history)
+        if dying(with_it) - dying(Change(history)) - dying(change):
+            lines.append(free_command(scan.names_of(history)))
+            losses.append(Note("history", names=scan.names_of(history)))
+            effects.append(Effect(Change(history)))
     return Candidate(kind, scan.names_of(owners), "\n".join(lines), losses, effects, True)
 
 
