@@ -21,7 +21,8 @@ _MOST_SAMPLED, _LEAST_SAMPLE = 2**14, 2**8
 _SLIGHT = 1000
 """A container with under one part in so many of the objects' bytes gets no line of its own."""
 _MOST_CONTAINERS = 5000
-_ALIGNMENT = 16
+ALIGNMENT = 16
+"""Python rounds each object up to a multiple of so many bytes."""
 
 
 class Share(NamedTuple):
@@ -133,9 +134,9 @@ class PlainObjects:
         nodes = dict(zip(distinct, self._scan.heap.find(distinct), strict=True))
         leaves = list(compress(distinct, are_leaves(distinct.values())))
         others = set(filter(None, nodes.values())).difference(map(nodes.get, leaves))
-        once = sum(-sizes[key] // _ALIGNMENT for key in leaves) * -_ALIGNMENT
+        once = sum(-sizes[key] // ALIGNMENT for key in leaves) * -ALIGNMENT
         once += self._size(self._below(list(others)))
-        padding = sum(-size % _ALIGNMENT for size in sizes.values())
+        padding = sum(-size % ALIGNMENT for size in sizes.values())
         sizes |= {key: self._graph.sizes[n] for key, n in nodes.items() if n and key not in sizes}
         every = map(sizes.get, map(id, items), repeat(0))
         return _Weight(scale * once, scale * min(padding, once), scale * sum(every))

@@ -25,6 +25,7 @@ from .plain_objects import Items, PlainObjects
 _SLACK = 16
 """A buffer that is larger than its views by under one part in so many is just theirs."""
 _CACHE_LINE = 64
+_LEAST_PADDING = 512
 
 
 class Origin(NamedTuple):
@@ -184,7 +185,7 @@ class _Divider:
             if nbytes or view.node != view.holder:
                 piece = self._piece(block, view.node, nbytes, view.type)
                 piece.python, piece.shared = own, view.nbytes - nbytes + shared
-                if padding and paths.steps[view.node] and view.node != view.holder:
+                if padding > _LEAST_PADDING and paths.steps[view.node] and view.node != view.holder:
                     piece.python -= padding
                     self._piece(
                         block, self._apart(paths, view.holder, PADDING), 0, ""

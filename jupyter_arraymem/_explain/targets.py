@@ -142,7 +142,7 @@ def ways_in(scan: Analysis, target: Target) -> list[RetainerPaths]:
 def _column(scan: Analysis, text: str, path: list[Step], table: object) -> Target | None:
     """Finds the column that a path's last step names. It stands for the buffers that it shows."""
     *way, last = (step.text for step in path)
-    names = (last, f"[{last[1:]!r}]")
+    names = (last, f"[{last[1:]!r}]", f"[({last[1:-1]})]")
     fields = {field.step: field for field in reversed(scan.libraries.fields(table))}
     field = next(filter(None, map(fields.get, names)), None)
     if not (field and isinstance(scan, HeapAnalysis) and scan.views):

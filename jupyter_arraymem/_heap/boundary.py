@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from glob import escape, glob
 from itertools import compress
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -26,7 +25,17 @@ Namespaces = dict[str, dict[str, Any]]
 
 def is_installed(file: str) -> bool:
     """Whether `file` is Python's own or a library's, rather than the user's."""
-    return file.startswith((_STANDARD_LIBRARY, "<frozen")) or "-packages" + os.sep in file
+    if file.startswith((_STANDARD_LIBRARY, "<frozen")) or "-packages" + os.sep in file:
+        return True
+    return _is_in_a_distribution(os.path.dirname(file))
+
+
+@lru_cache(maxsize=4096)
+def _is_in_a_distribution(folder: str) -> bool:
+    """As after `pip install --target`."""
+    if (parent := os.path.dirname(folder)) == folder:
+        return False
+    return _is_in_a_distribution(parent) or bool(glob(f"{escape(folder)}-*.dist-info"))
 
 
 @lru_cache(maxsize=4096)
@@ -34,10 +43,7 @@ def is_users_file(file: str) -> bool:
     """Whether code in `file` is a cell or a module of the user's, and was not generated."""
     if file.startswith("<"):
         return file.startswith(_TYPED_IN)
-    if is_installed(file) or file.startswith(_OURS) or file.endswith(_OF_CYTHON):
-        return False
-    # As after `pip install --target`.
-    return not any(glob(f"{escape(str(folder))}-*.dist-info") for folder in Path(file).parents)
+    return not (is_installed(file) or file.startswith(_OURS) or file.endswith(_OF_CYTHON))
 
 
 def is_users(name: str, namespace: dict[str, Any]) -> bool:

@@ -1,6 +1,6 @@
 """A container is a library's object that holds arrays, such as a model or a table."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from collections.abc import Container as Addresses
 from functools import reduce
 from types import FunctionType
@@ -102,6 +102,10 @@ class Table(Container):
 
     def fields(self, value: Any) -> Iterable[Field]:
         raise NotImplementedError
+
+    def outline(self, value: Any) -> Hashable:
+        """Returns all that tells it from another table with equal arrays, or None if unknown."""
+        return None
 
 
 class Transparent(Container):

@@ -1,11 +1,12 @@
 """A table has fields, such as columns, and each shows some bytes of some buffers."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .._heap import static
 from .._heap.referents import referents
 from .._model.basics import reachable
+from .._model.path import literal
 
 MOST_FIELDS = 5000
 """A wider table is shown by its buffers."""
@@ -69,3 +70,13 @@ def inside(
         return referents(each) if is_open and not is_shut(each) else []
 
     return list(reachable([value], held))
+
+
+def described(value: Any, depth: int = 8) -> Hashable:
+    """Returns what is equal for equal names or attributes. An unknown object equals only itself."""
+    if depth and static.is_a(value, dict):
+        return frozenset(described(item, depth - 1) for item in list(dict.items(value)))
+    for cls in (list, tuple):
+        if depth and static.is_a(value, cls):
+            return tuple(described(item, depth - 1) for item in cls.__iter__(value))
+    return literal(value) or id(value)

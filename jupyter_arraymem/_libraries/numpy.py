@@ -31,6 +31,7 @@ from .values import Reading, Values
 
 _LAST_FEW = slice(-2048, None)
 _ITEMS_AT_ONCE = 2**15
+_GOLDEN = (math.sqrt(5) - 1) / 2
 _DATA_POINTER = _ARRAY_OF_FLAGS = object.__basicsize__
 """The offset of each in its object. Compiled users of NumPy have it built in, so it cannot move."""
 
@@ -170,9 +171,12 @@ class NumpyAdapter(BulkReader, Views, Reading, Remedies, BlindSpots, Profiler):
         if plain.dtype.kind != "O" or not plain.ndim:
             return None
         longest = plain.shape.index(max(plain.shape))
-        # An odd step is less likely to keep time with rows that take turns.
-        every_few = slice(None, None, plain.size // most | 1)
-        return Sample(_items(plain[(*[slice(None)] * longest, every_few)]), plain.size)
+        if (step := plain.size // most) <= 1:
+            return Sample(_items(plain), plain.size)
+        # Even steps could keep time with rows that take turns.
+        starts = range(0, length := plain.shape[longest], step)
+        places = [min(n + int(step * (k * _GOLDEN % 1)), length - 1) for k, n in enumerate(starts)]
+        return Sample(_items(plain[(*[slice(None)] * longest, places)]), plain.size)
 
     def rewrites(self, array: Any) -> Iterator[Rewrite]:
         if not self._is_array(array) or has_objects_in_rows(self._plain(array)):

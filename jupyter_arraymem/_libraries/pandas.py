@@ -1,7 +1,7 @@
 """pandas keeps its columns in blocks, inside compiled objects whose fields have to be named."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from collections.abc import Container as Addresses
 from types import GetSetDescriptorType
 from typing import Any
@@ -14,7 +14,7 @@ from . import arrow_tables, numpy, pandas_dtypes
 from .arrow import ArrowAdapter
 from .container import Table, Transparent, attribute, is_stock, key_steps, own_attributes
 from .edits import Rewrite, Slot, Window, frozen_window, no_copy, view_copy
-from .fields import MOST_FIELDS, Field, inside, package_of
+from .fields import MOST_FIELDS, Field, described, inside, package_of
 from .values import Narrowable, Tick
 
 _FIELDS = {
@@ -51,6 +51,9 @@ class Index(Inner, Table):
     def fields(self, value: Any) -> Iterator[Field]:
         return _index_fields("", value)
 
+    def outline(self, value: Any) -> Hashable:
+        return outline_of(value)
+
 
 class Series(Table, Narrowable):
     """A Series is shown by its values and its index."""
@@ -82,6 +85,13 @@ class Series(Table, Narrowable):
         for step, axis in zip((".index", ".columns"), reversed(manager.axes), strict=False):
             yield from _index_fields(step, axis)
         yield Field(_LOOKUPS, values=lookups, is_a_cache=True)
+
+    def outline(self, value: Any) -> Hashable:
+        if (manager := _manager(value)) is None:
+            return None
+        parts = [*(column for _, column in self.columns(value)), *manager.axes]
+        own = [attribute(value, "_name"), attribute(value, "_attrs"), _users_attributes(value)]
+        return id(type(value)), described(own), tuple(map(outline_of, parts))
 
     def narrowed(self, value: Any, tick: Tick) -> Rewrite | None:
         own = (column for _, column in self.columns(value) if _is_pandas(value))
@@ -126,7 +136,10 @@ class Series(Table, Narrowable):
 class DataFrame(Series):
     """A frame is shown by its columns, of which those with one dtype may share a buffer."""
 
-    why_no_slot = "pandas keeps it in one buffer with other columns, or needs it"
+    why_no_slot = (
+        "pandas keeps columns of one dtype in one buffer, and needs an index. "
+        "To be rid of a column, drop it and then copy the frame"
+    )
 
     def public_steps(self, parent: Any) -> Iterator[PublicStep]:
         if (manager := _manager(parent)) is None:
@@ -178,12 +191,24 @@ class DataFrame(Series):
 
 def with_its_attributes(table: Any, change: Rewrite) -> Rewrite:
     """Has a new frame or Series take over what the user has set on the old one."""
-    internal = static.class_attribute(type(table), "_internal_names_set")
-    own = own_attributes(table, _COPIED_FIELDS | internal)
+    own = _users_attributes(table)
     if attrs := attribute(table, "_attrs"):  # A copy has copies of them.
         own[".attrs"] = attrs
     keeps = [*change.keeps, *_manager(table).axes[:-1], *own.values()]
     return change._replace(keeps=keeps, carried=[(step, "") for step in own])
+
+
+def outline_of(part: Any) -> Hashable:
+    """Returns what an index or a column has besides its arrays, such as a name or a time zone."""
+    if numpy.is_plain(part):
+        return None
+    if not _is_pandas(part):
+        return id(part)
+    dtype = getattr(part, "dtype", None)
+    inner = [*(attribute(part, "_levels") or ()), attribute(dtype, "_categories")]
+    labels = [attribute(part, "_name"), attribute(part, "_names"), attribute(dtype, "_ordered")]
+    own = id(type(part)), str(dtype), repr(attribute(part, "_range")), described(labels)
+    return own, tuple(outline_of(each) for each in inner if each is not None)
 
 
 def hash_tables() -> dict[int, Callable[[Any], int]]:
@@ -206,6 +231,11 @@ def labels_of(frame: Any) -> list[object]:
         return []
     is_plain = static.type_name(columns) in _PLAIN_INDEXES
     return list((columns if is_plain else columns.copy(deep=True)).tolist())
+
+
+def _users_attributes(table: Any) -> dict[str, object]:
+    internal = static.class_attribute(type(table), "_internal_names_set")
+    return own_attributes(table, _COPIED_FIELDS | internal)
 
 
 def _index_fields(step: str, index: Any) -> Iterator[Field]:

@@ -56,7 +56,7 @@ _LOWEST_ADDRESS, _LARGEST_STORAGE = 2**20, 2**44
 _BUFFER_BYTES = 3 * WORD
 _SAMPLE_ROWS = 1000
 _NOT_FLAT = ("list", "array", "struct", "object", "ext")
-_SHARED = re.compile("struct|object|ext", re.IGNORECASE)
+_SHARED = re.compile(r"struct|object|ext|(?:list|array)\(.*(?:string|binary)", re.IGNORECASE)
 
 
 class Wrapper(Table):

@@ -1,11 +1,11 @@
 """SciPy keeps a sparse matrix as arrays of its values and of their places."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from .._heap.steps import PublicStep
 from .container import Table, attribute
-from .fields import Field
+from .fields import Field, described
 from .numpy import type_of
 
 _ARRAYS = ("data", "indices", "indptr", "offsets", "rows", "row", "col")
@@ -23,6 +23,9 @@ class Sparse(Table):
         for step, array, _ in (*stored, *self.public_steps(value)):
             if array is not None:
                 yield Field(step, type_of(array), [array])
+
+    def outline(self, value: Any) -> Hashable:
+        return id(type(value)), described(attribute(value, "_shape"))
 
 
 CONTAINERS = dict.fromkeys(("scipy._spbase", "scipy.spmatrix"), Sparse())

@@ -17,6 +17,13 @@ _FIRST_PIECE, _PIECE = 2**14, 2**20
 """In bytes. Most answers are no, and the first piece shows that."""
 _MOST_CATEGORIES = 2**15 - 1
 _ROWS_PER_CATEGORY = 4
+_NO_VALUE = f"no value of {IT}, but "
+_DIFFERENCES = {
+    "float32": "float32 rounds new values and sums to 7 digits",
+    "category": "a category is not text: it takes no new value, cannot be ordered, added or "
+    "compared with another column, and groupby, value_counts and get_dummies may list every "
+    "category, even one with no rows",
+}
 
 
 class Values:
@@ -104,7 +111,10 @@ class Narrower(NamedTuple):
 
 
 def narrower(values: Values, tick: Tick) -> Narrower | None:
-    """Finds the smallest such dtype. Floats stop at 32 bits, since much code takes no fewer."""
+    """Finds the smallest such dtype, but none whose arithmetic is less exact than `float32`.
+
+    NumPy takes the logarithm of an `int8` in `float16`, where a sum soon becomes infinite.
+    """
     numpy = sys.modules.get("numpy")
     if numpy is None or not values.length:
         return None
@@ -115,9 +125,9 @@ def narrower(values: Values, tick: Tick) -> Narrower | None:
                 return Narrower("float32", 4 * values.length)
         return None
     kind, _, bits = values.dtype.partition("int")
-    if kind not in ("", "u") or bits not in ("16", "32", "64"):
+    if kind not in ("", "u") or bits not in ("32", "64"):
         return _as_categories(values, tick)
-    choices = [numpy.iinfo(f"{kind}int{n}") for n in (8, 16, 32) if n < int(bits)]
+    choices = [numpy.iinfo(f"{kind}int{n}") for n in (16, 32) if n < int(bits)]
     for items in values.pieces(tick):
         piece = values.read(items).view(values.dtype)
         least, most = int(piece.min()), int(piece.max())
@@ -137,16 +147,19 @@ def _as_categories(values: Values, tick: Tick) -> Narrower | None:
 
 def what_differs(dtypes: Iterable[str]) -> str:
     """Words what behaves differently in these dtypes, as a loss."""
-    kinds = dict.fromkeys(dtypes)
-    limits = (
-        (2 ** (int(name.partition("int")[2]) - (name[0] != "u")) - 1, name)
-        for name in map(str.lower, kinds)
-        if "int" in name
-    )
-    overflows = ", ".join(f"{most:,} in {name}" for most, name in sorted(set(limits)))
-    effects = {
-        f"integers overflow silently past {overflows}": overflows,
-        "float32 rounds new values and sums to 7 digits": "float32" in map(str.lower, kinds),
-        "a category takes no new text, and cannot be ordered or joined with +": "category" in kinds,
-    }
-    return f"no value of {IT}, but {'; '.join(text for text, holds in effects.items() if holds)}"
+    kinds = sorted({name.lower() for name in dtypes})
+    return as_one_loss(map(_what_differs_in, kinds))
+
+
+def as_one_loss(texts: Iterable[str]) -> str:
+    """Joins some clauses, or some of these losses, and says nothing twice."""
+    clauses = (each for text in texts for each in text.removeprefix(_NO_VALUE).split("; "))
+    return _NO_VALUE + "; ".join(dict.fromkeys(filter(None, clauses)))
+
+
+def _what_differs_in(dtype: str) -> str:
+    if "int" not in dtype:
+        return _DIFFERENCES[dtype]
+    bits = int(dtype.partition("int")[2])
+    overflow = f"{dtype} overflows silently past {2 ** (bits - (dtype[0] != 'u')) - 1:,}"
+    return overflow + (", and its logarithms and roots are float32" if bits == 16 else "")

@@ -1,14 +1,14 @@
 """xarray keeps each variable and coordinate in an object of its own, with an array inside."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from .._heap import static
 from .._heap.steps import PublicStep
-from . import numpy
+from . import numpy, pandas
 from .container import Table, key_steps, member
 from .edits import Rewrite, no_copy, view_copy
-from .fields import Field, inside, package_of
+from .fields import Field, described, inside, package_of
 
 _PACKAGES = ("xarray", "pandas")
 
@@ -32,6 +32,16 @@ class Labelled(Table):
             data = member(variable, "_data")
             yield Field(step, numpy.type_of(data), inside(data, _PACKAGES))
 
+    def outline(self, value: Any) -> Hashable:
+        labels = ("_name", "_dims", "_attrs", "_encoding")
+        variables = [variable for _, variable in _variables(value)]
+        own = [member(each, name) for each in (value, *variables) for name in labels]
+        own = [None if type(each) is dict and not each else each for each in own]  # Made lazily.
+        # An index may have a range or a time zone, which no array shows.
+        wrapped = inside([member(each, "_data") for each in variables], ["xarray"])
+        indexes = [each for each in wrapped if package_of(each) == "pandas"]
+        return id(type(value)), described(own), tuple(map(pandas.outline_of, indexes))
+
     def rewrites(self, value: Any) -> Iterator[Rewrite]:
         every = [member(variable, "_data") for _, variable in _variables(value)]
         arrays = [each for each in every if numpy.is_plain(each)]
@@ -43,9 +53,11 @@ class Labelled(Table):
             yield no_copy("its copy would load or copy more than plain arrays")
             return
         labels: list[Any] = list(filter(numpy.is_plain, inside(indexes, _PACKAGES)))
-        arrays += (a for a in labels if numpy.is_small_view(a) and not a.dtype.hasobject)
-        copied = {id(array): array for array in arrays}
-        copy = view_copy(".copy(deep=True)", list(map(numpy.window, copied.values())))
+        views = [a for a in labels if numpy.is_small_view(a) and not a.dtype.hasobject]
+        copied = {id(array): array for array in arrays + views}
+        # A copy has a new index, but takes its coordinate from the old one.
+        suffix = ".copy(deep=True)" + (".copy(deep=False)" if views else "")
+        copy = view_copy(suffix, list(map(numpy.window, copied.values())))
         yield copy._replace(keeps=[array for array in labels if id(array) not in copied])
 
 

@@ -119,7 +119,8 @@ def notes(snapshot: Snapshot) -> Iterator[str]:
         yield f"{format_size(other)} is “other”. Likely causes: {causes}."
         for each in [each for each in snapshot.unmeasured or () if each.release][:_MOST_RELEASES]:
             owner = "" if each.holder == "library" else f" in {name_list([each.root])}"
-            yield printable(f"To let go of {each.kind}{owner}: {each.release}")
+            lead_in = f"To let go of {each.kind}{owner}, and of what it has only in memory"
+            yield printable(f"{lead_in}: {each.release}")
 
 
 def groups(snapshot: Snapshot, *, is_live: bool) -> Iterator[str]:

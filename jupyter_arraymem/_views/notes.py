@@ -39,7 +39,7 @@ SENTENCES: Mapping[str, str] = {
     "unsized pool": "Some of the device is {subject}",
     # Who holds a target.
     "view": "A view of {subject} keeps {size} alive.",
-    "usual release": "The usual way to let it go: {subject}",
+    "usual release": "The usual way to let it go, with all that it has only in memory: {subject}",
     "constant": "A library's cache keeps it, as a constant of compiled code, until the function "
     "goes.",
     "library holds": "A library holds it, so free cannot promise it back.",
@@ -106,6 +106,10 @@ SENTENCES: Mapping[str, str] = {
     "no more debugging": "this ends the chance to %debug the last error",
     "same values": "{cause}, whose values {subject} has too",
     "same arrays": "{cause}, whose arrays {subject} has too, but maybe not all else that is in it",
+    "may change": "no copy is left once {subject} is trained or changed",
+    "last copy": "no other copy is left once a saving above has deleted {few}",
+    "dtypes held back": "Smaller dtypes would fit {few}, but would free nothing: the same memory "
+    "is also in {cause}.",
     "read by": "the name is in the code of {few}",
     "stale optimizer": "{names}: an optimizer for weights that no variable's model has any more",
     "never named": "{names}, which no cell has named",
@@ -117,7 +121,8 @@ SENTENCES: Mapping[str, str] = {
     "every object. To allow more time: %config ArrayMem.time_limit = 60",
     "savings cut short": "The time ran out before these were examined in full: {all}. To allow "
     "more: %config ArrayMem.time_limit = 60",
-    "values not read": "Not examined for duplicates and dtypes: {size} of arrays of {names}.",
+    "values not read": "Not examined for duplicates and dtypes: {size} in {few}, whose "
+    "values cannot be read.",
     "too many arrays": "Not examined for duplicates and dtypes, for having too many arrays: {few}.",
     "compiled objects not examined": "Not examined: the compiled objects in {few}.",
     # What `free` has to say.

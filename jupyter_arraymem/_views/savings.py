@@ -21,7 +21,7 @@ _TITLES = {
     "duplicate": "Duplicates",
     "dtype": "Smaller dtypes",
     "detach": "Autograd graphs",
-    "stale": "Stale state",
+    "stale": "Stale state and replicas",
     "gradients": "Gradients",
     "holder": "Caches",
     "state": "State",

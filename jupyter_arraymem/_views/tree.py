@@ -200,7 +200,7 @@ def _rows(line: _Line, depth: int, total: int, complete: bool) -> Iterator[tuple
     for child in line.below:
         path, inner = ("", child.part) if child.below else through_only_children(child.part)
         kind = f"{label(path, 40)} {type_of(inner)}".strip() if inner.type else ""
-        name = "  " * depth + label(name_of(child.part, child.name), 48)
+        name = "  " * depth + label(name_of(child.part, child.name))
         about = described(kind, child.part, line.part)
         yield name, _size(child, complete=complete), _bar(child.nbytes, total), about
         yield from _rows(child, depth + 1, total, complete)

@@ -57,6 +57,7 @@ def test_each_column_of_a_random_frame_has_the_size_that_pandas_gives(shell, see
         df = {STEPS[seed % len(STEPS)]}
     """)
     parts = {part["name"]: part for part in shell.json("tree df")["children"]}
+    assert sum(part["nbytes"] for part in parts.values()) == shell.root("df")["nbytes"]
     truth = shell.value("df.memory_usage(index=False, deep=True).to_dict()")
     for label, nbytes in truth.items():
         part = parts[f"[{label}]"]
@@ -65,7 +66,6 @@ def test_each_column_of_a_random_frame_has_the_size_that_pandas_gives(shell, see
             each == pytest.approx(nbytes, rel=0.1) for each in (size, size + part.get("shared", 0))
         ]
         assert any(is_near), (chosen[int(label)], part, nbytes)
-    assert sum(part["nbytes"] for part in parts.values()) == shell.root("df")["nbytes"]
     assert not [name for name in parts if "._" in name]
 
 

@@ -110,6 +110,69 @@ def test_a_copy_of_a_frame_is_one_unless_a_value_or_a_label_differs(shell):
     follow(shell, savings)
 
 
+@pytest.mark.parametrize(
+    ("original", "other"),
+    [
+        ("{'train': x, 'test': y}", "{'train': y.copy(), 'test': x.copy()}"),
+        ("[x, y]", "[y.copy(), x.copy()]"),
+        ("pd.Series(x)", "pd.Series(x.copy(), index=range(5, len(x) + 5))"),
+        ("pd.Series(x, name='a')", "pd.Series(x.copy(), name='b')"),
+        (
+            "pd.DataFrame({'a': x, 'b': times})",
+            "a.assign(b=a.b.dt.tz_convert('Asia/Tokyo')).copy()",
+        ),
+        ("pd.DataFrame({'a': x, 'b': pd.array(y)})", "a.copy(); b.attrs['unit'] = 'K'"),
+        ("pd.Series(x, times)", "pd.Series(x.copy(), times.copy(deep=True).tz_convert('CET'))"),
+        ("scipy.sparse.csr_matrix(x.reshape(2**10, -1))", "a.T.copy()"),
+    ],
+)
+def test_equal_arrays_that_mean_something_else_are_no_duplicate(shell, original, other):
+    shell.run(f"""
+        import copy, pandas as pd, scipy.sparse
+        x, y = np.random.rand({N}), np.random.rand({N})
+        times = pd.date_range('2024', periods={N}, freq='s', tz='UTC')
+        a = {original}; b = {other}; c = copy.deepcopy(a)
+        del x, y, times; gc.collect();
+    """)
+    assert [sorted(each["roots"]) for each in found(shell, "duplicate")] == [["a", "c"]]
+
+
+def test_a_later_saving_says_that_it_takes_the_last_copy(shell):
+    shell.cells(f"a = np.random.rand({N})", "b = a.copy()", *["pass"] * 21)
+    duplicate, unused = found(shell)
+    assert (duplicate["code"], unused["code"]) == ("del b", "del a")
+    assert unused["loses"].endswith("no other copy is left once a saving above has deleted b")
+
+
+def test_narrowed_integers_keep_their_logarithms(shell):
+    shell.run(f"a = np.arange({N}) % 100; before = np.log1p(a).sum()")
+    follow(shell, found(shell))
+    assert shell.value("a.itemsize < 8 and bool(np.isclose(np.log1p(a).sum(), before))")
+
+
+def test_what_holds_a_smaller_dtype_back_is_named_and_left_whole(shell):
+    shell.run(f"""
+        import pandas as pd
+        df = pd.DataFrame({{'shop': np.arange({N}) % 2, 'q': np.arange({N}) % 9}})
+        g = df.groupby('shop'); g.q.sum();
+    """)
+    answer = shell.json("savings")
+    assert answer["savings"] == []
+    assert answer["notes"][0].startswith("Smaller dtypes would fit df, but")
+    assert answer["notes"][0].endswith("also in g.")
+
+
+def test_a_column_that_was_read_does_not_stand_in_the_way_of_a_copy(shell):
+    shell.run(f"""
+        import pandas as pd
+        top = pd.DataFrame(np.random.rand({N}, 2), columns=['a', 'b']).iloc[:5]
+        top.a.mean(); gc.collect();
+    """)
+    [saving] = found(shell)
+    shell.run(saving["code"])
+    assert in_use(shell) < MiB
+
+
 FRAME = f"""
     import pandas as pd
     n = {N // 2}
@@ -118,8 +181,8 @@ FRAME = f"""
         'town': pd.Series(texts(9, np.nan), dtype=object), 'own': pd.Series(texts(n), dtype=object),
         'none': pd.Series(texts(9, None), dtype=object), 'str': pd.Series(texts(300), dtype='str'),
         'mixed': pd.Series(texts(9, 1.5), dtype=object),
-        'small': np.arange(n) % 128, 'edge': np.arange(n) % 129, 'huge': np.arange(n) << 20,
-        'late': np.where(np.arange(n) < n - 1, 0, -40_000), 'unsigned': np.arange(n, dtype='u8') % 256,
+        'small': np.arange(n) % 2**15, 'edge': np.arange(n) % (2**15 + 1),
+        'huge': np.arange(n) << 20, 'late': np.where(np.arange(n) < n - 1, 0, -40_000), 'unsigned': np.arange(n, dtype='u8') % 256,
         'halves': np.where(np.arange(n) % 3, np.arange(n) / 2, np.nan), 'tenths': np.arange(n) / 10,
         'masked': pd.array([None if i % 2 else 5 for i in range(n)], 'Int64'),
     }})
@@ -130,13 +193,13 @@ FRAME = f"""
 def test_a_frame_gets_the_smallest_dtypes_that_change_no_value(shell):
     shell.cells(FRAME, "same, before, dtypes = df, digest(), df.dtypes.astype(str)", "df.head()")
     [saving] = found(shell, "dtype")
-    assert all(word in saving["loses"] for word in ("overflow", "float32 rounds", "no new text"))
+    assert all(word in saving["loses"] for word in ("overflow", "float32 rounds", "no new value"))
     follow(shell, found(shell))
     assert shell.value("digest() == before and same is df")
     changed = "{c: str(d) for c, d in df.dtypes.items() if str(d) != dtypes[c]}"
     assert shell.value(changed) == {
-        **{"town": "category", "str": "category", "small": "int8", "edge": "int16"},
-        **{"late": "int32", "unsigned": "uint8", "halves": "float32", "masked": "Int8"},
+        **{"town": "category", "str": "category", "small": "int16", "edge": "int32"},
+        **{"late": "int32", "unsigned": "uint16", "halves": "float32", "masked": "Int16"},
     }
     assert found(shell) == []
 
@@ -161,7 +224,7 @@ def test_arrays_are_narrowed_in_every_place_but_not_inside_a_librarys_object(she
     """)
     follow(shell, found(shell))
     assert shell.value("[str(x.dtype) for x in (*both, base, matrix.data, matrix.indices)]") == [
-        *("int8", "int16", "int64", "float64", "int32")
+        *("int16", "int16", "int64", "float64", "int32")
     ]
     assert shell.value("both[0] is a and not a.flags.writeable and view.base is base")
 
@@ -207,7 +270,7 @@ def test_no_byte_counts_twice_and_the_least_loss_comes_first(shell):
     shell.cells(
         f"a = np.arange({N}) % 9; b = a.copy(); head = np.random.rand({N})[:5]", "b", "a + 0.1"
     )
-    shell.cells(*["head;"] * 20)
+    shell.cells(*["head, a;"] * 20)
     savings = found(shell)
     assert [each["kind"] for each in savings] == ["history", "copy", "duplicate", "dtype"]
     assert sum(each["frees"] for each in savings) <= in_use(shell)
@@ -228,7 +291,7 @@ def test_it_changes_nothing_runs_no_code_and_says_what_it_did_not_read(shell):
     """)
     before, text = shell.json()["buffers"], shell.run("%live_arrays savings")
     assert text.splitlines()[0] == "No saving of 1 MiB or more was found."
-    assert "Not examined for duplicates and dtypes: 8.0 MiB of arrays of numpy." in text
+    assert "Not examined for duplicates and dtypes: 8.0 MiB in a, b, whose values" in text
     assert "This has read your arrays' values." in text
     assert (shell.json()["buffers"], shell.value("ran")) == (before, [])
     shell.run("e.resize(5)")  # It refuses while anything else holds the array.

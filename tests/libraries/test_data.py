@@ -21,7 +21,7 @@ def in_use(shell):
         ("pa.table({'note': texts, 'x': numbers})", "head.to_pydict()"),
         ("pa.record_batch({'note': texts, 'x': numbers})", "head.to_pydict()"),
         ("pa.chunked_array([texts[:999], texts[999:]])[999:]", "head.to_pylist()"),
-        ("pl.DataFrame({'note': texts, 'x': numbers, 'l': [[t] for t in texts]})", "head.rows()"),
+        ("pl.DataFrame({'note': texts, 'x': numbers, 'l': [[n] for n in numbers]})", "head.rows()"),
         ("pl.Series('note', texts)", "head.to_list()"),
         ("xr.DataArray(np.ones((50_000, 20)), {'t': numbers}, ('t', 'y'))", "head.to_dict()"),
     ],
@@ -35,6 +35,11 @@ def test_a_slice_is_called_a_view_and_its_copy_frees_what_it_says(shell, whole, 
     assert in_use(shell) < MiB / 8
     assert why["remedies"][0]["frees"] == pytest.approx(before, rel=0.01)
     assert shell.value(f"{as_lists} == expected")
+
+
+def test_no_copy_is_offered_that_would_keep_the_text_in_lists(shell):
+    shell.cells("import polars as pl", TEXTS, "head = pl.Series([[t] for t in texts])[:100]")
+    assert not shell.json("why head").get("remedies")
 
 
 @pytest.mark.parametrize(
@@ -152,7 +157,7 @@ def test_what_cannot_be_measured_is_named_with_the_way_to_let_go(shell, code, ki
     shell.run(code)
     found = [each for each in shell.json()["unmeasured"] if each["root"] == "d"]
     assert [(each["kind"], each["release"]) for each in found] == [(kind, release)]
-    assert f"The usual way to let it go: {release}" in shell.run("%live_arrays why d")
+    assert f"with all that it has only in memory: {release}" in shell.run("%live_arrays why d")
 
 
 def test_duckdbs_default_connection_is_named_and_its_release_works():
@@ -163,7 +168,7 @@ def test_duckdbs_default_connection_is_named_and_its_release_works():
             db.sql('create table t as select i, random() a, random() b from range(16000000) r(i)')
         """)
         before = kernel.json()["process"]["resident"]
-        lead = "To let go of duckdb's default connection: "
+        lead = "To let go of duckdb's default connection, and of what it has only in memory: "
         [line] = [each for each in kernel.run("%live_arrays --text").splitlines() if lead in each]
         kernel.cells(line.removeprefix(lead), "%live_arrays free")
         assert before - kernel.json()["process"]["resident"] > 200 * MiB

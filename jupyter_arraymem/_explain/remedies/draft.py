@@ -22,6 +22,7 @@ from ..._model.outcomes import IT, Note, Offer
 from ..._model.sizes import NOTABLE
 from ..._model.snapshot import bytes_of
 from ..._model.text import free_command
+from ..plain_objects import ALIGNMENT
 from .assignments import Assignments, UnspellableError, applied
 from .expressions import AccessExpressions
 from .losses import Edge, Losses
@@ -268,7 +269,8 @@ class Draft:
             own = list(compress(kept, are_leaves(kept)))
             leaves = dict(zip(map(id, own), own, strict=True))
             with_no_node = map(not_, self.places.heap.find(leaves))
-            nbytes += sum(map(sys.getsizeof, compress(leaves.values(), with_no_node)))
+            sizes = map(sys.getsizeof, compress(leaves.values(), with_no_node))
+            nbytes += sum(size + -size % ALIGNMENT for size in sizes)
         return nbytes
 
     def _change_in_place(self, change: Call) -> None:

@@ -107,7 +107,10 @@ class Lightening:
         libraries, access = self._scan.libraries, self._places.access
         found, wholes = list[_Chance](), set[int]()
         for node, value in self._scan.deadline.each(access.values.items(), 16):
-            if access.paths.above[node] in wholes or self._is_behind_an_array(node):
+            is_in_a_whole = (
+                wholes and {access.paths.above[node], access.public_owner(node)} & wholes
+            )
+            if is_in_a_whole or self._is_behind_an_array(node):
                 continue
             changes: list[Rewrite | Call] = [*libraries.calls(value), *libraries.rewrites(value)]
             found += (_Chance(node, change, self._places.inside[node] > 0) for change in changes)

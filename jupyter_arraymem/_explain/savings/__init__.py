@@ -52,20 +52,28 @@ def savings(scan: Analysis, progress: Progress) -> FoundSavings:
     within(1.0, "what each saving frees", lambda: _enter(survey, ledger, found, unused))
     scan.deadline.allow(float("inf"))
     order = sorted(ledger.savings, key=lambda each: (KINDS.index(each.kind), -each.offer.frees))
-    return FoundSavings(order, list(_not_examined(survey, cut_short)), not cut_short)
+    notes = [*(() if cut_short else rewrites.held_back(survey, ledger))]
+    return FoundSavings(order, [*notes, *_not_examined(survey, cut_short)], not cut_short)
 
 
 def _enter(survey: Survey, ledger: Ledger, found: list[Candidate], unused: list[int]) -> None:
     leftovers.enter_history(survey, ledger)
     by_kind = grouped((each.kind, each) for each in found)
     for kind in KINDS:
-        refused = [each for each in by_kind[kind] if not ledger.enter(each)]
         if kind == "dtype":
-            gone = set(survey.scan.names_of(ledger.deleted))
-            left = [each for each in refused if gone.isdisjoint(each.roots)]
-            for joined in rewrites.together(survey, left):
-                ledger.enter(joined)
+            _enter_dtypes(survey, ledger, by_kind[kind])
+        else:
+            for each in by_kind[kind]:
+                ledger.enter(each)
     leftovers.enter_unused(survey, ledger, unused)
+
+
+def _enter_dtypes(survey: Survey, ledger: Ledger, found: list[Candidate]) -> None:
+    """Those that share buffers go together, and then those that need to for their objects."""
+    left = list(filter(ledger.can_run, found))
+    for shares in (survey.scan.sizes, survey.shares):
+        groups = list(rewrites.together(survey, left, shares))
+        left = [each for own in groups if not ledger.enter(rewrites.joined(own)) for each in own]
 
 
 def _remedies(survey: Survey) -> Iterator[Candidate]:
@@ -108,7 +116,9 @@ def _not_examined(survey: Survey, cut_short: list[str]) -> Iterator[Note]:
         yield Note("savings cut short", names=cut_short)
     with suppress(TimeoutError):
         if survey.unread and (nbytes := survey.blocks_unread().nbytes) >= NOTABLE:
-            yield Note("values not read", nbytes, sorted(set(survey.unread.values())))
+            owners = survey.variables_above(survey.unread, survey.holdings.boundary)
+            largest = sorted(owners, key=lambda root: -survey.sizes[root])
+            yield Note("values not read", nbytes, [survey.scan.names[root] for root in largest])
     if survey.too_large:
         yield Note("too many arrays", names=survey.too_large)
     unmeasured = (each for each in survey.scan.outline.unmeasured or () if each.holder == "user")

@@ -7,13 +7,17 @@ a jitted function, would then reach both.
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..._heap import static, steps
-from ..._libraries.values import Values
+from ..._heap.keys import KeySpeller
+from ..._libraries.container import Table
+from ..._libraries.values import Trainer, Values
 from ..._model.basics import grouped, lazy, reachable
 from ..._model.outcomes import Note
 from ..._model.sizes import NOTABLE
+from ..._scan.scan import MOST_IN_A_REPORT
 from ..remedies.draft import Draft
 from ..remedies.expressions import is_collection
 from ..remedies.let_go import LettingGo
@@ -24,6 +28,9 @@ from .survey import Survey
 
 _MOST_ENTRIES = 16
 """A dictionary with more is data, and no checkpoint whose entries go one by one."""
+_DEEPEST = 16
+
+Keys = tuple[Hashable, ...]
 
 
 class _Leaf(NamedTuple):
@@ -31,6 +38,10 @@ class _Leaf(NamedTuple):
 
     array: object
     values: Values
+    owner: int
+    """The node of its table, or else its own."""
+    place: Hashable = None
+    """In a table: that table's outline, and where in it this is."""
 
 
 @dataclass(eq=False)
@@ -50,6 +61,11 @@ class _Holder:
     def by_form(self) -> dict[Hashable, list[_Leaf]]:
         return dict(grouped((leaf.values.form, leaf) for leaf in self.leaves))
 
+    @lazy
+    def keys(self) -> dict[int, list[Keys]]:
+        """The ways to each object in its dictionaries and lists, by address."""
+        return dict(grouped(islice(_ways(self.value, ()), MOST_IN_A_REPORT)))
+
 
 class Duplicates:
     """This compares forms first, then a few items, and only then every item."""
@@ -57,6 +73,8 @@ class Duplicates:
     def __init__(self, survey: Survey) -> None:
         self._survey, self._scan = survey, survey.scan
         self._leaves: dict[int, tuple[list[_Leaf], bool]] = {}
+        self._outlines: dict[Hashable, int] = {}
+        """A number for each, which is quicker to compare."""
         self._having: dict[Hashable, list[_Holder]] = {}
         """By form, the variables that have an array of it."""
         self._by_fingerprint: dict[Hashable, dict[Hashable, list[_Holder]]] = {}
@@ -83,7 +101,8 @@ class Duplicates:
     def _saving(self, copy: _Holder, whole: _Holder) -> Candidate | None:
         if not (copy.is_all_read and sum(leaf.values.nbytes for leaf in copy.leaves) >= NOTABLE):
             return None
-        for other in sorted(self._like(copy.leaves[0]), key=self._worth, reverse=True):
+        like = sorted(self._like(copy.leaves[0]), key=self._worth, reverse=True)
+        for other in sorted(like, key=self._is_an_optimizer):  # People look for weights in a model.
             self._scan.deadline.check()
             if self._may_stand_in(other, copy, whole) and self._has_all_of(other, copy):
                 self._spent.add(whole.node)
@@ -135,10 +154,23 @@ class Duplicates:
         forms = {leaf.values.form for leaf in own}
         theirs = self._scan.deadline.each((e for form in forms for e in other.by_form[form]), 8)
         alike = grouped(((each.values.form, self._fingerprint(each)), each) for each in theirs)
-        pairs = [(leaf, alike[leaf.values.form, self._fingerprint(leaf)]) for leaf in own]
+        pairs = [
+            (leaf, [each for each in choices if self._is_in_its_place(leaf, copy, each, other)])
+            for leaf in self._scan.deadline.each(own, 8)
+            for choices in [alike[leaf.values.form, self._fingerprint(leaf)]]
+        ]
         if not (pairs and all(choices for _, choices in pairs)) or self._has_much_else(copy, other):
             return False
         return all(any(self._equal(leaf, each) for each in choices) for leaf, choices in pairs)
+
+    def _is_in_its_place(self, leaf: _Leaf, copy: _Holder, twin: _Leaf, other: _Holder) -> bool:
+        """Equal values mean something else in another column, or under another key."""
+        if leaf.place not in (None, twin.place):
+            return False
+        addresses = self._scan.verdicts.routes.addresses
+        ours = copy.keys.get(addresses[leaf.owner], [()])
+        theirs = other.keys.get(addresses[twin.owner], [()])
+        return all(any(_end_alike(one, each) for each in theirs) for one in ours)
 
     def _has_much_else(self, copy: _Holder, other: _Holder) -> bool:
         """Tells whether it has many plain objects of its own outside its arrays and tables."""
@@ -152,12 +184,17 @@ class Duplicates:
         scan, roots = self._scan, (other.name, *self._scan.names_of(copy.variables))
         is_all = all(map(self._is_only_data, reachable([copy.value], _items)))
         twin = Note("same values" if is_all else "same arrays", subject=other.name)
+        costs = [] if self._is_only_data(other.value) else [Note("may change", subject=other.name)]
+        forms = (leaf for form in copy.by_form for leaf in other.by_form[form])
+        kept = scan.blocks_below(list({leaf.owner for leaf in forms}))
+        relies_on = dict.fromkeys(kept, copy.name)
         if not copy.is_an_entry:
-            gone = Note("paths", names=(names := scan.names_of(copy.variables)))
-            readers = self._survey.mentions.readers(names)
-            costs = [Note("read by", names=readers)] if readers else []
-            found = deletion(scan, "duplicate", copy.variables, twin._replace(cause=gone))
-            return found._replace(roots=roots, keeps_values=is_all, costs=costs)
+            loss = twin._replace(cause=Note("paths", names=scan.names_of(copy.variables)))
+            found = deletion(self._survey, "duplicate", copy.variables, loss)
+            costs += found.costs
+            return found._replace(
+                roots=roots, keeps_values=is_all, costs=costs, relies_on=relies_on
+            )
         target = resolve(scan, copy.name)
         draft = Draft(Places(scan, target), "entry")
         proven = LettingGo(draft, [copy.node]).run(takes_apart=True).prove()
@@ -166,16 +203,15 @@ class Duplicates:
         first, *others = proven.offer.losses
         losses, effects = [twin._replace(cause=first), *others], [proven.effect]
         apart = scan.names_of(self._survey.variables_above([copy.node]))
-        return Candidate(
-            "duplicate", roots, proven.offer.code, losses, effects, is_all, takes_apart=apart
-        )
+        found = Candidate("duplicate", roots, proven.offer.code, losses, effects, is_all)
+        return found._replace(takes_apart=apart, costs=costs, relies_on=relies_on)
 
     def _entries(self, holder: _Holder) -> Iterator[_Holder]:
         if type(holder.value) is dict and len(holder.value) <= _MOST_ENTRIES:
             for step, value in steps.stored_items(holder.value, steps.EVERYTHING):
                 for node in self._scan.heap.nodes_of([value]):
                     if entry := self._holder(holder.name + step, holder.variables, node, value):
-                        entry.is_an_entry = True
+                        entry.is_an_entry, entry.keys = True, holder.keys
                         yield entry
 
     def _holder(self, name: str, variables: list[int], node: int, value: object) -> _Holder | None:
@@ -187,19 +223,33 @@ class Duplicates:
 
     def _leaves_of(self, node: int) -> tuple[list[_Leaf], bool]:
         """Returns those of an array or a table, and whether they are all that it has."""
-        survey, libraries = self._survey, self._scan.libraries
         if node not in self._leaves:
-            arrays, is_read = [survey.arrays.get(node)], True
-            if (table := survey.tables.get(node)) is not None:
-                fields = libraries.fields(table)
-                every = (each for field in fields if not field.is_a_cache for each in field.values)
-                arrays = [each for each in every if libraries.adapter_of(type(each))]
-                if not (is_read := bool(fields) and not any(field.extents for field in fields)):
-                    survey.note_unread(table)
-            read = [(array, survey.values(array)) for array in arrays]
-            leaves = [_Leaf(array, each) for array, values in read for each in values or ()]
-            self._leaves[node] = leaves, is_read and all(values is not None for _, values in read)
+            arrays, is_read = self._arrays_of(node)
+            read = [(array, place, self._survey.values(array)) for array, place in arrays]
+            leaves = [_Leaf(a, each, node, place) for a, place, own in read for each in own or ()]
+            self._leaves[node] = leaves, is_read and all(own is not None for *_, own in read)
         return self._leaves[node]
+
+    def _arrays_of(self, node: int) -> tuple[list[tuple[object, Hashable]], bool]:
+        """Returns each with its place, and whether they are all that it has."""
+        survey, libraries = self._survey, self._scan.libraries
+        if (table := survey.tables.get(node)) is None:
+            return [(survey.arrays.get(node), None)], True
+        container, fields = libraries.container_of(type(table)), libraries.fields(table)
+        outline = None
+        if isinstance(container, Table) and fields and not any(f.extents for f in fields):
+            outline = survey.attempt(table, partial(container.outline, table))
+        if not outline:
+            survey.note_unread(table)
+        number = self._outlines.setdefault(outline, len(self._outlines))
+        arrays: list[tuple[object, Hashable]] = []
+        for position, field in enumerate(each for each in fields if not each.is_a_cache):
+            own = (each for each in field.values if libraries.adapter_of(type(each)))
+            arrays += ((each, (number, position, field.step, n)) for n, each in enumerate(own))
+        return arrays, bool(outline)
+
+    def _is_an_optimizer(self, holder: _Holder) -> bool:
+        return isinstance(self._scan.libraries.container_of(type(holder.value)), Trainer)
 
     def _fingerprint(self, leaf: _Leaf) -> Hashable:
         """One that cannot be read is like no other."""
@@ -234,3 +284,22 @@ def _items(value: Any) -> list[object]:
         return list(dict.values(value))
     kinds: list[Any] = [cls for cls in (list, tuple) if static.is_a(value, cls)]
     return list(kinds[0].__iter__(value)) if kinds else []
+
+
+def _ways(value: Any, keys: Keys) -> Iterator[tuple[int, Keys]]:
+    if not _is_plain(value):
+        yield id(value), keys
+    elif len(keys) < _DEEPEST:
+        items = _items(value)
+        own = map(_key, list(dict.keys(value))) if static.is_a(value, dict) else range(len(items))
+        for step, item in zip(own, items, strict=False):
+            yield from _ways(item, (*keys, step))
+
+
+def _key(key: object) -> Hashable:
+    return KeySpeller().spell(key) or id(key)
+
+
+def _end_alike(one: Keys, other: Keys) -> bool:
+    """Tells whether one way is the end of the other, as in a checkpoint that has more."""
+    return all(ours == theirs for ours, theirs in zip(one[::-1], other[::-1], strict=False))

@@ -1,12 +1,13 @@
 """The ledger proves each saving on top of those before it, so that no byte counts twice."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
 from ..._analysis.retainer_sets import RetainerSet, holder_of
 from ..._analysis.what_if import Change
+from ..._model.block import Block
 from ..._model.outcomes import Note, Offer
 from ..._model.savings import FoundSaving
 from ..._model.sizes import NOTABLE, SMALL
@@ -14,6 +15,7 @@ from ..._model.snapshot import bytes_of
 from ..._model.text import free_command
 from ..._scan.analysis import HeapAnalysis
 from ..remedies.draft import Effect
+from .survey import Survey
 
 _NAME = re.compile(r"""(?<![\w.'"])[^\W\d]\w*""")
 _NEARLY_ALL = 0.9
@@ -35,6 +37,8 @@ class Candidate(NamedTuple):
     takes_apart: Collection[str] = ()
     """The variables that lose an entry, which no later code may name."""
     costs: Sequence[Note] = ()
+    relies_on: Mapping[Block, str] = {}
+    """The blocks that have the values of what goes, each with the name of that."""
 
 
 class _Outcome(NamedTuple):
@@ -42,6 +46,7 @@ class _Outcome(NamedTuple):
 
     nbytes: int
     python: int
+    dying: Set[Block]
 
     def beyond(self, before: "_Outcome") -> tuple[int, int]:
         """Returns the bytes that it adds, and of those the plain objects', if they are many."""
@@ -61,12 +66,17 @@ class Ledger:
         self.deleted: frozenset[int] = frozenset()
         self._effects: Effects = []
         self._gone, self._taken_apart = set[str](), set[str]()
+        self._relied_on: dict[Block, str] = {}
         self._so_far = self._at_first = self._outcome([], frozenset())
+
+    def can_run(self, candidate: Candidate) -> bool:
+        """Tells whether the savings so far leave all that its code names."""
+        barred = self._gone if candidate.deletes else self._gone | self._taken_apart
+        return barred.isdisjoint(_NAME.findall(candidate.code))
 
     def enter(self, candidate: Candidate, proven: tuple[int, int] | None = None) -> bool:
         """Adds a saving if it is worth a line. `proven` has its figures, if those are known."""
-        barred = self._gone if candidate.deletes else self._gone | self._taken_apart
-        if not barred.isdisjoint(_NAME.findall(candidate.code)):
+        if not self.can_run(candidate):
             return False
         effects, deleted = [*self._effects, *candidate.effects], self.deleted | candidate.deletes
         after, costs = self._outcome(effects, deleted), list(candidate.costs)
@@ -79,6 +89,10 @@ class Ledger:
                 costs.append(Note("only with others", max(alone, 0)))
             elif gain < _NEARLY_ALL * alone:
                 costs.append(Note("more alone", alone))
+        lost = () if candidate.keeps_values else after.dying - self._so_far.dying
+        if copies := sorted({self._relied_on[b] for b in lost if b in self._relied_on}):
+            costs.append(Note("last copy", names=copies))
+        self._relied_on.update(candidate.relies_on)
         offer = Offer(candidate.code, gain, candidate.losses, costs, python)
         self.savings.append(
             FoundSaving(candidate.kind, candidate.roots, offer, candidate.keeps_values)
@@ -113,16 +127,18 @@ class Ledger:
         blocks, python = self._scan.simulator.plain.all_that_dies(change)
         nbytes = bytes_of(blocks.difference(*(effect.kept for effect in effects)))
         made, carried = (sum(getattr(s, f) for _, s in successors) for f in ("made", "carried"))
-        return _Outcome(nbytes - made, python - carried)
+        return _Outcome(nbytes - made, python - carried, blocks)
 
 
-def deletion(scan: HeapAnalysis, kind: str, variables: Iterable[int], *losses: Note) -> Candidate:
+def deletion(survey: Survey, kind: str, variables: Iterable[int], *losses: Note) -> Candidate:
     """Drafts deleting variables: with `del` if that is enough, and else with `free`."""
-    own = frozenset(variables)
+    scan, own = survey.scan, frozenset(variables)
     names, change = scan.names_of(own), Change(scan.would_free(own).dropped)
     history = scan.names_of(root for root in change.dropped if holder_of(root) != "user")
     reaching = scan.verdicts.routes.reaching()
     needs_more = history or scan.simulator.plain.needs_a_collection(change, reaching)
     code = free_command(names) if needs_more else f"del {', '.join(names)}"
     every = [*losses, *([Note("history", names=history)] if history else ())]
-    return Candidate(kind, names, code, every, [Effect(change)], deletes=own)
+    readers = survey.mentions.readers(names)
+    costs = [Note("read by", names=readers)] if readers else []
+    return Candidate(kind, names, code, every, [Effect(change)], deletes=own, costs=costs)

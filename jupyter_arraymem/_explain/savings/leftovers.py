@@ -63,9 +63,8 @@ def stale_optimizers(survey: Survey) -> Iterator[Candidate]:
         # A scheduler goes with it. A container of the user's may have more to lose.
         variables = survey.variables_above([node], holdings.boundary)
         if variables and all(is_a_librarys(survey.value_of(root)) for root in variables):
-            yield deletion(
-                scan, "stale", variables, Note("stale optimizer", names=scan.names_of(variables))
-            )
+            loss = Note("stale optimizer", names=scan.names_of(variables))
+            yield deletion(survey, "stale", variables, loss)
 
 
 def unused_variables(survey: Survey) -> list[int]:
@@ -85,9 +84,7 @@ def enter_unused(survey: Survey, ledger: Ledger, unused: list[int]) -> None:
             losses = [
                 _when(name, mentions.made_in(name), mentions.last_named(name)) for name in names
             ]
-            readers = mentions.readers(names)
-            costs = [Note("read by", names=readers)] if readers else []
-            ledger.enter(deletion(scan, "unused", left, *losses)._replace(costs=costs))
+            ledger.enter(deletion(survey, "unused", left, *losses))
 
 
 def _when(name: str, made: int | None, named: int | None) -> Note:

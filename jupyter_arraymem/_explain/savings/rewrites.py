@@ -1,20 +1,21 @@
 """These savings replace arrays by smaller ones: in narrower dtypes, or without replicas."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, filterfalse
+from itertools import filterfalse
 
+from ..._analysis.retainer_sets import RetainerSet
 from ..._analysis.what_if import Change
 from ..._libraries.edits import LossKind, Rewrite
-from ..._libraries.values import Narrowable, Reading, narrower, what_differs
+from ..._libraries.values import Narrowable, Reading, as_one_loss, narrower, what_differs
 from ..._model.basics import grouped, reachable
 from ..._model.outcomes import Note
 from ..._model.sizes import NOTABLE
 from ..._model.text import free_command
 from ..remedies.draft import Draft, Effect
 from ..remedies.places import Places
-from .ledger import Candidate
+from .ledger import Candidate, Ledger
 from .survey import Survey
 
 _MOST_LINES = 40
@@ -39,25 +40,46 @@ def without_replicas(survey: Survey) -> Iterator[Candidate]:
     return _for_each_variable(survey, "stale", split, set()) if whole else iter(())
 
 
-def together(survey: Survey, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
-    """Joins those whose variables share much, since a shared buffer goes only when all let go."""
+def together(
+    survey: Survey, candidates: Sequence[Candidate], shares: Mapping[RetainerSet, int]
+) -> Iterator[list[Candidate]]:
+    """Groups those whose variables share much, since what is shared goes only when all let go."""
     by_name = {name: number for number, each in enumerate(candidates) for name in each.roots}
-    sets = (survey.scan.names_of(k.variables) for k, n in survey.shares.items() if n >= NOTABLE)
+    sets = (survey.scan.names_of(k.variables) for k, n in shares.items() if n >= NOTABLE)
     groups = ([by_name[name] for name in names if name in by_name] for names in sets)
-    sharing, joined = (
-        grouped((n, other) for own in groups for n in own for other in own),
-        set[int](),
+    sharing = grouped((n, other) for own in groups for n in own for other in own)
+    seen = set[int]()
+    for first in filterfalse(seen.__contains__, range(len(candidates))):
+        seen.update(numbers := sorted(reachable([first], sharing.__getitem__, int)))
+        yield [candidates[number] for number in numbers]
+
+
+def joined(candidates: Sequence[Candidate]) -> Candidate:
+    """Makes one saving of some smaller dtypes, whose loss says each thing once."""
+    losses = [loss for each in candidates for loss in each.losses]
+    traits = [loss for loss in losses if loss.kind == "trait of"]
+    names = [name for loss in traits for name in loss.names]
+    trait = Note("trait of", names=names, subject=as_one_loss(loss.subject for loss in traits))
+    return candidates[0]._replace(
+        roots=tuple(dict.fromkeys(name for each in candidates for name in each.roots)),
+        code="\n".join(each.code for each in candidates),
+        losses=[trait, *(loss for loss in losses if loss.kind != "trait of")],
+        effects=[effect for each in candidates for effect in each.effects],
     )
-    for first in filterfalse(joined.__contains__, range(len(candidates))):
-        joined.update(numbers := sorted(reachable([first], sharing.__getitem__, int)))
-        own = [candidates[number] for number in numbers]
-        if len(own) > 1:
-            yield own[0]._replace(
-                roots=tuple(chain.from_iterable(each.roots for each in own)),
-                code="\n".join(each.code for each in own),
-                losses=[loss for each in own for loss in each.losses],
-                effects=[effect for each in own for effect in each.effects],
-            )
+
+
+def held_back(survey: Survey, ledger: Ledger) -> Iterator[Note]:
+    """Names the variables that smaller dtypes would fit, but whose memory others would keep."""
+    scan = survey.scan
+    done = {name for each in ledger.savings if each.kind == "dtype" for name in each.roots}
+    fitting = (root for node in survey.narrowable for root in survey.aliases.get(node, ()))
+    left = {root for root in fitting if scan.names[root] not in done} - ledger.deleted
+    shared = [set(k.variables) for k, n in scan.sizes.items() if n >= NOTABLE]
+    shared = [each - ledger.deleted for each in shared if left & each]
+    if shared := [each for each in shared if each - left]:
+        every = set[int]().union(*shared)
+        others = Note("paths", names=scan.names_of(every - left))
+        yield Note("dtypes held back", names=scan.names_of(every & left), cause=others)
 
 
 def _for_each_variable(
@@ -71,6 +93,7 @@ def _for_each_variable(
         new = [node for node in nodes if node not in seen]
         seen.update(new)
         changes = {n: c for n in survey.scan.deadline.each(new, 16) if (c := rewrite(n))}
+        survey.narrowable.update(changes if kind == "dtype" else ())
         if changes and (candidate := _candidate(survey, kind, variables, changes)):
             yield candidate
 
@@ -88,7 +111,7 @@ def _narrowed(survey: Survey, node: int) -> Rewrite | None:
     smaller = survey.attempt(array, partial(narrower, own[0], survey.tick))
     if not (smaller and (cast := libraries.ask(adapter, Reading.cast, array, smaller.dtype))):
         return None
-    loses = "; ".join(filter(None, [what_differs([smaller.dtype]), cast.loses]))
+    loses = as_one_loss([what_differs([smaller.dtype]), cast.loses])
     return cast._replace(loses=loses, made=smaller.nbytes)
 
 

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..._analysis.retainer_sets import holder_of
-from ..._heap import static
 from ..._heap.graph import Edges, Ints, fill
-from ..._libraries.adapter import Adapter, method_of
+from ..._libraries.adapter import method_of
 from ..._libraries.values import Reading, Values
 from ..._model.basics import grouped, lazy, summed
 from ..._model.blocks import Blocks
@@ -36,10 +35,12 @@ class Survey:
         """The bytes of buffers and of plain objects, by the roots that keep them."""
         self.is_the_notebooks = scan.python.objects.has
         self.sizes = summed((r, n) for k, n in self.shares.items() for r in k.variables)
-        self.unread: dict[int, str] = {}
-        """The arrays whose values could not be read, each with its library, by node."""
+        self.unread: set[int] = set()
+        """The nodes of the arrays and tables whose values could not be read."""
         self.too_large: list[str] = []
         """The variables that have too many arrays to go through."""
+        self.narrowable: set[int] = set()
+        """The nodes of the arrays and tables that smaller dtypes would fit."""
         self._shared: dict[str, Any] = {}
         self._outermost: dict[int, list[int] | None] = {}
 
@@ -116,9 +117,7 @@ class Survey:
             return None
 
     def note_unread(self, value: object) -> None:
-        adapter: Adapter | None = self.scan.libraries.adapter_of(type(value))
-        library = adapter.name if adapter else static.module_name(type(value)).partition(".")[0]
-        self.unread |= dict.fromkeys(self.scan.heap.nodes_of([value]), library)
+        self.unread.update(self.scan.heap.nodes_of([value]))
 
     def blocks_unread(self) -> Blocks:
         return self.scan.blocks_below(list(self.unread), self.scan.heap.autograd_nodes)

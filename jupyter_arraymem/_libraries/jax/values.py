@@ -100,8 +100,8 @@ def without_replicas(jax: Any, array: Any) -> Rewrite | None:
     module = "<module jax>.sharding"
     split = f"{module}.NamedSharding({IT}.sharding.mesh, {module}.PartitionSpec({spec}))"
     loses = (
-        f"no value of {IT}, but each device's whole copy: code that needs all of it has to "
-        "gather it, and jitted functions compile again"
+        f"no value of {IT}, but each device then has only a part: code that needs all of it has "
+        "to gather it, and jitted functions compile again"
     )
     return Rewrite("stale", loses, f"<module jax>.device_put({IT}, {split})", made=array.nbytes)
 
