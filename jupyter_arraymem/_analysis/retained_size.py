@@ -1,11 +1,13 @@
 """A root's retained size is what dropping it gives back, in buffers and in plain objects."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import chain
+from itertools import chain, compress
+from operator import not_
 
 from .._heap.deadline import Deadline
-from .._heap.graph import Cohorts, Ints
+from .._heap.graph import Cohorts, Graph, Ints, zeros
 from .._model.basics import grouped, summed
 from .._model.records import HISTORY
 from .._model.sizes import NOTABLE
@@ -94,6 +96,13 @@ class Objects:
                 self.sizes[self._retainers(cohort)] += size
             elif size > 0 and not earlier and len(own := roots[last - 1]) == 1:
                 self._little[own[0]] = size
+
+    def size_among(self, graph: Graph, among: Iterable[int]) -> int:
+        """Returns the bytes of those nodes that are among them."""
+        cohorts = zeros(len(nodes := array("i", among)))
+        graph.loops.take(graph.deadline.in_time, self._cohorts.of_nodes, nodes, cohorts)
+        others = array("i", compress(nodes, map(not_, cohorts)) if 0 in cohorts else ())
+        return graph.size_of(nodes) - graph.size_of(others)
 
     def retainers_of(self, nodes: Iterable[int]) -> list[RetainerSet]:
         cohorts = set(map(self._cohorts.of_nodes.__getitem__, nodes))

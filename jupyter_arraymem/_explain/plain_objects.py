@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
 from itertools import compress, islice, repeat
-from operator import not_
+from operator import iadd, not_
 from typing import NamedTuple
 
 from .._heap import static
 from .._heap.capture import are_leaves
-from .._heap.graph import Ints, fill
+from .._heap.graph import Ints, fill, zeros
 from .._libraries import catalog
 from .._libraries.fields import Sample, Views
 from .._model.basics import grouped, lazy
@@ -56,6 +57,7 @@ class PlainObjects:
     def __init__(self, scan: HeapAnalysis, closed: Collection[int]) -> None:
         assert scan.python is not None
         self._scan, self._closed, self._is_own = scan, closed, scan.python.objects.has
+        self._objects = scan.python.objects
         self._graph, self._weighers = scan.heap.holdings.graph, catalog.weighers()
 
     def items_of(
@@ -63,7 +65,7 @@ class PlainObjects:
     ) -> Items:
         """The graph has the exact sum for a buffer. Samples tell each view's share of that."""
         most = max(_MOST_SAMPLED // len(views), _LEAST_SAMPLE)
-        rows = [child for owner in owners for child in self._graph.row(owner)]
+        rows = reduce(iadd, map(self._graph.row, owners), zeros(0))
         samples = [self._sample(view, most) for view in views] if rows else []
         if not any(samples):
             return Items([Share()] * len(views))
@@ -154,7 +156,7 @@ class PlainObjects:
         return found
 
     def _size(self, nodes: Iterable[int]) -> int:
-        return sum(map(self._graph.sizes.__getitem__, filter(self._is_own, nodes)))
+        return self._objects.size_among(self._graph, nodes)
 
     @lazy
     def _counted(self) -> Ints:

@@ -5,7 +5,7 @@ A copy keeps every value only if its *window*, the bytes that its view shows, ov
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Literal, NamedTuple, get_args
 
@@ -126,6 +126,16 @@ def _overlap(*pair: Window) -> bool:
     return bool(numpy.may_share_memory(*arrays, _MOST_WORK))
 
 
+class Afresh:
+    """These are objects that are too many to list before they are needed."""
+
+    def __init__(self, listing: Callable[[], Iterable[object]]) -> None:
+        self._listing = listing
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(self._listing())
+
+
 class Rewrite(NamedTuple):
     """A rewrite keeps a value without the memory behind it, in a new object or in place."""
 
@@ -145,7 +155,7 @@ class Rewrite(NamedTuple):
     """What the value no longer holds, either way."""
     windows: Sequence[Window] = ()
     """The memory that is copied. With none, the new object takes as much as the old one."""
-    keeps: Sequence[object] = ()
+    keeps: Iterable[object] = ()
     """What the new object shares with the old."""
     carried: Sequence[tuple[str, str]] = ()
     """The step to each thing that is assigned from the old object, and a suffix for its value."""
@@ -186,6 +196,8 @@ class Slot(NamedTuple):
     """How many the holder has to the child for this one slot."""
     also_loses: str = ""
     """What else changes if it is deleted."""
+    also_cuts: Sequence[Cut] = ()
+    """The other references that go then, such as a cache's."""
 
 
 def view_copy(suffix: str, windows: Sequence[Window]) -> Rewrite:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from collections.abc import Container as Addresses
+from itertools import chain
 from types import GetSetDescriptorType
 from typing import Any
 
@@ -13,7 +14,7 @@ from .._model.path import LONGEST_KEY
 from . import arrow_tables, numpy, pandas_dtypes
 from .arrow import ArrowAdapter
 from .container import Table, Transparent, attribute, is_stock, key_steps, own_attributes
-from .edits import Rewrite, Slot, Window, frozen_window, no_copy, view_copy
+from .edits import Afresh, Rewrite, Slot, Window, frozen_window, no_copy, view_copy
 from .fields import MOST_FIELDS, Field, described, inside, package_of
 from .values import Narrowable, Tick
 
@@ -122,9 +123,9 @@ class Series(Table, Narrowable):
 
         def copy(copied: list[Any], *more: object) -> Rewrite:
             shared = [column.dtype if is_copied(column) else column for column in columns]
-            shared += (item for array in copied for item in numpy.objects_in(array))
+            keeps = Afresh(lambda: chain(shared, more, *map(numpy.objects_in, copied)))
             change = view_copy(suffix, [*map(numpy.window, copied), *arrows])
-            return with_its_attributes(value, change._replace(keeps=[*shared, *more]))
+            return with_its_attributes(value, change._replace(keeps=keeps))
 
         if has_a_slice or any(map(numpy.is_small_view, arrays)):
             yield copy(arrays, *([] if is_copied(every[-1]) and not labels else [index]))
@@ -182,11 +183,14 @@ class DataFrame(Series):
         code = KeySpeller().code
         every = Counter(code(label) for labels, _ in blocks for label in labels)
         last = code(labels_of(parent)[-1]) if every else None
+        cache = attribute(parent, "_item_cache")  # Before pandas 3, it has each column once read.
+        cached = list(dict.items(cache or {}))
         for (label, *others), values in blocks:
             if id(values) in wanted and not others and (key := code(label)) and every[key] == 1:
                 moves = "" if key == last else "the positions of the later columns"
                 slot = Slot(f"[{key}]", values, can_delete=True, can_set=False)
-                yield slot._replace(is_the_librarys=True, also_loses=moves)
+                cuts = [(cache, column) for own, column in cached if code(own) == key]
+                yield slot._replace(is_the_librarys=True, also_loses=moves, also_cuts=cuts)
 
 
 def with_its_attributes(table: Any, change: Rewrite) -> Rewrite:
@@ -194,7 +198,7 @@ def with_its_attributes(table: Any, change: Rewrite) -> Rewrite:
     own = _users_attributes(table)
     if attrs := attribute(table, "_attrs"):  # A copy has copies of them.
         own[".attrs"] = attrs
-    keeps = [*change.keeps, *_manager(table).axes[:-1], *own.values()]
+    keeps = Afresh(lambda: chain(change.keeps, _manager(table).axes[:-1], own.values()))
     return change._replace(keeps=keeps, carried=[(step, "") for step in own])
 
 

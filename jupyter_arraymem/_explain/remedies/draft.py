@@ -151,6 +151,7 @@ class Draft:
         for retainer in place.retainers:
             self.gone.cuts[retainer, node] = ALL
             self.losses.entries[retainer, node] = [slot.step for slot in place.slots]
+        self.cut(self.edges_of(cut for slot in place.slots for cut in slot.also_cuts))
         for text in filter(None, (slot.also_loses for slot in place.slots)):
             self.losses.traits[text].append(place.holder)
 
@@ -257,9 +258,8 @@ class Draft:
         found = {node: Successor(keeps) for node, keeps in self._rewrite.rebuilt.items()}
         for node, change in (self._replacements | self._refilled).items():
             made = change.made + sum(window.nbytes for window in change.windows)
-            found[node] = Successor(
-                set(self.nodes(change.keeps)), made, self._carried(change.keeps)
-            )
+            keeps = list(change.keeps)
+            found[node] = Successor(set(self.nodes(keeps)), made, self._carried(keeps))
         return found
 
     def _carried(self, keeps: Iterable[object]) -> int:
