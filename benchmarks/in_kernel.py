@@ -68,6 +68,10 @@ def tree() -> None:
     shell.run_line_magic("live_arrays", "tree")
 
 
+def savings() -> None:
+    shell.run_line_magic("live_arrays", "savings --text")
+
+
 def why() -> None:
     shell.run_line_magic("live_arrays", "why params['block50']['layer5']['w5']")
 

@@ -36,6 +36,11 @@ NUMPY_ARRAYS = "many = [np.ones(4) for _ in range({})]"
 TWO_LISTS = "rows = [{'ids': [i]} for i in range(500_000)]; train = list(rows)"
 NESTED = "{{i: {{j: jnp.ones(4) + j for j in range(100)}} for i in range({})}}"
 FLAT = "[jnp.ones(4) + i for i in range(100_000)]"
+UNEQUAL_ARRAYS = {
+    "JAX": "jax.numpy.array(np.random.rand(1024, 1024).astype('f4'))",
+    "PyTorch": "torch.rand(1024, 1024)",
+    "NumPy": "np.random.rand(1024, 512)",
+}
 POOL = "pool = __import__('multiprocessing').get_context('fork').Pool({})"
 WATCH = "%%live_arrays watch\n"
 LOOPS = """import time, jax, jax.numpy as jnp
@@ -308,6 +313,22 @@ def tree() -> None:
         row("tree, 10,000 arrays", ours, report, "a report", 1.5)
 
 
+def savings() -> None:
+    """Each heap has 2 GiB in variables of like shapes. The memory is the rise of the peak."""
+    for name, array in UNEQUAL_ARRAYS.items():
+        with notebook(0, "import flax, optax, pandas, jax, torch") as b:
+            b.run(f"def new(): return {array}")
+            b.run("a, b, c, d = ({f'w{i}': new() for i in range(128)} for _ in range(4))")
+            b.run("jax.block_until_ready((a, b, c, d));")
+            before = b.value("bench.resident()")
+            reports, own = b.after_changes(REPORT, "bench.savings")
+            rise = (b.value("bench.highest()") - before) / 2**31
+            answer = b.kernel.json("savings")
+        row(f"savings, 2 GiB in {name}", median(own), median(reports), "a report", 2)
+        peer(f"the first time; {'complete' if answer['complete'] else 'INCOMPLETE'}", own[0])
+        print(f"{'  the peak rose by':<46}{rise:>9.1%} of the arrays, at most 5%")
+
+
 def tensors() -> None:
     with notebook(0, "import torch, pytorch_memlab") as b:
         b.run("tensors = {i: [torch.ones(4) for _ in range(100)] for i in range(100)}")
@@ -352,6 +373,7 @@ PARTS: list[Callable[[], None]] = [
     own_memory,
     why,
     tree,
+    savings,
     tensors,
     sidebar,
 ]

@@ -21,6 +21,7 @@ SIZE = r"[\d.,]+ (?:[KMGTP]i)?B"
 # What an answer says or leaves out depending on the machine and the moment.
 PASSING = (
     rf"( · )?{SIZE} spare| · spare: [^·\n]*allocator|, and allocators keep|It would also hand.*",
+    rf" · {SIZE} mapped| · mapped: [^·\n]*",
     r"The process (got|is no smaller).*|at least |at most | at line \d+| in cell \d+(?=;| at)",
     rf" under [^,.\n]*|, with {SIZE} held by other processes|   peak {SIZE}|.* is “other”.*",
     rf"{SIZE} +unnamed|What is unnamed.*",

@@ -337,3 +337,12 @@ def test_a_question_leaves_no_garbage_that_holds_a_table(shell, question):
     """)
     shell.cells(f"%live_arrays {question}", "del copy")
     assert not shell.alive()
+
+
+def test_a_package_that_was_installed_in_any_folder_is_a_library(shell, tmp_path, monkeypatch):
+    (tmp_path / "binner-1.dist-info").mkdir()
+    (tmp_path / "binner").mkdir()
+    (tmp_path / "binner" / "__init__.py").write_text("class Bins: pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    shell.run(f"import binner; bins = binner.Bins(); bins._cache = [np.arange({N}) % 9]")
+    assert found(shell) == []

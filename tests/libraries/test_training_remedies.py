@@ -162,7 +162,10 @@ def test_savings_finds_a_stale_optimizer_and_spares_the_model(shell):
     assert stale["frees"] == pytest.approx(4 * 2**21, rel=0.01)
     shell.cells(stale["code"], "net;")
     assert not shell.alive()
-    assert [each["code"] for each in shell.json("savings")["savings"]] == ["del saved"]
+    shell.cells("newer = torch.optim.Adam(net.parameters())", "newer;")
+    [duplicate] = shell.json("savings")["savings"]
+    assert duplicate["code"] == "del saved"
+    assert duplicate["loses"].endswith("no copy is left once net is trained or changed")
     shell.run("net.weight.untyped_storage().resize_(0);")  # Showing it to NumPy would forbid that.
 
 
