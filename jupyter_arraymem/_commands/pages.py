@@ -79,7 +79,7 @@ def _parts_of_rows(scan: Analysis, rows: list[Row], narrowing: Filter) -> dict[s
         key = tuple(starts.get(roots[0], roots)), tuple(map(id, row.runs))
         if key not in by_runs:
             top = top_of_a_row(scan, name, blocks_shown(scan, row, narrowing))
-            by_runs[key] = tree.in_one_line(top)
+            by_runs[key] = tree.in_one_line(top, row.root.python or 0)
         found[name] = by_runs[key]
     return {name: line for name, line in found.items() if line}
 

@@ -111,5 +111,5 @@ def _across_copies(top: Part) -> Iterator[str]:
         is_a_model = any(map(_LIKE_WEIGHTS.search, paths))
         if 1 < len(copies) <= _MOST_COPIES and is_most and is_a_model and not is_nested:
             whole = merged([down_to(part, 1) for _, part in copies])
-            yield f"{name_list(paths)} together: {tree.in_one_line(whole)}"
+            yield f"{name_list(paths)} together: {tree.in_one_line(whole, whole.python)}"
             return

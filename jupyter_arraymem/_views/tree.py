@@ -9,6 +9,7 @@ from itertools import count
 
 from .._model.basics import grouped
 from .._model.parts import NOTEBOOK, OWN, PADDING, UNSHOWN, Part, Tree
+from .._model.sizes import NOTABLE
 from .._model.text import format_size, name_list, printable, short_path
 from .words import amount, caveat, figure
 
@@ -73,8 +74,8 @@ def lines(
     ]
 
 
-def in_one_line(top: Part) -> str:
-    """The first fork of a root, with its largest parts."""
+def in_one_line(top: Part, python: int) -> str:
+    """The first fork of a root, with its largest parts. It has `python` bytes of objects alone."""
     path, part = through_only_children(top)
     if not part.children:
         return ""
@@ -86,7 +87,12 @@ def in_one_line(top: Part) -> str:
         shown.append(text)
     if len(shown) < len(folded):
         shown.append("…")
-    return (f"{short_path(path, 36)}: " if path else "") + " · ".join(shown)
+    parts = (f"{short_path(path, 36)}: " if path else "") + " · ".join(shown)
+    # Without this, a part could be larger than all that its row shows.
+    shared = top.python - python
+    return (
+        f"shares {format_size(shared)} of Python objects; {parts}" if shared >= NOTABLE else parts
+    )
 
 
 def label(step: str, width: int = 70) -> str:

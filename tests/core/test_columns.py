@@ -173,3 +173,18 @@ def test_plain_objects_count_under_their_own_entries(shell):
     assert (top["nbytes"], top["children"][0]["nbytes"]) == (MiB, 0)
     assert "['log']['lines']" in shell.run("%live_arrays tree run").splitlines()[1]
     assert shell.json("why run")["remedies"][0]["code"] == "del run['log']"
+
+
+def test_a_row_says_what_its_columns_share_and_like_frames_get_one_loop(shell):
+    shell.run("""
+        import pandas as pd
+        df = pd.DataFrame({'k': np.arange(200_000) % 4, 'n': np.int32(7), 'x': 0.5})
+        df['note'] = pd.Series([f'{i:15}' for i in range(200_000)], dtype=object)
+        parts = {key: part.copy() for key, part in df.groupby('k')}
+    """)
+    [row] = [line for line in shell.run("%live_arrays --text").splitlines() if line[:5] == "  df "]
+    assert "shares 12.2 MiB of Python objects; ['note']" in row
+    [code] = [each["code"] for each in shell.json("savings")["savings"] if "parts" in each["code"]]
+    assert code.count("for ") == 1
+    shell.run(code)
+    assert shell.value("[part['k'].dtype.itemsize for part in parts.values()]") == [2] * 4

@@ -27,7 +27,7 @@ def test_duplicates_and_dtypes(start, kind, library):
     before, answer = shell.json()["totals"], shell.json("savings")
     assert (answer["notes"], shell.json()["totals"]) == ([], before)
     assert [(each["kind"], each["roots"][-1], each["frees"]) for each in answer["savings"]] == [
-        *(("duplicate", "host", 4 * N), ("duplicate", "b", 4 * N), ("dtype", "d", 3 * N))
+        *(("duplicate", "host", 4 * N), ("duplicate", "b", 4 * N), ("dtype", "d", 2 * N))
     ]
     shell.cells(*(each["code"] for each in answer["savings"]))
-    assert before["user"] - shell.json()["totals"]["user"] == 11 * N
+    assert before["user"] - shell.json()["totals"]["user"] == 10 * N

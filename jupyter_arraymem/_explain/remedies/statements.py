@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import chain, count, groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..._libraries.edits import Code, Steps
@@ -52,18 +53,24 @@ def lines_for(
     nests = [_Nest((), code) for code in dict.fromkeys(statements)]
     for number in range(_MOST_LOOPS):
         nests = _folded(nests, names.index(number))
-    lines = []
-    for nest in nests:
-        if comprehension := _for_a_whole_list(nest, lengths):
-            lines.append(comprehension)
-            continue
-        names.borrowed.update(dict.fromkeys(name for name, _ in nest.loops))
-        heads = [
-            f"{'    ' * n}for {v} in {_listed(keys, names)}: "
-            for n, (v, keys) in enumerate(nest.loops)
-        ]
-        lines += [*map(str.rstrip, heads[:-1]), "".join(heads[-1:]) + text_of(nest.body)]
+    lines: list[str] = []
+    for loops, own in groupby(nests, attrgetter("loops")):
+        bodies = []
+        for nest in own:
+            if comprehension := _for_a_whole_list(nest, lengths):
+                lines.append(comprehension)
+            else:
+                bodies.append(text_of(nest.body))
+        if bodies:
+            names.borrowed.update(dict.fromkeys(name for name, _ in loops))
+            lines += _in_loops([f"for {v} in {_listed(keys, names)}:" for v, keys in loops], bodies)
     return lines
+
+
+def _in_loops(heads: list[str], bodies: list[str]) -> list[str]:
+    if heads and len(bodies) == 1:
+        heads, bodies = heads[:-1], [f"{heads[-1]} {bodies[0]}"]
+    return ["    " * min(depth, len(heads)) + line for depth, line in enumerate([*heads, *bodies])]
 
 
 def _folded(nests: list[_Nest], name: str) -> list[_Nest]:
