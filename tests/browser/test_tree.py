@@ -158,3 +158,4 @@ def test_savings_come_on_a_click_are_inserted_and_are_dated_by_a_later_cell(page
     expect(panel).to_contain_text("No saving of 1 MiB or more was found.")
     page.restart_from_elsewhere()
     expect(panel).to_have_count(0)
+    page.expect_state("live")

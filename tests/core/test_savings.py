@@ -114,6 +114,7 @@ def test_a_copy_of_a_frame_is_one_unless_a_value_or_a_label_differs(shell):
     ("original", "other"),
     [
         ("{'train': x, 'test': y}", "{'train': y.copy(), 'test': x.copy()}"),
+        ("[x, y, x + y]", "[y, x, x + y]"),
         ("[x, y]", "[y.copy(), x.copy()]"),
         ("pd.Series(x)", "pd.Series(x.copy(), index=range(5, len(x) + 5))"),
         ("pd.Series(x, name='a')", "pd.Series(x.copy(), name='b')"),

@@ -149,19 +149,21 @@ class Duplicates:
         return sum(n for k, n in shares if k.variables and own.issuperset(k.variables)) >= NOTABLE
 
     def _has_all_of(self, other: _Holder, copy: _Holder) -> bool:
-        same = {id(leaf.array) for leaf in other.leaves}
-        own = [leaf for leaf in copy.leaves if id(leaf.array) not in same]
+        def fitting(leaf: _Leaf, twins: list[_Leaf]) -> Iterator[_Leaf]:
+            self._scan.deadline.check()
+            return (each for each in twins if self._is_in_its_place(leaf, copy, each, other))
+
+        same = grouped((id(leaf.array), leaf) for leaf in other.leaves)
+        own = [leaf for leaf in copy.leaves if not any(fitting(leaf, same[id(leaf.array)]))]
         forms = {leaf.values.form for leaf in own}
         theirs = self._scan.deadline.each((e for form in forms for e in other.by_form[form]), 8)
         alike = grouped(((each.values.form, self._fingerprint(each)), each) for each in theirs)
-        pairs = [
-            (leaf, [each for each in choices if self._is_in_its_place(leaf, copy, each, other)])
-            for leaf in self._scan.deadline.each(own, 8)
-            for choices in [alike[leaf.values.form, self._fingerprint(leaf)]]
-        ]
-        if not (pairs and all(choices for _, choices in pairs)) or self._has_much_else(copy, other):
+        pairs = [(leaf, alike[leaf.values.form, self._fingerprint(leaf)]) for leaf in own]
+        if not (pairs and all(any(fitting(*pair)) for pair in pairs)):
             return False
-        return all(any(self._equal(leaf, each) for each in choices) for leaf, choices in pairs)
+        return not self._has_much_else(copy, other) and all(
+            any(self._equal(leaf, each) for each in fitting(leaf, twins)) for leaf, twins in pairs
+        )
 
     def _is_in_its_place(self, leaf: _Leaf, copy: _Holder, twin: _Leaf, other: _Holder) -> bool:
         """Equal values mean something else in another column, or under another key."""
@@ -287,9 +289,8 @@ def _items(value: Any) -> list[object]:
 
 
 def _ways(value: Any, keys: Keys) -> Iterator[tuple[int, Keys]]:
-    if not _is_plain(value):
-        yield id(value), keys
-    elif len(keys) < _DEEPEST:
+    yield id(value), keys
+    if _is_plain(value) and len(keys) < _DEEPEST:
         items = _items(value)
         own = map(_key, list(dict.keys(value))) if static.is_a(value, dict) else range(len(items))
         for step, item in zip(own, items, strict=False):
