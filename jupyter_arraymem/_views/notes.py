@@ -111,7 +111,7 @@ SENTENCES: Mapping[str, str] = {
     "dtypes held back": "Smaller dtypes would fit {few}, but would free nothing: the same memory "
     "is also in {cause}.",
     "read by": "the name is in the code of {few}",
-    "stale optimizer": "{names}: an optimizer for weights that no variable's model has any more",
+    "stale optimizer": "{names}, an optimizer for weights that no variable's model has any more",
     "never named": "{names}, which no cell has named",
     "not named since": "{names}, made in cell {subject} and not named since",
     "last named": "{names}, made in cell {subject} and last named in cell {cause}",

@@ -37,4 +37,4 @@ def test_no_code_outside_the_libraries_names_one():
             for node in ast.walk(tree):
                 is_text = isinstance(node, ast.Constant) and node not in comments
                 word = str(node.value) if is_text else getattr(node, "id", "")
-                assert not LIBRARY.search(word.replace("narrow", "")), f"{file}: {word}"
+                assert not LIBRARY.search(word.lower().replace("narrow", "")), f"{file}: {word}"
