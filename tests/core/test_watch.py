@@ -127,14 +127,16 @@ def test_a_copy_is_advised_only_where_it_would_be_smaller(kernel, item, kind):
 def test_scratch_is_not_called_a_rise_and_what_stays_is(kernel):
     kernel.run("""
         import mmap
+        piece = b'x' * 8 * MiB
         def fill():
             scratch = mmap.mmap(-1, 14 * 8 * MiB)
-            for _ in steps(14): scratch.write(b'x' * 8 * MiB); sampled()
+            for _ in steps(14): scratch.write(piece); sampled()
             return scratch
     """)
     assert watched(kernel, "fill();")["notes"] == []
     [note] = watched(kernel, "kept = fill()")["notes"]
     assert note.startswith("Memory kept rising in the process, by 1")
+    assert note.endswith("kept had gained 112 MiB.")
 
 
 @pytest.mark.parametrize("ending", ["", "gc.collect();"])
