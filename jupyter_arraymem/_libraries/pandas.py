@@ -13,7 +13,7 @@ from .._heap.steps import PublicStep
 from .._model.path import LONGEST_KEY
 from . import arrow_tables, numpy, pandas_dtypes
 from .arrow import ArrowAdapter
-from .container import Table, Transparent, attribute, is_stock, key_steps, own_attributes
+from .container import Table, Transparent, attribute, below, is_stock, key_steps, own_attributes
 from .edits import Afresh, Rewrite, Slot, Window, frozen_window, no_copy, view_copy
 from .fields import MOST_FIELDS, Field, described, inside, package_of
 from .values import Narrowable, Tick
@@ -254,7 +254,12 @@ def _index_fields(step: str, index: Any) -> Iterator[Field]:
 
 def _with_lookups_apart(column: Any) -> tuple[list[object], list[object]]:
     """Returns what a column is made of, and what its categories keep only for lookups."""
-    own = inside(column, ["pandas"], lambda each: static.type_name(each).endswith("Engine"))
+    cache = below(column.dtype, "_categories", "_cache") if _is_pandas(column) else None
+
+    def is_for_lookups(each: object) -> bool:
+        return each is cache or static.type_name(each).endswith("Engine")
+
+    own = inside(column, ["pandas"], is_for_lookups)
     known = set(map(id, own))
     return own, [each for each in inside(column, ["pandas"]) if id(each) not in known]
 

@@ -77,11 +77,8 @@ def test_text_leads_and_its_remedy_promises_the_strings(shell):
     """)
     truth = shell.value("int(df['note'].memory_usage(deep=True))")
     text = shell.run("%live_arrays tree df")
-    assert [line.split()[0] for line in text.splitlines()[1:4]] == [
-        "['note']",
-        "['price']",
-        "['tax']",
-    ]
+    columns = [line.split()[0] for line in text.splitlines()[1:] if "rounding" not in line]
+    assert columns[:3] == ["['note']", "['price']", "['tax']"]
     [remedy] = shell.json("why df")["remedies"]
     assert (remedy["code"], remedy["frees"]) == ("del df['note']", pytest.approx(truth, rel=0.05))
     before = shell.root("df")

@@ -124,12 +124,15 @@ def test_a_copy_of_a_frame_is_one_unless_a_value_or_a_label_differs(shell):
         ),
         ("pd.DataFrame({'a': x, 'b': pd.array(y)})", "a.copy(); b.attrs['unit'] = 'K'"),
         ("pd.Series(x, times)", "pd.Series(x.copy(), times.copy(deep=True).tz_convert('CET'))"),
-        ("scipy.sparse.csr_matrix(x.reshape(2**10, -1))", "a.T.copy()"),
+        ("sparse.csr_matrix(x.reshape(2**10, -1))", "a.T.copy()"),
     ],
 )
 def test_equal_arrays_that_mean_something_else_are_no_duplicate(shell, original, other):
+    if "sparse" in original:
+        pytest.importorskip("scipy")
+        shell.run("from scipy import sparse")
     shell.run(f"""
-        import copy, pandas as pd, scipy.sparse
+        import copy, pandas as pd
         x, y = np.random.rand({N}), np.random.rand({N})
         times = pd.date_range('2024', periods={N}, freq='s', tz='UTC')
         a = {original}; b = {other}; c = copy.deepcopy(a)
@@ -216,6 +219,7 @@ def test_frames_that_share_a_buffer_are_narrowed_together(shell):
 
 
 def test_arrays_are_narrowed_in_every_place_but_not_inside_a_librarys_object(shell):
+    pytest.importorskip("scipy")
     shell.run(f"""
         import scipy.sparse
         a = np.arange({N}) % 9; a.flags.writeable = False
@@ -288,14 +292,15 @@ def test_it_changes_nothing_runs_no_code_and_says_what_it_did_not_read(shell):
             __hash__ = None
         a, b = np.ones({N}).view(Loud), np.ones({N}).view(Loud)
         c, d = (np.array([Item()] * {N}) for _ in range(2))
-        e = np.random.rand({N}); f = e.copy(); f[-1] = 0
+        e = watch('e', np.random.rand({N})); f = e.copy(); f[-1] = 0
     """)
     before, text = shell.json()["buffers"], shell.run("%live_arrays savings")
     assert text.splitlines()[0] == "No saving of 1 MiB or more was found."
     assert "Not examined for duplicates and dtypes: 8.0 MiB in a, b, whose values" in text
     assert "This has read your arrays' values." in text
     assert (shell.json()["buffers"], shell.value("ran")) == (before, [])
-    shell.run("e.resize(5)")  # It refuses while anything else holds the array.
+    shell.run("del e")
+    assert not shell.alive()
 
 
 def test_at_the_time_limit_it_gives_what_it_has(shell, monkeypatch):
