@@ -148,6 +148,17 @@ def test_a_later_saving_says_that_it_takes_the_last_copy(shell):
     assert unused["loses"].endswith("no other copy is left once a saving above has deleted b")
 
 
+def test_what_a_deleted_variables_cycle_shares_goes_with_the_next(shell):
+    shell.run(f"""
+        gc.disable()
+        base = watch('base', np.random.rand({N}))
+        ring = [base[1:]]; ring.append(ring); b = [np.random.rand({N}), ring]; del ring
+    """)
+    shell.cells(*["pass"] * 20)
+    shell.cells(*(each["code"] for each in found(shell)))
+    assert not shell.alive()
+
+
 def test_narrowed_integers_keep_their_logarithms(shell):
     shell.run(f"a = np.arange({N}) % 100; before = np.log1p(a).sum()")
     follow(shell, found(shell))

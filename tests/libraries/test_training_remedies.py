@@ -169,6 +169,6 @@ def test_savings_finds_a_stale_optimizer_and_spares_the_model(shell):
     shell.run("net.weight.untyped_storage().resize_(0);")  # Showing it to NumPy would forbid that.
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 113])
 def test_the_savings_of_random_training_notebooks(seed):
     assert hoards.check_savings(seed, ["torch"])

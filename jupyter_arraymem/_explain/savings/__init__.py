@@ -51,9 +51,10 @@ def savings(scan: Analysis, progress: Progress) -> FoundSavings:
     ledger = Ledger(scan, survey.shares)
     within(1.0, "what each saving frees", lambda: _enter(survey, ledger, found, unused))
     scan.deadline.allow(float("inf"))
-    order = sorted(ledger.savings, key=lambda each: (KINDS.index(each.kind), -each.offer.frees))
     notes = [*(() if cut_short else rewrites.held_back(survey, ledger))]
-    return FoundSavings(order, [*notes, *_not_examined(survey, cut_short)], not cut_short)
+    return FoundSavings(
+        ledger.in_order(), [*notes, *_not_examined(survey, cut_short)], not cut_short
+    )
 
 
 def _enter(survey: Survey, ledger: Ledger, found: list[Candidate], unused: list[int]) -> None:

@@ -9,7 +9,7 @@ from ..._analysis.retainer_sets import RetainerSet, holder_of
 from ..._analysis.what_if import Change
 from ..._model.block import Block
 from ..._model.outcomes import Note, Offer
-from ..._model.savings import FoundSaving
+from ..._model.savings import KINDS, FoundSaving
 from ..._model.sizes import NOTABLE, SMALL
 from ..._model.snapshot import bytes_of
 from ..._model.text import free_command
@@ -66,6 +66,8 @@ class Ledger:
         self.deleted: frozenset[int] = frozenset()
         self._effects: Effects = []
         self._gone, self._taken_apart = set[str](), set[str]()
+        self._dependent: set[int] = set()
+        """The positions of the savings whose figures rest on an earlier one of their kind."""
         self._relied_on: dict[Block, str] = {}
         self._so_far = self._at_first = self._outcome([], frozenset())
 
@@ -83,12 +85,16 @@ class Ledger:
         gain, python = proven or after.beyond(self._so_far)
         if gain < NOTABLE:
             return False
-        if not proven and self._shares_with_others(candidate):
+        if not proven and self._shares_with(self.savings, candidate):
             alone, _ = self._outcome(candidate.effects, candidate.deletes).beyond(self._at_first)
             if alone < _NEARLY_ALL * gain:
                 costs.append(Note("only with others", max(alone, 0)))
             elif gain < _NEARLY_ALL * alone:
                 costs.append(Note("more alone", alone))
+        if len(costs) > len(candidate.costs):
+            of_its_kind = [each for each in self.savings if each.kind == candidate.kind]
+            if self._shares_with(of_its_kind, candidate):
+                self._dependent.add(len(self.savings))
         lost = () if candidate.keeps_values else after.dying - self._so_far.dying
         if copies := sorted({self._relied_on[b] for b in lost if b in self._relied_on}):
             costs.append(Note("last copy", names=copies))
@@ -102,9 +108,18 @@ class Ledger:
         self._taken_apart.update(candidate.takes_apart)
         return True
 
-    def _shares_with_others(self, candidate: Candidate) -> bool:
-        """Tells whether an earlier saving is about its roots, or any that share with them."""
-        names, earlier = self._scan.names, {name for each in self.savings for name in each.roots}
+    def in_order(self) -> list[FoundSaving]:
+        """Returns the least loss first and then the largest, but none before what it rests on."""
+
+        def place(number: int) -> tuple[int, int]:
+            kind, _, offer, _ = self.savings[number]
+            return KINDS.index(kind), number if number in self._dependent else -offer.frees
+
+        return [self.savings[number] for number in sorted(range(len(self.savings)), key=place)]
+
+    def _shares_with(self, savings: list[FoundSaving], candidate: Candidate) -> bool:
+        """Tells whether any of the savings is about its roots, or any that share with them."""
+        names, earlier = self._scan.names, {name for each in savings for name in each.roots}
         sets = ({names.get(root) for root in held_by.roots} for held_by in self._large)
         near = set[str | None](candidate.roots).union(
             *(s for s in sets if not s.isdisjoint(candidate.roots))
@@ -130,13 +145,18 @@ class Ledger:
         return _Outcome(nbytes - made, python - carried, blocks)
 
 
-def deletion(survey: Survey, kind: str, variables: Iterable[int], *losses: Note) -> Candidate:
+def deletion(
+    survey: Survey, kind: str, variables: Iterable[int], *losses: Note, gone: Collection[int] = ()
+) -> Candidate:
     """Drafts deleting variables: with `del` if that is enough, and else with `free`."""
     scan, own = survey.scan, frozenset(variables)
     names, change = scan.names_of(own), Change(scan.would_free(own).dropped)
     history = scan.names_of(root for root in change.dropped if holder_of(root) != "user")
     reaching = scan.verdicts.routes.reaching()
-    needs_more = history or scan.simulator.plain.needs_a_collection(change, reaching)
+    # A variable that goes earlier may leave a cycle behind, which holds what they share.
+    sharing = (k.variables for k in scan.sizes if not own.isdisjoint(k.variables))
+    in_all = Change(change.dropped | {root for each in sharing for root in each if root in gone})
+    needs_more = history or scan.simulator.plain.needs_a_collection(in_all, reaching)
     code = free_command(names) if needs_more else f"del {', '.join(names)}"
     every = [*losses, *([Note("history", names=history)] if history else ())]
     readers = survey.mentions.readers(names)

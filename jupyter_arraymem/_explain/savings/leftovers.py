@@ -84,7 +84,7 @@ def enter_unused(survey: Survey, ledger: Ledger, unused: list[int]) -> None:
             losses = [
                 _when(name, mentions.made_in(name), mentions.last_named(name)) for name in names
             ]
-            ledger.enter(deletion(survey, "unused", left, *losses))
+            ledger.enter(deletion(survey, "unused", left, *losses, gone=ledger.deleted))
 
 
 def _when(name: str, made: int | None, named: int | None) -> Note:
