@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._heap import static
 from .._heap.capture import are_leaves
-from .._heap.graph import Ints, fill, zeros
+from .._heap.graph import Ints, zeros
 from .._libraries import catalog
 from .._libraries.fields import Sample, Views
 from .._model.basics import grouped, lazy
@@ -148,12 +148,8 @@ class PlainObjects:
         return [block for node in self._below(nodes) for block in self._claims.get(node, ())]
 
     def _below(self, nodes: list[int]) -> Iterable[int]:
-        """Returns what some nodes lead to, and leaves no mark of that search."""
-        if not nodes:
-            return ()
-        found = self._graph.search(nodes, self._unmarked)
-        fill(self._unmarked, found, bytes(len(found)))
-        return found
+        """Returns what some nodes lead to."""
+        return self._graph.search_and_unmark(nodes, self._unmarked) if nodes else ()
 
     def _size(self, nodes: Iterable[int]) -> int:
         return self._objects.size_among(self._graph, nodes)

@@ -32,7 +32,7 @@ def is_installed(file: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_in_a_distribution(folder: str) -> bool:
-    """As after `pip install --target`."""
+    """Tells whether a folder is in a package with a `.dist-info`, as `pip --target` leaves it."""
     if (parent := os.path.dirname(folder)) == folder:
         return False
     return _is_in_a_distribution(parent) or bool(glob(f"{escape(folder)}-*.dist-info"))

@@ -71,6 +71,12 @@ class Edges:
         order = self._scratch
         return order[: self._run(self.loops.search, array("i", starts), parents, order)]
 
+    def search_and_unmark(self, starts: Iterable[int], parents: Ints) -> Ints:
+        """Searches, and leaves `parents` as it was, so that many small searches can share it."""
+        order = self.search(starts, parents)
+        fill(parents, order, bytes(len(order)))
+        return order
+
     def reached(self, starts: Iterable[int], closed: Iterable[int]) -> Ints:
         """The parents after one search, which are above 0 for each node that it has reached."""
         self.search(starts, parents := self.unsearched(closed))

@@ -72,6 +72,11 @@ class Container:
         """Tells the kind of loss, if the slot is one that people often do without."""
         return None
 
+    @property
+    def has_spare_fields(self) -> bool:
+        """Whether `spare_kind` ever finds one."""
+        return type(self).spare_kind is not Container.spare_kind
+
     def rewrites(self, value: Any) -> Iterable[Rewrite]:
         return ()
 

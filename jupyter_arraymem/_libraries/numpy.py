@@ -173,7 +173,7 @@ class NumpyAdapter(BulkReader, Views, Reading, Remedies, BlindSpots, Profiler):
         longest = plain.shape.index(max(plain.shape))
         if (step := plain.size // most) <= 1:
             return Sample(_items(plain), plain.size)
-        # Even steps could keep time with rows that take turns.
+        # A fixed stride would alias with periodic data, so the golden ratio jitters each place.
         starts = range(0, length := plain.shape[longest], step)
         places = [min(n + int(step * (k * _GOLDEN % 1)), length - 1) for k, n in enumerate(starts)]
         return Sample(_items(plain[(*[slice(None)] * longest, places)]), plain.size)
@@ -186,8 +186,7 @@ class NumpyAdapter(BulkReader, Views, Reading, Remedies, BlindSpots, Profiler):
             if 2 * shown.nbytes < self._field(shown.owner, "nbytes"):
                 yield no_copy(f"the copy of a {static.type_name(array)} may lack some of its state")
         elif is_small_view(array):
-            then = "" if array.flags.writeable else ".flags.writeable = False"
-            yield array_copy(window(array))._replace(then=then, keeps=objects_in(array))
+            yield array_copy(window(array))._replace(then=_locking(array), keeps=objects_in(array))
 
     def values(self, array: Any, shared: dict[str, Any]) -> list[Values] | None:
         found = numpy_values.of_an_array(array) if is_plain(array) else None
@@ -196,8 +195,7 @@ class NumpyAdapter(BulkReader, Views, Reading, Remedies, BlindSpots, Profiler):
     def cast(self, array: Any, dtype: str) -> Rewrite | None:
         if dtype == "category" or array.nbytes < self._field(window(array).owner, "nbytes"):
             return None
-        then = "" if array.flags.writeable else ".flags.writeable = False"
-        return Rewrite("dtype", "", f".astype({dtype!r})", then=then)
+        return Rewrite("dtype", "", f".astype({dtype!r})", then=_locking(array))
 
     def begin_capture(self, in_time: Callable[[], bool], hold_all: bool) -> BulkRead | None:
         """`resize` raises while anyone else holds an array, so plain owners are never held."""
@@ -313,6 +311,11 @@ def has_objects_in_rows(array: Any) -> bool:
 def objects_in(array: Any) -> list[object]:
     """Returns the Python objects that a copy of a plain array would share with it."""
     return _items(array) if array.dtype.kind == "O" else []
+
+
+def _locking(array: Any) -> str:
+    """Returns the suffix that makes a copy read-only, if the array is."""
+    return "" if array.flags.writeable else ".flags.writeable = False"
 
 
 def window(array: Any) -> Window:

@@ -8,7 +8,6 @@ from types import ModuleType
 from ..._analysis.routes import RouteTree, search_libraries
 from ..._heap import static
 from ..._heap.referents import referents
-from ..._libraries.container import Container
 from ..._libraries.edits import Call, LossKind
 from ..._model.basics import summed
 from ..._model.outcomes import Note
@@ -188,7 +187,7 @@ def spare_fields(places: Places) -> Iterator[Draft]:
     fields: dict[tuple[LossKind, str], Field] = defaultdict(list)
     for holder, value in places.scan.deadline.each(values.items(), 256):
         container = libraries.container_of(type(value))
-        if places.inside[holder] > 0 and type(container).spare_kind is not Container.spare_kind:
+        if places.inside[holder] > 0 and container.has_spare_fields:
             for node, place in _fields_of(places, holder, container.spare_kind):
                 step = place.slots[0].step
                 fields[container.spare_kind(step) or "part", step].append((node, place))

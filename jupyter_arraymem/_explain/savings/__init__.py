@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 
-from ..._libraries.container import Container
 from ..._libraries.edits import LOSS_KINDS
 from ..._model.basics import grouped
 from ..._model.outcomes import Note
@@ -51,10 +50,9 @@ def savings(scan: Analysis, progress: Progress) -> FoundSavings:
     ledger = Ledger(scan, survey.shares)
     within(1.0, "what each saving frees", lambda: _enter(survey, ledger, found, unused))
     scan.deadline.allow(float("inf"))
-    notes = [*(() if cut_short else rewrites.held_back(survey, ledger))]
-    return FoundSavings(
-        ledger.in_order(), [*notes, *_not_examined(survey, cut_short)], not cut_short
-    )
+    notes = [] if cut_short else list(rewrites.held_back(survey, ledger))
+    notes += _not_examined(survey, cut_short)
+    return FoundSavings(ledger.in_order(), notes, complete=not cut_short)
 
 
 def _enter(survey: Survey, ledger: Ledger, found: list[Candidate], unused: list[int]) -> None:
@@ -70,7 +68,10 @@ def _enter(survey: Survey, ledger: Ledger, found: list[Candidate], unused: list[
 
 
 def _enter_dtypes(survey: Survey, ledger: Ledger, found: list[Candidate]) -> None:
-    """Those that share buffers go together, and then those that need to for their objects."""
+    """Enters the savings in dtypes, as one for each group of variables that share buffers.
+
+    Those that free too little so are tried again, grouped also by the Python objects they share.
+    """
     left = list(filter(ledger.can_run, found))
     for shares in (survey.scan.sizes, survey.shares):
         groups = list(rewrites.together(survey, left, shares))
@@ -102,9 +103,8 @@ def _with_something_to_spare(survey: Survey) -> Iterator[int]:
     values = Places(scan, survey.target(survey.variables)).access.values
     for node, value in scan.deadline.each(values.items(), 64):
         container = libraries.container_of(type(value))
-        has_spare_fields = type(container).spare_kind is not Container.spare_kind
         if (
-            has_spare_fields
+            container.has_spare_fields
             or container.release(value)
             or libraries.rewrites(value)
             or libraries.calls(value)

@@ -65,7 +65,7 @@ class Ledger:
         self.savings: list[FoundSaving] = []
         self.deleted: frozenset[int] = frozenset()
         self._effects: Effects = []
-        self._gone, self._taken_apart = set[str](), set[str]()
+        self._taken_apart = set[str]()
         self._dependent: set[int] = set()
         """The positions of the savings whose figures rest on an earlier one of their kind."""
         self._relied_on: dict[Block, str] = {}
@@ -73,7 +73,8 @@ class Ledger:
 
     def can_run(self, candidate: Candidate) -> bool:
         """Tells whether the savings so far leave all that its code names."""
-        barred = self._gone if candidate.deletes else self._gone | self._taken_apart
+        gone = set(self._scan.names_of(self.deleted))
+        barred = gone if candidate.deletes else gone | self._taken_apart
         return barred.isdisjoint(_NAME.findall(candidate.code))
 
     def enter(self, candidate: Candidate, proven: tuple[int, int] | None = None) -> bool:
@@ -104,7 +105,6 @@ class Ledger:
             FoundSaving(candidate.kind, candidate.roots, offer, candidate.keeps_values)
         )
         self._effects, self.deleted, self._so_far = effects, deleted, after
-        self._gone.update(self._scan.names_of(candidate.deletes))
         self._taken_apart.update(candidate.takes_apart)
         return True
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..._analysis.retainer_sets import holder_of
-from ..._heap.graph import Edges, Ints, fill
+from ..._heap.graph import Edges, Ints
 from ..._libraries.adapter import method_of
 from ..._libraries.values import Reading, Values
 from ..._model.basics import grouped, lazy, summed
@@ -93,9 +93,7 @@ class Survey:
 
     def outside_data(self, start: int) -> Ints:
         """Returns what an object leads to, as far as its tables and arrays."""
-        order = self._up_to_data.search([start], self._unmarked)
-        fill(self._unmarked, order, bytes(len(order)))
-        return order
+        return self._up_to_data.search_and_unmark([start], self._unmarked)
 
     def values(self, array: object) -> list[Values] | None:
         """Returns an array's values, and notes it if they cannot be read."""
